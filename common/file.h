@@ -1,0 +1,21 @@
+/* Whole files, read with a bound and replaced in one step. */
+#ifndef COMMON_FILE_H
+#define COMMON_FILE_H
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "common/problem.h"
+#include "common/text.h"
+
+/* Adds a regular file of at most `most` bytes to `content`. A FIFO never blocks it. Sets errno. */
+int file_read(const char *path, size_t most, struct text *content, struct problem *problem);
+
+/* Readers see the old content or the new, also after a crash or on a full disk. */
+int file_replace(const char *path, const char *bytes, size_t length, mode_t mode,
+                 struct problem *problem);
+
+/* Creates the folder and its parents, where they are missing. */
+int file_make_folder(const char *path, mode_t mode, struct problem *problem);
+
+#endif

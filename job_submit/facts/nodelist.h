@@ -1,0 +1,24 @@
+/* Slurm's lists of nodes, such as "gpu[01-04,07],rack[1-2]n[1-3]", read and written. */
+#ifndef FACTS_NODELIST_H
+#define FACTS_NODELIST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/text.h"
+
+/* More names than this make a list invalid, before any is expanded. */
+#define NODELIST_MOST 65536
+
+/*
+ * Calls `visit` with each name, until it returns false. Returns -1, having visited nothing, if the
+ * list is invalid. Allocates nothing.
+ */
+int nodelist_each(const char *list, bool (*visit)(const char *name, void *data), void *data);
+
+bool nodelist_contains(const char *list, const char *name);
+
+/* Adds the names as a short list, joining neighbours that count up: "gpu[01-03],big". */
+void nodelist_compress(const char *const *names, size_t count, struct text *list);
+
+#endif

@@ -1,0 +1,53 @@
+/*
+ * A Lua 5.4 state that cannot harm its host: no files, processes or bytecode, and a budget of
+ * processor time and of memory that no Lua code can outlast or catch. One thread at a time.
+ *
+ * The globals are the harmless part of the base library, and string, table, math and utf8.
+ */
+#ifndef SANDBOX_SANDBOX_H
+#define SANDBOX_SANDBOX_H
+
+#include <lua.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/problem.h"
+
+struct sandbox;
+
+struct sandbox_budget {
+    int64_t milliseconds; /* of the calling thread's processor time, for each sandbox_run() */
+    int64_t bytes;        /* that the state may hold at once */
+};
+
+enum sandbox_result {
+    SANDBOX_OK,
+    SANDBOX_ERROR,
+    SANDBOX_OUT_OF_TIME,
+    SANDBOX_OUT_OF_MEMORY,
+};
+
+/* `owner` is what sandbox_owner() gives back. */
+struct sandbox *sandbox_create(struct sandbox_budget budget, void *owner, struct problem *problem);
+void sandbox_destroy(struct sandbox *sandbox);
+
+void *sandbox_owner(lua_State *lua);
+
+/*
+ * Calls `body` in protected mode on an empty stack: the only place where Lua's API may be used.
+ * The problem starts with "FILE:LINE: " wherever Lua code was running. The sandbox stays usable
+ * after any result.
+ */
+enum sandbox_result sandbox_run(struct sandbox *sandbox, lua_CFunction body,
+                                struct problem *problem);
+
+/* Inside a run: pushes the compiled source text, or raises. Errors will name the file `name`. */
+void sandbox_load(lua_State *lua, const char *name, const char *source, size_t length);
+
+/*
+ * Inside a run: a C function declares work that it has done or is about to do, in steps of about
+ * one Lua instruction or 16 bytes scanned. Raises when the time is up.
+ */
+void sandbox_spend(lua_State *lua, size_t steps);
+
+#endif
