@@ -1,0 +1,251 @@
+# `make help` lists the targets and the variables. Sources and tests are found by wildcard.
+
+BUILD        ?= build#  Where everything built goes
+SLURM_SRC    ?=#        A configured Slurm source tree; by default the installed version's is fetched
+SLURM_PREFIX ?=#        Where that Slurm is installed, if not in the system's folders
+SANITIZE     ?=#        address,undefined or thread; builds in a sub-folder of BUILD
+WERROR       ?= -Werror#  Set it empty if a newer compiler finds new warnings
+FUZZ_SECONDS ?= 2#      How long each fuzzer runs
+
+CFLAGS     ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+comma := ,
+OUT   := $(BUILD)$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+
+# A sub-make uses every core, unless the caller chose a number of jobs.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --output-sync=target
+
+find    = $(sort $(shell find $(1) -type f -name '$(2)' 2>/dev/null))
+objects = $(patsubst %.c,$(OUT)/objects/%.o,$(1))
+
+.PHONY: all
+all: $(OUT)/job_submit_conduct.so $(OUT)/conduct $(OUT)/nodecheck ## Build the plugin, conduct and nodecheck
+
+# Libraries and flags
+
+LUA      := $(shell $(PKG_CONFIG) --exists lua5.4 2>/dev/null && echo lua5.4 || echo lua)
+PACKAGES := $(LUA) inih json-c libcurl
+
+package_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null))
+package_libs   = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
+
+PACKAGE_CFLAGS := $(call package_cflags,$(PACKAGES))
+COMMON_LIBS    := $(call package_libs,inih json-c libcurl) -lm
+ENGINE_LIBS    := $(call package_libs,$(LUA)) $(COMMON_LIBS)
+TEST_LIBS      := $(call package_libs,cmocka)
+SLURM_CFLAGS   := $(if $(SLURM_PREFIX),-isystem $(SLURM_PREFIX)/include)
+SLURM_LIBS     := $(foreach dir,$(if $(SLURM_PREFIX),$(wildcard $(SLURM_PREFIX)/lib*)), \
+                    -L$(dir) -Wl,-rpath,$(dir)) -lslurm
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wundef -Wvla -Wpointer-arith \
+            $(WERROR)
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+                     -fno-omit-frame-pointer)
+
+ALL_CPPFLAGS = -std=c11 -D_GNU_SOURCE -I. $(PACKAGE_CFLAGS) $(SOURCE_FLAGS) $(CPPFLAGS)
+ALL_CFLAGS   = -pthread -fPIC -fvisibility=hidden $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
+LINK         = $(CC) $(ALL_CFLAGS) -Wl,--as-needed $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
+
+# Rewrites the target only when its text changes, so that new flags rebuild what they affect.
+remember = mkdir -p $(@D) && text='$(subst ','\'',$(strip $(1)))' && \
+           { [ "$$(cat $@ 2>/dev/null)" = "$$text" ] || printf '%s\n' "$$text" >$@; }
+
+.PHONY: FORCE
+$(OUT)/flags: FORCE
+	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES) || \
+	    { echo "A library is missing. On Debian, scripts/deps installs them all." >&2; exit 1; }
+	@$(call remember,$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(SLURM_PREFIX) $(SLURM_VERSION))
+
+$(OUT)/objects/%.o: %.c $(OUT)/flags
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+# Code is linked from archives, so that a program takes only what it uses.
+$(OUT)/%.a:
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) qcs $@ $^
+
+-include $(call find,$(OUT)/objects,*.d)
+
+# Slurm's source, which only the adapter may include
+
+SLURM_VERSION := $(shell dpkg-query -W -f '$${Version}' libslurm-dev 2>/dev/null | tr : _)
+SLURM_TREE    := $(or $(SLURM_SRC),$(BUILD)/slurm-$(SLURM_VERSION))
+
+$(SLURM_TREE)/config.h:
+ifeq ($(SLURM_SRC),)
+	scripts/slurm-src $(SLURM_TREE)
+else
+	@echo "SLURM_SRC=$(SLURM_SRC) has no config.h. Run Slurm's ./configure there first." >&2; exit 1
+endif
+
+$(OUT)/slurm-tree: $(SLURM_TREE)/config.h FORCE
+	@$(call remember,$(SLURM_TREE) $$(cat $< $(SLURM_TREE)/slurm/slurm_version.h | cksum))
+
+ADAPTER_FLAGS := -DHAVE_CONFIG_H -isystem $(SLURM_TREE)
+
+$(call objects,$(call find,job_submit/adapter,*.c)): $(OUT)/slurm-tree
+$(OUT)/objects/job_submit/adapter/%.o: private SOURCE_FLAGS = $(ADAPTER_FLAGS)
+$(OUT)/objects/nodecheck/%.o: private SOURCE_FLAGS = $(SLURM_CFLAGS)
+
+# The three products
+
+COMMON_SOURCES    := $(wildcard common/*.c)
+ENGINE_SOURCES    := $(wildcard $(patsubst %,job_submit/%/*.c,facts sandbox engine record))
+PLUGIN_SOURCES    := $(wildcard job_submit/adapter/*.c job_submit/adapter/controller/*.c)
+COMMAND_SOURCES   := $(wildcard job_submit/command/*.c job_submit/adapter/*.c \
+                       job_submit/adapter/client/*.c)
+NODECHECK_SOURCES := $(call find,nodecheck,*.c)
+
+COMMON := $(OUT)/libcommon.a
+ENGINE := $(OUT)/libengine.a
+CHECKS := $(OUT)/libchecks.a
+
+$(COMMON): $(call objects,$(COMMON_SOURCES))
+$(ENGINE): $(call objects,$(ENGINE_SOURCES))
+$(CHECKS): $(call objects,$(filter-out nodecheck/main.c,$(NODECHECK_SOURCES)))
+
+# slurmctld supplies Slurm's symbols. nodelete keeps the plugin, and so libcurl and Lua, mapped
+# when slurmctld unloads it to reconfigure.
+EXPORTS := job_submit/adapter/exports.map
+$(OUT)/job_submit_conduct.so: $(call objects,$(PLUGIN_SOURCES)) $(ENGINE) $(COMMON) $(EXPORTS)
+	@echo "  LINK  $@"
+	$(LINK) -shared -Wl,-z,nodelete -Wl,--version-script=$(EXPORTS) $(ENGINE_LIBS)
+
+$(OUT)/conduct: $(call objects,$(COMMAND_SOURCES)) $(ENGINE) $(COMMON)
+	@echo "  LINK  $@"
+	$(LINK) $(SLURM_LIBS) $(ENGINE_LIBS)
+
+$(OUT)/nodecheck: $(call objects,$(NODECHECK_SOURCES)) $(COMMON)
+	@echo "  LINK  $@"
+	$(LINK) $(SLURM_LIBS) $(COMMON_LIBS)
+
+# Trying it
+
+.PHONY: demo shell demo-ready
+demo: demo-ready ## Install what is missing, build, and show the rules on a private cluster
+	BUILD=$(OUT) scripts/demo
+
+shell: demo-ready ## The same, but keep the cluster up and open a shell in it
+	BUILD=$(OUT) scripts/demo --shell
+
+demo-ready:
+	scripts/deps demo
+	$(MAKE) $(PARALLEL) all
+
+# Tests
+
+.PHONY: test
+test: ## Install what is missing, then run every stage below
+	scripts/deps test
+	$(MAKE) $(PARALLEL) all
+	$(MAKE) lint
+	$(MAKE) unit
+	$(MAKE) unit-sanitized
+	$(MAKE) fuzz
+	$(MAKE) policy-tests
+	$(MAKE) cluster-tests
+
+SUPPORT    := $(OUT)/libsupport.a
+UNIT_TESTS := $(patsubst %.c,$(OUT)/%,$(call find,tests/unit,*_test.c))
+
+$(SUPPORT): $(call objects,$(wildcard tests/unit/support/*.c))
+
+$(OUT)/tests/unit/%_test: $(OUT)/objects/tests/unit/%_test.o $(SUPPORT) $(ENGINE) $(COMMON)
+	@mkdir -p $(@D)
+	$(LINK) $(TEST_LIBS) $(ENGINE_LIBS)
+
+$(OUT)/tests/unit/nodecheck/%_test: $(OUT)/objects/tests/unit/nodecheck/%_test.o $(SUPPORT) \
+                                    $(CHECKS) $(COMMON)
+	@mkdir -p $(@D)
+	$(LINK) $(TEST_LIBS) $(SLURM_LIBS) $(COMMON_LIBS)
+
+.PHONY: unit unit-programs unit-sanitized
+unit: ## Run the unit tests
+	$(MAKE) $(PARALLEL) unit-programs
+	scripts/unit-tests $(UNIT_TESTS)
+
+unit-programs: $(UNIT_TESTS)
+
+unit-sanitized: ## Run the unit tests under ASan with UBSan, then under TSan
+	$(MAKE) unit SANITIZE=address,undefined
+	$(MAKE) unit SANITIZE=thread
+
+FUZZERS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/fuzz/*_fuzz.c))
+
+$(OUT)/tests/fuzz/%_fuzz: $(OUT)/objects/tests/fuzz/%_fuzz.o $(ENGINE) $(CHECKS) $(COMMON)
+	@mkdir -p $(@D)
+	$(LINK) $(SLURM_LIBS) $(ENGINE_LIBS)
+
+.PHONY: fuzz fuzz-run
+fuzz: ## Run each fuzzer for FUZZ_SECONDS
+	$(MAKE) $(PARALLEL) fuzz-run CC=clang SANITIZE=fuzzer,address,undefined
+
+fuzz-run: $(FUZZERS:%=%.run)
+$(OUT)/tests/fuzz/%.run: $(OUT)/tests/fuzz/% FORCE
+	scripts/fuzz $< $(FUZZ_SECONDS)
+
+.PHONY: policy-tests cluster-tests
+policy-tests: $(OUT)/conduct ## Run the examples that stand beside each policy
+	$(OUT)/conduct test --policies policies
+	$(OUT)/conduct test --policies etc/examples
+
+CLUSTER_TESTS ?= $(wildcard tests/cluster/*.bats)#  The files that cluster-tests runs
+
+cluster-tests: all ## Run the tests against private clusters (as root, or through sudo)
+	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) scripts/cluster-tests $(CLUSTER_TESTS)
+
+# Lint
+
+C_FILES     = $(call find,common job_submit nodecheck tests,*.[ch])
+LUA_FILES   = $(call find,policies etc job_submit scripts tests,*.lua)
+SHELL_FILES = $(sort $(call find,tests,*.bats) $(call find,scripts tests,*.bash) \
+                $(shell grep -rlIE '^#!/(usr/)?bin/(env )?(ba)?sh' .ci etc scripts tests \
+                  --exclude-dir=seeds --exclude-dir=data --exclude='*.lua' --exclude='*.bats'))
+
+.PHONY: lint lint-format lint-c lint-lua lint-shell format
+lint: ## Run clang-format, clang-tidy, luacheck and shellcheck; `make tidy/FILE.c` tidies one file
+	$(MAKE) $(PARALLEL) --keep-going lint-shell lint-format lint-lua lint-c
+
+lint-format:
+	clang-format --dry-run --Werror $(C_FILES)
+
+lint-c: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+tidy/%.c: FORCE
+	clang-tidy --quiet $*.c -- $(ALL_CPPFLAGS) -fno-caret-diagnostics
+
+$(addprefix tidy/,$(call find,job_submit/adapter,*.c)): $(SLURM_TREE)/config.h
+tidy/job_submit/adapter/%.c: private SOURCE_FLAGS = $(ADAPTER_FLAGS)
+tidy/nodecheck/%.c: private SOURCE_FLAGS = $(SLURM_CFLAGS)
+
+lint-lua:
+	luacheck --quiet $(LUA_FILES)
+
+lint-shell:
+	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
+
+format: ## Format the C sources
+	clang-format -i $(C_FILES)
+
+# Housekeeping
+
+.PHONY: clean help
+clean: ## Remove everything built
+	rm -rf $(BUILD)
+
+help: ## Show this list
+	@echo "Targets:"
+	@sed -En 's/^([a-z-]+):.*## (.*)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-16s%s\n", $$1, $$2 }'
+	@echo "Variables, besides CC, CFLAGS, CPPFLAGS and LDFLAGS:"
+	@sed -En 's/^([A-Z_]+) *\?=.*# +(.*)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-16s%s\n", $$1, $$2 }'
+
+V ?=#  Set it to 1 to see every command
+ifneq ($(V),1)
+.SILENT:
+endif
