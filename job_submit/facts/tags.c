@@ -1,0 +1,207 @@
+#include "job_submit/facts/tags.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "common/problem.h"
+
+#define BLANKS " \t\n\v\f\r"
+#define DIGITS "0123456789"
+
+/* The curly ones come with text that was pasted from a wiki or a chat. */
+static const struct quotes {
+    const char *open, *close;
+} QUOTES[] = {
+    {"\"", "\""}, {"'", "'"}, {"`", "`"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"},
+};
+
+static bool is_one_of(char byte, const char *set)
+{
+    return byte != '\0' && strchr(set, byte);
+}
+
+static bool is_letter(char byte)
+{
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+}
+
+/* Beyond ASCII all is letters, but for the no-break space and U+2000 to U+203F. */
+static bool follows_word(const char *comment, const char *at)
+{
+    if (at == comment)
+        return false;
+    if ((unsigned char)at[-1] < 0x80)
+        return is_letter(at[-1]) || is_one_of(at[-1], DIGITS "_");
+    if (at - comment >= 2 && memcmp(at - 2, "\u00a0", 2) == 0)
+        return false;
+    return at - comment < 3 || memcmp(at - 3, "\xe2\x80", 2) != 0;
+}
+
+static const char *past_blanks(const char *at)
+{
+    while (is_one_of(*at, BLANKS))
+        at++;
+    return at;
+}
+
+static struct slice without_trailing(struct slice text, const char *set)
+{
+    while (text.length > 0 && is_one_of(text.start[text.length - 1], set))
+        text.length--;
+    return text;
+}
+
+static struct slice trimmed(struct slice text)
+{
+    while (text.length > 0 && is_one_of(*text.start, BLANKS))
+        text = (struct slice){text.start + 1, text.length - 1};
+    return without_trailing(text, BLANKS);
+}
+
+static bool drop_suffix(struct slice *text, const char *suffix)
+{
+    const size_t length = strlen(suffix);
+
+    if (text->length < length || memcmp(text->start + text->length - length, suffix, length) != 0)
+        return false;
+    text->length -= length;
+    return true;
+}
+
+/* Without an opening quote, and without any closing quotes and punctuation. */
+static struct slice bare(struct slice word)
+{
+    size_t before;
+
+    for (size_t i = 0; i < COUNT_OF(QUOTES); i++)
+        slice_skip(&word, QUOTES[i].open);
+    do {
+        before = word.length;
+        word = without_trailing(word, ".:!?)]}>");
+        for (size_t i = 0; i < COUNT_OF(QUOTES); i++)
+            drop_suffix(&word, QUOTES[i].close);
+    } while (word.length < before);
+    return word;
+}
+
+static struct slice word_at(const char *at)
+{
+    struct slice word = {at, 0};
+
+    while (at[word.length] != '\0' && !is_one_of(at[word.length], BLANKS ",;"))
+        word.length++;
+    return word;
+}
+
+static const char *end_of(struct slice text)
+{
+    return text.start + text.length;
+}
+
+static bool is_number(struct slice word)
+{
+    return word.length > 0 && without_trailing(word, DIGITS ".").length == 0;
+}
+
+static bool is_unit(struct slice word)
+{
+    static const char *const endings[] = {"", "b", "ib"};
+
+    if (word.length == 0 || !is_one_of(*word.start, "kKmMgGtT"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (slice_is_nocase((struct slice){word.start + 1, word.length - 1}, endings[i]))
+            return true;
+    return false;
+}
+
+/* Reads the value that follows a '=', and returns where the search goes on. */
+static const char *read_value(const char *at, struct slice *value)
+{
+    const struct slice word = word_at(past_blanks(at));
+
+    /* In "gpumem= purpose=debug" the next word is a tag of its own. */
+    if (word.start > at && memchr(word.start, '=', word.length)) {
+        *value = (struct slice){at, 0};
+        return at;
+    }
+    *value = bare(word);
+    if (is_number(*value) && end_of(*value) == end_of(word)) {
+        const struct slice next = word_at(past_blanks(end_of(word)));
+
+        if (is_unit(bare(next)) && bare(next).start == next.start)
+            value->length = (size_t)(end_of(bare(next)) - value->start);
+    }
+    return end_of(*value);
+}
+
+/* A quote before a letter is an apostrophe, as in 'it's due', and closes nothing. */
+static bool has_closing_quote(struct slice text, const char *quote)
+{
+    for (; text.length > 0; text = (struct slice){text.start + 1, text.length - 1}) {
+        struct slice rest = text;
+
+        if (slice_skip(&rest, quote) && rest.length > 0 && !is_letter(*rest.start))
+            return true;
+    }
+    return false;
+}
+
+static const char *read_reason(const char *at, struct slice *reason)
+{
+    const struct slice rest = slice_of(at);
+
+    *reason = trimmed(rest);
+    for (size_t i = 0; i < COUNT_OF(QUOTES); i++) {
+        struct slice inside = *reason;
+
+        if (slice_skip(&inside, QUOTES[i].open) && drop_suffix(&inside, QUOTES[i].close) &&
+            !has_closing_quote(inside, QUOTES[i].close)) {
+            *reason = trimmed(inside);
+            break;
+        }
+    }
+    return end_of(rest);
+}
+
+bool tags_next(const char *comment, const char **cursor, const char *key, struct slice *value)
+{
+    const size_t key_length = strlen(key);
+
+    if (!comment || !*cursor || key_length == 0)
+        return false;
+    for (const char *at = *cursor; *at != '\0'; at++) {
+        if (strncasecmp(at, key, key_length) != 0 || follows_word(comment, at))
+            continue;
+
+        const char *sign = past_blanks(at + key_length);
+
+        if (*sign != '=')
+            continue;
+        *cursor = strcasecmp(key, "exception") == 0 ? read_reason(sign + 1, value)
+                                                    : read_value(sign + 1, value);
+        return true;
+    }
+    return false;
+}
+
+static bool has_purpose(const char *comment, const char *purpose)
+{
+    const char *cursor = comment;
+    struct slice value;
+
+    while (tags_next(comment, &cursor, "purpose", &value))
+        if (slice_is_nocase(value, purpose))
+            return true;
+    return slice_is_nocase(bare(trimmed(slice_of(comment))), purpose);
+}
+
+const char *tags_purpose(const char *comment)
+{
+    static const char *const purposes[] = {"debug", "benchmark"};
+
+    for (size_t i = 0; i < COUNT_OF(purposes); i++)
+        if (has_purpose(comment, purposes[i]))
+            return purposes[i];
+    return NULL;
+}
