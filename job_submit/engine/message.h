@@ -1,0 +1,25 @@
+/* The words that a job's owner reads. */
+#ifndef ENGINE_MESSAGE_H
+#define ENGINE_MESSAGE_H
+
+#include "job_submit/engine/rulebook.h"
+
+/* Adds the lines for sbatch to print, with no final line end; nothing if there is nothing to say. */
+void message_for_verdict(const struct verdict *verdict, const struct catalog *catalog,
+                         struct text *text);
+
+/* Adds a rule's `summary` or `why`, translated, with `values` for the settings that it names. */
+void message_about_rule(const struct policy *policy, const struct option_value *values,
+                        const struct catalog *catalog, const char *english, struct text *text);
+
+/* A placeholder such as {name} or {name:size}, and the plain text before it. */
+struct placeholder {
+    struct slice before;
+    struct slice name; /* empty after the last one */
+    struct slice style;
+};
+
+/* Takes the next piece off `rest`. */
+bool message_next(struct slice *rest, struct placeholder *placeholder);
+
+#endif

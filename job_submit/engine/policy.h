@@ -1,0 +1,42 @@
+/* One Lua file, loaded into a sandbox of its own, and what it declares about itself. */
+#ifndef ENGINE_POLICY_H
+#define ENGINE_POLICY_H
+
+#include "job_submit/engine/option.h"
+#include "job_submit/engine/verdict.h"
+#include "job_submit/sandbox/sandbox.h"
+
+enum hook { HOOK_REWRITE, HOOK_CHECK, HOOK_COUNT };
+
+enum waiver { WAIVER_IF_SET, WAIVER_BY_DEFAULT, WAIVER_NEVER };
+
+struct policy {
+    struct sandbox *sandbox;
+    struct trial *trial; /* the call in progress */
+    bool has_hook[HOOK_COUNT];
+    uint64_t cluster_serial;            /* of the cluster whose tables its Lua state holds */
+    const struct option_value *options; /* the values that its ctx.settings holds */
+
+    const char *id;
+    const char *path;
+    struct slice source;
+    const char *summary;
+    const char *why; /* or NULL */
+    int64_t order;
+    enum refusal_code code;
+    enum waiver waiver;
+    struct option *option_specs; /* by name */
+    size_t option_count;
+    struct arena arena;
+};
+
+/* The problem names the file and line. */
+struct policy *policy_create(const char *id, const char *path, struct slice source,
+                             struct sandbox_budget budget, struct problem *problem);
+void policy_destroy(struct policy *policy);
+
+/* Runs one of its functions on the trial's job. */
+enum sandbox_result policy_call(struct policy *policy, enum hook hook, struct trial *trial,
+                                struct problem *problem);
+
+#endif

@@ -1,0 +1,36 @@
+/* A policy together with this site's settings for it. */
+#ifndef ENGINE_RULE_H
+#define ENGINE_RULE_H
+
+#include <time.h>
+
+#include "common/settings.h"
+#include "job_submit/engine/policy.h"
+
+enum mode { MODE_ENFORCE, MODE_WARN, MODE_AUDIT, MODE_OFF };
+extern const char *const mode_names[];
+
+enum on_error { ON_ERROR_SKIP, ON_ERROR_REJECT };
+
+struct rule {
+    struct policy *policy;
+    enum mode mode;
+    enum on_error on_error;
+    bool waivable;
+    const char *link;            /* the site's own page about it, or NULL */
+    struct option_value *values; /* one for each of the policy's options */
+
+    int failures;        /* in a row */
+    time_t resting_until; /* a rule that fails on any job is not run for a while */
+};
+
+/* Takes over `policy`, and reads the section of its name. Fails only for want of memory. */
+int rule_init(struct rule *rule, struct policy *policy, const struct settings_file *file,
+              struct problem_list *problems);
+
+/* Reads `entry` as the option called `key`. Gives the option's index, or reports and gives -1. */
+int rule_parse_option(const struct rule *rule, const struct settings_file *file,
+                      const struct setting *entry, const char *key, struct option_value *value,
+                      struct problem_list *problems);
+
+#endif

@@ -1,0 +1,44 @@
+/* Everything that is in force: conduct.conf, the policies, the grants and the messages. */
+#ifndef ENGINE_RULEBOOK_H
+#define ENGINE_RULEBOOK_H
+
+#include "job_submit/engine/catalog.h"
+#include "job_submit/engine/config.h"
+#include "job_submit/engine/grant.h"
+#include "job_submit/engine/rule.h"
+
+struct rulebook {
+    struct config *config;
+    struct catalog *catalog; /* from the folder "messages" in the policy folder */
+    struct rule *rules;      /* in the order in which they run */
+    size_t rule_count;
+    struct grant *grants;
+    size_t grant_count;
+    struct arena arena;
+};
+
+/*
+ * Loads what it can, and reports each problem with its file and line and with what it means for
+ * enforcement. Where an edit has broken something that `previous` has, the new rulebook gets that
+ * last good version. `previous` may be NULL, or in use by another thread. NULL only when memory
+ * ran out. A `policy_dir` that is not NULL replaces the one in the settings.
+ *
+ * A policy is a file NAME.lua whose NAME is of letters, digits, '-' and '_'. Other files in the
+ * folder, such as NAME.examples, are passed over.
+ */
+struct rulebook *rulebook_load(const char *config_path, const char *policy_dir,
+                               const struct rulebook *previous, struct problem_list *problems);
+
+/* The same from settings that are already read, which it takes over. */
+struct rulebook *rulebook_create(struct settings_file *file, const char *policy_dir,
+                                 const struct rulebook *previous, struct problem_list *problems);
+
+void rulebook_destroy(struct rulebook *rulebook);
+
+/* NULL if there is no such rule. */
+const struct rule *rulebook_rule(const struct rulebook *rulebook, const char *id);
+
+/* A number that changes when any file that the rulebook came from does. */
+uint64_t rulebook_stamp(const char *config_path, const char *policy_dir);
+
+#endif

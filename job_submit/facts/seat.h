@@ -1,0 +1,33 @@
+/*
+ * The per-person GPU limit as a pair of local licences, which Slurm's scheduler counts. Each person
+ * with GPU jobs is lent a seat: the licences gpu_limit_N and gpu_ceiling_N. A job takes the share
+ * of each that its GPUs are of its gpu_quota and of its gpu_ceiling.
+ */
+#ifndef FACTS_SEAT_H
+#define FACTS_SEAT_H
+
+#include "job_submit/facts/request.h"
+
+/* Any limit below 1000 divides this with a remainder that is too small to buy a GPU. */
+#define SEAT_TOKENS 1000000
+
+struct charge {
+    int64_t quota, ceiling; /* tokens */
+};
+
+/* Never more than a whole seat, so that no job waits for ever. */
+struct charge seat_charge(const struct request *job, int64_t gpus);
+
+/* Adds "gpu_limit_7:500000,gpu_ceiling_7:250000", leaving out a licence that costs nothing. */
+void seat_licenses(int64_t seat, struct charge charge, struct text *licenses);
+
+/* The seat, from 1, that a list of licences draws on, or 0. `charge` may be NULL. */
+int64_t seat_in(const char *licenses, struct charge *charge);
+
+/* The list without any seat. NULL if nothing is left. */
+const char *seat_removed(const char *licenses, struct arena *arena);
+
+/* How many seats, counting up from 1, the value of Licenses in slurm.conf defines in full. */
+int64_t seats_defined(const char *licenses);
+
+#endif

@@ -1,0 +1,72 @@
+/*
+ * The way out of the hook for all that is written or sent: the decision log, the metrics and the
+ * announcements. Its functions are thread-safe, and only copy into a bounded queue in memory;
+ * threads of its own do the rest.
+ */
+#ifndef RECORD_RECORDER_H
+#define RECORD_RECORDER_H
+
+#include "job_submit/engine/judge.h"
+#include "job_submit/facts/identity.h"
+
+struct recorder;
+
+/* `complain` puts one line into the controller's log, from any thread. */
+struct recorder *recorder_create(struct identities *identities, void (*complain)(const char *line),
+                                 struct problem *problem);
+
+/* Writes out what is queued and stops, within a second even if the disk or the webhook hangs. */
+void recorder_destroy(struct recorder *recorder);
+
+/* Call before the rest, and after each reload. Copies what it needs. */
+void recorder_configure(struct recorder *recorder, const struct config *config);
+
+/* The facts behind the decisions that follow. Copies what it needs. */
+void recorder_cluster(struct recorder *recorder, const struct cluster *cluster);
+
+/* Also announces the policies that failed in it, each at most once in a while. */
+void recorder_decision(struct recorder *recorder, const struct inquiry *inquiry,
+                       const struct verdict *verdict);
+
+/* Adds one call's time in the hook to the metrics. */
+void recorder_hook_time(struct recorder *recorder, int64_t nanoseconds);
+
+enum trouble {
+    TROUBLE_RULEBOOK,  /* a policy or a setting did not load */
+    TROUBLE_UNCOUNTED, /* a GPU job was let in without counting toward its owner's limit */
+};
+
+/* Counts it in the metrics, and tells the lab unless it was told the same a short while ago. */
+void recorder_trouble(struct recorder *recorder, enum trouble trouble, const char *sentence);
+
+/* One job record as the controller has it. Its texts last for the call only. */
+struct sighting {
+    int64_t id;
+    int64_t family;     /* the id of its array or heterogeneous job, else its own */
+    int64_t array_task; /* or UNSET */
+    int64_t uid, gid;
+    const char *partition, *account;
+    enum { SIGHTING_PENDING, SIGHTING_RUNNING, SIGHTING_ENDED } state;
+    const char *end_state; /* "COMPLETED", "TIMEOUT" and so on */
+    time_t submitted;
+    time_t started, ended; /* 0 if it has not */
+    int64_t restarts;      /* how often it was requeued */
+
+    /* What its latest run had, for each node: "gpu:a100:2(IDX:0-1)". A requeue leaves it there. */
+    const char *const *gres;
+    size_t gres_count;
+
+    const char *comment;
+    struct slice waived; /* the rules that its exception waives; empty for most jobs */
+};
+
+/*
+ * About once a second, when jobs have changed, one thread shows the recorder every job, but for
+ * pending ones that have never run and have no exception. That is how it learns which jobs really
+ * exist, and what they really got. The controller's locks are held throughout.
+ */
+void recorder_survey_begin(struct recorder *recorder, time_t now);
+void recorder_survey_job(struct recorder *recorder, const struct sighting *sighting);
+void recorder_survey_end(struct recorder *recorder);
+
+#endif
