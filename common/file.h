@@ -11,11 +11,14 @@
 /* Adds a regular file of at most `most` bytes to `content`. A FIFO never blocks it. Sets errno. */
 int file_read(const char *path, size_t most, struct text *content, struct problem *problem);
 
-/* Readers see the old content or the new, also after a crash or on a full disk. */
+/*
+ * Readers see the old content or the new, also after a crash or on a full disk. The umask does not
+ * apply. A symbolic link is replaced, not followed; a device or the like is refused.
+ */
 int file_replace(const char *path, const char *bytes, size_t length, mode_t mode,
                  struct problem *problem);
 
-/* Creates the folder and its parents, where they are missing. */
+/* Creates the folder with `mode` and its parents with 0755, where they are missing. */
 int file_make_folder(const char *path, mode_t mode, struct problem *problem);
 
 #endif

@@ -11,8 +11,14 @@ struct problem {
     char text[512];
 };
 
-/* Returns -1, so that a caller can `return problem_set(...)`. `problem` may be NULL. */
+/*
+ * Returns -1, so that a caller can `return problem_set(...)`. `problem` may be NULL, and its own
+ * text may be among the arguments. Leaves errno alone.
+ */
 int problem_set(struct problem *problem, const char *format, ...) PRINTF_LIKE(2);
+
+/* The same, followed by ": " and the system's words for errno. */
+int problem_set_errno(struct problem *problem, const char *format, ...) PRINTF_LIKE(2);
 
 /* Every problem of a file, so that its author can mend them in one go. Starts as {0}. */
 struct problem_list {

@@ -2,6 +2,7 @@
 #ifndef COMMON_TEXT_H
 #define COMMON_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -18,6 +19,8 @@ struct text {
 void text_add(struct text *text, const char *string);
 void text_add_bytes(struct text *text, const char *bytes, size_t length);
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
+void text_vprintf(struct text *text, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 
 /*
  * Adds untrusted bytes as one line of valid UTF-8 that no terminal acts on. Tabs and line ends
@@ -26,7 +29,14 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
  */
 void text_add_printable(struct text *text, const char *bytes, size_t length, size_t most);
 
-/* Adds a quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
+struct text_excerpt {
+    char text[256];
+};
+
+/* The first 60 bytes of a string, made printable without allocating: for quoting in a problem. */
+struct text_excerpt text_excerpt(const char *string);
+
+/* Adds a quoted JSON string, or null for NULL. Bytes that are not UTF-8 become U+FFFD. */
 void text_add_json(struct text *text, const char *string);
 
 /* Never NULL. Valid until the next change. */
@@ -34,6 +44,9 @@ const char *text_string(const struct text *text);
 
 /* Hands the string to the caller to free, and starts over. NULL if an allocation failed. */
 char *text_take(struct text *text);
+
+/* Keeps the first `length` bytes. */
+void text_truncate(struct text *text, size_t length);
 
 /* Empties the text and clears `failed`, keeping the memory. */
 void text_reset(struct text *text);

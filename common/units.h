@@ -36,7 +36,7 @@ int units_parse_integer(const char *string, int64_t *value, struct problem *prob
 /* yes, no, true, false, on, off, 1, 0. */
 int units_parse_bool(const char *string, bool *value, struct problem *problem);
 
-/* YYYY-MM-DD only: other orders are ambiguous. Gives the local times at which it starts and ends. */
+/* YYYY-MM-DD only: other orders are ambiguous. Gives the local midnights before and after it. */
 int units_parse_date(const char *string, time_t *start, time_t *end, struct problem *problem);
 
 struct units_label {

@@ -1,0 +1,161 @@
+#include "common/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PARENT_MODE 0755
+
+static int fail_with(int error)
+{
+    errno = error;
+    return -1;
+}
+
+static void close_keeping_errno(int fd)
+{
+    int error = errno;
+    close(fd);
+    errno = error;
+}
+
+/* Reads to the end instead of trusting the size, which is 0 in /proc and may change meanwhile. */
+static int read_all(int fd, size_t most, struct text *content)
+{
+    char block[8192];
+    for (size_t total = 0;;) {
+        ssize_t count = TEMP_FAILURE_RETRY(read(fd, block, sizeof block));
+        if (count < 0)
+            return -1;
+        total += (size_t)count;
+        if (total > most)
+            return fail_with(EFBIG);
+        text_add_bytes(content, block, (size_t)count);
+        if (content->failed)
+            return fail_with(ENOMEM);
+        if (count == 0)
+            return 0;
+    }
+}
+
+static int refuse_irregular(const char *verb, const char *path, mode_t mode,
+                            struct problem *problem)
+{
+    errno = S_ISDIR(mode) ? EISDIR : EINVAL;
+    return problem_set(problem, "cannot %s %s: it is %s", verb, path,
+                       S_ISDIR(mode) ? "a folder" : "not a regular file");
+}
+
+static int read_open_file(int fd, const char *path, size_t most, struct text *content,
+                          struct problem *problem)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return problem_set_errno(problem, "cannot read %s", path);
+    if (!S_ISREG(status.st_mode))
+        return refuse_irregular("read", path, status.st_mode, problem);
+
+    size_t length_before = content->length;
+    if (read_all(fd, most, content) == 0)
+        return 0;
+    text_truncate(content, length_before);
+    if (errno == EFBIG)
+        return problem_set(problem, "cannot read %s: it is larger than %zu bytes", path, most);
+    return problem_set_errno(problem, "cannot read %s", path);
+}
+
+int file_read(const char *path, size_t most, struct text *content, struct problem *problem)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        return problem_set_errno(problem, "cannot read %s", path);
+    int result = read_open_file(fd, path, most, content, problem);
+    close_keeping_errno(fd);
+    return result;
+}
+
+static int write_all(int fd, const char *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t count = TEMP_FAILURE_RETRY(write(fd, bytes + done, length - done));
+        if (count <= 0)
+            return count < 0 ? -1 : fail_with(ENOSPC);
+        done += (size_t)count;
+    }
+    return 0;
+}
+
+static int fill_and_close(int fd, const char *bytes, size_t length, mode_t mode)
+{
+    if (write_all(fd, bytes, length) == 0 && fchmod(fd, mode) == 0 && fsync(fd) == 0)
+        return close(fd);
+    close_keeping_errno(fd);
+    return -1;
+}
+
+static int replace(const char *path, const char *bytes, size_t length, mode_t mode)
+{
+    /* A suffix, so that whoever collects *.prom never reads a draft. */
+    char draft[PATH_MAX];
+    if (snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= (int)sizeof draft)
+        return fail_with(ENAMETOOLONG);
+    int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    if (fill_and_close(fd, bytes, length, mode) == 0 && rename(draft, path) == 0)
+        return 0;
+    int error = errno;
+    unlink(draft);
+    return fail_with(error);
+}
+
+int file_replace(const char *path, const char *bytes, size_t length, mode_t mode,
+                 struct problem *problem)
+{
+    /* Otherwise root, told to write to /dev/null, would replace it. */
+    struct stat status;
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+        return refuse_irregular("write", path, status.st_mode, problem);
+    if (replace(path, bytes, length, mode) < 0)
+        return problem_set_errno(problem, "cannot write %s", path);
+    return 0;
+}
+
+static int make_one_folder(const char *path, mode_t mode)
+{
+    if (mkdir(path, mode) == 0)
+        return chmod(path, mode);
+    int error = errno;
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return fail_with(error);
+    return S_ISDIR(status.st_mode) ? 0 : fail_with(ENOTDIR);
+}
+
+static int make_folders(const char *path, mode_t mode)
+{
+    char parent[PATH_MAX];
+    if (snprintf(parent, sizeof parent, "%s", path) >= (int)sizeof parent)
+        return fail_with(ENAMETOOLONG);
+    for (char *slash = strchr(parent, '/'); slash; slash = strchr(slash + 1, '/')) {
+        if (slash == parent || slash[strspn(slash, "/")] == '\0')
+            continue;
+        *slash = '\0';
+        if (make_one_folder(parent, PARENT_MODE) < 0)
+            return -1;
+        *slash = '/';
+    }
+    return make_one_folder(path, mode);
+}
+
+int file_make_folder(const char *path, mode_t mode, struct problem *problem)
+{
+    if (make_one_folder(path, mode) < 0 && (errno != ENOENT || make_folders(path, mode) < 0))
+        return problem_set_errno(problem, "cannot create the folder %s", path);
+    return 0;
+}
