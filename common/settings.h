@@ -1,6 +1,9 @@
 /*
  * INI files as people type them: CRLF, a byte-order mark, indentation, any letter case, quotes,
  * comments after values, long lines. Every problem starts with "FILE:LINE: ".
+ *
+ * An entry is `key = value` or `key: value`, on one line. A comment starts with '#' or ';', at the
+ * start of a line or after a space, outside quotes. Quotes may be curly, and have no escapes.
  */
 #ifndef COMMON_SETTINGS_H
 #define COMMON_SETTINGS_H
@@ -42,6 +45,13 @@ struct settings_file *settings_read(const char *path, struct problem_list *probl
 struct settings_file *settings_copy(const struct settings_file *file);
 void settings_destroy(struct settings_file *file);
 
+/* To build a file in memory. Strings are copied. A new section moves those before it. */
+struct settings_file *settings_create(const char *path);
+struct settings_section *settings_add_section(struct settings_file *file, const char *kind,
+                                              const char *name, int line);
+int settings_add_entry(struct settings_section *section, const char *key, const char *value,
+                       int line);
+
 /* Equal but for letter case, and for '-' against '_'. */
 bool settings_same(const char *a, const char *b);
 
@@ -50,6 +60,13 @@ const struct settings_section *settings_section(const struct settings_file *file
 
 /* `section` may be NULL. */
 const struct setting *settings_find(const struct settings_section *section, const char *key);
+
+/* Adds a problem that starts with "FILE:LINE: ". */
+void settings_report(const struct settings_file *file, int line, struct problem_list *problems,
+                     const char *format, ...) PRINTF_LIKE(4);
+
+/* The one of `known` that `word` may be a slip for, or NULL. */
+const char *settings_nearest(const char *word, const char *const *known, size_t known_count);
 
 /* Reports that `word` is no known `noun` ("key", "section"), and the nearest of `known`. */
 void settings_report_unknown(const struct settings_file *file, int line, const char *noun,
