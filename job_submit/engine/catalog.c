@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/ascii.h"
 #include "common/file.h"
 #include "common/settings.h"
 #include "common/text.h"
@@ -89,8 +90,7 @@ static void add_entry(struct catalog *catalog, const struct text *id,
 /* Letters beyond ASCII count, so that a placeholder whose name was translated is noticed. */
 static bool is_placeholder_byte(char byte)
 {
-    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
-           (byte >= '0' && byte <= '9') || byte == '_' || byte == ':' ||
+    return ascii_is_letter(byte) || ascii_is_digit(byte) || byte == '_' || byte == ':' ||
            (unsigned char)byte >= 0x80;
 }
 
@@ -123,13 +123,31 @@ static void keep_entry(struct reader *reader)
         add_entry(reader->catalog, &reader->id, &reader->translation);
 }
 
+/* "CHARSET" is what a template says until a tool fills it in. */
+static void check_header(const struct reader *reader)
+{
+    static const char *const accepted[] = {"UTF-8", "UTF8", "ASCII", "US-ASCII", "CHARSET"};
+    struct slice rest = slice_of(strstr(text_string(&reader->translation), "charset="));
+    struct slice charset;
+
+    if (!slice_skip(&rest, "charset=") || !slice_next(&rest, ";\n", &charset))
+        return;
+    for (size_t i = 0; i < COUNT_OF(accepted); i++)
+        if (slice_is_nocase(charset, accepted[i]))
+            return;
+    problem_list_add(reader->problems, "%s:%d: the charset is not UTF-8; convert it with msgconv",
+                     reader->path, reader->entry_line);
+}
+
 static void finish_entry(struct reader *reader)
 {
     if (reader->id.failed || reader->translation.failed)
         reader->catalog->failed = true;
     else if (reader->part == PART_ID)
         reject(reader, reader->entry_line, "this msgid has no msgstr");
-    else if (!reader->ignored && reader->id.length > 0 && reader->translation.length > 0)
+    else if (reader->id.length == 0)
+        check_header(reader);
+    else if (!reader->ignored && reader->translation.length > 0)
         keep_entry(reader);
     text_reset(&reader->id);
     text_reset(&reader->translation);
@@ -143,8 +161,7 @@ static int take_digits(const char **cursor, int base, int most)
     int number = 0;
 
     for (; most > 0; most--, ++*cursor) {
-        const int byte = **cursor >= 'A' && **cursor <= 'F' ? **cursor - 'A' + 'a' : **cursor;
-        const char *digit = memchr(digits, byte, (size_t)base);
+        const char *digit = memchr(digits, ascii_lower(**cursor), (size_t)base);
 
         if (!digit)
             break;
@@ -203,7 +220,7 @@ static void read_comment(struct reader *reader, const char *line)
     struct slice flags = slice_of(line);
     struct slice flag;
 
-    if (reader->part == PART_TRANSLATION || (reader->part == PART_NONE && line[1] == '~'))
+    if (reader->part != PART_NONE || line[1] == '~')
         finish_entry(reader);
     if (slice_skip(&flags, "#,"))
         while (slice_next(&flags, ", \t\r", &flag))
@@ -230,8 +247,6 @@ static void read_keyword(struct reader *reader, struct slice keyword)
     } else if (slice_is(keyword, "msgid")) {
         start_part(reader, PART_ID);
     } else if (slice_is(keyword, "msgstr")) {
-        if (reader->part == PART_TRANSLATION)
-            finish_entry(reader);
         start_part(reader, PART_TRANSLATION);
     } else if (slice_is(keyword, "msgid_plural") || slice_skip(&keyword, "msgstr[")) {
         reject(reader, reader->line, "plural forms are not supported");

@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "common/ascii.h"
 #include "common/problem.h"
 #include "job_submit/facts/slice.h"
 
@@ -116,17 +117,17 @@ static const struct family FAMILIES[] = {
     {"volta", VOLTA, COUNT_OF(VOLTA)},
     {"turing", TURING, COUNT_OF(TURING)},
     {"ampere", AMPERE, COUNT_OF(AMPERE)},
-    {"ada,lovelace", ADA, COUNT_OF(ADA)},
+    {"ada,lovelace,generation,gen,sff", ADA, COUNT_OF(ADA)},
     {"hopper", HOPPER, COUNT_OF(HOPPER)},
-    {"blackwell", BLACKWELL, COUNT_OF(BLACKWELL)},
+    {"blackwell,server,workstation,edition,se,sff", BLACKWELL, COUNT_OF(BLACKWELL)},
     {"amd,radeon,instinct,oam", INSTINCT, COUNT_OF(INSTINCT)},
 };
 
 /* Makers, brands and form factors, which say nothing about the size. */
 static const char HARMLESS_WORDS[] =
     "nvidia,nv,tesla,quadro,geforce,gtx,rtx,gpu,dgx,hgx,"
-    "pci,pcie,pcie3,pcie4,pcie5,sxm,sxm2,sxm3,sxm4,sxm5,sxm6,nvlink,dgxs,fhhl,sff,ls,"
-    "hbm,hbm2,hbm2e,hbm3,hbm3e,generation,gen,server,workstation,edition";
+    "pci,pcie,pcie3,pcie4,pcie5,sxm,sxm2,sxm3,sxm4,sxm5,sxm6,nvlink,dgxs,fhhl,ls,"
+    "hbm,hbm2,hbm2e,hbm3,hbm3e";
 
 /* What the words after a model's name say. */
 struct details {
@@ -134,11 +135,6 @@ struct details {
     bool has_unit;
     bool has_unknown_word;
 };
-
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
 
 /* Lower case, with no separators but a '_' between numbers: "A100-SXM4 40GB" is a100sxm4_40gb. */
 static bool squeeze(const char *type, char *name)
@@ -150,9 +146,10 @@ static bool squeeze(const char *type, char *name)
     for (const char *at = type; *at != '\0'; at++) {
         if (strchr(" _-.+()", *at))
             continue;
-        if (length > 0 && is_digit(name[length - 1]) && is_digit(*at) && !is_digit(at[-1]))
+        if (length > 0 && ascii_is_digit(name[length - 1]) && ascii_is_digit(*at) &&
+            !ascii_is_digit(at[-1]))
             name[length++] = '_';
-        name[length++] = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
+        name[length++] = ascii_lower(*at);
     }
     name[length] = '\0';
     return true;
@@ -163,7 +160,7 @@ static int take_number(const char **cursor)
 {
     int number = 0;
 
-    for (; is_digit(**cursor); ++*cursor)
+    for (; ascii_is_digit(**cursor); ++*cursor)
         if (number < 1000)
             number = number * 10 + (**cursor - '0');
     return number < 1000 ? number : 0;
@@ -173,14 +170,14 @@ static int take_number(const char **cursor)
 static int mig_size(const char *name)
 {
     for (const char *at = name; *at != '\0';) {
-        if (!is_digit(*at)) {
+        if (!ascii_is_digit(*at)) {
             at++;
             continue;
         }
 
         const int slices = take_number(&at);
 
-        if (slices >= 1 && slices <= MOST_MIG_SLICES && at[0] == 'g' && is_digit(at[1])) {
+        if (slices >= 1 && slices <= MOST_MIG_SLICES && at[0] == 'g' && ascii_is_digit(at[1])) {
             at++;
 
             const int size = take_number(&at);
@@ -200,7 +197,7 @@ static size_t match_word(const char *at, const char *words)
 
     while (slice_next(&rest, ",", &word))
         if (word.length > longest && strncmp(at, word.start, word.length) == 0 &&
-            !(is_digit(at[word.length - 1]) && is_digit(at[word.length])))
+            !(ascii_is_digit(at[word.length - 1]) && ascii_is_digit(at[word.length])))
             longest = word.length;
     return longest;
 }
@@ -236,25 +233,16 @@ static bool is_sold_with(const struct model *model, int size)
     return false;
 }
 
-static int largest_size(const struct model *model)
-{
-    size_t i = MOST_SIZES - 1;
-
-    while (i > 0 && model->sizes[i] == 0)
-        i--;
-    return model->sizes[i];
-}
-
 /*
  * A size that the model is not sold with needs a unit, and may only be a part of the card: the
- * 480gb of a gh200 belong to its CPU, and the 3g of an a100 counts MIG slices.
+ * 120gb of a gh200 belong to its CPU, and the 3g of an a100 counts MIG slices.
  */
 static bool take_size(const char **cursor, const struct model *model, struct details *details)
 {
     const int size = take_number(cursor);
     const size_t unit = match_word(*cursor, "g,gb,gib");
-    const bool is_part = size > 0 && size < largest_size(model) &&
-                         (unit > 1 || (unit == 1 && size > MOST_MIG_SLICES));
+    const bool is_part =
+        size > 0 && size < model->sizes[0] && (unit > 1 || (unit == 1 && size > MOST_MIG_SLICES));
 
     if (!(is_sold_with(model, size) || is_part) || (details->size && details->size != size))
         return false;
@@ -272,7 +260,7 @@ static bool read_details(const char *at, const struct family *family, const stru
 
         if (length > 0) {
             at += length;
-        } else if (!is_digit(*at)) {
+        } else if (!ascii_is_digit(*at)) {
             details->has_unknown_word = true;
             at += strcspn(at, "0123456789");
         } else if (!take_size(&at, model, details)) {
@@ -291,7 +279,7 @@ static int size_as(const char *name, const struct family *family, const struct m
     if (!rest || !read_details(rest, family, model, &details))
         return 0;
     /* "a10080gb" is an a100 of 80 GB, but "a1008" is no a100 and "a4016gb" no a40. */
-    if (is_digit(*rest) && !(details.has_unit && is_sold_with(model, details.size)))
+    if (ascii_is_digit(*rest) && !(details.has_unit && is_sold_with(model, details.size)))
         return 0;
     /* An unknown word may make it another card, as in "4090laptop". */
     if (details.has_unknown_word && !details.has_unit)

@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "common/ascii.h"
+
 #define LONGEST_NAME 255
 #define LONGEST_NUMBER 19 /* so many digits always fit a uint64_t */
 #define MOST_BRACKETS 16
@@ -30,11 +32,6 @@ struct pattern {
     uint64_t name_count;
 };
 
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 static bool is_separator(char byte)
 {
     return byte == ',' || byte == ' ' || byte == '\t' || byte == '\n';
@@ -58,9 +55,9 @@ static const char *read_number(const char *start, uint64_t *number)
         at++;
     if (*at == '+')
         at++;
-    if (!is_digit(*at))
+    if (!ascii_is_digit(*at))
         return NULL;
-    for (*number = 0; is_digit(*at); at++) {
+    for (*number = 0; ascii_is_digit(*at); at++) {
         if (at - start >= LONGEST_NUMBER)
             return NULL;
         *number = *number * 10 + (uint64_t)(*at - '0');
@@ -229,7 +226,7 @@ static void match_bracket(const struct bracket *bracket, const char *name, size_
     while (range.end != bracket->close && read_range(range.end + 1, &range)) {
         uint64_t number = 0;
 
-        for (size_t n = 1; n <= LONGEST_NUMBER && is_digit(name[start + n - 1]); n++) {
+        for (size_t n = 1; n <= LONGEST_NUMBER && ascii_is_digit(name[start + n - 1]); n++) {
             number = number * 10 + (uint64_t)(name[start + n - 1] - '0');
             if (number >= range.low && number <= range.high &&
                 n == padded_length(number, range.width))
@@ -281,7 +278,7 @@ static struct numbered split_name(const char *name)
 {
     struct numbered split = {.name = name, .stem = strlen(name)};
 
-    for (; split.stem > 0 && is_digit(name[split.stem - 1]) && split.digits < LONGEST_NUMBER;
+    for (; split.stem > 0 && ascii_is_digit(name[split.stem - 1]) && split.digits < LONGEST_NUMBER;
          split.stem--)
         split.digits++;
     read_number(name + split.stem, &split.number);

@@ -12,10 +12,12 @@
 
 /*
  * Calls `visit` with each name, until it returns false. Returns -1, having visited nothing, if the
- * list is invalid. Allocates nothing.
+ * list is invalid. Allocates nothing. NULL is the empty list. A name has at most 255 bytes and 16
+ * pairs of brackets, and a number in brackets at most 19 digits.
  */
 int nodelist_each(const char *list, bool (*visit)(const char *name, void *data), void *data);
 
+/* False if the list is invalid. Reads the list without expanding it. */
 bool nodelist_contains(const char *list, const char *name);
 
 /* Adds the names as a short list, joining neighbours that count up: "gpu[01-03],big". */

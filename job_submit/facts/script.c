@@ -93,7 +93,7 @@ static size_t line_join(const struct scanner *scanner)
     return sees(scanner, 1, '\r') && sees(scanner, 2, '\n') ? 3 : 0;
 }
 
-static void skip_blanks(struct scanner *scanner)
+static inline void skip_blanks(struct scanner *scanner)
 {
     while (scanner->at < scanner->end) {
         const size_t length = kind_of(*scanner->at) == BLANK ? 1 : line_join(scanner);
@@ -173,6 +173,12 @@ static void close_parenthesis(struct scanner *scanner)
         scanner->parentheses--;
 }
 
+static bool at_separator(const struct scanner *scanner)
+{
+    return scanner->at < scanner->end &&
+           (kind_of(*scanner->at) == SEPARATOR || (*scanner->at == '&' && !sees(scanner, 1, '>')));
+}
+
 static void skip_separator(struct scanner *scanner)
 {
     const char separator = *scanner->at++;
@@ -199,7 +205,7 @@ static void skip_escaped(struct scanner *scanner, char closer)
 
 /* The shell's grammar is recursive, and MOST_NESTING bounds it. NOLINTBEGIN(misc-no-recursion) */
 static void skip_special(struct scanner *scanner, bool quoted);
-static bool next_word(struct scanner *scanner, struct slice *word);
+static inline bool next_word(struct scanner *scanner, struct slice *word);
 
 /* For "...", ${...} and $[...]. */
 static void skip_enclosed(struct scanner *scanner, char closer, bool quoted)
@@ -220,8 +226,10 @@ static void skip_substitution(struct scanner *scanner)
 
     open_parenthesis(scanner);
     while (scanner->at < scanner->end && scanner->parentheses > outside)
-        if (!next_word(scanner, &word) && scanner->at < scanner->end)
+        if (at_separator(scanner))
             skip_separator(scanner);
+        else
+            next_word(scanner, &word);
 }
 
 /* After '$'. */
@@ -274,7 +282,7 @@ static void skip_redirection(struct scanner *scanner)
     }
 }
 
-static void skip_word(struct scanner *scanner)
+static inline void skip_word(struct scanner *scanner)
 {
     for (;;) {
         const char *at = scanner->at;
@@ -283,7 +291,7 @@ static void skip_word(struct scanner *scanner)
             at++;
         scanner->at = at;
         if (at == scanner->end || kind_of(*at) != SPECIAL || line_join(scanner) > 0 ||
-            (*at == '&' && !sees(scanner, 1, '>')))
+            at_separator(scanner))
             return;
         if (*at == '<' || *at == '>')
             skip_redirection(scanner);
@@ -293,7 +301,7 @@ static void skip_word(struct scanner *scanner)
 }
 
 /* Returns false at the separator that ends the command, or at the end of the script. */
-static bool next_word(struct scanner *scanner, struct slice *word)
+static inline bool next_word(struct scanner *scanner, struct slice *word)
 {
     skip_blanks(scanner);
     if (sees(scanner, 0, '#') && !scanner->arithmetic) {
@@ -312,20 +320,19 @@ static bool next_command(struct scanner *scanner, struct script_command *command
 {
     struct slice word;
 
-    while (!next_word(scanner, &word)) {
+    do {
         if (scanner->at == scanner->end)
             return false;
-        do
+        while (at_separator(scanner))
             skip_separator(scanner);
-        while (scanner->at < scanner->end && kind_of(*scanner->at) == SEPARATOR);
-    }
+    } while (!next_word(scanner, &word));
     command->text.start = word.start;
     command->word_count = 0;
     do {
         if (command->word_count < SCRIPT_MOST_WORDS)
             command->words[command->word_count++] = word;
         command->text.length = (size_t)(scanner->at - command->text.start);
-    } while (next_word(scanner, &word));
+    } while (!at_separator(scanner) && next_word(scanner, &word));
     return true;
 }
 
@@ -347,6 +354,14 @@ static bool start_search(struct search *search, struct slice script)
     return any;
 }
 
+/* Where needles are dense this mostly succeeds, in less time than memmem() takes to set up. */
+static bool is_at_first_candidate(struct slice text, const char *needle, size_t length)
+{
+    const char *candidate = memchr(text.start, *needle, text.length - length + (length > 0));
+
+    return candidate && memcmp(candidate, needle, length) == 0;
+}
+
 /* Searching past the command spares the many short ones after it a memmem() each. */
 static bool has_tracked_needle(struct search *search, size_t i, struct slice text)
 {
@@ -355,6 +370,8 @@ static bool has_tracked_needle(struct search *search, size_t i, struct slice tex
 
     if (search->earliest[i] >= text_end || text.length < length)
         return false;
+    if (is_at_first_candidate(text, search->needles[i], length))
+        return true;
 
     const char *end = search->end - text_end > LOOKAHEAD ? text_end + LOOKAHEAD : search->end;
     const char *found = memmem(text.start, (size_t)(end - text.start), search->needles[i], length);
@@ -378,7 +395,7 @@ static bool has_needle(struct search *search, struct slice text)
 /* The line that `to` is on, given the one that `from` is on. */
 static int line_at(const char *from, const char *to, int line)
 {
-    while (line < INT_MAX && (from = memchr(from, '\n', (size_t)(to - from)))) {
+    while (from < to && line < INT_MAX && (from = memchr(from, '\n', (size_t)(to - from)))) {
         from++;
         line++;
     }

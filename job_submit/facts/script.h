@@ -11,7 +11,9 @@
 
 /*
  * Commands end at an unquoted line end, ';', '&', '|', '(' or ')'; a backslash joins lines.
- * Comments and the bodies of here-documents hold no commands.
+ * Comments and the bodies of here-documents hold no commands. Quotes, $(...), ${...}, backquotes
+ * and redirections such as 2>&1 stay inside their word. A quote that is never closed takes the
+ * rest of the script, as it does in the shell.
  */
 struct script_command {
     int line;                              /* where it starts, from 1 */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/ascii.h"
 #include "common/problem.h"
 
 #define BLANKS " \t\n\v\f\r"
@@ -20,28 +21,16 @@ static bool is_one_of(char byte, const char *set)
     return byte != '\0' && strchr(set, byte);
 }
 
-static bool is_letter(char byte)
-{
-    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
-}
-
 /* Beyond ASCII all is letters, but for the no-break space and U+2000 to U+203F. */
 static bool follows_word(const char *comment, const char *at)
 {
     if (at == comment)
         return false;
     if ((unsigned char)at[-1] < 0x80)
-        return is_letter(at[-1]) || is_one_of(at[-1], DIGITS "_");
+        return ascii_is_letter(at[-1]) || is_one_of(at[-1], DIGITS "_");
     if (at - comment >= 2 && memcmp(at - 2, "\u00a0", 2) == 0)
         return false;
     return at - comment < 3 || memcmp(at - 3, "\xe2\x80", 2) != 0;
-}
-
-static const char *past_blanks(const char *at)
-{
-    while (is_one_of(*at, BLANKS))
-        at++;
-    return at;
 }
 
 static struct slice without_trailing(struct slice text, const char *set)
@@ -118,7 +107,7 @@ static bool is_unit(struct slice word)
 /* Reads the value that follows a '=', and returns where the search goes on. */
 static const char *read_value(const char *at, struct slice *value)
 {
-    const struct slice word = word_at(past_blanks(at));
+    const struct slice word = word_at(ascii_skip_space(at));
 
     /* In "gpumem= purpose=debug" the next word is a tag of its own. */
     if (word.start > at && memchr(word.start, '=', word.length)) {
@@ -127,7 +116,7 @@ static const char *read_value(const char *at, struct slice *value)
     }
     *value = bare(word);
     if (is_number(*value) && end_of(*value) == end_of(word)) {
-        const struct slice next = word_at(past_blanks(end_of(word)));
+        const struct slice next = word_at(ascii_skip_space(end_of(word)));
 
         if (is_unit(bare(next)) && bare(next).start == next.start)
             value->length = (size_t)(end_of(bare(next)) - value->start);
@@ -141,7 +130,7 @@ static bool has_closing_quote(struct slice text, const char *quote)
     for (; text.length > 0; text = (struct slice){text.start + 1, text.length - 1}) {
         struct slice rest = text;
 
-        if (slice_skip(&rest, quote) && rest.length > 0 && !is_letter(*rest.start))
+        if (slice_skip(&rest, quote) && rest.length > 0 && !ascii_is_letter(*rest.start))
             return true;
     }
     return false;
@@ -171,10 +160,11 @@ bool tags_next(const char *comment, const char **cursor, const char *key, struct
     if (!comment || !*cursor || key_length == 0)
         return false;
     for (const char *at = *cursor; *at != '\0'; at++) {
-        if (strncasecmp(at, key, key_length) != 0 || follows_word(comment, at))
+        if (ascii_lower(*at) != ascii_lower(*key) || strncasecmp(at, key, key_length) != 0 ||
+            follows_word(comment, at))
             continue;
 
-        const char *sign = past_blanks(at + key_length);
+        const char *sign = ascii_skip_space(at + key_length);
 
         if (*sign != '=')
             continue;

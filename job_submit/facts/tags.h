@@ -13,7 +13,8 @@
  * A value ends at a blank, ',' or ';', and loses its quotes and closing punctuation; a number
  * keeps a unit that follows it ("20 GB"). The value of `exception` runs to the end of the
  * comment and may be empty. What follows `exception=` still counts as tags, so that the order in
- * which a user writes them cannot hide one.
+ * which a user writes them cannot hide one. A key with nothing after its '=' has an empty
+ * value. '_' is no punctuation: "my_purpose=debug" holds no tag. `comment` may be NULL.
  */
 bool tags_next(const char *comment, const char **cursor, const char *key, struct slice *value);
 
