@@ -41,6 +41,7 @@ copy_products() {
     for program in conduct nodecheck; do
         [[ ! -f $BUILD/$program ]] || install "$BUILD/$program" "$dir/bin"
     done
+    : "${policies:=$ROOT/policies}"
     [[ ! -d $policies ]] || cp -RL --no-preserve=mode "$policies/." "$dir/conduct.d"
 }
 
@@ -189,9 +190,10 @@ write_cgroup_conf() {
 # Chooses ports, and writes slurm.conf, gres.conf and cgroup.conf.
 write_slurm_files() {
     local expanded port gres_types lines
+    : "${nodes:=$DEFAULT_NODES}" "${partitions:=$DEFAULT_PARTITIONS}"
     # scontrol wants a slurm.conf even to expand a list of names.
     print_settings 1 >"$SLURM_CONF"
-    expanded=$(expand_nodes "${nodes:=$DEFAULT_NODES}")
+    expanded=$(expand_nodes "$nodes")
     [[ -n $expanded ]] || die "--nodes names no node."
     cut -d' ' -f1 <<<"$expanded" >"$dir/run/nodes"
     port=$(free_ports $(($(wc -l <<<"$expanded") + 2)))
@@ -200,7 +202,7 @@ write_slurm_files() {
         print_settings "$port"
         echo "GresTypes=$gres_types"
         print_nodes $((port + 1)) "$expanded"
-        echo "${partitions:-$DEFAULT_PARTITIONS}"
+        echo "$partitions"
         printf '%s' "$slurm_lines"
     } >"$SLURM_CONF"
     write_cgroup_conf
