@@ -2,7 +2,11 @@
  * A Lua 5.4 state that cannot harm its host: no files, processes or bytecode, and a budget of
  * processor time and of memory that no Lua code can outlast or catch. One thread at a time.
  *
- * The globals are the harmless part of the base library, and string, table, math and utf8.
+ * The globals are the harmless part of the base library, and string, table, math and utf8, with
+ * no clock and no random numbers. Reading an undefined global raises, through lua_getglobal() too.
+ *
+ * A finalizer runs outside the budget, so Lua code may not set __gc. Every metatable that C code
+ * attaches must therefore be hidden with a __metatable field. lua_getextraspace() is taken.
  */
 #ifndef SANDBOX_SANDBOX_H
 #define SANDBOX_SANDBOX_H
@@ -17,7 +21,7 @@ struct sandbox;
 
 struct sandbox_budget {
     int64_t milliseconds; /* of the calling thread's processor time, for each sandbox_run() */
-    int64_t bytes;        /* that the state may hold at once */
+    int64_t bytes;        /* in use at once; with garbage, the state holds at most twice this */
 };
 
 enum sandbox_result {

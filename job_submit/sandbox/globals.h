@@ -1,0 +1,10 @@
+/* What Lua code can see: Lua's libraries, less what could reach the host or outlast the budget. */
+#ifndef SANDBOX_GLOBALS_H
+#define SANDBOX_GLOBALS_H
+
+#include <lua.h>
+
+/* Inside a run. */
+void globals_open(lua_State *lua);
+
+#endif
