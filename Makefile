@@ -155,16 +155,20 @@ test: ## Install what is missing, then run every stage below
 SUPPORT    := $(OUT)/libsupport.a
 UNIT_TESTS := $(patsubst %.c,$(OUT)/%,$(call find,tests/unit,*_test.c))
 
+# Routes our allocations through tests/unit/support/allocation.c, which can fail them.
+WRAP_ALLOCATION := -u __wrap_malloc \
+                   $(patsubst %,-Wl$(comma)--wrap=%,malloc calloc realloc strdup strndup)
+
 $(SUPPORT): $(call objects,$(wildcard tests/unit/support/*.c))
 
 $(OUT)/tests/unit/%_test: $(OUT)/objects/tests/unit/%_test.o $(SUPPORT) $(ENGINE) $(COMMON)
 	@mkdir -p $(@D)
-	$(LINK) $(TEST_LIBS) $(ENGINE_LIBS)
+	$(LINK) $(WRAP_ALLOCATION) $(TEST_LIBS) $(ENGINE_LIBS)
 
 $(OUT)/tests/unit/nodecheck/%_test: $(OUT)/objects/tests/unit/nodecheck/%_test.o $(SUPPORT) \
                                     $(CHECKS) $(COMMON)
 	@mkdir -p $(@D)
-	$(LINK) $(TEST_LIBS) $(SLURM_LIBS) $(COMMON_LIBS)
+	$(LINK) $(WRAP_ALLOCATION) $(TEST_LIBS) $(SLURM_LIBS) $(COMMON_LIBS)
 
 .PHONY: unit unit-programs unit-sanitized
 unit: ## Run the unit tests
