@@ -19,7 +19,7 @@ enum metrics_type {
 
 struct metrics_label {
     const char *name;
-    const char *value; /* any bytes: what is not printable UTF-8 is spelt \xNN */
+    const char *value; /* any bytes: they pass through text_add_printable() */
 };
 
 #define METRICS_BOUNDS_MAX 16

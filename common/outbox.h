@@ -41,7 +41,8 @@ int outbox_add(struct outbox *outbox, const struct notice *notice, struct proble
  * off or the back-off lasts at `now`, the time of day. -1 if a post or saving failed.
  *
  * The back-off doubles from 5 s to 15 min, or is what Retry-After asks for, up to an hour. A notice
- * that the endpoint rejects three times is dropped, so that the others can pass.
+ * is dropped, so that the others can pass, once the endpoint has rejected it three times, or
+ * answers with an error other than 429 after 100 failures in a row (about a day).
  */
 int outbox_flush(struct outbox *outbox, const struct notify_settings *settings, time_t now,
                  int64_t timeout_ms, const atomic_bool *cancel, struct problem *problem);

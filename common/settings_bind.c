@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/settings.h"
 #include "common/text.h"
@@ -112,12 +113,21 @@ static int (*const binders[])(const struct binding *binding, struct problem *pro
     [SETTING_PATH] = bind_path,       [SETTING_CUSTOM] = bind_custom,
 };
 
+static int store(const struct binding *binding, struct problem *problem)
+{
+    /* A webhook's URL under the wrong key must not be quoted, now or later as a path. */
+    enum setting_type type = binding->spec->type;
+    if (type != SETTING_TEXT && type != SETTING_CUSTOM && strstr(binding->value, "://"))
+        return problem_set(problem, "a URL does not belong here");
+    return binders[type](binding, problem);
+}
+
 int settings_bind_one(const struct settings_file *file, const struct setting *entry,
                       const struct setting_spec *spec, void *target, struct problem_list *problems)
 {
     const struct binding binding = {file, spec, entry->value, (char *)target + spec->offset};
     struct problem problem = {"the value is not valid"};
-    if (binders[spec->type](&binding, &problem) == 0)
+    if (store(&binding, &problem) == 0)
         return 0;
     settings_report(file, entry->line, problems, "%s: %s", text_excerpt(entry->key).text,
                     problem.text);

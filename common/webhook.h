@@ -1,6 +1,7 @@
 /*
  * One HTTP POST of JSON: TLS verified, http and https only, no redirects, no signals. libcurl is
  * loaded by the first one, so a program that has nothing to say never pays for it. Link no -lcurl.
+ * A libcurl older than 7.87 cannot abandon a name lookup, and waits for the resolver's own timeout.
  */
 #ifndef COMMON_WEBHOOK_H
 #define COMMON_WEBHOOK_H
@@ -29,6 +30,7 @@ enum webhook_outcome {
 
 struct webhook_reply {
     enum webhook_outcome outcome;
+    int status;          /* HTTP's, or 0 without an answer */
     int64_t retry_after; /* the seconds that the endpoint asked us to wait, or 0 */
 };
 
