@@ -220,9 +220,12 @@ lint: ## Run clang-format, clang-tidy, luacheck and shellcheck; `make tidy/FILE.
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
 
+# A tenth of the path analyser's default effort on each function, to keep lint quick.
+TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=22500
+
 lint-c: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 tidy/%.c: FORCE
-	clang-tidy --quiet $*.c -- $(ALL_CPPFLAGS) -fno-caret-diagnostics
+	clang-tidy --quiet $*.c -- $(ALL_CPPFLAGS) $(TIDY_FLAGS)
 
 $(addprefix tidy/,$(call find,job_submit/adapter,*.c)): $(SLURM_TREE)/config.h
 tidy/job_submit/adapter/%.c: private SOURCE_FLAGS = $(ADAPTER_FLAGS)
