@@ -86,7 +86,7 @@ else
 endif
 
 $(OUT)/slurm-tree: $(SLURM_TREE)/config.h FORCE
-	@$(call remember,$(SLURM_TREE) $$(cat $< $(SLURM_TREE)/slurm/slurm_version.h | cksum))
+	@$(call remember,$(SLURM_TREE) $(shell cat $< $(<D)/slurm/slurm_version.h | cksum))
 
 ADAPTER_FLAGS := -DHAVE_CONFIG_H -isystem $(SLURM_TREE)
 
