@@ -88,7 +88,9 @@ endif
 $(OUT)/slurm-tree: $(SLURM_TREE)/config.h FORCE
 	@$(call remember,$(SLURM_TREE) $(shell cat $< $(<D)/slurm/slurm_version.h | cksum))
 
-ADAPTER_FLAGS := -DHAVE_CONFIG_H -isystem $(SLURM_TREE)
+SLURM_SYSCONFDIR = $(shell sed -n 's/^sysconfdir = //; T; s/$${prefix}/"SLURM_PREFIX"/; p' \
+                     $(SLURM_TREE)/Makefile)
+ADAPTER_FLAGS    = -DHAVE_CONFIG_H -DSLURM_SYSCONFDIR='"$(SLURM_SYSCONFDIR)"' -isystem $(SLURM_TREE)
 
 $(call objects,$(call find,job_submit/adapter,*.c)): $(OUT)/slurm-tree
 $(OUT)/objects/job_submit/adapter/%.o: private SOURCE_FLAGS = $(ADAPTER_FLAGS)

@@ -1,0 +1,65 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "common/settings.h"
+#include "common/text.h"
+#include "job_submit/command/invocation.h"
+#include "job_submit/command/subcommands.h"
+#include "job_submit/command/terminal.h"
+
+static const struct subcommand {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} subcommands[] = {
+    {"slurm-conf", slurm_conf_main, "Print the lines that slurm.conf needs"},
+};
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: conduct COMMAND [OPTION...]\n"
+          "\n"
+          "Tries, tests and explains the rules that Slurm applies to every job.\n"
+          "\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        fprintf(stream, "  %-12s%s\n", subcommands[i].name, subcommands[i].summary);
+    fputs("\n"
+          "`conduct COMMAND --help` gives a command's options. The settings are in conduct.conf,\n"
+          "beside the slurm.conf that SLURM_CONF names.\n"
+          "\n"
+          "Examples:\n"
+          "  conduct check --gpus=2 --time=1:00:00 --mem=16G train.sh\n"
+          "  conduct rules gpu-limit\n",
+          stream);
+}
+
+static int refuse_unknown(const char *word)
+{
+    const char *names[COUNT_OF(subcommands)];
+
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        names[i] = subcommands[i].name;
+
+    const char *nearest = settings_nearest(word, names, COUNT_OF(names));
+    if (nearest)
+        return terminal_complain("%s is not a command. Did you mean %s?", text_excerpt(word).text,
+                                 nearest);
+    return terminal_complain("%s is not a command. See `conduct --help`.", text_excerpt(word).text);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return STATUS_TROUBLE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_help(stdout);
+        return terminal_finish(STATUS_YES);
+    }
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        if (strcmp(argv[1], subcommands[i].name) == 0)
+            return terminal_finish(subcommands[i].run(argc - 1, argv + 1));
+    return refuse_unknown(argv[1]);
+}

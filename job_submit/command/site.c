@@ -1,0 +1,67 @@
+#include "job_submit/command/site.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "job_submit/adapter/client/installation.h"
+#include "job_submit/command/terminal.h"
+
+#define CONFIGLESS_CACHE "/run/slurm/conf/slurm.conf"
+
+const char *site_slurm_conf(void)
+{
+    const char *chosen = getenv("SLURM_CONF");
+
+    if (chosen && *chosen)
+        return chosen;
+    if (access(installation.slurm_conf, F_OK) != 0 && access(CONFIGLESS_CACHE, F_OK) == 0)
+        return CONFIGLESS_CACHE;
+    return installation.slurm_conf;
+}
+
+void site_config_path(const struct invocation *invocation, char *path)
+{
+    if (invocation->config)
+        snprintf(path, PATH_MAX, "%s", invocation->config);
+    else
+        config_path_beside(site_slurm_conf(), path);
+}
+
+void site_complain(const struct problem_list *problems)
+{
+    for (size_t i = 0; i < problems->count; i++)
+        terminal_complain("%s", problems->items[i].text);
+    if (problems->dropped > 0)
+        terminal_complain("and %zu more problems", problems->dropped);
+}
+
+/* A missing file means all defaults, which nobody who names one has in mind. */
+static bool is_missing(const char *option, const char *path)
+{
+    if (!path || access(path, R_OK) == 0)
+        return false;
+    terminal_complain("%s %s: %s", option, path, strerror(errno));
+    return true;
+}
+
+struct rulebook *site_rulebook(const struct invocation *invocation, struct problem_list *problems)
+{
+    struct problem_list own = {0};
+    char path[PATH_MAX];
+
+    if (is_missing("--config", invocation->config) ||
+        is_missing("--policies", invocation->policies))
+        return NULL;
+    site_config_path(invocation, path);
+
+    struct rulebook *rulebook =
+        rulebook_load(path, invocation->policies, NULL, problems ? problems : &own);
+    site_complain(&own);
+    problem_list_clear(&own);
+    if (!rulebook)
+        terminal_complain("out of memory");
+    return rulebook;
+}

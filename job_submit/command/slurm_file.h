@@ -1,0 +1,48 @@
+/*
+ * A slurm.conf as it is on disk, with its Include files. libslurm's own reader exits on any fault,
+ * hides what it has read, and asks DNS when there is no file, so this one follows its grammar.
+ */
+#ifndef COMMAND_SLURM_FILE_H
+#define COMMAND_SLURM_FILE_H
+
+#include "common/problem.h"
+#include "job_submit/facts/arena.h"
+
+struct slurm_pair {
+    const char *key, *value;
+    const struct slurm_pair *earlier;
+};
+
+/* A line that describes one thing: NodeName=, PartitionName=, NodeSet= and the like. */
+struct slurm_record {
+    const char *kind, *name;
+    const struct slurm_pair *pairs; /* its own, then those of the DEFAULT lines above it */
+    struct slurm_record *next;
+};
+
+/* Starts as {0}. */
+struct slurm_file {
+    const struct slurm_pair *settings;
+    struct slurm_record *records, *last_record;
+    const struct slurm_pair *node_defaults, *partition_defaults;
+    struct arena arena;
+};
+
+int slurm_file_read(struct slurm_file *file, const char *path, struct problem *problem);
+
+/* The same from memory. `path` is for problems, and for finding Include files. */
+int slurm_file_parse(struct slurm_file *file, const char *path, const char *content,
+                     struct problem *problem);
+
+void slurm_file_free(struct slurm_file *file);
+
+/* The last value of a key, in any letter case, or NULL. */
+const char *slurm_value(const struct slurm_pair *pairs, const char *key);
+
+/* The item of a list such as SchedulerParameters that is `name` or starts "name=", or {NULL}. */
+struct slice slurm_parameter(const char *list, struct slice name);
+
+/* The first record of that kind from `from` on, or NULL. */
+const struct slurm_record *slurm_record(const struct slurm_record *from, const char *kind);
+
+#endif

@@ -1,0 +1,149 @@
+#include "job_submit/command/slurm_lines.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "job_submit/facts/seat.h"
+
+/* A site's own number is kept where it is larger. */
+static const struct parameter {
+    const char *name;
+    int64_t least; /* 0 if it takes no number */
+    const char *why;
+} parameters[] = {
+    {"default_queue_depth", 20000, "one person's long queue does not delay the jobs behind it"},
+    {"bf_hetjob_immediate", 0, "a heterogeneous job starts as soon as its owner's GPUs are free"},
+};
+
+static const char *option_text(const struct rule *rule, const char *name)
+{
+    for (size_t i = 0; i < rule->policy->option_count; i++)
+        if (strcmp(rule->policy->option_specs[i].name, name) == 0)
+            return rule->values[i].text;
+    return NULL;
+}
+
+int64_t slurm_lines_seats(const struct rulebook *rulebook)
+{
+    const struct rule *rule = rulebook_rule(rulebook, "gpu-limit");
+
+    if (!rule || rule->mode == MODE_OFF ||
+        slice_is_nocase(slice_of(option_text(rule, "counted_by")), "qos"))
+        return 0;
+    return rulebook->config->seats;
+}
+
+bool slurm_lines_has_plugin(const char *plugins)
+{
+    return slice_listed(slice_of("conduct"), plugins) ||
+           slice_listed(slice_of("job_submit/conduct"), plugins);
+}
+
+static void add_item(struct text *list, struct slice item)
+{
+    text_printf(list, "%s%.*s", list->length > 0 ? "," : "", (int)item.length, item.start);
+}
+
+static bool is_met(const struct parameter *parameter, const char *list)
+{
+    const struct slice item = slurm_parameter(list, slice_of(parameter->name));
+    const size_t number_at = strlen(parameter->name) + 1;
+
+    if (!item.start || parameter->least == 0)
+        return item.start != NULL;
+    return item.length > number_at && strtoll(item.start + number_at, NULL, 10) >= parameter->least;
+}
+
+void slurm_lines_missing_parameters(const char *list, struct text *missing)
+{
+    for (size_t i = 0; i < COUNT_OF(parameters); i++) {
+        if (is_met(&parameters[i], list))
+            continue;
+        add_item(missing, slice_of(parameters[i].name));
+        if (parameters[i].least > 0)
+            text_printf(missing, "=%" PRId64, parameters[i].least);
+    }
+}
+
+static bool is_replaced(struct slice item, const char *list)
+{
+    for (size_t i = 0; i < COUNT_OF(parameters); i++)
+        if (slurm_parameter(list, slice_of(parameters[i].name)).start == item.start)
+            return !is_met(&parameters[i], list);
+    return false;
+}
+
+static void write_parameters(const char *list, struct text *lines)
+{
+    struct slice rest = slice_of(list);
+    struct slice item;
+    struct text merged = {0};
+
+    while (slice_next(&rest, ",", &item))
+        if (!is_replaced(item, list))
+            add_item(&merged, item);
+    slurm_lines_missing_parameters(list, &merged);
+    for (size_t i = 0; i < COUNT_OF(parameters); i++)
+        text_printf(lines, "# With %s, %s.\n", parameters[i].name, parameters[i].why);
+    text_printf(lines, "SchedulerParameters=%s\n", text_string(&merged));
+    lines->failed |= merged.failed;
+    text_free(&merged);
+}
+
+/* Jobs may hold any seat that the file defines, even in part. */
+static int64_t last_seat(const char *licenses, struct arena *arena)
+{
+    struct slice rest = slice_of(licenses);
+    struct slice item;
+    int64_t last = 0;
+
+    while (slice_next(&rest, ",;", &item)) {
+        const int64_t seat = seat_in(arena_slice(arena, item), NULL);
+
+        last = seat > last && seat <= SEATS_MOST ? seat : last;
+    }
+    return last;
+}
+
+static void write_licenses(const char *licenses, int64_t seats, struct text *lines)
+{
+    struct arena arena = {0};
+    const char *own = seat_removed(licenses, &arena);
+    const int64_t before = last_seat(licenses, &arena);
+
+    seats = seats > before ? seats : before;
+    text_printf(lines,
+                "# Seats for %" PRId64 " people with GPU jobs at once: the scheduler counts each "
+                "person's GPUs in these.\nLicenses=%s%s",
+                seats, own ? own : "", own ? "," : "");
+    for (int64_t seat = 1; seat <= seats; seat++) {
+        seat_licenses(seat, (struct charge){SEAT_TOKENS, SEAT_TOKENS}, lines);
+        text_add(lines, seat < seats ? "," : "\n");
+    }
+    lines->failed |= arena.failed;
+    arena_free(&arena);
+}
+
+static void write_plugins(const char *plugins, struct text *lines)
+{
+    text_add(lines,
+             "# Judges each job, after any other plugin has had its say.\nJobSubmitPlugins=");
+    if (slurm_lines_has_plugin(plugins))
+        text_printf(lines, "%s\n", plugins);
+    else if (plugins && *plugins)
+        text_printf(lines, "%s,conduct\n", plugins);
+    else
+        text_add(lines, "conduct\n");
+}
+
+void slurm_lines_write(const struct slurm_file *file, int64_t seats, struct text *lines)
+{
+    text_add(lines, "\n# From `conduct slurm-conf`. These replace, and include, any earlier lines "
+                    "with the same keys.\n");
+    write_plugins(slurm_value(file->settings, "JobSubmitPlugins"), lines);
+    if (seats == 0)
+        return;
+    write_parameters(slurm_value(file->settings, "SchedulerParameters"), lines);
+    write_licenses(slurm_value(file->settings, "Licenses"), seats, lines);
+}

@@ -1,0 +1,20 @@
+/* What conduct needs in slurm.conf, merged with what the site has there. */
+#ifndef COMMAND_SLURM_LINES_H
+#define COMMAND_SLURM_LINES_H
+
+#include "job_submit/command/slurm_file.h"
+#include "job_submit/engine/rulebook.h"
+
+/* How many seats the rulebook needs: 0 unless gpu-limit counts with licences. */
+int64_t slurm_lines_seats(const struct rulebook *rulebook);
+
+/* Whether a value of JobSubmitPlugins, which may be NULL, loads the plugin. */
+bool slurm_lines_has_plugin(const char *plugins);
+
+/* Adds those of our SchedulerParameters that the site's value lacks, or sets too low. */
+void slurm_lines_missing_parameters(const char *parameters, struct text *missing);
+
+/* Adds lines that are right at the end of that file, where they replace its own. */
+void slurm_lines_write(const struct slurm_file *file, int64_t seats, struct text *lines);
+
+#endif

@@ -1,0 +1,12 @@
+/* The subcommands that have no header of their own. invocation.h gives their contract. */
+#ifndef COMMAND_SUBCOMMANDS_H
+#define COMMAND_SUBCOMMANDS_H
+
+int check_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
+int rules_main(int argc, char **argv);
+int slurm_conf_main(int argc, char **argv);
+int snapshot_main(int argc, char **argv);
+int test_main(int argc, char **argv);
+
+#endif

@@ -1,0 +1,31 @@
+/* What the command prints: colour, paragraphs and complaints. */
+#ifndef COMMAND_TERMINAL_H
+#define COMMAND_TERMINAL_H
+
+#include "common/problem.h"
+
+enum style {
+    STYLE_PLAIN,
+    STYLE_BOLD,
+    STYLE_DIM,
+    STYLE_GOOD,
+    STYLE_WARNING,
+    STYLE_BAD
+};
+
+/* Prints to stdout: in colour if that is a terminal, TERM is not dumb and NO_COLOR is not set. */
+void terminal_print(enum style style, const char *format, ...) PRINTF_LIKE(2);
+
+/* Prints `lead`, then the words, folded at 100 columns into lines that are indented as far. */
+void terminal_paragraph(const char *lead, const char *words);
+
+/* Prints each of the lines after `indent`. */
+void terminal_indented(const char *indent, const char *lines);
+
+/* Prints "conduct: SENTENCE" to stderr, and returns STATUS_TROUBLE. */
+int terminal_complain(const char *format, ...) PRINTF_LIKE(1);
+
+/* Flushes stdout. Gives `status`, or complains if any output was lost. */
+int terminal_finish(int status);
+
+#endif
