@@ -48,12 +48,14 @@ cluster() {
 }
 
 cluster_setup() {
+    # An interrupted run takes the cluster down, so the teardown must not wait for an answer from it.
+    trap 'INTERRUPTED=yes; exit 143' TERM
     [[ ! -d ${CLUSTER:-}/work ]] || cd "$CLUSTER/work" || return
 }
 
 # bats shows this output only when the test has failed.
 cluster_teardown() {
-    [[ -f ${CLUSTER:-}/run/slurmctld.pid ]] || return 0
+    [[ -f ${CLUSTER:-}/run/slurmctld.pid && -z ${INTERRUPTED:-} ]] || return 0
     if [[ -z ${BATS_TEST_COMPLETED:-} ]]; then
         echo "--- the controller's log ends:"
         tail -n 25 "$CONTROLLER_LOG"
