@@ -5,6 +5,7 @@
 #include <slurm/slurm.h>
 #include <time.h>
 
+#include "job_submit/adapter/member.h"
 #include "job_submit/facts/request.h"
 
 /*
@@ -14,5 +15,22 @@
  */
 void descriptor_read(const job_desc_msg_t *descriptor, time_t now, struct request *request,
                      struct arena *arena);
+
+/* The members that need no translation. Each table ends with a size of 0. */
+extern const struct member descriptor_texts[];
+extern const struct member descriptor_counts[];
+
+struct governor {
+    const char *name; /* NULL after the last */
+    uint32_t flag;
+};
+extern const struct governor governors[];
+
+/* Slurm's encodings, which its job records share with its descriptors. */
+int64_t minutes_from_slurm(uint32_t minutes);
+const char *governor_from_slurm(uint32_t flag);
+void memory_from_slurm(uint64_t memory, struct request *request);
+void gpu_needs_from_slurm(const char *cpus_per_tres, const char *mem_per_tres,
+                          struct request *request);
 
 #endif

@@ -13,6 +13,7 @@ struct arena {
     struct arena_block *blocks;
     char *next;
     size_t left;
+    size_t size; /* of all its blocks */
     bool failed;
 };
 

@@ -127,7 +127,7 @@ int request_check_size(const struct request *request, struct problem *problem);
 
 const char *request_getenv(const struct request *request, const char *name);
 
-/* How many tasks "0-15:2,20%4" has, and how many of them may run at once. 0 if it is no array. */
-int64_t request_array_tasks(const struct request *request, int64_t *at_once);
+/* How many tasks "0-15:2,20%4" has. 0 if the request is no array. */
+int64_t request_array_tasks(const struct request *request);
 
 #endif

@@ -11,6 +11,8 @@
 /* Any limit below 1000 divides this with a remainder that is too small to buy a GPU. */
 #define SEAT_TOKENS 1000000
 
+#define SEATS_MOST 5000
+
 struct charge {
     int64_t quota, ceiling; /* tokens */
 };

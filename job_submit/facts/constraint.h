@@ -1,0 +1,16 @@
+/* Feature expressions, as in --constraint and --prefer. */
+#ifndef FACTS_CONSTRAINT_H
+#define FACTS_CONSTRAINT_H
+
+#include <stdbool.h>
+
+/*
+ * Whether it says the same of every node. One with a count, "gpu*2", speaks of some of the job's
+ * nodes and leaves the others free.
+ */
+bool constraint_is_plain(const char *constraint);
+
+/* For one that is not plain: whether the node has any feature that it names. NULL matches all. */
+bool constraint_matches(const char *constraint, const char *features);
+
+#endif

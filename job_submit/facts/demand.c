@@ -1,0 +1,161 @@
+#include "job_submit/facts/demand.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "job_submit/facts/tags.h"
+#include "job_submit/facts/tres.h"
+
+int64_t count_product(int64_t a, int64_t b)
+{
+    return lesser(lesser(a, COUNT_MOST) * lesser(b, COUNT_MOST), COUNT_MOST);
+}
+
+int64_t count_quotient(int64_t dividend, int64_t divisor)
+{
+    return (lesser(dividend, COUNT_MOST) + lesser(divisor, COUNT_MOST) - 1) /
+           lesser(divisor, COUNT_MOST);
+}
+
+/* NULL when the table is full. */
+static struct ask *ask_for(struct demand *demand, struct slice type)
+{
+    for (size_t i = 0; i < demand->ask_count; i++)
+        if (slice_equals(demand->asks[i].type, type))
+            return &demand->asks[i];
+    if (demand->ask_count == DEMAND_MOST_ASKS)
+        return NULL;
+    demand->asks[demand->ask_count] = (struct ask){.type = type};
+    return &demand->asks[demand->ask_count++];
+}
+
+/* The last entry of a type wins, but Slurm 22.05 passes over a count of 0. */
+static void read_form(struct demand *demand, const char *list, size_t form)
+{
+    struct slice rest = slice_of(list);
+    struct tres entry;
+
+    while (tres_next(&rest, &entry)) {
+        if (entry.count == 0)
+            continue;
+        demand->shares_gpu |= tres_is_gpu_share(&entry);
+        if (!slice_is(entry.name, "gpu"))
+            continue;
+
+        struct ask *ask = ask_for(demand, entry.type);
+        if (ask)
+            *(int64_t *)((char *)ask + form) = entry.count;
+        else
+            demand->asks[0].per_job = COUNT_MOST; /* too many types to follow: assume the worst */
+    }
+}
+
+/* The number of tasks that the request itself fixes, or 0. */
+static int64_t fixed_tasks(const struct demand *demand, const struct request *job)
+{
+    int64_t tasks = given_or(job->tasks, 0);
+
+    for (size_t i = 0; i < demand->ask_count; i++) {
+        const struct ask *ask = &demand->asks[i];
+
+        if (job->tasks_per_gpu > 0)
+            tasks = greater(tasks, count_product(ask->per_job, job->tasks_per_gpu));
+        else if (ask->per_task > 0 && job->tasks <= 0)
+            tasks = greater(tasks, ask->per_job / ask->per_task);
+    }
+    return tasks;
+}
+
+/* With no upper end to the node count, Slurm adds nodes until tasks, CPUs and GPUs are placed. */
+static int64_t widest_spread(const struct demand *demand, const struct request *job, int64_t tasks)
+{
+    int64_t nodes = tasks;
+
+    if (job->overcommit != 1 || tasks == 0)
+        nodes =
+            greater(nodes, count_quotient(given_or(job->cpus, 1), given_or(job->cpus_per_task, 1)));
+    for (size_t i = 0; i < demand->ask_count; i++) {
+        const struct ask *ask = &demand->asks[i];
+
+        if (ask->per_job > 0 && ask->per_node > 0)
+            return count_quotient(ask->per_job, ask->per_node);
+        if (tasks == 0)
+            nodes = greater(nodes, ask->per_job);
+    }
+    return nodes;
+}
+
+static int64_t tasks_on(const struct demand *demand, const struct request *job, int64_t nodes)
+{
+    const int64_t fixed = fixed_tasks(demand, job);
+
+    return fixed > 0 ? fixed : count_product(nodes, given_or(job->tasks_per_node, 1));
+}
+
+/* The largest that is asked, or 0 if any is unreadable. A bare "20" is: it hardly means 20 MiB. */
+static int64_t tagged_gpu_memory(const char *comment)
+{
+    const char *cursor = comment;
+    struct slice value;
+    int64_t memory = 0;
+
+    while (comment && tags_next(comment, &cursor, "gpumem", &value)) {
+        char size[32] = "";
+        int64_t bytes;
+
+        if (value.length == 0 || value.length >= sizeof(size) ||
+            isdigit((unsigned char)value.start[value.length - 1]))
+            return 0;
+        memcpy(size, value.start, value.length);
+        if (units_parse_size(size, &bytes, NULL) < 0)
+            return 0;
+        memory = greater(memory, bytes / MIB + (bytes % MIB > 0));
+    }
+    return memory;
+}
+
+void demand_init(struct demand *demand, const struct request *job, int64_t listed)
+{
+    demand->ask_count = 0;
+    demand->shares_gpu = false;
+    read_form(demand, job->tres_per_job, offsetof(struct ask, per_job));
+    read_form(demand, job->tres_per_node, offsetof(struct ask, per_node));
+    read_form(demand, job->tres_per_socket, offsetof(struct ask, per_socket));
+    read_form(demand, job->tres_per_task, offsetof(struct ask, per_task));
+    demand->gpu_memory = tagged_gpu_memory(job->comment);
+    demand->sockets = given_or(job->sockets_per_node, 1);
+
+    const int64_t tasks = fixed_tasks(demand, job);
+    demand->least_nodes =
+        greater(given_or(job->min_nodes, 1), lesser(listed, given_or(job->max_nodes, UNLIMITED)));
+    demand->most_nodes =
+        greater(demand->least_nodes,
+                job->max_nodes > 0 ? job->max_nodes : widest_spread(demand, job, tasks));
+    demand->tasks = tasks_on(demand, job, demand->least_nodes);
+
+    /* --ntasks-per-gpu alone asks for GPUs without naming them. */
+    if (demand->ask_count == 0 && job->tasks_per_gpu > 0) {
+        const int64_t most_tasks =
+            tasks > 0 ? tasks : count_product(demand->most_nodes, job->tasks_per_gpu);
+
+        ask_for(demand, slice_of(""))->per_job = count_quotient(most_tasks, job->tasks_per_gpu);
+    }
+}
+
+bool demand_is_untyped(const struct demand *demand)
+{
+    return demand->ask_count == 1 && demand->asks[0].type.length == 0;
+}
+
+int64_t demand_gpus(const struct demand *demand, const struct request *job, const struct ask *ask,
+                    int64_t nodes)
+{
+    const int64_t per_node =
+        greater(ask->per_node, count_product(ask->per_socket, demand->sockets));
+    int64_t gpus = greater(ask->per_job, count_product(per_node, nodes));
+
+    gpus = greater(gpus, count_product(ask->per_task, tasks_on(demand, job, nodes)));
+    if (job->tasks_per_gpu > 0 && job->tasks > 0 && demand->ask_count == 1)
+        gpus = greater(gpus, count_quotient(job->tasks, job->tasks_per_gpu));
+    return gpus;
+}

@@ -1,0 +1,23 @@
+/* Whether a request, with its gpumem tag, fits on some of the nodes: at all, or right now. */
+#ifndef FACTS_FIT_H
+#define FACTS_FIT_H
+
+#include "job_submit/facts/live.h"
+#include "job_submit/facts/placement.h"
+
+struct where {
+    const bool *kinds;       /* a flag for each kind, or NULL for all */
+    const struct card *card; /* suppose that its GPUs were of this card; or NULL */
+};
+
+/* The fewest idle nodes that would hold it. 0 if it could never run there. */
+int64_t fit_nodes(const struct placement *placement, struct where where, struct arena *arena);
+
+/* Whether the free nodes would hold it now. It looks at a few of each kind, so may miss a way. */
+bool fit_now(const struct placement *placement, struct where where, const struct live *live,
+             struct arena *arena);
+
+/* Whether one idle node of that kind could take a share of it. */
+bool fit_kind(const struct placement *placement, size_t kind);
+
+#endif

@@ -1,0 +1,281 @@
+#include "job_submit/facts/placement.h"
+
+#include <string.h>
+
+#include "job_submit/facts/constraint.h"
+#include "job_submit/facts/nodelist.h"
+#include "job_submit/facts/tres.h"
+
+struct marking {
+    const struct cluster *cluster;
+    unsigned char *marks;
+    unsigned char set, clear;
+    int64_t count;
+};
+
+static bool mark_node(const char *name, void *data)
+{
+    struct marking *marking = data;
+    const struct node *node = cluster_node(marking->cluster, name);
+
+    if (node) {
+        unsigned char *mark = &marking->marks[node - marking->cluster->nodes];
+
+        marking->count += !(*mark & marking->set);
+        *mark = (*mark | marking->set) & ~marking->clear;
+    }
+    return true;
+}
+
+/* Gives how many nodes it marked. Slurm will refuse a list that is invalid. */
+static int64_t mark(struct marking marking, const char *list)
+{
+    if (list)
+        nodelist_each(list, mark_node, &marking);
+    return marking.count;
+}
+
+static void mark_nodes(struct placement *placement, struct arena *arena)
+{
+    const struct request *job = placement->job;
+    const struct cluster *cluster = placement->cluster;
+
+    if (!job->exclude && !job->avoided && !job->nodelist && !job->reserved_nodes)
+        return;
+    unsigned char *marks = placement->marks = arena_array(arena, cluster->node_count, 1);
+    if (!marks)
+        return;
+
+    if (job->reserved_nodes)
+        memset(marks, NODE_UNRESERVED, cluster->node_count);
+    mark((struct marking){cluster, marks, .clear = NODE_UNRESERVED}, job->reserved_nodes);
+    mark((struct marking){cluster, marks, .set = NODE_BARRED}, job->exclude);
+    mark((struct marking){cluster, marks, .set = NODE_BARRED}, job->avoided);
+    placement->listed = mark((struct marking){cluster, marks, .set = NODE_LISTED}, job->nodelist);
+}
+
+/* One exclusive partition is enough: Slurm keeps the job exclusive when it tries the next. */
+static void find_partitions(struct placement *placement, struct arena *arena)
+{
+    const struct cluster *cluster = placement->cluster;
+
+    placement->partitions = arena_array(arena, cluster->partition_count, sizeof(void *));
+    for (size_t p = 0; placement->partitions && p < cluster->partition_count; p++) {
+        const struct partition *partition = &cluster->partitions[p];
+
+        if (slice_listed(slice_of(partition->name), placement->job->partitions)) {
+            placement->partitions[placement->partition_count++] = partition;
+            placement->exclusive |= partition->exclusive;
+        }
+    }
+}
+
+static struct standing standing_with(const struct placement *placement, size_t k)
+{
+    const struct request *job = placement->job;
+    const struct node_kind *kind = &placement->cluster->kinds[k];
+    struct standing standing = {0};
+
+    for (size_t p = 0; p < placement->partition_count; p++)
+        if (placement->partitions[p]->has_kind[k])
+            standing.open = (int64_t)kind->count;
+    for (size_t i = 0, count = (size_t)standing.open; placement->marks && i < count; i++) {
+        const unsigned char marks = placement->marks[kind->members[i]];
+
+        standing.open -= (marks & (NODE_BARRED | NODE_UNRESERVED)) != 0;
+        standing.listed += marks == NODE_LISTED;
+    }
+    standing.matches = constraint_matches(job->constraint, kind->spec.features);
+    standing.possible = standing.matches || !constraint_is_plain(job->constraint) ||
+                        !constraint_is_plain(job->prefer) ||
+                        (job->prefer && constraint_matches(job->prefer, kind->spec.features));
+    return standing;
+}
+
+int placement_init(struct placement *placement, const struct request *job,
+                   const struct cluster *cluster, struct arena *arena)
+{
+    placement->job = job;
+    placement->cluster = cluster;
+    placement->partition_count = 0;
+    placement->marks = NULL;
+    placement->listed = 0;
+    placement->exclusive = job->exclusive == 1;
+    placement->standings = arena_array(arena, cluster->kind_count, sizeof(struct standing));
+    find_partitions(placement, arena);
+    mark_nodes(placement, arena);
+    if (arena->failed)
+        return -1;
+
+    for (size_t k = 0; k < cluster->kind_count; k++)
+        placement->standings[k] = standing_with(placement, k);
+    demand_init(&placement->demand, job, placement->listed);
+    return 0;
+}
+
+int64_t placement_nodes(const struct placement *placement)
+{
+    const struct demand *demand = &placement->demand;
+    int64_t nodes = demand->least_nodes;
+    int64_t open = 0;
+
+    /* A QOS can lift a partition's MaxNodes, so only its MinNodes is certain. */
+    for (size_t p = 0; p < placement->partition_count; p++)
+        nodes = greater(nodes, lesser(placement->partitions[p]->min_nodes,
+                                      given_or(placement->job->max_nodes, UNLIMITED)));
+    for (size_t k = 0; k < placement->cluster->kind_count; k++)
+        open += placement->standings[k].possible ? placement->standings[k].open : 0;
+    return greater(nodes, lesser(demand->most_nodes, given_or(open, UNLIMITED)));
+}
+
+int64_t placement_gpus_asked(const struct placement *placement, bool count_shares)
+{
+    const struct demand *demand = &placement->demand;
+    const int64_t nodes = placement_nodes(placement);
+    int64_t gpus = count_shares && demand->shares_gpu ? nodes : 0;
+
+    for (size_t i = 0; i < demand->ask_count; i++)
+        gpus += demand_gpus(demand, placement->job, &demand->asks[i], nodes);
+    return lesser(gpus, COUNT_MOST);
+}
+
+static bool is_asked_for(const struct placement *placement, const struct card *card)
+{
+    const struct demand *demand = &placement->demand;
+
+    for (size_t i = 0; i < demand->ask_count; i++) {
+        const struct slice named = demand->asks[i].type;
+        const struct slice type = named.length > 0 ? named : slice_of(placement->job->card);
+
+        if (type.length == 0 || slice_is(type, card->type))
+            return true;
+    }
+    return demand->shares_gpu;
+}
+
+bool placement_may_get(const struct placement *placement, const struct card *card)
+{
+    return placement->exclusive || is_asked_for(placement, card);
+}
+
+/* Slurm passes over a node that has none of the GPUs that are asked for. */
+static bool could_be_used(const struct placement *placement, size_t k)
+{
+    const struct node_kind *kind = &placement->cluster->kinds[k];
+    const struct standing *standing = &placement->standings[k];
+
+    if (!standing->possible || standing->open == 0)
+        return false;
+    for (size_t i = 0; i < kind->slot_count; i++)
+        if (is_asked_for(placement, &placement->cluster->cards[kind->slots[i].card]))
+            return true;
+    return placement->demand.ask_count == 0 && !placement->demand.shares_gpu;
+}
+
+/* All the GPUs of the listed nodes, and of the others that have the most. */
+static int64_t whole_node_gpus(const struct placement *placement)
+{
+    const struct cluster *cluster = placement->cluster;
+    int64_t nodes = placement_nodes(placement);
+    const bool all_listed = placement->listed <= nodes; /* else Slurm chooses among them */
+    int64_t gpus = 0;
+
+    for (size_t k = 0; all_listed && k < cluster->kind_count; k++) {
+        gpus += placement->standings[k].listed * cluster->kinds[k].gpus;
+        nodes -= placement->standings[k].listed;
+    }
+    for (int64_t level = UNLIMITED, next = 0; nodes > 0 && level > 0; level = next, next = 0) {
+        for (size_t k = 0; k < cluster->kind_count; k++) {
+            const struct standing *standing = &placement->standings[k];
+            const int64_t each = could_be_used(placement, k) ? cluster->kinds[k].gpus : 0;
+            const int64_t spare = all_listed ? standing->open - standing->listed : standing->listed;
+            const int64_t taken = each == level ? lesser(nodes, spare) : 0;
+
+            gpus += taken * each;
+            nodes -= taken;
+            next = each < level ? greater(next, each) : next;
+        }
+    }
+    return gpus;
+}
+
+int64_t placement_gpus(const struct placement *placement, bool count_shares)
+{
+    const int64_t asked = placement_gpus_asked(placement, count_shares);
+
+    return placement->exclusive ? greater(asked, whole_node_gpus(placement)) : asked;
+}
+
+int64_t placement_least_gpu_memory(const struct placement *placement)
+{
+    const struct cluster *cluster = placement->cluster;
+    const bool only_listed = placement->listed >= placement_nodes(placement);
+    int64_t least = UNLIMITED;
+
+    for (size_t k = 0; k < cluster->kind_count; k++) {
+        if (!could_be_used(placement, k) || (only_listed && placement->standings[k].listed == 0))
+            continue;
+        for (size_t i = 0; i < cluster->kinds[k].slot_count; i++) {
+            const struct card *card = &cluster->cards[cluster->kinds[k].slots[i].card];
+
+            if (placement_may_get(placement, card))
+                least = lesser(least, card->memory);
+        }
+    }
+    return least == UNLIMITED ? UNSET : least;
+}
+
+/* The list of the nodes of a kind, or with NULL of all kinds, that lack the `unwanted` marks. */
+static const char *list_nodes(const struct cluster *cluster, const struct node_kind *kind,
+                              const unsigned char *marks, unsigned char unwanted,
+                              struct arena *arena)
+{
+    const size_t count = kind ? kind->count : cluster->node_count;
+    const char **names = arena_array(arena, count, sizeof(*names));
+    struct text list = {0};
+    size_t found = 0;
+
+    for (size_t i = 0; names && i < count; i++) {
+        const size_t node = kind ? kind->members[i] : i;
+
+        if (!(marks[node] & unwanted))
+            names[found++] = cluster->nodes[node].name;
+    }
+    if (found == 0)
+        return NULL;
+    nodelist_compress(names, found, &list);
+    return arena_adopt(arena, &list);
+}
+
+const char *placement_others(const struct placement *placement, const bool *keep,
+                             struct arena *arena)
+{
+    const struct cluster *cluster = placement->cluster;
+    struct text list = {0};
+
+    for (size_t k = 0; k < cluster->kind_count; k++) {
+        const struct node_kind *kind = &cluster->kinds[k];
+        const struct standing *standing = &placement->standings[k];
+
+        if (keep[k] || !could_be_used(placement, k))
+            continue;
+        const char *nodes = standing->open == (int64_t)kind->count
+                                ? kind->spec.name
+                                : list_nodes(cluster, kind, placement->marks, NODE_BARRED, arena);
+        text_printf(&list, "%s%s", list.length > 0 ? "," : "", slice_of(nodes).start);
+    }
+    return list.length > 0 || list.failed ? arena_adopt(arena, &list) : NULL;
+}
+
+const char *nodes_without(const struct cluster *cluster, const char *list, const char *removed,
+                          struct arena *arena)
+{
+    unsigned char *marks = arena_array(arena, cluster->node_count, 1);
+
+    if (!marks)
+        return NULL;
+    memset(marks, NODE_BARRED, cluster->node_count);
+    mark((struct marking){cluster, marks, .clear = NODE_BARRED}, list);
+    mark((struct marking){cluster, marks, .set = NODE_BARRED}, removed);
+    return list_nodes(cluster, NULL, marks, NODE_BARRED, arena);
+}

@@ -1,0 +1,118 @@
+#include "job_submit/facts/seat.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "job_submit/facts/tres.h"
+
+#define QUOTA_NAME "gpu_limit_"
+#define CEILING_NAME "gpu_ceiling_"
+
+struct license {
+    int64_t seat; /* 0 for a licence of the site's own */
+    bool is_quota;
+    int64_t tokens;
+};
+
+static int64_t take_number(struct slice *rest)
+{
+    int64_t number = 0;
+
+    for (; rest->length > 0 && *rest->start >= '0' && *rest->start <= '9'; rest->length--) {
+        number = number < COUNT_MOST ? number * 10 + (*rest->start - '0') : number;
+        rest->start++;
+    }
+    return number;
+}
+
+static struct license parse(struct slice text)
+{
+    struct license license = {.is_quota = slice_skip(&text, QUOTA_NAME), .tokens = 1};
+
+    if (license.is_quota || slice_skip(&text, CEILING_NAME))
+        license.seat = take_number(&text);
+    if (slice_skip(&text, ":") || slice_skip(&text, "=") || slice_skip(&text, "*"))
+        license.tokens = take_number(&text);
+    else if (text.length > 0)
+        license.seat = 0;
+    return license;
+}
+
+static int64_t share(int64_t gpus, int64_t limit)
+{
+    if (limit == UNSET || gpus <= 0)
+        return 0;
+    return gpus >= limit ? SEAT_TOKENS : SEAT_TOKENS / limit * gpus;
+}
+
+struct charge seat_charge(const struct request *job, int64_t gpus)
+{
+    return (struct charge){share(gpus, job->gpu_quota), share(gpus, job->gpu_ceiling)};
+}
+
+void seat_licenses(int64_t seat, struct charge charge, struct text *licenses)
+{
+    if (charge.quota > 0)
+        text_printf(licenses, QUOTA_NAME "%" PRId64 ":%" PRId64 "%s", seat, charge.quota,
+                    charge.ceiling > 0 ? "," : "");
+    if (charge.ceiling > 0)
+        text_printf(licenses, CEILING_NAME "%" PRId64 ":%" PRId64, seat, charge.ceiling);
+}
+
+int64_t seat_in(const char *licenses, struct charge *charge)
+{
+    struct slice rest = slice_of(licenses);
+    struct slice item;
+    struct charge found = {0, 0};
+    int64_t seat = 0;
+
+    while (slice_next(&rest, ",;", &item)) {
+        const struct license license = parse(item);
+
+        if (license.seat > 0) {
+            seat = license.seat;
+            *(license.is_quota ? &found.quota : &found.ceiling) = license.tokens;
+        }
+    }
+    if (charge)
+        *charge = found;
+    return seat;
+}
+
+const char *seat_removed(const char *licenses, struct arena *arena)
+{
+    struct slice rest = slice_of(licenses);
+    struct slice item;
+    struct text kept = {0};
+
+    while (slice_next(&rest, ",;|", &item)) {
+        if (parse(item).seat > 0)
+            continue;
+        if (kept.length > 0)
+            text_add(&kept, item.start[-1] == '|' ? "|" : ",");
+        text_add_bytes(&kept, item.start, item.length);
+    }
+    return kept.length > 0 || kept.failed ? arena_adopt(arena, &kept) : NULL;
+}
+
+int64_t seats_defined(const char *licenses)
+{
+    struct slice rest = slice_of(licenses);
+    struct slice item;
+    enum {
+        QUOTA = 1,
+        CEILING = 2
+    };
+    unsigned char defined[SEATS_MOST + 1] = {0};
+    int64_t seats = 0;
+
+    while (slice_next(&rest, ",;", &item)) {
+        const struct license license = parse(item);
+
+        if (license.seat <= SEATS_MOST && license.tokens == SEAT_TOKENS)
+            defined[license.seat] |= license.is_quota ? QUOTA : CEILING;
+    }
+    while (seats < SEATS_MOST && defined[seats + 1] == (QUOTA | CEILING))
+        seats++;
+    return seats;
+}
