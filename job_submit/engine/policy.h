@@ -6,9 +6,19 @@
 #include "job_submit/engine/verdict.h"
 #include "job_submit/sandbox/sandbox.h"
 
-enum hook { HOOK_REWRITE, HOOK_CHECK, HOOK_COUNT };
+#define POLICY_MOST_OPTIONS 64
 
-enum waiver { WAIVER_IF_SET, WAIVER_BY_DEFAULT, WAIVER_NEVER };
+enum hook {
+    HOOK_REWRITE,
+    HOOK_CHECK,
+    HOOK_COUNT
+};
+
+enum waiver {
+    WAIVER_IF_SET,
+    WAIVER_BY_DEFAULT,
+    WAIVER_NEVER
+};
 
 struct policy {
     struct sandbox *sandbox;
@@ -27,6 +37,7 @@ struct policy {
     enum waiver waiver;
     struct option *option_specs; /* by name */
     size_t option_count;
+    const char *option_names; /* comma-separated */
     struct arena arena;
 };
 
@@ -35,8 +46,11 @@ struct policy *policy_create(const char *id, const char *path, struct slice sour
                              struct sandbox_budget budget, struct problem *problem);
 void policy_destroy(struct policy *policy);
 
-/* Runs one of its functions on the trial's job. */
-enum sandbox_result policy_call(struct policy *policy, enum hook hook, struct trial *trial,
+/* NULL if it declares no such setting. */
+const struct option *policy_option(const struct policy *policy, struct slice name);
+
+/* Runs the trial's hook on the trial's job. */
+enum sandbox_result policy_call(struct policy *policy, struct trial *trial,
                                 struct problem *problem);
 
 #endif

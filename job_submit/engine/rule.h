@@ -7,10 +7,18 @@
 #include "common/settings.h"
 #include "job_submit/engine/policy.h"
 
-enum mode { MODE_ENFORCE, MODE_WARN, MODE_AUDIT, MODE_OFF };
+enum mode {
+    MODE_ENFORCE,
+    MODE_WARN,
+    MODE_AUDIT,
+    MODE_OFF
+};
 extern const char *const mode_names[];
 
-enum on_error { ON_ERROR_SKIP, ON_ERROR_REJECT };
+enum on_error {
+    ON_ERROR_SKIP,
+    ON_ERROR_REJECT
+};
 
 struct rule {
     struct policy *policy;
@@ -20,13 +28,16 @@ struct rule {
     const char *link;            /* the site's own page about it, or NULL */
     struct option_value *values; /* one for each of the policy's options */
 
-    int failures;        /* in a row */
+    int failures;         /* in a row */
     time_t resting_until; /* a rule that fails on any job is not run for a while */
 };
 
 /* Takes over `policy`, and reads the section of its name. Fails only for want of memory. */
 int rule_init(struct rule *rule, struct policy *policy, const struct settings_file *file,
               struct problem_list *problems);
+
+/* Whether every rule has that key, so that no policy may declare it. */
+bool rule_owns_key(const char *key);
 
 /* Reads `entry` as the option called `key`. Gives the option's index, or reports and gives -1. */
 int rule_parse_option(const struct rule *rule, const struct settings_file *file,

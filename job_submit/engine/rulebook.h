@@ -7,10 +7,12 @@
 #include "job_submit/engine/grant.h"
 #include "job_submit/engine/rule.h"
 
+#define MESSAGE_FOLDER "messages" /* in the policy folder */
+
 struct rulebook {
     struct config *config;
-    struct catalog *catalog; /* from the folder "messages" in the policy folder */
-    struct rule *rules;      /* in the order in which they run */
+    struct catalog *catalog;
+    struct rule *rules; /* in the order in which they run */
     size_t rule_count;
     struct grant *grants;
     size_t grant_count;
@@ -37,8 +39,5 @@ void rulebook_destroy(struct rulebook *rulebook);
 
 /* NULL if there is no such rule. */
 const struct rule *rulebook_rule(const struct rulebook *rulebook, const char *id);
-
-/* A number that changes when any file that the rulebook came from does. */
-uint64_t rulebook_stamp(const char *config_path, const char *policy_dir);
 
 #endif

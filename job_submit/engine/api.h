@@ -1,0 +1,94 @@
+/*
+ * What a policy sees in Lua: `job`, `ctx` and `conduct`. etc/conduct.def.lua describes the same
+ * for people and editors. Everything here runs inside sandbox_run(), and may longjmp.
+ */
+#ifndef ENGINE_API_H
+#define ENGINE_API_H
+
+#include <lauxlib.h>
+
+#include "job_submit/engine/trial.h"
+
+/* What we keep in Lua's registry. */
+enum api_slot {
+    SLOT_HOOKS = LUA_RIDX_LAST + 2,
+    SLOT_JOB = SLOT_HOOKS + HOOK_COUNT,
+    SLOT_CONTEXT,
+    SLOT_ENVIRONMENT,
+    SLOT_KINDS,
+    SLOT_CARDS,
+    SLOT_PARTITIONS,
+    SLOT_IDENTITY, /* from each kind and card to its index */
+};
+
+/* api_value.c: values on their way in and out. */
+
+struct trial *api_trial(lua_State *lua);
+
+/* The same, for a function that changes the job: raises unless a rewrite is running. */
+struct trial *api_rewriting_trial(lua_State *lua);
+
+const struct placement *api_placement(lua_State *lua);
+
+/* UNSET is nil, and UNLIMITED is math.huge. */
+void api_push_number(lua_State *lua, int64_t number);
+void api_push_list(lua_State *lua, const char *list);
+void api_set_number(lua_State *lua, const char *key, int64_t number);
+void api_set_text(lua_State *lua, const char *key, const char *text);
+void api_set_flag(lua_State *lua, const char *key, bool flag);
+
+/* The reverse of api_push_number(). Fractions are rounded up. */
+int64_t api_to_number(lua_State *lua, int index, const char *name);
+
+/* Pushes the string or list of strings at `index` as one string, and gives that. */
+struct slice api_join(lua_State *lua, int index, const char *name, const char *separator);
+
+/* Gives the table on top a metatable under which reading a key that `known` lacks is an error. */
+void api_make_strict(lua_State *lua, const char *noun, const char *known);
+
+/* Pushes an empty userdata whose reads and writes call functions with the value on top as upvalue.
+ */
+void api_push_proxy(lua_State *lua, const luaL_Reg *methods);
+
+/* api_job.c and api_fact.c: `job`. */
+
+struct job_fact {
+    const char *name;
+    void (*push)(lua_State *lua);
+    void (*set)(lua_State *lua, int index); /* NULL if it is read-only */
+};
+extern const struct job_fact job_facts[];
+extern const size_t job_fact_count;
+
+void api_push_job(lua_State *lua);
+
+/* The job's script, read on demand if the job exists. */
+struct slice api_script(lua_State *lua);
+
+/* api_environment.c: `job.env`. */
+
+void api_push_environment(lua_State *lua);
+
+/* api_context.c, api_message.c and api_cluster.c: `ctx`. */
+
+void api_push_context(lua_State *lua);
+
+/* Makes ctx.settings, in the context on top, those of the trial. */
+void api_update_settings(lua_State *lua, struct policy *policy);
+
+extern const luaL_Reg api_message_functions[];
+extern const luaL_Reg api_cluster_functions[];
+
+/* Pushes one of the last four slots. They are made once for each cluster, when first asked for. */
+void api_push_cluster_table(lua_State *lua, enum api_slot slot);
+
+/* api_library.c: `conduct`. */
+
+void api_push_library(lua_State *lua);
+
+/* api_declaration.c: the table that a policy returns, which is alone on the stack. */
+
+void api_read_declaration(lua_State *lua, struct policy *policy);
+enum refusal_code api_to_code(lua_State *lua, int index);
+
+#endif

@@ -1,0 +1,187 @@
+/* `ctx`: a table of functions and settings. What changes from job to job is looked up on demand. */
+#include <string.h>
+
+#include "job_submit/engine/api.h"
+#include "job_submit/facts/launch.h"
+#include "job_submit/facts/script.h"
+#include "job_submit/facts/tags.h"
+
+/* These bound what a user's script can cost a policy that uses ctx.commands(). */
+#define SCRIPT_SEARCHED MIB
+#define MOST_NEEDLES 8
+#define MOST_COMMANDS 100
+#define MOST_COMMAND_BYTES 1000
+
+static int excused(lua_State *lua)
+{
+    struct trial *trial = api_trial(lua);
+
+    trial->minds_excuse = true;
+    lua_pushboolean(lua, trial_excuse(trial));
+    return 1;
+}
+
+static int tag(lua_State *lua)
+{
+    const char *key = luaL_checkstring(lua, 1);
+    const char *comment = api_trial(lua)->job->comment;
+    const char *cursor = comment;
+    struct slice value;
+
+    if (!comment || !*key || !tags_next(comment, &cursor, key, &value))
+        return 0;
+    lua_pushlstring(lua, value.start, value.length);
+    return 1;
+}
+
+static void push_cut(lua_State *lua, struct slice slice)
+{
+    lua_pushlstring(lua, slice.start, (size_t)lesser((int64_t)slice.length, MOST_COMMAND_BYTES));
+}
+
+static bool add_command(const struct script_command *command, void *data)
+{
+    lua_State *lua = data;
+    const lua_Integer count = (lua_Integer)lua_rawlen(lua, -1) + 1;
+
+    lua_createtable(lua, 0, 3);
+    api_set_number(lua, "line", command->line);
+    push_cut(lua, command->text);
+    lua_setfield(lua, -2, "text");
+    lua_createtable(lua, (int)command->word_count, 0);
+    for (size_t i = 0; i < command->word_count; i++) {
+        if (command->words[i].start - command->text.start >= MOST_COMMAND_BYTES)
+            break;
+        push_cut(lua, command->words[i]);
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    }
+    lua_setfield(lua, -2, "words");
+    lua_rawseti(lua, -2, count);
+    return count < MOST_COMMANDS;
+}
+
+static int commands(lua_State *lua)
+{
+    const struct request *job = api_trial(lua)->job;
+    const int count = lua_gettop(lua);
+    const char *needles[MOST_NEEDLES];
+    struct slice script = job->batch == 1 ? api_script(lua) : launch_command(job);
+
+    luaL_argcheck(lua, count <= MOST_NEEDLES, MOST_NEEDLES + 1, "too many words");
+    for (int i = 0; i < count; i++)
+        needles[i] = luaL_checkstring(lua, i + 1);
+    script.length = (size_t)lesser((int64_t)script.length, SCRIPT_SEARCHED);
+    sandbox_spend(lua, script.length / 16);
+    lua_newtable(lua);
+    script_each_command(script, needles, (size_t)count, add_command, lua);
+    return 1;
+}
+
+static void push_other_job(lua_State *lua, const struct other_job *job)
+{
+    lua_createtable(lua, 0, 9);
+    api_set_number(lua, "id", job->id);
+    api_set_text(lua, "name", job->name);
+    api_push_list(lua, job->partitions);
+    lua_setfield(lua, -2, "partitions");
+    api_set_text(lua, "account", job->account);
+    api_set_text(lua, "qos", job->qos);
+    api_set_flag(lua, "running", job->running);
+    api_set_number(lua, "time_limit", job->time_limit);
+    api_set_number(lua, "cpus", job->cpus);
+    api_set_number(lua, "gpus", job->gpus);
+}
+
+static int jobs(lua_State *lua)
+{
+    struct trial *trial = api_trial(lua);
+    const struct live *live = &trial->inquiry->live;
+    lua_Integer count = 0;
+
+    sandbox_spend(lua, 10000);
+    lua_newtable(lua);
+    api_make_strict(lua, "another job", "name,account,qos,time_limit");
+    lua_getmetatable(lua, -1);
+    lua_newtable(lua);
+    for (const struct other_job *job = live->jobs ? live->jobs(live->data, trial->job, trial->arena)
+                                                  : NULL;
+         job; job = job->next) {
+        sandbox_spend(lua, 30);
+        push_other_job(lua, job);
+        lua_pushvalue(lua, -3);
+        lua_setmetatable(lua, -2);
+        lua_rawseti(lua, -2, ++count);
+    }
+    return 1;
+}
+
+static int read_context(lua_State *lua)
+{
+    const struct inquiry *inquiry = api_trial(lua)->inquiry;
+    const char *key = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "";
+
+    if (strcmp(key, "event") == 0)
+        lua_pushstring(lua, event_names[inquiry->event]);
+    else if (strcmp(key, "cards") == 0)
+        api_push_cluster_table(lua, SLOT_CARDS);
+    else if (strcmp(key, "kinds") == 0)
+        api_push_cluster_table(lua, SLOT_KINDS);
+    else if (strcmp(key, "partitions") == 0)
+        api_push_cluster_table(lua, SLOT_PARTITIONS);
+    else if (strcmp(key, "waited_for") == 0)
+        lua_pushstring(lua,
+                       inquiry->waited_for && !*inquiry->waited_for ? "gpu" : inquiry->waited_for);
+    else if (strcmp(key, "now") == 0)
+        lua_pushinteger(lua, inquiry->now);
+    else
+        return luaL_error(lua, "ctx has no field '%s'", luaL_tolstring(lua, 2, NULL));
+    return 1;
+}
+
+void api_push_context(lua_State *lua)
+{
+    static const luaL_Reg functions[] = {
+        {"excused", excused}, {"tag", tag}, {"commands", commands}, {"jobs", jobs}, {0},
+    };
+
+    lua_createtable(lua, 0, 16);
+    luaL_setfuncs(lua, functions, 0);
+    luaL_setfuncs(lua, api_message_functions, 0);
+    luaL_setfuncs(lua, api_cluster_functions, 0);
+    lua_createtable(lua, 0, 1);
+    lua_pushcfunction(lua, read_context);
+    lua_setfield(lua, -2, "__index");
+    lua_setmetatable(lua, -2);
+}
+
+static void push_setting(lua_State *lua, const struct option *option, struct option_value value)
+{
+    if (option->type == OPTION_FLAG)
+        lua_pushboolean(lua, value.number == 1);
+    else if (option->type == OPTION_LIST)
+        api_push_list(lua, value.text);
+    else if (!value.text)
+        api_push_number(lua, value.number);
+    else if (option->type != OPTION_REAL || !lua_stringtonumber(lua, value.text))
+        lua_pushstring(lua, value.text);
+}
+
+void api_update_settings(lua_State *lua, struct policy *policy)
+{
+    const struct trial *trial = policy->trial;
+
+    if (policy->options == trial->values)
+        return;
+    policy->options = NULL;
+    lua_createtable(lua, 0, (int)policy->option_count);
+    for (size_t i = 0; i < policy->option_count; i++) {
+        push_setting(lua, &policy->option_specs[i], trial->values[i]);
+        lua_setfield(lua, -2, policy->option_specs[i].name);
+    }
+    api_make_strict(lua, "ctx.settings", policy->option_names);
+    lua_setfield(lua, -2, "settings");
+
+    /* Values with a grant in them die with the verdict, and another's may reuse their address. */
+    if (trial->values == trial->rule->values)
+        policy->options = trial->values;
+}

@@ -1,0 +1,167 @@
+/* The table that a policy file returns. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "job_submit/engine/api.h"
+
+#define DEFAULT_ORDER 50
+#define DECLARATION 1 /* its place on the stack */
+
+static const char known_keys[] = "summary,why,settings,order,code,waivable,rewrite,check";
+static const char *const hook_names[] = {[HOOK_REWRITE] = "rewrite", [HOOK_CHECK] = "check"};
+
+static void fail(lua_State *lua, const char *format, const char *word)
+{
+    const struct policy *policy = sandbox_owner(lua);
+
+    lua_pushfstring(lua, "%s: ", policy->path);
+    lua_pushfstring(lua, format, word);
+    lua_concat(lua, 2);
+    lua_error(lua);
+}
+
+/* Pushes the key's value. Gives whether it has one. */
+static bool get(lua_State *lua, const char *key, int type)
+{
+    lua_pushstring(lua, key);
+
+    const int found = lua_rawget(lua, DECLARATION);
+    if (found != LUA_TNIL && found != type)
+        fail(lua, "%s", lua_pushfstring(lua, "%s must be a %s", key, lua_typename(lua, type)));
+    return found != LUA_TNIL;
+}
+
+static const char *keep(lua_State *lua, int index)
+{
+    struct policy *policy = sandbox_owner(lua);
+    const char *copy = arena_string(&policy->arena, lua_tostring(lua, index));
+
+    if (policy->arena.failed)
+        fail(lua, "%s", "ran out of memory");
+    return copy;
+}
+
+enum refusal_code api_to_code(lua_State *lua, int index)
+{
+    const struct slice name = slice_of(lua_tostring(lua, index));
+
+    for (enum refusal_code code = 0; refusal_code_names[code]; code++)
+        if (slice_is(name, refusal_code_names[code]))
+            return code;
+    return luaL_error(lua,
+                      "code must be policy, gpus, time, cpus, nodes, partition, qos or account");
+}
+
+/* What conduct.duration() and its like return. Pushes the default as text, or nil. */
+static void read_typed_default(lua_State *lua, int table, struct option *option)
+{
+    const lua_Integer type = lua_tointeger(lua, -1);
+
+    if (type < OPTION_MINUTES || type > OPTION_CHOICE)
+        fail(lua, "the setting %s is a table, but no list of texts", option->name);
+    option->type = (enum option_type)type;
+    if (lua_getfield(lua, table, "choices") != LUA_TNIL) {
+        api_join(lua, -1, option->name, ",");
+        option->choices = keep(lua, -1);
+    }
+    lua_getfield(lua, table, "value");
+}
+
+/* Pushes the default that is at `index` as conduct.conf would spell it, or nil. */
+static void read_default(lua_State *lua, int index, struct option *option)
+{
+    const int type = lua_type(lua, index);
+
+    if (type == LUA_TTABLE && lua_getfield(lua, index, "type") != LUA_TNIL) {
+        read_typed_default(lua, index, option);
+    } else if (type == LUA_TTABLE) {
+        option->type = OPTION_LIST;
+        api_join(lua, index, option->name, ",");
+    } else if (type == LUA_TBOOLEAN || type == LUA_TNUMBER || type == LUA_TSTRING) {
+        option->type = type == LUA_TBOOLEAN        ? OPTION_FLAG
+                       : type == LUA_TSTRING       ? OPTION_TEXT
+                       : lua_isinteger(lua, index) ? OPTION_INTEGER
+                                                   : OPTION_REAL;
+        luaL_tolstring(lua, index, NULL);
+    } else {
+        fail(lua, "the setting %s must be a text, number, boolean or list", option->name);
+    }
+}
+
+/* The key and the default are on top. */
+static void read_option(lua_State *lua, struct policy *policy, struct option *option)
+{
+    const int top = lua_gettop(lua);
+    struct option_value fallback = {UNSET, NULL};
+    struct problem problem;
+
+    if (lua_type(lua, top - 1) != LUA_TSTRING || policy->option_count > POLICY_MOST_OPTIONS)
+        fail(lua, "%s", "settings must have names, and be at most 64");
+    option->name = keep(lua, top - 1);
+    if (rule_owns_key(option->name))
+        fail(lua, "every rule has the setting %s, so a policy cannot declare it", option->name);
+
+    read_default(lua, top, option);
+    option->fallback.number = -1; /* while it is read, a default may be negative but not absent */
+    if (lua_isstring(lua, -1) &&
+        option_parse(option, lua_tostring(lua, -1), &fallback, &policy->arena, &problem) < 0)
+        fail(lua, "%s", lua_pushfstring(lua, "the setting %s: %s", option->name, problem.text));
+    option->fallback = fallback;
+    lua_settop(lua, top);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct option *)a)->name, ((const struct option *)b)->name);
+}
+
+static void read_options(lua_State *lua, struct policy *policy)
+{
+    const int settings = lua_gettop(lua);
+
+    policy->option_specs =
+        arena_array(&policy->arena, POLICY_MOST_OPTIONS + 1, sizeof(struct option));
+    if (!policy->option_specs)
+        fail(lua, "%s", "ran out of memory");
+    for (lua_pushnil(lua); lua_next(lua, settings); lua_pop(lua, 1))
+        read_option(lua, policy, &policy->option_specs[policy->option_count++]);
+    qsort(policy->option_specs, policy->option_count, sizeof(struct option), by_name);
+    for (size_t i = 0; i < policy->option_count; i++)
+        policy->option_names =
+            arena_join(&policy->arena, policy->option_names, policy->option_specs[i].name);
+}
+
+static void check_keys(lua_State *lua)
+{
+    if (!lua_istable(lua, DECLARATION))
+        fail(lua, "%s", "a policy must end with: return { summary = ..., check = ... }");
+    for (lua_pushnil(lua); lua_next(lua, DECLARATION); lua_pop(lua, 2)) {
+        const char *key = luaL_tolstring(lua, -2, NULL);
+
+        if (!slice_listed(slice_of(key), known_keys))
+            fail(lua, "%s",
+                 lua_pushfstring(lua, "unknown key '%s'; a policy has %s", key, known_keys));
+    }
+}
+
+void api_read_declaration(lua_State *lua, struct policy *policy)
+{
+    check_keys(lua);
+    policy->summary = get(lua, "summary", LUA_TSTRING) ? keep(lua, -1) : policy->id;
+    policy->why = get(lua, "why", LUA_TSTRING) ? keep(lua, -1) : NULL;
+    policy->order =
+        get(lua, "order", LUA_TNUMBER) ? api_to_number(lua, -1, "order") : DEFAULT_ORDER;
+    policy->code = get(lua, "code", LUA_TSTRING) ? api_to_code(lua, -1) : CODE_POLICY;
+    if (get(lua, "waivable", LUA_TBOOLEAN))
+        policy->waiver = lua_toboolean(lua, -1) ? WAIVER_BY_DEFAULT : WAIVER_NEVER;
+    lua_settop(lua, DECLARATION);
+    if (get(lua, "settings", LUA_TTABLE))
+        read_options(lua, policy);
+
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
+        policy->has_hook[hook] = get(lua, hook_names[hook], LUA_TFUNCTION);
+        lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_HOOKS + hook);
+    }
+    if (!policy->has_hook[HOOK_REWRITE] && !policy->has_hook[HOOK_CHECK])
+        fail(lua, "%s", "a policy needs a check or a rewrite function");
+}

@@ -1,0 +1,80 @@
+/* `job.env`: the variables that sbatch sent, without a copy of them all for each job. */
+#include <string.h>
+
+#include "job_submit/engine/api.h"
+
+#define VARIABLE_MOST_BYTES (128 * KIB) /* what execve() takes */
+
+static int read_variable(lua_State *lua)
+{
+    const struct request *job = api_trial(lua)->job;
+
+    sandbox_spend(lua, job->env_count);
+    lua_pushstring(lua, request_getenv(job, luaL_checkstring(lua, 2)));
+    return 1;
+}
+
+static int write_variable(lua_State *lua)
+{
+    struct trial *trial = api_rewriting_trial(lua);
+    const char *name = luaL_checkstring(lua, 2);
+    const char *value = lua_isnil(lua, 3) ? NULL : api_join(lua, 3, name, ",").start;
+
+    if (!*name || strchr(name, '=') || strlen(name) + slice_of(value).length >= VARIABLE_MOST_BYTES)
+        return luaL_error(lua, "job.env cannot take that name or so long a value");
+    name = arena_string(trial->arena, name);
+    value = arena_string(trial->arena, value);
+    if (!trial->arena->failed)
+        trial_set_env(trial, name, value);
+    return 0;
+}
+
+static void add_edits(lua_State *lua, const struct request *job)
+{
+    for (const struct env_edit *edit = job->env_edits; edit; edit = edit->older) {
+        sandbox_spend(lua, job->env_count);
+        api_set_text(lua, edit->name, request_getenv(job, edit->name));
+    }
+}
+
+static int next_variable(lua_State *lua)
+{
+    lua_settop(lua, 2);
+    return lua_next(lua, lua_upvalueindex(1)) ? 2 : 0;
+}
+
+static int list_variables(lua_State *lua)
+{
+    const struct request *job = api_trial(lua)->job;
+
+    lua_newtable(lua);
+    for (size_t i = job->env_count; i-- > 0;) {
+        const char *equals = job->env[i] ? strchr(job->env[i], '=') : NULL;
+
+        sandbox_spend(lua, 4);
+        if (!equals)
+            continue;
+        lua_pushlstring(lua, job->env[i], (size_t)(equals - job->env[i]));
+        lua_pushstring(lua, equals + 1);
+        lua_rawset(lua, -3);
+    }
+    add_edits(lua, job);
+    lua_pushcclosure(lua, next_variable, 1);
+    return 1;
+}
+
+void api_push_environment(lua_State *lua)
+{
+    static const luaL_Reg methods[] = {
+        {"__index", read_variable},
+        {"__newindex", write_variable},
+        {"__pairs", list_variables},
+        {0},
+    };
+
+    if (lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_ENVIRONMENT) != LUA_TNIL)
+        return;
+    api_push_proxy(lua, methods);
+    lua_pushvalue(lua, -1);
+    lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_ENVIRONMENT);
+}

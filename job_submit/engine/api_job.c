@@ -1,0 +1,135 @@
+/* `job`: the request's own fields by way of their table, and the facts worked out from them. */
+#include <string.h>
+
+#include "job_submit/engine/api.h"
+
+static const char governors[] = "conservative,ondemand,performance,powersave,schedutil,userspace";
+
+/* Fields count up from 1 and facts down from -1. */
+static lua_Integer look_up(lua_State *lua)
+{
+    lua_pushvalue(lua, 2);
+    if (lua_rawget(lua, lua_upvalueindex(1)) != LUA_TNUMBER)
+        luaL_error(lua, "job has no field '%s'", luaL_tolstring(lua, 2, NULL));
+    return lua_tointeger(lua, -1);
+}
+
+static void push_field(lua_State *lua, const struct field *field, const struct request *job)
+{
+    if (field->type == FIELD_TEXT)
+        lua_pushstring(lua, field_text(field, job));
+    else if (field->type == FIELD_LIST)
+        api_push_list(lua, field_text(field, job));
+    else if (field->type == FIELD_FLAG && field_number(field, job) != UNSET)
+        lua_pushboolean(lua, field_number(field, job) != 0);
+    else
+        api_push_number(lua, field_number(field, job));
+}
+
+static int read_job(lua_State *lua)
+{
+    const lua_Integer index = look_up(lua);
+
+    if (index < 0)
+        job_facts[-index - 1].push(lua);
+    else
+        push_field(lua, &request_fields[index - 1], api_trial(lua)->job);
+    return 1;
+}
+
+static const char *text_for(lua_State *lua, const struct field *field, struct arena *arena)
+{
+    if (lua_isnil(lua, 3))
+        return NULL;
+
+    const struct slice text = api_join(lua, 3, field->name, ",");
+    if (text.length > (size_t)field->most || memchr(text.start, '\0', text.length))
+        luaL_error(lua, "job.%s takes up to %d bytes of text", field->name, (int)field->most);
+    if (field->offset == offsetof(struct request, cpu_governor) && !slice_listed(text, governors))
+        luaL_error(lua, "job.cpu_governor must be one of %s", governors);
+    return text.length > 0 ? arena_slice(arena, text) : NULL;
+}
+
+static int64_t number_for(lua_State *lua, const struct field *field)
+{
+    if (field->type == FIELD_FLAG) {
+        if (!lua_isboolean(lua, 3) && !lua_isnil(lua, 3))
+            luaL_error(lua, "job.%s must be true or false", field->name);
+        return lua_isnil(lua, 3) ? UNSET : lua_toboolean(lua, 3);
+    }
+
+    const int64_t number = api_to_number(lua, 3, field->name);
+    const bool is_signed = field->offset == offsetof(struct request, nice);
+    const bool is_quota = field->writable == STAGE_STARTED;
+    const int64_t least = is_signed ? -field->most : !is_quota;
+
+    if (number == UNSET || (number == UNLIMITED && field->type != FIELD_COUNT))
+        return number;
+    if (is_quota && number > field->most)
+        return UNSET; /* more than a seat can count, which is as good as no limit */
+    if (number < least || number > field->most)
+        luaL_error(lua, "job.%s must be from %I to %I", field->name, (lua_Integer)least,
+                   (lua_Integer)field->most);
+    return number;
+}
+
+/* Keeps the fields that hang on the changed one in step with it. */
+static void follow(struct request *job, const struct field *field, const struct request *old)
+{
+    int64_t *const memory_forms[] = {&job->mem_per_node, &job->mem_per_cpu, &job->mem_per_gpu};
+    const void *changed = (const char *)job + field->offset;
+
+    if (field_equal(field, job, old))
+        return;
+    if (strncmp(field->name, "mem_per_", 8) == 0 && field_number(field, job) != UNSET)
+        for (size_t i = 0; i < COUNT_OF(memory_forms); i++)
+            *memory_forms[i] = memory_forms[i] == changed ? *memory_forms[i] : UNSET;
+    if ((changed == &job->tasks || changed == &job->cpus_per_task) && job->overcommit != 1)
+        job->cpus = count_product(given_or(job->tasks, given_or(job->min_nodes, 1)),
+                                  given_or(job->cpus_per_task, 1));
+    if (changed == &job->reservation)
+        job->reserved_nodes = NULL;
+    if (changed == &job->partitions)
+        job->default_partition = 0;
+}
+
+static void write_field(lua_State *lua, struct trial *trial, const struct field *field)
+{
+    const struct request old = *trial->job;
+
+    if (field->offset == offsetof(struct request, partitions) &&
+        !text_for(lua, field, trial->arena))
+        luaL_error(lua, "job.partitions cannot be empty");
+    if (field_is_text(field))
+        trial_set_text(trial, field, text_for(lua, field, trial->arena));
+    else
+        trial_set_number(trial, field, number_for(lua, field));
+    follow(trial->job, field, &old);
+}
+
+static int write_job(lua_State *lua)
+{
+    const lua_Integer index = look_up(lua);
+    struct trial *trial = api_rewriting_trial(lua);
+
+    if (index < 0 && job_facts[-index - 1].set)
+        job_facts[-index - 1].set(lua, 3);
+    else if (index > 0 && request_fields[index - 1].writable != STAGE_NEVER)
+        write_field(lua, trial, &request_fields[index - 1]);
+    else
+        luaL_error(lua, "job.%s is read-only", lua_tostring(lua, 2));
+    return 0;
+}
+
+void api_push_job(lua_State *lua)
+{
+    static const luaL_Reg methods[] = {{"__index", read_job}, {"__newindex", write_job}, {0}};
+
+    lua_createtable(lua, 0, (int)(request_field_count + job_fact_count));
+    for (size_t i = 0; i < request_field_count; i++)
+        if (!(request_fields[i].flags & FIELD_INTERNAL))
+            api_set_number(lua, request_fields[i].name, (int64_t)i + 1);
+    for (size_t i = 0; i < job_fact_count; i++)
+        api_set_number(lua, job_facts[i].name, -(int64_t)i - 1);
+    api_push_proxy(lua, methods);
+}

@@ -1,0 +1,158 @@
+/* The functions of `ctx` with which a policy speaks. */
+#include "job_submit/engine/api.h"
+#include "job_submit/engine/message.h"
+
+#define MOST_FINDINGS 20
+#define SENTENCE_BYTES 1000
+#define VALUE_BYTES 200
+
+/* Minutes as seconds, or MiB as bytes. */
+static int64_t scaled(lua_State *lua, int64_t unit)
+{
+    const int64_t number = api_to_number(lua, -1, "a value in a message");
+
+    return number == UNLIMITED ? number : greater(lesser(number, INT64_MAX / MIB - 1), 0) * unit;
+}
+
+/* Replaces the value on top with its text. */
+static void label(lua_State *lua, struct slice style)
+{
+    const bool is_number = lua_type(lua, -1) == LUA_TNUMBER;
+
+    if (is_number && slice_is(style, "time"))
+        lua_pushstring(lua, units_duration_label(scaled(lua, MINUTE)).text);
+    else if (is_number && slice_is(style, "size"))
+        lua_pushstring(lua, units_size_label(scaled(lua, MIB)).text);
+    else if (lua_istable(lua, -1))
+        api_join(lua, -1, "each item of a list in a message", ", ");
+    else
+        luaL_tolstring(lua, -1, NULL);
+    lua_remove(lua, -2);
+}
+
+/* Pushes the text for a placeholder: from the values, else from the rule's settings. */
+static void push_value(lua_State *lua, int values, const struct placeholder *piece)
+{
+    struct trial *trial = api_trial(lua);
+    const struct policy *policy = trial->rule->policy;
+    const struct option *option = policy_option(policy, piece->name);
+    struct text setting = {0};
+    struct slice text;
+
+    const char *name = lua_pushlstring(lua, piece->name.start, piece->name.length);
+    lua_pushvalue(lua, -1);
+    if (lua_rawget(lua, values) != LUA_TNIL) {
+        label(lua, piece->style);
+        text.start = lua_tolstring(lua, -1, &text.length);
+    } else if (option) {
+        option_describe(option, trial->values[option - policy->option_specs], &setting);
+        text = slice_of(arena_adopt(trial->arena, &setting));
+    } else {
+        luaL_error(lua, "the message has {%s}, but neither its values nor the settings do", name);
+        return;
+    }
+    lua_pushstring(lua, slice_of(trial_printable(trial, text, VALUE_BYTES)).start);
+    lua_replace(lua, -3);
+    lua_pop(lua, 1);
+}
+
+/*
+ * Pushes the sentence at `index`, translated. Braces are placeholders only if there are values, so
+ * a sentence that a policy has pasted a user's text into comes out as it is.
+ */
+static struct slice push_sentence(lua_State *lua, int index, int values)
+{
+    const struct catalog *catalog = api_trial(lua)->rulebook->catalog;
+    struct slice rest = slice_of(catalog_translate(catalog, luaL_checkstring(lua, index)));
+    struct placeholder piece;
+    luaL_Buffer buffer;
+
+    sandbox_spend(lua, 100 + rest.length / 16);
+    luaL_buffinit(lua, &buffer);
+    while (lua_istable(lua, values) && message_next(&rest, &piece)) {
+        luaL_addlstring(&buffer, piece.before.start, piece.before.length);
+        if (piece.name.length > 0) {
+            sandbox_spend(lua, 20);
+            push_value(lua, values, &piece);
+            luaL_addvalue(&buffer);
+        }
+    }
+    luaL_addlstring(&buffer, rest.start, rest.length);
+    luaL_pushresult(&buffer);
+    return slice_of(lua_tostring(lua, -1));
+}
+
+static const char *sentence(lua_State *lua, int index, int values)
+{
+    const struct slice text = push_sentence(lua, index, values);
+
+    return trial_printable(api_trial(lua), text, SENTENCE_BYTES);
+}
+
+/* Three of the values are also read by the engine. */
+static void read_particulars(lua_State *lua, int values, struct finding *finding)
+{
+    lua_getfield(lua, values, "degree");
+    finding->degree = api_to_number(lua, -1, "degree");
+    if (lua_getfield(lua, values, "excusable") != LUA_TNIL)
+        finding->excusable = lua_toboolean(lua, -1);
+    if (lua_getfield(lua, values, "code") != LUA_TNIL)
+        finding->code = api_to_code(lua, -1);
+}
+
+static int say(lua_State *lua, enum outcome outcome, int fix, int values)
+{
+    struct trial *trial = api_trial(lua);
+    struct finding finding = {
+        .outcome = outcome,
+        .code = trial->rule->policy->code,
+        .excusable = true,
+        .degree = UNSET,
+    };
+
+    if (++trial->said > MOST_FINDINGS)
+        return luaL_error(lua, "a policy may say at most %d things about a job", MOST_FINDINGS);
+    lua_settop(lua, values);
+    luaL_argexpected(lua, lua_isnil(lua, values) || lua_istable(lua, values), values, "table");
+    if (lua_istable(lua, values))
+        read_particulars(lua, values, &finding);
+
+    finding.text = sentence(lua, 1, values);
+    finding.kind = trial_printable(trial, slice_of(lua_tostring(lua, 1)), SENTENCE_BYTES);
+    if (fix > 0 && !lua_isnil(lua, fix))
+        finding.fix = sentence(lua, fix, values);
+    trial_find(trial, finding);
+    return 0;
+}
+
+static int reject(lua_State *lua)
+{
+    return say(lua, OUTCOME_REFUSED, 2, 3);
+}
+
+static int warn(lua_State *lua)
+{
+    return say(lua, OUTCOME_WARNED, 2, 3);
+}
+
+static int tell(lua_State *lua)
+{
+    return say(lua, OUTCOME_TOLD, 0, 2);
+}
+
+static int log_for_admins(lua_State *lua)
+{
+    return say(lua, OUTCOME_LOGGED, 0, 2);
+}
+
+static int text(lua_State *lua)
+{
+    lua_settop(lua, 2);
+    push_sentence(lua, 1, 2);
+    return 1;
+}
+
+const luaL_Reg api_message_functions[] = {
+    {"reject", reject},      {"warn", warn}, {"tell", tell},
+    {"log", log_for_admins}, {"text", text}, {0},
+};

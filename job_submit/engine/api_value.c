@@ -1,0 +1,146 @@
+#include <math.h>
+#include <string.h>
+
+#include "job_submit/engine/api.h"
+
+struct trial *api_trial(lua_State *lua)
+{
+    const struct policy *policy = sandbox_owner(lua);
+    struct trial *trial = policy->trial;
+
+    /* What a policy has us allocate for it must not get round its budget. */
+    if (trial->arena->failed || trial->arena->size > trial->arena_limit)
+        luaL_error(lua, "ran out of memory for its changes and messages");
+    return trial;
+}
+
+struct trial *api_rewriting_trial(lua_State *lua)
+{
+    struct trial *trial = api_trial(lua);
+
+    if (trial->hook != HOOK_REWRITE)
+        luaL_error(lua, "a check cannot change the job; do that in rewrite");
+    return trial;
+}
+
+const struct placement *api_placement(lua_State *lua)
+{
+    struct trial *trial = api_trial(lua);
+    const bool is_fresh = !trial->placed;
+    const struct placement *placement = trial_placement(trial);
+
+    if (!placement)
+        luaL_error(lua, "ran out of memory");
+    else if (is_fresh && placement->marks)
+        sandbox_spend(lua, placement->cluster->node_count);
+    return placement;
+}
+
+void api_push_number(lua_State *lua, int64_t number)
+{
+    if (number == UNSET)
+        lua_pushnil(lua);
+    else if (number == UNLIMITED)
+        lua_pushnumber(lua, HUGE_VAL);
+    else
+        lua_pushinteger(lua, number);
+}
+
+void api_push_list(lua_State *lua, const char *list)
+{
+    struct slice rest = slice_of(list);
+    struct slice item;
+
+    lua_createtable(lua, rest.length > 0, 0);
+    for (lua_Integer i = 1; slice_next(&rest, ",", &item); i++) {
+        lua_pushlstring(lua, item.start, item.length);
+        lua_rawseti(lua, -2, i);
+    }
+}
+
+void api_set_number(lua_State *lua, const char *key, int64_t number)
+{
+    api_push_number(lua, number);
+    lua_setfield(lua, -2, key);
+}
+
+void api_set_text(lua_State *lua, const char *key, const char *text)
+{
+    lua_pushstring(lua, text);
+    lua_setfield(lua, -2, key);
+}
+
+void api_set_flag(lua_State *lua, const char *key, bool flag)
+{
+    lua_pushboolean(lua, flag);
+    lua_setfield(lua, -2, key);
+}
+
+int64_t api_to_number(lua_State *lua, int index, const char *name)
+{
+    const lua_Number number = lua_tonumber(lua, index);
+
+    if (lua_isnil(lua, index))
+        return UNSET;
+    if (lua_type(lua, index) != LUA_TNUMBER)
+        luaL_error(lua, "%s must be a number, not a %s", name, luaL_typename(lua, index));
+    if (number == HUGE_VAL)
+        return UNLIMITED;
+    if (!(fabs(number) < 1e15))
+        luaL_error(lua, "%s is out of range", name);
+    return (int64_t)ceil(number);
+}
+
+struct slice api_join(lua_State *lua, int index, const char *name, const char *separator)
+{
+    const bool is_list = lua_istable(lua, index);
+    const lua_Integer count = is_list ? (lua_Integer)lua_rawlen(lua, index) : 1;
+    struct slice joined;
+    luaL_Buffer buffer;
+
+    index = lua_absindex(lua, index);
+    luaL_buffinit(lua, &buffer);
+    for (lua_Integer i = 1; i <= count; i++) {
+        luaL_addstring(&buffer, i > 1 ? separator : "");
+        if (is_list)
+            lua_rawgeti(lua, index, i);
+        else
+            lua_pushvalue(lua, index);
+        if (!lua_isstring(lua, -1))
+            luaL_error(lua, "%s must be text, not a %s", name, luaL_typename(lua, -1));
+        luaL_addvalue(&buffer);
+        sandbox_spend(lua, 1);
+    }
+    luaL_pushresult(&buffer);
+    joined.start = lua_tolstring(lua, -1, &joined.length);
+    return joined;
+}
+
+static int read_missing(lua_State *lua)
+{
+    const char *key = luaL_tolstring(lua, 2, NULL);
+
+    if (slice_listed(slice_of(key), lua_tostring(lua, lua_upvalueindex(2))))
+        return 0;
+    return luaL_error(lua, "%s has no field '%s'", lua_tostring(lua, lua_upvalueindex(1)), key);
+}
+
+void api_make_strict(lua_State *lua, const char *noun, const char *known)
+{
+    lua_createtable(lua, 0, 1);
+    lua_pushstring(lua, noun);
+    lua_pushstring(lua, known);
+    lua_pushcclosure(lua, read_missing, 2);
+    lua_setfield(lua, -2, "__index");
+    lua_setmetatable(lua, -2);
+}
+
+void api_push_proxy(lua_State *lua, const luaL_Reg *methods)
+{
+    lua_newuserdatauv(lua, 0, 0);
+    lua_createtable(lua, 0, 4);
+    api_set_flag(lua, "__metatable", false);
+    lua_rotate(lua, -3, -1);
+    luaL_setfuncs(lua, methods, 1);
+    lua_setmetatable(lua, -2);
+}

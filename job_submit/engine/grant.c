@@ -1,0 +1,172 @@
+#include "job_submit/engine/grant.h"
+
+#include <string.h>
+
+struct reading {
+    struct grant *grant;
+    const struct settings_file *file;
+    const struct rule *rules;
+    size_t rule_count;
+    struct arena *arena;
+    struct problem_list *problems;
+};
+
+static const struct option names = {.type = OPTION_LIST, .fallback = {UNSET, ""}};
+
+static int complain(const struct reading *reading, int line, const char *sentence)
+{
+    problem_list_add(reading->problems, "%s:%d: %s; the grant is ignored", reading->file->path,
+                     line, sentence);
+    return -1;
+}
+
+static const char *read_names(const struct reading *reading, const struct setting *entry)
+{
+    struct option_value value;
+
+    option_parse(&names, entry->value, &value, reading->arena, NULL);
+    return value.text;
+}
+
+static const struct rule *find_rule(const struct reading *reading, struct slice id, int line)
+{
+    const char *wanted = arena_slice(reading->arena, id);
+    const char **known = arena_array(reading->arena, reading->rule_count, sizeof(*known));
+
+    if (!wanted || !known)
+        return NULL;
+    for (size_t i = 0; i < reading->rule_count; i++) {
+        known[i] = reading->rules[i].policy->id;
+        if (settings_same(wanted, known[i]))
+            return &reading->rules[i];
+    }
+    settings_report_unknown(reading->file, line, "rule", wanted, known, reading->rule_count,
+                            reading->problems);
+    return NULL;
+}
+
+static int read_exemptions(const struct reading *reading, const struct setting *entry)
+{
+    struct grant *grant = reading->grant;
+    struct slice rest = slice_of(read_names(reading, entry));
+    struct slice id;
+
+    for (size_t count = 0; count < reading->rule_count && slice_next(&rest, ",", &id); count++) {
+        const struct rule *rule = find_rule(reading, id, entry->line);
+
+        if (!rule)
+            return -1;
+        grant->terms[grant->term_count++] = (struct grant_term){.rule = rule, .option = -1};
+    }
+    return 0;
+}
+
+/* "gpu-limit.max = 4" */
+static int read_setting(const struct reading *reading, const struct setting *entry, const char *dot)
+{
+    struct grant_term *term = &reading->grant->terms[reading->grant->term_count];
+
+    term->rule =
+        find_rule(reading, (struct slice){entry->key, (size_t)(dot - entry->key)}, entry->line);
+    if (!term->rule)
+        return -1;
+    term->option = rule_parse_option(term->rule, reading->file, entry, dot + 1, &term->value,
+                                     reading->problems);
+    reading->grant->term_count++;
+    return term->option < 0 ? -1 : 0;
+}
+
+static int read_until(const struct reading *reading, const struct setting *entry)
+{
+    struct problem problem;
+    time_t start;
+
+    reading->grant->until = entry->value;
+    if (units_parse_date(entry->value, &start, &reading->grant->lapses, &problem) < 0)
+        return complain(reading, entry->line, problem.text);
+    return 0;
+}
+
+static int read_entry(const struct reading *reading, const struct setting *entry)
+{
+    static const char *const keys[] = {"user", "group", "account", "until", "exempt"};
+    struct grant *grant = reading->grant;
+    const char **lists[] = {&grant->users, &grant->groups, &grant->accounts};
+    const char *dot = strchr(entry->key, '.');
+
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (settings_same(entry->key, keys[i])) {
+            *lists[i] = read_names(reading, entry);
+            return 0;
+        }
+    }
+    if (settings_same(entry->key, "until"))
+        return read_until(reading, entry);
+    if (settings_same(entry->key, "exempt"))
+        return read_exemptions(reading, entry);
+    if (dot)
+        return read_setting(reading, entry, dot);
+    settings_report_unknown(reading->file, entry->line, "key", entry->key, keys, COUNT_OF(keys),
+                            reading->problems);
+    return -1;
+}
+
+int grant_init(struct grant *grant, const struct settings_file *file,
+               const struct settings_section *section, const struct rule *rules, size_t rule_count,
+               struct arena *arena, struct problem_list *problems)
+{
+    const struct reading reading = {grant, file, rules, rule_count, arena, problems};
+    int result = 0;
+
+    *grant = (struct grant){
+        .name = section->name,
+        .line = section->line,
+        .terms = arena_array(arena, section->count + rule_count, sizeof(struct grant_term)),
+    };
+    for (size_t i = 0; grant->terms && i < section->count; i++)
+        if (read_entry(&reading, &section->entries[i]) < 0)
+            result = -1;
+
+    if (result < 0 || arena->failed)
+        return -1;
+    if (!grant->users && !grant->groups && !grant->accounts)
+        return complain(&reading, section->line, "it names no user, group or account");
+    if (!grant->until)
+        return complain(&reading, section->line, "it has no last day: add until = YYYY-MM-DD");
+    if (grant->term_count == 0)
+        return complain(&reading, section->line,
+                        "it has neither exempt = RULE nor RULE.KEY = VALUE");
+    return 0;
+}
+
+/* Slurm puts account names in lower case. */
+static bool has_account(const char *accounts, const char *account)
+{
+    struct slice rest = slice_of(accounts);
+    struct slice item;
+
+    while (account && slice_next(&rest, ",", &item))
+        if (slice_is_nocase(item, account))
+            return true;
+    return false;
+}
+
+static bool has_group(const char *groups, const struct request *job)
+{
+    struct slice rest = slice_of(groups);
+    struct slice group;
+
+    while (slice_next(&rest, ",", &group))
+        if (slice_is(group, job->group) || slice_listed(group, job->groups))
+            return true;
+    return false;
+}
+
+bool grant_applies(const struct grant *grant, const struct request *job, time_t now,
+                   bool accounts_enforced)
+{
+    return now < grant->lapses && (grant->users || grant->groups || accounts_enforced) &&
+           (!grant->users || slice_listed(slice_of(job->user), grant->users)) &&
+           (!grant->groups || has_group(grant->groups, job)) &&
+           (!grant->accounts || has_account(grant->accounts, job->account));
+}

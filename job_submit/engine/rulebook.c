@@ -1,0 +1,314 @@
+#include "job_submit/engine/rulebook.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/file.h"
+
+#define POLICY_MOST_BYTES MIB
+#define RULES_MOST 200
+
+static const char *const fixed_sections[] = {"conduct", "gpu-memory", "notify", "grant"};
+
+struct loading {
+    struct rulebook *rulebook;
+    const struct rulebook *previous;
+    struct problem_list *problems;         /* of the policies and messages */
+    struct problem_list *setting_problems; /* of conduct.conf */
+    const char *unloaded;                  /* the policies that are there but broken */
+    bool failed;
+};
+
+/* The length of NAME in NAME.lua, or 0 if the file is no policy. */
+static size_t id_length(const char *file_name)
+{
+    const size_t length =
+        strspn(file_name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_");
+
+    return strcmp(file_name + length, ".lua") == 0 ? length : 0;
+}
+
+static bool is_fixed_section(const char *kind)
+{
+    for (size_t i = 0; i < COUNT_OF(fixed_sections); i++)
+        if (settings_same(kind, fixed_sections[i]))
+            return true;
+    return false;
+}
+
+const struct rule *rulebook_rule(const struct rulebook *rulebook, const char *id)
+{
+    for (size_t i = 0; rulebook && i < rulebook->rule_count; i++)
+        if (settings_same(id, rulebook->rules[i].policy->id))
+            return &rulebook->rules[i];
+    return NULL;
+}
+
+static struct policy *compile(const struct loading *loading, const char *id, const char *path,
+                              struct slice source, struct problem *problem)
+{
+    const struct config *config = loading->rulebook->config;
+    const struct sandbox_budget budget = {config->time_budget, config->memory_budget};
+
+    return policy_create(id, path, source, budget, problem);
+}
+
+static struct policy *read_policy(const struct loading *loading, const char *id, const char *path,
+                                  struct problem *problem)
+{
+    struct text source = {0};
+    struct policy *policy = NULL;
+
+    if (is_fixed_section(id) || rulebook_rule(loading->rulebook, id))
+        problem_set(problem, "%s: the name %s is taken", path, id);
+    else if (file_read(path, POLICY_MOST_BYTES, &source, problem) == 0)
+        policy = compile(loading, id, path, (struct slice){text_string(&source), source.length},
+                         problem);
+    text_free(&source);
+    return policy;
+}
+
+static struct policy *last_good_policy(const struct loading *loading, const char *id)
+{
+    const struct rule *rule = rulebook_rule(loading->previous, id);
+    struct problem problem;
+
+    if (!rule || rulebook_rule(loading->rulebook, id))
+        return NULL;
+    return compile(loading, rule->policy->id, rule->policy->path, rule->policy->source, &problem);
+}
+
+static void add_rule(struct loading *loading, struct policy *policy)
+{
+    struct rulebook *rulebook = loading->rulebook;
+
+    if (policy && rule_init(&rulebook->rules[rulebook->rule_count++], policy,
+                            rulebook->config->file, loading->setting_problems) < 0)
+        loading->failed = true;
+}
+
+static void load_policy(struct loading *loading, const char *file_name)
+{
+    struct arena *arena = &loading->rulebook->arena;
+    const char *id = arena_slice(arena, (struct slice){file_name, id_length(file_name)});
+    const char *path =
+        arena_printf(arena, "%s/%s", loading->rulebook->config->policy_dir, file_name);
+    struct problem problem;
+
+    if (!id || !path)
+        return;
+    struct policy *policy = read_policy(loading, id, path, &problem);
+    if (!policy) {
+        policy = last_good_policy(loading, id);
+        problem_list_add(loading->problems, "%s; %s %s", problem.text, id,
+                         policy ? "keeps its last good version" : "is NOT enforced");
+    }
+    if (!policy)
+        loading->unloaded = arena_join(arena, loading->unloaded, id);
+    add_rule(loading, policy);
+}
+
+static void keep_previous_rules(struct loading *loading, int error)
+{
+    const size_t count = loading->previous ? loading->previous->rule_count : 0;
+    char reason[128];
+
+    problem_list_add(loading->problems, "%s: %s; %s", loading->rulebook->config->policy_dir,
+                     strerror_r(error, reason, sizeof(reason)),
+                     count > 0 ? "the rules keep their last good versions" : "NO rule is enforced");
+    for (size_t i = 0; i < count; i++)
+        add_rule(loading, last_good_policy(loading, loading->previous->rules[i].policy->id));
+}
+
+static int is_policy(const struct dirent *entry)
+{
+    return id_length(entry->d_name) > 0;
+}
+
+static int by_order(const void *first, const void *second)
+{
+    const struct policy *a = ((const struct rule *)first)->policy;
+    const struct policy *b = ((const struct rule *)second)->policy;
+
+    return a->order != b->order ? (a->order > b->order) - (a->order < b->order)
+                                : strcmp(a->id, b->id);
+}
+
+static void load_rules(struct loading *loading)
+{
+    struct rulebook *rulebook = loading->rulebook;
+    const char *folder = rulebook->config->policy_dir;
+    struct dirent **entries = NULL;
+    const int count = scandir(folder, &entries, is_policy, alphasort);
+
+    if (count < 0)
+        keep_previous_rules(loading, errno);
+    else if (count == 0)
+        problem_list_add(loading->problems, "%s has no policies; NO rule is enforced", folder);
+    else if (count > RULES_MOST)
+        problem_list_add(loading->problems, "%s: only the first %d policies are enforced", folder,
+                         RULES_MOST);
+
+    for (int i = 0; i < count; i++) {
+        if (i < RULES_MOST)
+            load_policy(loading, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    qsort(rulebook->rules, rulebook->rule_count, sizeof(struct rule), by_order);
+}
+
+static bool is_unloaded(const struct loading *loading, const char *id)
+{
+    return slice_listed(slice_of(id), loading->unloaded);
+}
+
+static void check_section(const struct loading *loading, const struct settings_section *section)
+{
+    const struct rulebook *rulebook = loading->rulebook;
+    const char *known[COUNT_OF(fixed_sections) + RULES_MOST];
+    size_t count = 0;
+
+    if (is_fixed_section(section->kind) || rulebook_rule(rulebook, section->kind) ||
+        is_unloaded(loading, section->kind)) {
+        if (*section->name)
+            problem_list_add(loading->setting_problems, "%s:%d: [%s] takes no name",
+                             rulebook->config->file->path, section->line, section->kind);
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(fixed_sections); i++)
+        known[count++] = fixed_sections[i];
+    for (size_t i = 0; i < rulebook->rule_count; i++)
+        known[count++] = rulebook->rules[i].policy->id;
+    settings_report_unknown(rulebook->config->file, section->line, "section", section->kind, known,
+                            count, loading->setting_problems);
+}
+
+static void load_grants(struct loading *loading)
+{
+    struct rulebook *rulebook = loading->rulebook;
+    const struct settings_file *file = rulebook->config->file;
+
+    rulebook->grants = arena_array(&rulebook->arena, file->count, sizeof(struct grant));
+    for (size_t i = 0; rulebook->grants && i < file->count; i++) {
+        const struct settings_section *section = &file->sections[i];
+
+        if (!settings_same(section->kind, "grant"))
+            check_section(loading, section);
+        else if (grant_init(&rulebook->grants[rulebook->grant_count], file, section,
+                            rulebook->rules, rulebook->rule_count, &rulebook->arena,
+                            loading->setting_problems) == 0)
+            rulebook->grant_count++;
+    }
+}
+
+/* Takes over `file`. */
+static struct rulebook *build(struct settings_file *file, const char *policy_dir,
+                              struct loading loading)
+{
+    struct config *config = config_create(file, loading.setting_problems);
+    struct rulebook *rulebook = loading.rulebook = config ? calloc(1, sizeof(*rulebook)) : NULL;
+
+    if (!rulebook) {
+        config_destroy(config);
+        return NULL;
+    }
+    rulebook->config = config;
+    if (policy_dir)
+        (void)snprintf(config->policy_dir, PATH_MAX, "%s", policy_dir);
+
+    const char *messages = arena_printf(&rulebook->arena, "%s/" MESSAGE_FOLDER, config->policy_dir);
+    rulebook->rules = arena_array(&rulebook->arena, RULES_MOST, sizeof(struct rule));
+    if (!rulebook->arena.failed) {
+        load_rules(&loading);
+        load_grants(&loading);
+        rulebook->catalog = catalog_load(messages, config->language, loading.problems);
+    }
+    if (loading.failed || rulebook->arena.failed || !rulebook->catalog) {
+        rulebook_destroy(rulebook);
+        return NULL;
+    }
+    return rulebook;
+}
+
+/* One attempt at loading, and what it found wrong. */
+struct attempt {
+    struct rulebook *rulebook;
+    struct problem_list problems, setting_problems;
+};
+
+static void try_settings(struct attempt *attempt, struct settings_file *file,
+                         const char *policy_dir, const struct rulebook *previous)
+{
+    attempt->rulebook = build(file, policy_dir,
+                              (struct loading){.previous = previous,
+                                               .problems = &attempt->problems,
+                                               .setting_problems = &attempt->setting_problems});
+}
+
+static void pass_on(struct problem_list *from, const char *consequence, struct problem_list *to)
+{
+    for (size_t i = 0; i < from->count; i++)
+        problem_list_add(to, "%s%s", from->items[i].text, consequence);
+    if (to)
+        to->dropped += from->dropped;
+    problem_list_clear(from);
+}
+
+/*
+ * The settings in force are kept only if they are the less broken, as things stand now: they too
+ * may speak of a policy that has since been removed, and that must not block every later edit.
+ */
+static struct rulebook *choose(struct attempt *edit, const char *policy_dir,
+                               const struct rulebook *previous, struct problem_list *problems)
+{
+    struct attempt kept = {0};
+
+    if (previous && edit->rulebook && problem_list_total(&edit->setting_problems) > 0)
+        try_settings(&kept, settings_copy(previous->config->file), policy_dir, previous);
+    const bool keep = kept.rulebook && problem_list_total(&kept.setting_problems) <
+                                           problem_list_total(&edit->setting_problems);
+    struct attempt *winner = keep ? &kept : edit;
+    struct attempt *loser = keep ? edit : &kept;
+
+    pass_on(&edit->setting_problems, keep ? "; the last good settings stay in force" : "",
+            problems);
+    pass_on(&winner->problems, "", problems);
+    problem_list_clear(&kept.setting_problems);
+    problem_list_clear(&loser->problems);
+    rulebook_destroy(loser->rulebook);
+    return winner->rulebook;
+}
+
+struct rulebook *rulebook_create(struct settings_file *file, const char *policy_dir,
+                                 const struct rulebook *previous, struct problem_list *problems)
+{
+    struct attempt edit = {0};
+
+    try_settings(&edit, file, policy_dir, previous);
+    return choose(&edit, policy_dir, previous, problems);
+}
+
+struct rulebook *rulebook_load(const char *config_path, const char *policy_dir,
+                               const struct rulebook *previous, struct problem_list *problems)
+{
+    struct attempt edit = {0};
+
+    try_settings(&edit, settings_read(config_path, &edit.setting_problems), policy_dir, previous);
+    return choose(&edit, policy_dir, previous, problems);
+}
+
+void rulebook_destroy(struct rulebook *rulebook)
+{
+    if (!rulebook)
+        return;
+    for (size_t i = 0; i < rulebook->rule_count; i++)
+        policy_destroy(rulebook->rules[i].policy);
+    catalog_destroy(rulebook->catalog);
+    config_destroy(rulebook->config);
+    arena_free(&rulebook->arena);
+    free(rulebook);
+}

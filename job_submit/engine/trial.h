@@ -1,0 +1,61 @@
+/* One pass of the rules over one job: all that a policy can read or change while it runs. */
+#ifndef ENGINE_TRIAL_H
+#define ENGINE_TRIAL_H
+
+#include "job_submit/engine/judge.h"
+#include "job_submit/facts/placement.h"
+
+struct trial {
+    const struct rulebook *rulebook;
+    const struct inquiry *inquiry;
+    struct verdict *verdict;
+    struct request *job; /* the verdict's */
+    struct arena *arena; /* the verdict's */
+    size_t arena_limit;
+    struct slice script; /* its start is NULL until a policy asks for it */
+
+    /* The call in progress. */
+    const struct rule *rule;
+    const struct option_value *values; /* the rule's, with the owner's grants laid over them */
+    enum hook hook;
+    int said;          /* findings so far */
+    bool wrote;        /* it has changed the job */
+    bool minds_excuse; /* it has called ctx.excused(), and so waives the rule itself */
+
+    int64_t gpus; /* UNSET until worked out, like the placement */
+    bool placed;
+    struct placement placement;
+};
+
+/* Starts over from the job as it was asked for, with nothing found or changed. */
+void trial_reset(struct trial *trial);
+
+/* Puts back an earlier state of the job. */
+void trial_restore(struct trial *trial, const struct request *job);
+
+/* NULL if memory ran out. */
+const struct placement *trial_placement(struct trial *trial);
+
+/* The most GPUs that Slurm could allocate, to all components together. */
+int64_t trial_gpus(struct trial *trial);
+
+bool trial_may_set(const struct trial *trial, const struct field *field);
+
+/* These note the change for the rule at work. They ignore what it is too late to change. */
+void trial_set_number(struct trial *trial, const struct field *field, int64_t number);
+void trial_set_text(struct trial *trial, const struct field *field, const char *text);
+void trial_set_env(struct trial *trial, const char *name, const char *value);
+
+/* The reason that the job's exception tag gives: NULL without one, and maybe empty. */
+const char *trial_exception(struct trial *trial);
+
+/* Whether the job's exception waives the rule at work. If so, that is recorded. */
+bool trial_excuse(struct trial *trial);
+
+/* Adds a copy of the finding, for the rule at work and as its mode has it. */
+void trial_find(struct trial *trial, struct finding finding);
+
+/* Any text, as one printable line in the trial's arena. */
+const char *trial_printable(struct trial *trial, struct slice text, size_t most);
+
+#endif
