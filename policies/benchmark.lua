@@ -1,0 +1,121 @@
+-- A timing run gets whole nodes of one hardware kind, set up the same way each time.
+
+-- Keeps the job to the first hardware that holds it and is up, and gives the number of nodes.
+local function choose_hardware(job, ctx, with_gpus)
+  local candidates = conduct.filter(ctx.candidates(), function(kind)
+    return (kind.gpus > 0) == with_gpus
+  end)
+  local chosen, count
+  for _, first in ipairs(candidates) do
+    local kinds = conduct.filter(candidates, function(kind) return kind.hardware == first.hardware end)
+    local nodes = ctx.fits(kinds)
+    local is_up = nodes and ctx.nodes_up(kinds) >= nodes
+    if is_up or (nodes and not chosen) then chosen, count = kinds, nodes end
+    if is_up then break end
+  end
+  if not chosen then return false end
+  ctx.keep_to(chosen, true)
+  job.max_nodes = job.max_nodes or count
+  return true
+end
+
+-- A whole node comes with all its GPUs, so a CPU benchmark takes a GPU node only if it must.
+local function place(job, ctx)
+  return job.time_limit <= job.max_time
+    and (choose_hardware(job, ctx, false) or choose_hardware(job, ctx, true))
+end
+
+local function partitions_for(job, ctx)
+  return job.gpus_asked > 0 and ctx.settings.gpu_partitions or ctx.settings.cpu_partitions
+end
+
+-- Tries the listed partition that the user chose, if any, and then each in turn.
+local function route(job, ctx)
+  local listed, asked = partitions_for(job, ctx), job.partitions
+  local chosen = not job.default_partition and conduct.listed(asked, listed)
+  for _, partition in ipairs(chosen and { chosen, table.unpack(listed) } or listed) do
+    job.partitions = partition
+    if place(job, ctx) then return end
+  end
+  job.partitions = asked
+  place(job, ctx)
+end
+
+local function set_up_openmp(job)
+  local env = job.env
+  env.OMP_PROC_BIND = env.OMP_PROC_BIND or "close"
+  env.OMP_PLACES = env.OMP_PLACES or "cores"
+  env.OMP_DYNAMIC = env.OMP_DYNAMIC or "false"
+  env.OMP_NUM_THREADS = env.OMP_NUM_THREADS or job.cpus_per_task or 1
+  if job.gpus_asked > 0 then env.OMP_TARGET_OFFLOAD = env.OMP_TARGET_OFFLOAD or "MANDATORY" end
+end
+
+---@type conduct.Policy
+return {
+  summary = "A job tagged purpose=benchmark gets whole nodes, set up the same way each time",
+  why = "Timings compare only on whole nodes of one kind, and others wait meanwhile.",
+  order = 60,
+  settings = {
+    partitions = {}, -- a job sent to one of these is a benchmark, with no tag
+    cpu_partitions = {}, -- benchmarks go to the first of these that fits
+    gpu_partitions = {},
+    default_time = conduct.duration("20m"),
+    gpu_max_time = conduct.duration("1h"),
+  },
+
+  rewrite = function(job, ctx)
+    local settings = ctx.settings
+    if job.purpose ~= "benchmark" and not conduct.listed(job.partitions, settings.partitions) then
+      return
+    end
+    job.role = "benchmark"
+    if ctx.event ~= "submit" and not job.exclusive then return end
+
+    job.exclusive, job.threads_per_core, job.requeue = true, 1, false
+    job.cpu_governor = "performance"
+    job.time_limit = job.time_limit
+      or math.max(math.min(settings.default_time, job.max_time), job.time_min or 0)
+    route(job, ctx)
+    job.mem_per_node = math.huge -- only now, so that the hardware has what was asked for
+    if ctx.event ~= "submit" then return end
+
+    ctx.tell("This benchmark gets {nodes} whole node(s) of one kind in {partition} for {time:time}: "
+      .. "exclusive, with all their memory, one thread per core, the performance governor and "
+      .. "no requeue.", { nodes = job.nodes, partition = job.partitions, time = job.time_limit })
+    if job.batch then
+      set_up_openmp(job)
+      local env = job.env
+      ctx.tell("It runs with OMP_NUM_THREADS={threads} OMP_PROC_BIND={bind} OMP_PLACES={places} "
+        .. "OMP_DYNAMIC={dynamic}{offload}.", {
+        threads = env.OMP_NUM_THREADS or "", bind = env.OMP_PROC_BIND or "",
+        places = env.OMP_PLACES or "", dynamic = env.OMP_DYNAMIC or "",
+        offload = env.OMP_TARGET_OFFLOAD and " OMP_TARGET_OFFLOAD=" .. env.OMP_TARGET_OFFLOAD or "",
+      })
+    end
+  end,
+
+  check = function(job, ctx)
+    if job.role ~= "benchmark" then return end
+    if not job.exclusive or job.threads_per_core ~= 1 then
+      return ctx.reject("A job that is already queued cannot become a benchmark.",
+        "cancel it, and submit it again with --comment=purpose=benchmark")
+    end
+    local time, listed = job.time_limit, partitions_for(job, ctx)
+    local kinds = ctx.candidates()
+    local mixed = conduct.filter(kinds, function(kind) return kind.hardware ~= kinds[1].hardware end)
+
+    if job.gpus > 0 and time > ctx.settings.gpu_max_time then
+      ctx.reject("This benchmark would hold a GPU node for {time:time}. The most is {gpu_max_time}.",
+        "use --time={gpu_max_time}", { time = time, degree = time, code = "time" })
+    elseif #listed > 0 and not conduct.listed(job.partitions, listed) then
+      ctx.reject("This benchmark fits none of the partitions {listed}.",
+        "ask for fewer nodes or less time", { listed = listed, code = "partition" })
+    elseif time > job.max_time then
+      ctx.reject("This benchmark asks for {time:time}, and its partition allows {most:time}.",
+        "use --time={most:time}", { time = time, most = job.max_time, code = "time" })
+    elseif not ctx.fits() or #mixed > 0 then
+      ctx.reject("No nodes of one hardware kind can hold this benchmark, at one thread per core.",
+        "ask for fewer nodes, CPUs or memory, or for nodes that are alike", { code = "nodes" })
+    end
+  end,
+}

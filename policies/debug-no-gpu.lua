@@ -1,0 +1,57 @@
+-- Develop and debug on CPUs.
+
+-- What marks the job as a debug run, and how to unmark it. Nothing, if it is none.
+---@param job conduct.Job
+---@param ctx conduct.Context
+local function debug_mark(job, ctx)
+  if job.purpose == "debug" then
+    return ctx.text("its comment says so"), ctx.text("take debug out of --comment")
+  end
+  local partition = conduct.listed(job.partitions, ctx.settings.partitions)
+  if partition then
+    return ctx.text("it is in the partition {name}", { name = partition }),
+      ctx.text("choose another --partition")
+  end
+  for qos in (job.qos or ""):gmatch("[^,]+") do
+    if conduct.listed(qos, ctx.settings.qos) then
+      return ctx.text("it has the QOS {name}", { name = qos }), ctx.text("choose another --qos")
+    end
+  end
+  if (job.name or ""):lower():find("%f[%a]debug%f[%A]") then
+    return ctx.text("its name is {name}", { name = job.name }),
+      ctx.text("choose another --job-name")
+  end
+end
+
+---@type conduct.Policy
+return {
+  summary = "Debug runs get no GPUs",
+  why = "Develop and debug on CPUs: a GPU sits idle while you think.",
+  order = 55,
+  waivable = true,
+  settings = {
+    partitions = { "debug" },
+    qos = { "debug" },
+    action = conduct.choice("refuse", "strip"),
+  },
+
+  rewrite = function(job, ctx)
+    if ctx.settings.action ~= "strip" or ctx.event ~= "submit" then return end
+    local asks = job.gpus_asked > 0 or job.shares_gpu
+    local mark = asks and debug_mark(job, ctx)
+    if mark and not ctx.excused() then
+      job.gpus = 0
+      ctx.tell("This is a debug run ({mark}), so it runs without its GPUs.", { mark = mark })
+    end
+  end,
+
+  check = function(job, ctx)
+    if job.gpus == 0 then return end
+    local mark, unmark = debug_mark(job, ctx)
+    if not mark or ctx.excused() then return end
+    ctx.reject("This is a debug run ({mark}), and it would get {gpus} of the lab's GPUs.",
+      job.gpus_asked > 0 and "drop its GPU options; or, if it is a real run, {unmark}"
+        or "drop --exclusive, which takes a node's GPUs too; or, if it is a real run, {unmark}",
+      { mark = mark, unmark = unmark, gpus = job.gpus, degree = job.gpus })
+  end,
+}

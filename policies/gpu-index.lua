@@ -1,0 +1,36 @@
+-- Slurm tells a job its GPUs through CUDA_VISIBLE_DEVICES. A script must not set its own.
+
+local NAME = "CUDA_VISIBLE_DEVICES"
+
+-- Commands that pass a NAME=value on to the environment. `echo NAME=0` does not.
+local SETTERS = {
+  "export", "env", "declare", "typeset", "local", "readonly", "srun", "exec", "nohup", "time",
+  "mpirun", "then", "else", "do", "{",
+}
+
+local function sets_fixed_indexes(command)
+  local may_set = false
+  for _, word in ipairs(command.words) do
+    if word:find("^[%u_]-" .. NAME .. "=[\"']?%d[%d, ]*[\"']?$") then return true end
+    may_set = may_set or conduct.listed(word, SETTERS)
+    if not may_set and not word:find("^[%w_]+=") then break end
+  end
+  return command.text:find("^setenv%s+" .. NAME .. "%s+[\"']?%d")
+    or command.text:find("^os%.environ%[." .. NAME .. ".%]%s*=%s*[\"']%d")
+end
+
+---@type conduct.Policy
+return {
+  summary = "Scripts leave CUDA_VISIBLE_DEVICES as Slurm sets it",
+  why = "A fixed index may be someone else's GPU.",
+
+  check = function(_, ctx)
+    if ctx.event ~= "submit" then return end
+    for _, command in ipairs(ctx.commands(NAME)) do
+      if sets_fixed_indexes(command) then
+        return ctx.warn("Line {line} chooses GPUs by fixed index: `{text}`.",
+          "remove the setting; Slurm has already chosen the job's GPUs", command)
+      end
+    end
+  end,
+}
