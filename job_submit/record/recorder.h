@@ -8,6 +8,8 @@
 
 #include "job_submit/engine/judge.h"
 #include "job_submit/facts/identity.h"
+#include "job_submit/record/sighting.h"
+#include "job_submit/record/trouble.h"
 
 struct recorder;
 
@@ -31,34 +33,8 @@ void recorder_decision(struct recorder *recorder, const struct inquiry *inquiry,
 /* Adds one call's time in the hook to the metrics. */
 void recorder_hook_time(struct recorder *recorder, int64_t nanoseconds);
 
-enum trouble {
-    TROUBLE_RULEBOOK,  /* a policy or a setting did not load */
-    TROUBLE_UNCOUNTED, /* a GPU job was let in without counting toward its owner's limit */
-};
-
 /* Counts it in the metrics, and tells the lab unless it was told the same a short while ago. */
 void recorder_trouble(struct recorder *recorder, enum trouble trouble, const char *sentence);
-
-/* One job record as the controller has it. Its texts last for the call only. */
-struct sighting {
-    int64_t id;
-    int64_t family;     /* the id of its array or heterogeneous job, else its own */
-    int64_t array_task; /* or UNSET */
-    int64_t uid, gid;
-    const char *partition, *account;
-    enum { SIGHTING_PENDING, SIGHTING_RUNNING, SIGHTING_ENDED } state;
-    const char *end_state; /* "COMPLETED", "TIMEOUT" and so on */
-    time_t submitted;
-    time_t started, ended; /* 0 if it has not */
-    int64_t restarts;      /* how often it was requeued */
-
-    /* What its latest run had, for each node: "gpu:a100:2(IDX:0-1)". A requeue leaves it there. */
-    const char *const *gres;
-    size_t gres_count;
-
-    const char *comment;
-    struct slice waived; /* the rules that its exception waives; empty for most jobs */
-};
 
 /*
  * About once a second, when jobs have changed, one thread shows the recorder every job, but for

@@ -1,0 +1,207 @@
+#include "job_submit/record/recorder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "job_submit/facts/worker.h"
+#include "job_submit/record/snapshot.h"
+#include "job_submit/record/writer.h"
+
+#define POLL_MS 100
+#define STOP_MS 900
+#define ANNOUNCER_STOP_MS 400
+
+/* Changed jobs that may wait for the writer. */
+#define NEWS_MOST 200000
+
+struct recorder {
+    struct worker worker;
+
+    /* Under the worker's lock. */
+    struct batch *filling;
+    struct hook_counts counts;
+
+    /* The writing thread's own. */
+    struct batch *taken;
+    struct writer *writer;
+    bool has_announcer_stopped;
+
+    struct survey survey; /* the surveying thread's own */
+    struct announcer *announcer;
+    struct identities *identities;
+};
+
+/* Lets go of the lock meanwhile. */
+static void write_batch(struct recorder *recorder, bool can_wait)
+{
+    struct batch *batch = recorder->taken;
+
+    if (!batch_has_work(batch)) {
+        recorder->taken = recorder->filling;
+        recorder->filling = batch;
+        batch = recorder->taken;
+    }
+    const struct hook_counts counts = recorder->counts;
+    worker_unlock(&recorder->worker);
+    if (writer_is_ready(recorder->writer, batch, can_wait)) {
+        writer_take(recorder->writer, batch);
+        batch_clear(batch);
+        writer_flush(recorder->writer);
+        if (can_wait)
+            writer_save(recorder->writer, &counts, false);
+    }
+    worker_lock(&recorder->worker);
+}
+
+static void *serve(void *data)
+{
+    struct recorder *recorder = data;
+
+    worker_lock(&recorder->worker);
+    while (!recorder->worker.stopping) {
+        worker_wait(&recorder->worker, deadline_in(POLL_MS));
+        write_batch(recorder, !recorder->worker.stopping);
+    }
+    /* One batch may have waited for the folder, and the other has filled meanwhile. */
+    write_batch(recorder, false);
+    write_batch(recorder, false);
+    const struct hook_counts counts = recorder->counts;
+    worker_unlock(&recorder->worker);
+
+    recorder->has_announcer_stopped =
+        announcer_stop(recorder->announcer, deadline_in(ANNOUNCER_STOP_MS));
+    writer_save(recorder->writer, &counts, true);
+    return NULL;
+}
+
+static void release(struct recorder *recorder)
+{
+    writer_destroy(recorder->writer);
+    if (recorder->has_announcer_stopped)
+        announcer_destroy(recorder->announcer);
+    identities_destroy(recorder->identities);
+    batch_destroy(recorder->filling);
+    batch_destroy(recorder->taken);
+    survey_free(&recorder->survey);
+    free(recorder);
+}
+
+static int start(struct recorder *recorder, void (*complain)(const char *line),
+                 struct problem *problem)
+{
+    if (!(recorder->announcer = announcer_create(complain, problem)))
+        return -1;
+    recorder->writer = writer_create(recorder->identities, recorder->announcer, complain);
+    recorder->filling = batch_create();
+    recorder->taken = batch_create();
+    if (!recorder->writer || !recorder->filling || !recorder->taken)
+        problem_set(problem, "out of memory for the decision log");
+    else if (worker_start(&recorder->worker, "conduct-record", serve, recorder, problem) == 0)
+        return 0;
+    recorder->has_announcer_stopped = announcer_stop(recorder->announcer, deadline_in(STOP_MS));
+    return -1;
+}
+
+struct recorder *recorder_create(struct identities *identities, void (*complain)(const char *line),
+                                 struct problem *problem)
+{
+    struct recorder *recorder = calloc(1, sizeof(*recorder));
+
+    if (!recorder) {
+        problem_set(problem, "out of memory for the decision log");
+        return NULL;
+    }
+    recorder->identities = identities_share(identities);
+    recorder->counts = hook_counts_blank();
+    survey_init(&recorder->survey);
+    if (start(recorder, complain, problem) == 0)
+        return recorder;
+    release(recorder);
+    return NULL;
+}
+
+/* A thread that hangs on the disk keeps all that it uses. */
+void recorder_destroy(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    announcer_hush(recorder->announcer);
+    if (worker_stop(&recorder->worker, deadline_in(STOP_MS)))
+        release(recorder);
+}
+
+void recorder_configure(struct recorder *recorder, const struct config *config)
+{
+    struct destination destination;
+
+    memcpy(destination.state_dir, config->state_dir, PATH_MAX);
+    memcpy(destination.metrics_file, config->metrics_file, PATH_MAX);
+    notify_read_settings(config->file, &destination.notify, NULL);
+
+    worker_lock(&recorder->worker);
+    recorder->filling->destination = destination;
+    recorder->filling->has_destination = true;
+    worker_unlock(&recorder->worker);
+}
+
+void recorder_cluster(struct recorder *recorder, const struct cluster *cluster)
+{
+    struct text json = {0};
+
+    snapshot_write(cluster, SNAPSHOT_ONE_LINE, &json);
+    char *snapshot = text_take(&json);
+
+    worker_lock(&recorder->worker);
+    if (snapshot)
+        batch_add_snapshot(recorder->filling, snapshot);
+    else
+        recorder->counts.dropped++;
+    worker_unlock(&recorder->worker);
+}
+
+void recorder_decision(struct recorder *recorder, const struct inquiry *inquiry,
+                       const struct verdict *verdict)
+{
+    worker_lock(&recorder->worker);
+    recorder->counts.dropped += !batch_add_decision(recorder->filling, inquiry, verdict);
+    worker_unlock(&recorder->worker);
+}
+
+void recorder_hook_time(struct recorder *recorder, int64_t nanoseconds)
+{
+    worker_lock(&recorder->worker);
+    metrics_observe(&recorder->counts.seconds, (double)nanoseconds / 1e9);
+    worker_unlock(&recorder->worker);
+}
+
+void recorder_trouble(struct recorder *recorder, enum trouble trouble, const char *sentence)
+{
+    worker_lock(&recorder->worker);
+    recorder->counts.troubles[trouble]++;
+    batch_add_trouble(recorder->filling, trouble, sentence);
+    worker_unlock(&recorder->worker);
+}
+
+void recorder_survey_begin(struct recorder *recorder, time_t now)
+{
+    worker_lock(&recorder->worker);
+    const size_t room = NEWS_MOST - recorder->filling->news_items;
+    worker_unlock(&recorder->worker);
+    survey_begin(&recorder->survey, now, room);
+}
+
+void recorder_survey_job(struct recorder *recorder, const struct sighting *sighting)
+{
+    survey_job(&recorder->survey, sighting);
+}
+
+void recorder_survey_end(struct recorder *recorder)
+{
+    struct news *news = survey_end(&recorder->survey);
+
+    if (!news)
+        return;
+    worker_lock(&recorder->worker);
+    batch_add_news(recorder->filling, news);
+    worker_unlock(&recorder->worker);
+}

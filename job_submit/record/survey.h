@@ -1,0 +1,45 @@
+/* Sifts the controller's jobs, under its locks, for the few that changed since the last look. */
+#ifndef RECORD_SURVEY_H
+#define RECORD_SURVEY_H
+
+#include "job_submit/facts/arena.h"
+#include "job_submit/record/id_table.h"
+#include "job_submit/record/sighting.h"
+
+struct news_item {
+    struct sighting sighting;
+    bool is_gone; /* only the id is set */
+    struct news_item *next;
+};
+
+/* What one survey found. The jobs that are gone come last. */
+struct news {
+    time_t time;
+    bool is_complete; /* no change had to be left for the next survey */
+    size_t count;
+    struct news_item *first, *last;
+    struct news *later;
+    struct arena arena;
+};
+
+/* Frees the later ones too. */
+void news_destroy(struct news *news);
+
+struct survey {
+    struct id_table glimpses;
+    uint32_t round;
+    size_t shown, room;
+    struct news *news;
+};
+
+void survey_init(struct survey *survey);
+void survey_free(struct survey *survey);
+
+/* Changes beyond `room`, or that there is no memory for, are found again by the next survey. */
+void survey_begin(struct survey *survey, time_t now, size_t room);
+void survey_job(struct survey *survey, const struct sighting *sighting);
+
+/* NULL for want of memory. */
+struct news *survey_end(struct survey *survey);
+
+#endif

@@ -1,0 +1,38 @@
+/* The plugin's figures since the controller started, and their page for Prometheus. */
+#ifndef RECORD_TALLY_H
+#define RECORD_TALLY_H
+
+#include "common/metrics.h"
+#include "common/outbox.h"
+#include "job_submit/record/decision.h"
+#include "job_submit/record/trouble.h"
+
+#define EVENT_KINDS (EVENT_WAIT + 1)
+
+/* What is counted in the hook itself. */
+struct hook_counts {
+    struct metrics_histogram seconds;
+    int64_t troubles[TROUBLE_COUNT];
+    int64_t dropped;
+};
+
+struct hook_counts hook_counts_blank(void);
+
+/* Starts as {0}. */
+struct tally {
+    int64_t decisions[EVENT_KINDS][2]; /* refused, accepted */
+    struct rule_tally *rules;
+    struct arena arena;
+
+    /* Counted elsewhere, and copied here. */
+    struct hook_counts hook;
+    struct outbox_status notices;
+    int64_t lines_dropped;
+    size_t backlog;
+};
+
+void tally_count(struct tally *tally, const struct decision *decision);
+void tally_write(const struct tally *tally, struct text *page);
+void tally_free(struct tally *tally);
+
+#endif

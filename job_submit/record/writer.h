@@ -1,0 +1,28 @@
+/* Turns batches into the log, the ledger, the metrics and announcements. For one thread. */
+#ifndef RECORD_WRITER_H
+#define RECORD_WRITER_H
+
+#include "job_submit/facts/identity.h"
+#include "job_submit/record/batch.h"
+#include "job_submit/record/tally.h"
+
+struct writer;
+
+/* Borrows the identities and the announcer. NULL for want of memory. */
+struct writer *writer_create(struct identities *identities, struct announcer *announcer,
+                             void (*complain)(const char *line));
+void writer_destroy(struct writer *writer);
+
+/*
+ * Whether the writer can take the batch. It cannot before it has a destination, nor for the first
+ * few seconds in which another process has that folder: the controller that this one replaces.
+ */
+bool writer_is_ready(struct writer *writer, const struct batch *batch, bool can_wait);
+
+void writer_take(struct writer *writer, const struct batch *batch);
+
+/* Call these often. The second writes only what is due, unless it is the last call. */
+void writer_flush(struct writer *writer);
+void writer_save(struct writer *writer, const struct hook_counts *counts, bool is_last);
+
+#endif
