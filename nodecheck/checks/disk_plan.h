@@ -1,0 +1,33 @@
+/* Which paths the [disk NAME] sections mean on this node. Nothing here touches a path. */
+#ifndef NODECHECK_CHECKS_DISK_PLAN_H
+#define NODECHECK_CHECKS_DISK_PLAN_H
+
+#include "nodecheck/base/worker.h"
+#include "nodecheck/kernel/mounts.h"
+#include "nodecheck/settings/config.h"
+
+#define DISK_TARGETS_MAX 64
+
+struct disk_target {
+    const struct disk_rule *rule;
+    const char *path;
+    const struct mount *mount; /* by the letters of the path, which may yet be a link */
+    const struct worker *worker;
+};
+
+struct disk_plan {
+    struct mounts *mounts;
+    const char *bad_nodes; /* a `nodes` that Slurm cannot read */
+    size_t left_out;
+    size_t count;
+    struct disk_target targets[DISK_TARGETS_MAX];
+};
+
+/*
+ * A filesystem belongs to the sections that name its mount point, or else to the first group that
+ * has it. NULL if the mount table cannot be read.
+ */
+struct disk_plan *disk_plan_create(const struct config *config, const char *node);
+void disk_plan_destroy(struct disk_plan *plan);
+
+#endif

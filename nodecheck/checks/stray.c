@@ -1,0 +1,86 @@
+/* Users' work outside Slurm. It is no fault of the node, so it never does more than warn. */
+#include <inttypes.h>
+
+#include "common/units.h"
+#include "nodecheck/base/clock.h"
+#include "nodecheck/base/field.h"
+#include "nodecheck/checks/check.h"
+
+/* A process is busy if it uses half a core, over a stretch long enough to tell. */
+#define BUSY_DIVISOR 2
+#define STRETCH_LEAST_MS (10 * SECOND_MS)
+
+static bool is_ignored(const char *list, const char *name)
+{
+    while (*(list += strspn(list, ", \t"))) {
+        size_t length = strcspn(list, ", \t");
+
+        if (length == strlen(name) && strncmp(list, name, length) == 0)
+            return true;
+        list += length;
+    }
+    return false;
+}
+
+/* Since the last sighting, or else over its whole life. `overdue` keeps the answer. */
+static void measure(const struct inspection *inspection, const struct task *task,
+                    struct sighting *sighting)
+{
+    const struct sighting *before = sightings_find(&inspection->state->outsiders, task);
+    const int64_t stretch_ms = before ? inspection->now_ms - before->since_ms : task->age_ms;
+    const int64_t cpu_ms = task->progress - (before ? before->progress : 0);
+
+    if (before && stretch_ms < STRETCH_LEAST_MS)
+        *sighting = *before;
+    else
+        sighting->overdue = cpu_ms >= stretch_ms / BUSY_DIVISOR;
+}
+
+static void report(struct inspection *inspection, const struct task *task, bool on_gpu)
+{
+    const struct culprit culprit = inspection_culprit(inspection, task);
+    char cause[CAUSE_MAX];
+    char deed[96] = "holds a GPU";
+
+    FIELD_SET(cause, "pid %" PRId64 " outside Slurm", task->pid);
+    if (!on_gpu)
+        FIELD_SET(deed, "is busy, and has used %s of CPU time",
+                  units_duration_label(task->progress / SECOND_MS).text);
+    findings_add(inspection->findings, check_name(CHECK_STRAY), VERDICT_WARN, cause,
+                 "%s %s outside any Slurm job", culprit_label(&culprit).text, deed)
+        ->culprit = culprit;
+}
+
+static void judge(struct inspection *inspection, const void *started)
+{
+    const struct census *census = inspection_census(inspection, CHECK_STRAY);
+    const struct config *config = inspection->config;
+    struct sightings seen = {0};
+    size_t count = 0;
+
+    (void)started;
+    if (!census)
+        return;
+    for (size_t i = 0; i < census->outsiders.count; i++) {
+        const struct task *task = &census->outsiders.items[i];
+        struct sighting *sighting = sightings_add(&seen, task, inspection->now_ms);
+
+        measure(inspection, task, sighting);
+
+        bool on_gpu = task->holds_gpu && task->age_ms >= config->stray.gpu_ms;
+        bool is_hot = sighting->overdue && task->progress >= config->stray.cpu_ms;
+
+        if ((on_gpu || is_hot) && !is_ignored(config->stray.ignore, task->name) &&
+            count++ < CULPRITS_MOST)
+            report(inspection, task, on_gpu);
+    }
+    inspection->state->outsiders = seen;
+    if (count == 0)
+        findings_add(inspection->findings, check_name(CHECK_STRAY), VERDICT_OK, "",
+                     "no user works outside Slurm");
+    else if (count > CULPRITS_MOST)
+        findings_add(inspection->findings, check_name(CHECK_STRAY), VERDICT_WARN,
+                     "many processes outside Slurm", "%zu processes work outside Slurm", count);
+}
+
+const struct check STRAY_CHECK = {inspection_start_census, judge};

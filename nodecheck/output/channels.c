@@ -1,0 +1,143 @@
+#include "nodecheck/output/channels.h"
+
+#include <syslog.h>
+
+#include "common/metrics.h"
+#include "common/outbox.h"
+#include "nodecheck/base/clock.h"
+#include "nodecheck/base/field.h"
+
+/* The webhook gives up this long before its worker is killed, so that the back-off gets saved. */
+#define SAVING_MS 300
+
+struct syslog_entry {
+    const char *lines;
+    enum verdict verdict;
+};
+
+static int write_syslog(const void *input, void *result, struct problem *problem)
+{
+    static const int priorities[VERDICT_COUNT] = {LOG_NOTICE, LOG_WARNING, LOG_WARNING, LOG_ERR};
+    const struct syslog_entry *entry = input;
+
+    (void)result;
+    (void)problem;
+    openlog("nodecheck", 0, LOG_DAEMON);
+    for (const char *line = entry->lines; *line; field_skip(&line, "\n")) {
+        size_t length = strcspn(line, "\n");
+
+        syslog(priorities[entry->verdict], "%.*s", (int)length, line);
+        line += length;
+    }
+    return 0;
+}
+
+const struct worker *channel_syslog(struct crew *crew, const char *lines, enum verdict verdict)
+{
+    return crew_start(crew, "syslog", write_syslog, &(struct syslog_entry){lines, verdict}, 0);
+}
+
+static int enqueue(struct outbox *outbox, const struct dispatch *dispatch)
+{
+    const struct report *report = dispatch->report;
+    const struct notice_field fields[] = {
+        {"node", .string = report->node},
+        {"verdict", .string = verdict_name(findings_verdict(&report->findings, NULL))},
+        {"reason", .string = report->reason.text},
+    };
+    struct text message = {0};
+
+    text_printf(&message, "nodecheck on %s:\n%.*s", report->node, (int)strlen(dispatch->lines) - 1,
+                dispatch->lines);
+
+    const struct notice notice = {
+        .event = report->action == ACTION_NONE ? "health" : action_name(report->action),
+        .message = text_string(&message),
+        .time = time(NULL),
+        .fields = fields,
+        .field_count = COUNT_OF(fields),
+    };
+    int status = outbox_add(outbox, &notice, NULL);
+
+    text_free(&message);
+    return status;
+}
+
+static int send_notices(const void *input, void *result, struct problem *problem)
+{
+    const struct dispatch *dispatch = input;
+    struct dispatch_receipt *receipt = result;
+    struct outbox *outbox = outbox_create(dispatch->folder);
+
+    if (!outbox)
+        return problem_set(problem, "out of memory for the notifications");
+    receipt->is_safe = !*dispatch->lines || enqueue(outbox, dispatch) == 0;
+    problem_set(problem, "the last post failed");
+    outbox_flush(outbox, dispatch->settings, time(NULL), dispatch->timeout_ms - SAVING_MS, NULL,
+                 problem);
+
+    const size_t waiting = outbox_status(outbox).waiting;
+
+    outbox_destroy(outbox);
+    if (waiting > 0)
+        return problem_set(problem, "%s; notifications that wait for a later run: %zu",
+                           problem->text, waiting);
+    receipt->is_safe = true;
+    return 0;
+}
+
+const struct worker *channel_webhook(struct crew *crew, const struct dispatch *dispatch)
+{
+    return crew_start(crew, "the webhook", send_notices, dispatch, sizeof(struct dispatch_receipt));
+}
+
+static void add_verdicts(struct text *page, const struct findings *findings, const char *check)
+{
+    const enum verdict worst = findings_verdict(findings, check);
+
+    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        const struct metrics_label labels[] = {{"check", check},
+                                               {"verdict", verdict_name(verdict)}};
+
+        metrics_add_sample(page, "nodecheck_verdict", labels, COUNT_OF(labels), verdict == worst);
+    }
+}
+
+static void add_gauge(struct text *page, const char *name, const char *help, double value)
+{
+    metrics_add_family(page, name, METRICS_GAUGE, help);
+    metrics_add_sample(page, name, NULL, 0, value);
+}
+
+static int write_metrics(const void *input, void *result, struct problem *problem)
+{
+    const struct gauges *gauges = input;
+    const struct findings *findings = &gauges->report->findings;
+    struct text page = {0};
+
+    (void)result;
+    metrics_add_family(&page, "nodecheck_verdict", METRICS_GAUGE, "1 for each check's verdict.");
+    for (enum check_id check = 0; check < CHECK_COUNT; check++)
+        if (gauges->config->modes[check] != MODE_OFF)
+            add_verdicts(&page, findings, check_name(check));
+    add_verdicts(&page, findings, "slurm");
+    if (gauges->drained >= 0)
+        add_gauge(&page, "nodecheck_drained", "1 while the node's drain is nodecheck's to lift.",
+                  gauges->drained);
+    add_gauge(&page, "nodecheck_silent_workers", "Probes that timed out or are still stuck.",
+              (double)gauges->silent_workers);
+    add_gauge(&page, "nodecheck_run_duration_seconds", "How long the checks and the action took.",
+              (double)gauges->duration_ms / SECOND_MS);
+    add_gauge(&page, "nodecheck_last_run_timestamp_seconds", "When nodecheck last ran.",
+              (double)time(NULL));
+
+    int status = metrics_write(gauges->config->metrics_file, &page, problem);
+
+    text_free(&page);
+    return status;
+}
+
+const struct worker *channel_metrics(struct crew *crew, const struct gauges *gauges)
+{
+    return crew_start(crew, "the metrics file", write_metrics, gauges, 0);
+}

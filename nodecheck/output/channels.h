@@ -1,0 +1,37 @@
+/* Syslog, the webhook and the metrics file. Each can block, so each gets a worker. */
+#ifndef NODECHECK_OUTPUT_CHANNELS_H
+#define NODECHECK_OUTPUT_CHANNELS_H
+
+#include "nodecheck/base/worker.h"
+#include "nodecheck/output/report.h"
+#include "nodecheck/settings/config.h"
+
+/* `lines` each end with a line end. */
+const struct worker *channel_syslog(struct crew *crew, const char *lines, enum verdict verdict);
+
+struct dispatch {
+    const struct report *report;
+    const char *lines; /* "" only sends what earlier runs left */
+    const char *folder;
+    const struct notify_settings *settings;
+    int64_t timeout_ms;
+};
+
+/* The worker's result, valid even if it is not done. */
+struct dispatch_receipt {
+    bool is_safe; /* the lines were sent, or stored for a later run */
+};
+
+const struct worker *channel_webhook(struct crew *crew, const struct dispatch *dispatch);
+
+struct gauges {
+    const struct report *report;
+    const struct config *config;
+    int drained; /* by nodecheck: 0, 1, or -1 if the controller did not say */
+    size_t silent_workers;
+    int64_t duration_ms;
+};
+
+const struct worker *channel_metrics(struct crew *crew, const struct gauges *gauges);
+
+#endif

@@ -1,0 +1,102 @@
+#include "nodecheck/settings/disk_rule.h"
+
+#include "nodecheck/base/field.h"
+
+#define AT(member) .offset = offsetof(struct disk_rule, member)
+
+static const struct thresholds USUAL = {{THRESHOLD_PERCENT_USED, 85}, {THRESHOLD_PERCENT_USED, 95}};
+
+static const char *const GROUP_NAMES[DISK_ONE_PATH] = {"system", "local", "shared"};
+
+static const struct setting_spec KEYS[] = {
+    {"path", SETTING_PATH, AT(path)},
+    {"nodes", SETTING_TEXT, AT(nodes)},
+    {"mode", SETTING_CHOICE, AT(mode), .choices = MODE_NAMES},
+    {"mounted", SETTING_BOOL, AT(mounted)},
+    {"writable", SETTING_BOOL, AT(writable)},
+    {"warn", SETTING_CUSTOM, AT(space.warn), .parse = threshold_parse_space},
+    {"drain", SETTING_CUSTOM, AT(space.drain), .parse = threshold_parse_space},
+    {"inodes_warn", SETTING_CUSTOM, AT(inodes.warn), .parse = threshold_parse_inodes},
+    {"inodes_drain", SETTING_CUSTOM, AT(inodes.drain), .parse = threshold_parse_inodes},
+};
+
+void disk_rule_defaults(struct disk_rule rules[DISK_DEFAULT_RULES])
+{
+    for (enum disk_group group = 0; group < DISK_DEFAULT_RULES; group++) {
+        rules[group] = (struct disk_rule){
+            .group = group,
+            .mode = group == DISK_LOCAL ? MODE_WARN : MODE_UNSET,
+            .writable = true,
+            .space = USUAL,
+            .inodes = USUAL,
+        };
+    }
+}
+
+static enum disk_group group_named(const char *word)
+{
+    enum disk_group group = 0;
+
+    while (group < DISK_ONE_PATH && !settings_same(word, GROUP_NAMES[group]))
+        group++;
+    return group;
+}
+
+/* The mount table spells each path in one way only. */
+static void drop_spare_slashes(char *path)
+{
+    char *kept = path;
+
+    for (const char *next = path; *next; next++)
+        if (*next != '/' || (next[1] != '/' && (next[1] != '\0' || kept == path)))
+            *kept++ = *next;
+    *kept = '\0';
+}
+
+/* Inodes follow the thresholds of space, unless those are sizes. */
+static struct thresholds usual_for_inodes(const struct thresholds *space)
+{
+    if (space->drain.kind == THRESHOLD_AMOUNT_FREE)
+        return USUAL;
+    if (space->warn.kind != THRESHOLD_AMOUNT_FREE)
+        return *space;
+
+    struct thresholds usual = {.drain = space->drain};
+
+    thresholds_complete(&usual, &USUAL);
+    return usual;
+}
+
+static const char *complete(struct disk_rule *rule)
+{
+    if (thresholds_complete(&rule->space, &USUAL) < 0)
+        return "warn must be reached before drain";
+
+    const struct thresholds usual = usual_for_inodes(&rule->space);
+
+    if (thresholds_complete(&rule->inodes, &usual) < 0)
+        return "inodes_warn must be reached before inodes_drain";
+    if (rule->mounted && rule->group != DISK_ONE_PATH)
+        return "mounted = yes needs the path of one mount point";
+    if (rule->nodes && !*rule->nodes)
+        return "nodes is empty; leave it out to mean every node";
+    return NULL;
+}
+
+void disk_rule_read(const struct settings_file *file, const struct settings_section *section,
+                    struct disk_rule *rule, struct problem_list *problems)
+{
+    const struct setting *path = settings_find(section, "path");
+
+    *rule = (struct disk_rule){.mode = MODE_UNSET, .writable = true};
+    rule->group = path ? group_named(path->value) : DISK_ONE_PATH;
+    settings_bind(file, section, KEYS, COUNT_OF(KEYS), rule, problems);
+    drop_spare_slashes(rule->path);
+
+    const char *mistake = complete(rule);
+
+    if (!path || !*path->value)
+        mistake = "a path is needed: a folder, or system, local or shared";
+    if (mistake)
+        settings_report(file, section->line, problems, "[disk %s]: %s", section->name, mistake);
+}

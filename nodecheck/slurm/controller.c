@@ -1,0 +1,185 @@
+#include "nodecheck/slurm/controller.h"
+
+#include <errno.h>
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "nodecheck/base/field.h"
+#include "nodecheck/settings/config.h"
+
+#define CONFIGLESS_SLURM_CONF "/run/slurm/conf/slurm.conf"
+#define RESTARTING                                                                                 \
+    (NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED | NODE_STATE_POWER_DOWN |              \
+     NODE_STATE_POWERING_DOWN)
+
+static struct problem *last_words;
+
+/* libslurm and scontrol explain themselves on stderr, which is a file in memory here. */
+static int explain_from_stderr(struct problem *problem, const char *what)
+{
+    char said[sizeof problem->text] = "";
+
+    if (pread(STDERR_FILENO, said, sizeof said - 1, 0) <= 0)
+        return problem_set(problem, "%s", what);
+    return problem_set(problem, "%s: %.*s", what, (int)strcspn(said, "\n"), said);
+}
+
+static void record_last_words(void)
+{
+    explain_from_stderr(last_words, "libslurm gave up");
+}
+
+static const char *find_slurm_conf(const char *configured)
+{
+    const char *from_environment = getenv("SLURM_CONF");
+    const char *usual = SLURM_SYSCONFDIR "/slurm.conf";
+
+    if (*configured)
+        return configured;
+    if (from_environment && *from_environment)
+        return from_environment;
+    if (access(usual, F_OK) < 0 && access(CONFIGLESS_SLURM_CONF, F_OK) == 0)
+        return CONFIGLESS_SLURM_CONF;
+    return usual;
+}
+
+int controller_connect(const struct controller *controller, struct problem *problem)
+{
+    const char *slurm_conf = find_slurm_conf(controller->slurm_conf);
+
+    /* libslurm would wait a minute for the file to appear. */
+    if (access(slurm_conf, R_OK) < 0)
+        return problem_set_errno(problem, "cannot read %s (see the setting slurm_conf)",
+                                 slurm_conf);
+    /* Its plugins find the files beside slurm.conf by this, and so does scontrol. */
+    if (setenv("SLURM_CONF", slurm_conf, 1) < 0)
+        return problem_set_errno(problem, "cannot set SLURM_CONF");
+    dup2(memfd_create("stderr", 0), STDERR_FILENO);
+    last_words = problem;
+    atexit(record_last_words);
+    slurm_init(NULL);
+    return 0;
+}
+
+int64_t controller_count_gpus(const char *gres)
+{
+    int64_t total = 0;
+
+    while (*gres) {
+        size_t length = strcspn(gres, ",(");
+        const char *last = memrchr(gres, ':', length);
+        const char *number = last ? last + 1 : "";
+        int64_t count;
+
+        if (!field_number(&number, &count) || number != gres + length || count > INT32_MAX)
+            count = 1;
+        if (field_starts_with(gres, "gpu") && strchr(":,(", gres[strlen("gpu")]))
+            total += count;
+        gres += length;
+        if (*gres == '(')
+            gres = strchrnul(gres, ')');
+        gres = strchrnul(gres, ',');
+        field_skip(&gres, ",");
+    }
+    return total;
+}
+
+static struct node_record record_of(const node_info_t *node)
+{
+    return (struct node_record){
+        .drained = node->node_state & NODE_STATE_DRAIN,
+        .down = (node->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN,
+        .failing = node->node_state & NODE_STATE_FAIL,
+        .restarting = node->node_state & RESTARTING,
+        .gpus = controller_count_gpus(node->gres ? node->gres : ""),
+        .reason_time = node->reason_time,
+        .reason = reason_from_slurm(node->reason),
+    };
+}
+
+int controller_read(const struct controller *controller, struct node_record *record,
+                    struct problem *problem)
+{
+    node_info_msg_t *answer = NULL;
+
+    if (slurm_load_node_single(&answer, (char *)controller->node, SHOW_ALL) != SLURM_SUCCESS)
+        return problem_set(problem, "%s", slurm_strerror(errno));
+
+    bool is_known = answer->record_count == 1 && answer->node_array[0].name;
+
+    if (is_known)
+        *record = record_of(&answer->node_array[0]);
+    slurm_free_node_info_msg(answer);
+    if (!is_known)
+        return problem_set(problem, "Slurm has no such node; SLURMD_NODENAME can name another");
+    return 0;
+}
+
+/* UNDRAIN, because RESUME would also lift DOWN and cancel a reboot. */
+static int update(const struct controller *controller, enum action action,
+                  const struct reason *reason, struct problem *problem)
+{
+    update_node_msg_t message;
+
+    slurm_init_update_node_msg(&message);
+    message.node_names = (char *)controller->node;
+    message.node_state = action == ACTION_DRAIN ? NODE_STATE_DRAIN : NODE_STATE_UNDRAIN;
+    if (action == ACTION_DRAIN)
+        message.reason = (char *)reason->text;
+    if (slurm_update_node(&message) != SLURM_SUCCESS)
+        return problem_set(problem, "%s", slurm_strerror(errno));
+    return 0;
+}
+
+/* libslurm has no call for this. Without ASAP, the node comes back drained and is checked first. */
+static int ask_for_reboot(const struct controller *controller, struct problem *problem)
+{
+    char *const arguments[] = {"scontrol", "reboot", (char *)controller->node, NULL};
+    pid_t pid;
+    int status;
+
+    errno = posix_spawn(&pid, controller->scontrol, NULL, NULL, arguments, environ);
+    if (errno != 0 || waitpid(pid, &status, 0) < 0)
+        return problem_set_errno(problem, "cannot run %s", controller->scontrol);
+    return status == 0 ? 0 : explain_from_stderr(problem, "scontrol failed");
+}
+
+static bool is_unchanged(const struct node_record *a, const struct node_record *b)
+{
+    return a->drained == b->drained && a->down == b->down && a->failing == b->failing &&
+           a->restarting == b->restarting && a->reason_time == b->reason_time &&
+           reason_equals(&a->reason, &b->reason);
+}
+
+int controller_act(const struct controller *controller, const struct node_record *seen,
+                   enum action action, const struct reason *reason, struct problem *problem)
+{
+    struct node_record now = {0};
+
+    if (controller_read(controller, &now, problem) < 0)
+        return -1;
+    if (!is_unchanged(seen, &now))
+        return problem_set(problem, "somebody else changed the node's state during this run");
+    if (action == ACTION_REBOOT)
+        return ask_for_reboot(controller, problem);
+    return update(controller, action, reason, problem);
+}
+
+int controller_list_has(const char *list, const char *node)
+{
+    /* hostlist_t is a pointer before 23.11, and a struct from then on. */
+    void *hosts = slurm_hostlist_create(list);
+
+    if (!hosts)
+        return -1;
+
+    bool found = slurm_hostlist_find(hosts, node) >= 0;
+
+    slurm_hostlist_destroy(hosts);
+    return found;
+}

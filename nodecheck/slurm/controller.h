@@ -1,0 +1,53 @@
+/* All that goes through libslurm, whose calls can block or exit: make them in a worker. */
+#ifndef NODECHECK_SLURM_CONTROLLER_H
+#define NODECHECK_SLURM_CONTROLLER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/problem.h"
+#include "nodecheck/slurm/reason.h"
+
+#define NODE_NAME_MAX 256
+
+struct node_record {
+    bool drained;
+    bool down;
+    bool failing;
+    bool restarting; /* a reboot or a power-down is under way, or asked for */
+    int64_t gpus;
+    int64_t reason_time;
+    struct reason reason;
+};
+
+enum action {
+    ACTION_NONE,
+    ACTION_DRAIN,
+    ACTION_UNDRAIN,
+    ACTION_REBOOT,
+    ACTION_COUNT,
+};
+
+struct controller {
+    const char *slurm_conf; /* "" to look where Slurm's commands do, short of asking DNS */
+    const char *scontrol;
+    const char *node;
+};
+
+/* Once in a process. If libslurm exits, its last words are left in `problem`. */
+int controller_connect(const struct controller *controller, struct problem *problem);
+
+int controller_read(const struct controller *controller, struct node_record *record,
+                    struct problem *problem);
+
+/* Refuses if the node is no longer as `seen`: an admin may have drained it in the meantime. */
+int controller_act(const struct controller *controller, const struct node_record *seen,
+                   enum action action, const struct reason *reason, struct problem *problem);
+
+/* The GPUs in "gpu:a100:4(S:0,1),shard:8". */
+int64_t controller_count_gpus(const char *gres);
+
+/* Whether a list such as "gpu[01-04],big" has the node; -1 if it is no list. Never blocks. */
+int controller_list_has(const char *list, const char *node);
+
+#endif

@@ -1,0 +1,80 @@
+#include "nodecheck/slurm/reason.h"
+
+#include "nodecheck/base/field.h"
+
+#define PREFIX "nodecheck:"
+#define SEPARATOR "; "
+
+struct reason reason_from_findings(const struct findings *findings)
+{
+    struct reason reason = {PREFIX};
+
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        const char *separator = strcmp(reason.text, PREFIX) == 0 ? " " : SEPARATOR;
+
+        if (finding->verdict == VERDICT_DRAIN && !reason_names(&reason, finding->cause))
+            field_append(reason.text, sizeof reason.text, separator, finding->cause);
+    }
+    return reason;
+}
+
+struct reason reason_from_slurm(const char *text)
+{
+    struct reason reason;
+
+    FIELD_SET(reason.text, "%s", text ? text : "");
+
+    char *appended = strstr(reason.text, " : reboot ");
+
+    if (appended)
+        *appended = '\0';
+    return reason;
+}
+
+bool reason_equals(const struct reason *a, const struct reason *b)
+{
+    return strcmp(a->text, b->text) == 0;
+}
+
+bool reason_has_our_prefix(const struct reason *reason)
+{
+    return field_starts_with(reason->text, PREFIX);
+}
+
+bool reason_is_kill_task(const struct reason *reason)
+{
+    const char *rest = reason->text;
+
+    if (!field_skip(&rest, CAUSE_KILL_TASK))
+        return false;
+    /* From 25.05: " (JobId=42 StepId=0)" */
+    return !*rest || (field_skip(&rest, " (JobId=") && strcmp(strchrnul(rest, ')'), ")") == 0);
+}
+
+bool reason_next_cause(const struct reason *reason, const char **cursor, char cause[CAUSE_MAX])
+{
+    const char *separator = *cursor ? SEPARATOR : PREFIX " ";
+
+    if (!*cursor)
+        *cursor = reason->text;
+    if (!field_skip(cursor, separator))
+        return false;
+
+    const char *end = strstr(*cursor, SEPARATOR);
+    size_t length = end ? (size_t)(end - *cursor) : strlen(*cursor);
+
+    field_set(cause, CAUSE_MAX, "%.*s", (int)length, *cursor);
+    *cursor += length;
+    return true;
+}
+
+bool reason_names(const struct reason *reason, const char *cause)
+{
+    char named[CAUSE_MAX];
+
+    for (const char *cursor = NULL; reason_next_cause(reason, &cursor, named);)
+        if (strcmp(named, cause) == 0)
+            return true;
+    return false;
+}
