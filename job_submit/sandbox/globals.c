@@ -47,16 +47,29 @@ static int call_guarded(lua_State *lua)
     return lua_tocfunction(lua, lua_upvalueindex(1))(lua);
 }
 
-/* The collector runs finalizers with hooks off, and can take quadratic time over weak keys. */
+static int metamethod_type(lua_State *lua, const char *name)
+{
+    lua_pushstring(lua, name);
+    int type = lua_rawget(lua, 2);
+    lua_pop(lua, 1);
+    return type;
+}
+
+/*
+ * No hook fires in a finalizer, while the collector untangles weak keys, or while Lua follows a
+ * __call that leads back to its own table.
+ */
 static int guard_setmetatable(lua_State *lua)
 {
     static const char *const FORBIDDEN[] = {"__gc", "__mode"};
-    for (size_t i = 0; i < COUNT_OF(FORBIDDEN) && lua_istable(lua, 2); i++) {
-        lua_pushstring(lua, FORBIDDEN[i]);
-        if (lua_rawget(lua, 2) != LUA_TNIL)
+    if (!lua_istable(lua, 2))
+        return call_guarded(lua);
+    for (size_t i = 0; i < COUNT_OF(FORBIDDEN); i++)
+        if (metamethod_type(lua, FORBIDDEN[i]) != LUA_TNIL)
             return luaL_error(lua, "a metatable may not have %s", FORBIDDEN[i]);
-        lua_pop(lua, 1);
-    }
+    int call = metamethod_type(lua, "__call");
+    if (call != LUA_TNIL && call != LUA_TFUNCTION)
+        return luaL_error(lua, "__call must be a function");
     return call_guarded(lua);
 }
 

@@ -85,7 +85,12 @@ static bool may_grow(struct meter *meter, size_t old_size, size_t size)
     count_steps(meter, size / METER_BYTES_PER_STEP);
     if (size >= LARGE_BLOCK && meter->verdict != SANDBOX_OK)
         return false;
-    return size - old_size <= 2 * meter->byte_limit - meter->bytes;
+    bool fits = size - old_size <= 2 * meter->byte_limit - meter->bytes;
+    if (!fits)
+        meter->refused_size = size;
+    else if (size == meter->refused_size)
+        meter->refused_size = 0; /* Lua has collected and is asking again */
+    return fits;
 }
 
 static void *allocate(void *context, void *block, size_t old_size, size_t size)
@@ -100,7 +105,11 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
     }
 
     bool grows = size > old_size;
-    void *resized = !grows || may_grow(meter, old_size, size) ? realloc(block, size) : NULL;
+    if (grows && !may_grow(meter, old_size, size)) {
+        request_review(meter);
+        return NULL;
+    }
+    void *resized = realloc(block, size);
     if (!resized) {
         condemn(meter, SANDBOX_OUT_OF_MEMORY);
         return NULL;
@@ -114,12 +123,21 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
 static void collect(struct meter *meter)
 {
     lua_gc(meter->lua, LUA_GCCOLLECT);
+    /* Or Lua 5.4.4 would not collect again until the heap was back at its old size. */
+    lua_gc(meter->lua, LUA_GCRESTART);
     if (meter->bytes > meter->byte_limit)
+        condemn(meter, SANDBOX_OUT_OF_MEMORY);
+}
+
+static void judge_refusal(struct meter *meter)
+{
+    if (meter->refused_size > 0)
         condemn(meter, SANDBOX_OUT_OF_MEMORY);
 }
 
 static void review(struct meter *meter)
 {
+    judge_refusal(meter);
     /* Noted even if all is well, because a refused allocation unwinds without telling where. */
     if (!meter->stopped)
         place_find(&meter->place, meter->lua);
@@ -158,10 +176,10 @@ void meter_spend_operation(lua_State *lua)
 void meter_require_room(lua_State *lua, size_t count, size_t size)
 {
     struct meter *meter = meter_of(lua);
-    if (size == 0 || count <= meter->byte_limit / size)
-        return;
-    condemn(meter, SANDBOX_OUT_OF_MEMORY);
-    review(meter);
+    if (size > 0 && count > meter->byte_limit / size)
+        condemn(meter, SANDBOX_OUT_OF_MEMORY);
+    if (meter->review_due || count * size >= LARGE_BLOCK)
+        review(meter);
 }
 
 void meter_start(struct meter *meter, int64_t milliseconds)
@@ -169,6 +187,7 @@ void meter_start(struct meter *meter, int64_t milliseconds)
     meter->verdict = SANDBOX_OK;
     meter->review_due = false;
     meter->stopped = false;
+    meter->refused_size = 0;
     meter->steps_left = STEPS_PER_READING;
     meter->place.line = 0;
     stopwatch_reset(&meter->stopwatch, milliseconds);
@@ -177,6 +196,7 @@ void meter_start(struct meter *meter, int64_t milliseconds)
 
 enum sandbox_result meter_finish(struct meter *meter)
 {
+    judge_refusal(meter);
     if (meter->large_bytes < meter->large_bytes_kept)
         meter->large_bytes_kept = meter->large_bytes;
     if (meter->verdict == SANDBOX_OK && meter->bytes <= meter->byte_limit &&

@@ -31,6 +31,7 @@ struct meter {
     size_t steps_left; /* until the next reading */
     size_t byte_limit;
     size_t bytes;
+    size_t refused_size;     /* of a request that did not fit, until a second try does */
     size_t large_bytes;      /* the part of `bytes` that is in large blocks */
     size_t large_bytes_kept; /* by the last collection between runs */
     struct stopwatch stopwatch;

@@ -39,8 +39,9 @@ void *sandbox_owner(lua_State *lua);
 
 /*
  * Calls `body` in protected mode on an empty stack: the only place where Lua's API may be used.
- * The problem starts with "FILE:LINE: " wherever Lua code was running. The sandbox stays usable
- * after any result.
+ * The problem starts with "FILE:LINE: " wherever Lua code was running. If a budget ends inside
+ * one large allocation, that is the last line seen, if any. The sandbox stays usable after any
+ * result, though data that Lua code has left in its globals still counts.
  */
 enum sandbox_result sandbox_run(struct sandbox *sandbox, lua_CFunction body,
                                 struct problem *problem);
