@@ -65,6 +65,9 @@ void api_push_job(lua_State *lua);
 /* The job's script, read on demand if the job exists. */
 struct slice api_script(lua_State *lua);
 
+/* What srun or salloc is to run. */
+struct slice api_command(lua_State *lua);
+
 /* api_environment.c: `job.env`. */
 
 void api_push_environment(lua_State *lua);

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "job_submit/engine/api.h"
-#include "job_submit/facts/launch.h"
 #include "job_submit/facts/script.h"
 #include "job_submit/facts/tags.h"
 
@@ -65,7 +64,7 @@ static int commands(lua_State *lua)
     const struct request *job = api_trial(lua)->job;
     const int count = lua_gettop(lua);
     const char *needles[MOST_NEEDLES];
-    struct slice script = job->batch == 1 ? api_script(lua) : launch_command(job);
+    struct slice script = job->batch == 1 ? api_script(lua) : api_command(lua);
 
     luaL_argcheck(lua, count <= MOST_NEEDLES, MOST_NEEDLES + 1, "too many words");
     for (int i = 0; i < count; i++)

@@ -9,6 +9,7 @@ static int read_variable(lua_State *lua)
 {
     const struct request *job = api_trial(lua)->job;
 
+    trial_read_private(api_trial(lua), "env");
     sandbox_spend(lua, job->env_count);
     lua_pushstring(lua, request_getenv(job, luaL_checkstring(lua, 2)));
     return 1;
@@ -47,6 +48,7 @@ static int list_variables(lua_State *lua)
 {
     const struct request *job = api_trial(lua)->job;
 
+    trial_read_private(api_trial(lua), "env");
     lua_newtable(lua);
     for (size_t i = job->env_count; i-- > 0;) {
         const char *equals = job->env[i] ? strchr(job->env[i], '=') : NULL;

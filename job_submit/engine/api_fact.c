@@ -202,9 +202,16 @@ static void push_interactive(lua_State *lua)
     lua_pushboolean(lua, job_of(lua)->batch != 1);
 }
 
+struct slice api_command(lua_State *lua)
+{
+    if (job_of(lua)->batch != 1)
+        trial_read_private(api_trial(lua), "command_line");
+    return launch_command(job_of(lua));
+}
+
 static void push_command(lua_State *lua)
 {
-    push_slice(lua, launch_command(job_of(lua)));
+    push_slice(lua, api_command(lua));
 }
 
 struct slice api_script(lua_State *lua)

@@ -16,6 +16,8 @@ static lua_Integer look_up(lua_State *lua)
 
 static void push_field(lua_State *lua, const struct field *field, const struct request *job)
 {
+    if (field->flags & FIELD_PRIVATE)
+        trial_read_private(api_trial(lua), field->name);
     if (field->type == FIELD_TEXT)
         lua_pushstring(lua, field_text(field, job));
     else if (field->type == FIELD_LIST)

@@ -65,6 +65,14 @@ static void changed(struct trial *trial, const struct field *field)
     note_change(trial, field->name, field_label(field, trial->job, trial->arena));
 }
 
+void trial_read_private(const struct trial *trial, const char *field)
+{
+    const struct live *live = &trial->inquiry->live;
+
+    if (live->reads_private)
+        live->reads_private(live->data, field);
+}
+
 bool trial_may_set(const struct trial *trial, const struct field *field)
 {
     return trial->inquiry->stage <= field->writable;

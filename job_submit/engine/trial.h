@@ -39,6 +39,9 @@ const struct placement *trial_placement(struct trial *trial);
 /* The most GPUs that Slurm could allocate, to all components together. */
 int64_t trial_gpus(struct trial *trial);
 
+/* Call it before a policy is given the environment or a FIELD_PRIVATE field. */
+void trial_read_private(const struct trial *trial, const char *field);
+
 bool trial_may_set(const struct trial *trial, const struct field *field);
 
 /* These note the change for the rule at work. They ignore what it is too late to change. */

@@ -37,6 +37,9 @@ struct live {
 
     /* The script of a job that already exists, or NULL. Lives in `arena`. */
     const char *(*script)(void *data, struct arena *arena);
+
+    /* Hears that a policy reads "env", "command_line" or "program", which a replay lacks. */
+    void (*reads_private)(void *data, const char *field);
 };
 
 struct other_job {
