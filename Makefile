@@ -120,6 +120,20 @@ $(OUT)/job_submit_conduct.so: $(call objects,$(PLUGIN_SOURCES)) $(ENGINE) $(COMM
 	@echo "  LINK  $@"
 	$(LINK) -shared -Wl,-z,nodelete -Wl,--version-script=$(EXPORTS) $(ENGINE_LIBS)
 
+# conduct carries a shim, which it preloads into sbatch. sbatch has no sanitizer, so nor has that.
+SHIM         := $(BUILD)/shim.so
+SHIM_SOURCES := $(wildcard job_submit/adapter/*.c job_submit/adapter/client/shim/*.c) \
+                job_submit/adapter/client/parcel.c
+ADAPTER_FLAGS += -DSHIM_FILE='"$(SHIM)"'
+$(call objects,job_submit/adapter/client/capture.c): $(SHIM)
+ifeq ($(SANITIZE),)
+$(SHIM): $(call objects,$(SHIM_SOURCES)) $(ENGINE) $(COMMON)
+	$(LINK) -shared
+else
+$(SHIM): FORCE
+	$(MAKE) SANITIZE= $@
+endif
+
 $(OUT)/conduct: $(call objects,$(COMMAND_SOURCES)) $(ENGINE) $(COMMON)
 	@echo "  LINK  $@"
 	$(LINK) $(SLURM_LIBS) $(ENGINE_LIBS)
