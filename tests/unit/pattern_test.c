@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "tests/fuzz/pattern_oracle.h"
+#include "tests/unit/support/lua_jumps.h"
 #include "tests/unit/support/testing.h"
 
 enum {

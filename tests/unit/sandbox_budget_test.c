@@ -3,13 +3,22 @@
 #include <pthread.h>
 
 #include "job_submit/sandbox/sandbox.h"
+#include "tests/unit/support/lua_jumps.h"
 #include "tests/unit/support/testing.h"
+
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): long Lua sources span lines */
 
 enum {
     MEGABYTE = 1 << 20,
     SHORT = 5,
     AMPLE = 60000
 };
+
+#ifdef __SANITIZE_THREAD__
+#define STACK_SIZE (MEGABYTE + 768 * 1024) /* it keeps that much of its own there */
+#else
+#define STACK_SIZE MEGABYTE
+#endif
 
 struct trial {
     const char *source;
@@ -38,7 +47,7 @@ static void run_on_a_stack_like_slurmctlds(struct trial *trial)
     pthread_attr_t attributes;
     pthread_t thread;
     assert_int_equal(pthread_attr_init(&attributes), 0);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, MEGABYTE), 0);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, STACK_SIZE), 0);
     assert_int_equal(pthread_create(&thread, &attributes, run_trial, trial), 0);
     assert_int_equal(pthread_join(thread, NULL), 0);
     pthread_attr_destroy(&attributes);
@@ -250,6 +259,8 @@ static void garbage_does_not_count_as_memory(void **state)
     };
     assert_all_end(SOURCES, MEGABYTE, SANDBOX_OK);
 }
+
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 int main(void)
 {

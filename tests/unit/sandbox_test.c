@@ -5,6 +5,7 @@
 
 #include "job_submit/sandbox/sandbox.h"
 #include "tests/unit/support/allocation.h"
+#include "tests/unit/support/lua_jumps.h"
 #include "tests/unit/support/testing.h"
 
 static const struct sandbox_budget AMPLE = {.milliseconds = 60000, .bytes = 16 << 20};
