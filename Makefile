@@ -35,7 +35,7 @@ package_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2
 package_libs   = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 
 PACKAGE_CFLAGS := $(call package_cflags,$(PACKAGES))
-COMMON_LIBS    := $(call package_libs,inih json-c libcurl) -lm
+COMMON_LIBS    := $(call package_libs,inih json-c) -lm
 ENGINE_LIBS    := $(call package_libs,$(LUA)) $(COMMON_LIBS)
 TEST_LIBS      := $(call package_libs,cmocka)
 SLURM_CFLAGS   := $(if $(SLURM_PREFIX),-isystem $(SLURM_PREFIX)/include)

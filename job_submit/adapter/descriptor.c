@@ -6,7 +6,7 @@
 #define IN_DESCRIPTOR(ours, theirs) MEMBER(job_desc_msg_t, ours, theirs)
 
 /* The fields that mean the same on both sides. */
-const struct member descriptor_texts[] = {
+const struct member descriptor_texts[DESCRIPTOR_TEXTS_MOST] = {
     {IN_DESCRIPTOR(name, name)},
     {IN_DESCRIPTOR(comment, comment)},
     {IN_DESCRIPTOR(account, account)},
@@ -103,18 +103,18 @@ void gpu_needs_from_slurm(const char *cpus_per_tres, const char *mem_per_tres,
         request->mem_per_gpu = memory == UNSET ? UNSET : mib_from_slurm((uint64_t)memory);
 }
 
-/* In an edit, an empty text clears its field. */
-static void read_members(const job_desc_msg_t *descriptor, struct request *request)
+void members_read(const struct member *texts, const struct member *counts, const void *holder,
+                  struct request *request)
 {
-    for (const struct member *member = descriptor_texts; member->size; member++) {
-        const char *text = member_text(member, descriptor);
+    for (const struct member *member = texts; member && member->size; member++) {
+        const char *text = member_text(member, holder);
 
         if (text)
             *request_text_at(member, request) = *text ? text : NULL;
     }
-    for (const struct member *member = descriptor_counts; member->size; member++)
-        if (member_is_given(member, descriptor))
-            *request_number_at(member, request) = member_count(member, descriptor);
+    for (const struct member *member = counts; member && member->size; member++)
+        if (member_is_given(member, holder))
+            *request_number_at(member, request) = member_count(member, holder);
 }
 
 /* What only a submission carries. */
@@ -137,7 +137,7 @@ void descriptor_read(const job_desc_msg_t *descriptor, time_t now, struct reques
 {
     const bool is_submission = request->id == UNSET;
 
-    read_members(descriptor, request);
+    members_read(descriptor_texts, descriptor_counts, descriptor, request);
     if (is_submission)
         read_submission(descriptor, request);
     if (descriptor->licenses)

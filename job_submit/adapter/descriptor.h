@@ -17,8 +17,13 @@ void descriptor_read(const job_desc_msg_t *descriptor, time_t now, struct reques
                      struct arena *arena);
 
 /* The members that need no translation. Each table ends with a size of 0. */
-extern const struct member descriptor_texts[];
+#define DESCRIPTOR_TEXTS_MOST 32
+extern const struct member descriptor_texts[DESCRIPTOR_TEXTS_MOST];
 extern const struct member descriptor_counts[];
+
+/* Reads the members that are given. An empty text clears its field. Either table may be NULL. */
+void members_read(const struct member *texts, const struct member *counts, const void *holder,
+                  struct request *request);
 
 struct governor {
     const char *name; /* NULL after the last */

@@ -147,7 +147,8 @@ void api_push_context(lua_State *lua)
     luaL_setfuncs(lua, functions, 0);
     luaL_setfuncs(lua, api_message_functions, 0);
     luaL_setfuncs(lua, api_cluster_functions, 0);
-    lua_createtable(lua, 0, 1);
+    lua_createtable(lua, 0, 2);
+    api_set_flag(lua, "__metatable", false);
     lua_pushcfunction(lua, read_context);
     lua_setfield(lua, -2, "__index");
     lua_setmetatable(lua, -2);

@@ -9,6 +9,13 @@
 static const char *const tres_fields[] = {"tres_per_job", "tres_per_node", "tres_per_socket",
                                           "tres_per_task"};
 
+/* sbatch sets these, and srun in the script would ask for GPUs by them. */
+static const char *const gpu_variables[] = {
+    "SLURM_GPUS",         "SLURM_GPUS_PER_NODE", "SLURM_GPUS_PER_SOCKET", "SLURM_GPUS_PER_TASK",
+    "SLURM_CPUS_PER_GPU", "SLURM_MEM_PER_GPU",   "SLURM_NTASKS_PER_GPU",  "SLURM_GPU_BIND",
+    "SLURM_GPU_FREQ",     "SLURM_TRES_PER_TASK", "SLURM_TRES_BIND",
+};
+
 static const struct request *job_of(lua_State *lua)
 {
     return api_trial(lua)->job;
@@ -52,6 +59,9 @@ static void set_gpus(lua_State *lua, int index)
     trial_set_number(trial, field_named("mem_per_gpu"), UNSET);
     trial_set_number(trial, field_named("cpus_per_gpu"), UNSET);
     trial_set_number(trial, field_named("tasks_per_gpu"), UNSET);
+    for (size_t i = 0; i < COUNT_OF(gpu_variables); i++)
+        if (request_getenv(job, gpu_variables[i]))
+            trial_set_env(trial, gpu_variables[i], NULL);
     for (size_t i = 0; i < COUNT_OF(tres_fields); i++) {
         const struct field *field = field_named(tres_fields[i]);
 

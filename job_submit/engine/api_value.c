@@ -127,7 +127,8 @@ static int read_missing(lua_State *lua)
 
 void api_make_strict(lua_State *lua, const char *noun, const char *known)
 {
-    lua_createtable(lua, 0, 1);
+    lua_createtable(lua, 0, 2);
+    api_set_flag(lua, "__metatable", false);
     lua_pushstring(lua, noun);
     lua_pushstring(lua, known);
     lua_pushcclosure(lua, read_missing, 2);

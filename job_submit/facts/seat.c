@@ -79,6 +79,11 @@ int64_t seat_in(const char *licenses, struct charge *charge)
     return seat;
 }
 
+bool seat_is_named(const char *text)
+{
+    return text && (strstr(text, QUOTA_NAME) || strstr(text, CEILING_NAME));
+}
+
 const char *seat_removed(const char *licenses, struct arena *arena)
 {
     struct slice rest = slice_of(licenses);

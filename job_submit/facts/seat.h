@@ -26,6 +26,9 @@ void seat_licenses(int64_t seat, struct charge charge, struct text *licenses);
 /* The seat, from 1, that a list of licences draws on, or 0. `charge` may be NULL. */
 int64_t seat_in(const char *licenses, struct charge *charge);
 
+/* Whether any text, which may be NULL, has the name of a seat in it. */
+bool seat_is_named(const char *text);
+
 /* The list without any seat. NULL if nothing is left. */
 const char *seat_removed(const char *licenses, struct arena *arena);
 

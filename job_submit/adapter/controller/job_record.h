@@ -1,0 +1,30 @@
+/* The controller's record of a job, read into a plain request, and changed after one. */
+#ifndef CONTROLLER_JOB_RECORD_H
+#define CONTROLLER_JOB_RECORD_H
+
+#include "job_submit/adapter/controller/slurmctld.h"
+#include "job_submit/facts/cluster.h"
+#include "job_submit/facts/request.h"
+
+/*
+ * The job as its owner would have it: without the card, the avoided nodes and the seat that we gave
+ * it. It borrows the record's texts. Names and other components are left to the caller.
+ */
+struct request job_record_read(const job_record_t *job, const struct cluster *cluster, time_t now,
+                               struct arena *arena);
+
+/* Whether it is pending, and for nothing but its turn on the nodes. */
+bool job_waits_for_nodes(const job_record_t *job);
+
+/* The record that holds the licences: its own, or that of its heterogeneous job's first part. */
+job_record_t *job_leader(job_record_t *job);
+
+/* The functions below change a pending job, and need the job write lock. */
+
+/* Gives it the request's card, barred nodes and largest node count. Call it before the notes
+ * change. */
+void job_record_place(job_record_t *job, const struct request *request, struct arena *arena);
+
+void job_record_set_licenses(job_record_t *job, const char *licenses);
+
+#endif

@@ -1,0 +1,9 @@
+/* The controller's answers to struct live. */
+#ifndef CONTROLLER_LIVE_H
+#define CONTROLLER_LIVE_H
+
+#include "job_submit/adapter/controller/hearing.h"
+
+struct live live_facts(struct hearing *hearing);
+
+#endif

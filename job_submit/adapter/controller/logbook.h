@@ -1,0 +1,26 @@
+/* What goes into slurmctld's log, and back to the user. */
+#ifndef CONTROLLER_LOGBOOK_H
+#define CONTROLLER_LOGBOOK_H
+
+#include "job_submit/engine/judge.h"
+
+struct plugin;
+
+/* From any thread. */
+void logbook_error(const char *line);
+
+/* Logs what admins should hear of: failures, audits, ctx.log(), and what an edit was refused for.
+ */
+void logbook_verdict(struct plugin *plugin, const struct inquiry *inquiry,
+                     const struct verdict *verdict);
+
+/* Adds what the user should read to `message`, which may be NULL. Gives Slurm's error code. */
+int logbook_answer(const struct plugin *plugin, const struct verdict *verdict, char **message);
+
+/* The answer when memory ran out. Letting the job in unjudged would be a way round every rule. */
+int logbook_out_of_memory(void);
+
+/* Adds a line of the engine's own, translated. */
+void logbook_say(const struct plugin *plugin, const char *english, char **message);
+
+#endif

@@ -1,0 +1,214 @@
+#include "job_submit/adapter/controller/occupancy.h"
+
+#include <string.h>
+
+#include "job_submit/facts/demand.h"
+
+#define NEWEST_JOBS 16
+
+struct tenant {
+    uint32_t job_id;
+    const struct tenant *next;
+};
+
+struct node_use {
+    int64_t cpus, memory, jobs;
+    const struct tenant *tenants;
+};
+
+struct kind_use {
+    size_t likely[ROOMS_MOST]; /* the nodes that are worth a look */
+    size_t likely_count;
+    int64_t up;
+};
+
+static bool is_current(const struct occupancy *occupancy, const struct layout *layout)
+{
+    return !occupancy->arena.failed && layout->cluster &&
+           occupancy->serial == layout->cluster->serial;
+}
+
+void occupancy_begin(struct occupancy *occupancy, const struct layout *layout)
+{
+    occupancy_free(occupancy);
+    occupancy->serial = layout->cluster->serial;
+    occupancy->next_job_id = get_next_job_id(true);
+    occupancy->kinds =
+        arena_array(&occupancy->arena, layout->cluster->kind_count, sizeof(struct kind_use));
+    occupancy->uses =
+        arena_array(&occupancy->arena, (size_t)node_record_count, sizeof(struct node_use));
+    occupancy->use_count = occupancy->uses ? node_record_count : 0;
+}
+
+static const job_resources_t *resources_of(const job_record_t *job)
+{
+    const job_resources_t *resources = job && IS_JOB_RUNNING(job) ? job->job_resrcs : NULL;
+
+    return resources && resources->node_bitmap && resources->cpus ? resources : NULL;
+}
+
+/* `place` is the node's among those of the job. */
+static void add_share(struct node_use *use, const job_resources_t *resources, uint32_t place)
+{
+    if (place >= resources->nhosts)
+        return;
+    use->cpus += resources->cpus[place];
+    use->memory += resources->memory_allocated ? (int64_t)resources->memory_allocated[place] : 0;
+    use->jobs++;
+}
+
+void occupancy_add(struct occupancy *occupancy, const job_record_t *running_job)
+{
+    const job_resources_t *resources = resources_of(running_job);
+    const int64_t first = resources ? bit_ffs(resources->node_bitmap) : -1;
+    const int64_t last =
+        first < 0 ? -2 : lesser(bit_fls(resources->node_bitmap), occupancy->use_count - 1);
+    uint32_t place = 0;
+
+    for (int64_t index = first; index <= last; index++) {
+        if (!bit_test(resources->node_bitmap, index))
+            continue;
+        struct node_use *use = &occupancy->uses[index];
+        struct tenant *tenant = arena_array(&occupancy->arena, 1, sizeof(*tenant));
+
+        add_share(use, resources, place++);
+        if (tenant) {
+            *tenant = (struct tenant){running_job->job_id, use->tenants};
+            use->tenants = tenant;
+        }
+    }
+}
+
+static bool is_up(const node_record_t *node)
+{
+    return node && !IS_NODE_DOWN(node) && !IS_NODE_DRAIN(node) && !IS_NODE_FAIL(node) &&
+           !IS_NODE_FUTURE(node) && !IS_NODE_NO_RESPOND(node);
+}
+
+static int is_gpu_state(void *item, void *key)
+{
+    (void)key;
+    return xstrcmp(((const gres_state_t *)item)->gres_name, "gpu") == 0;
+}
+
+static const gres_node_state_t *gpus_of(const node_record_t *node)
+{
+    const gres_state_t *state =
+        node->gres_list ? list_find_first(node->gres_list, is_gpu_state, (void *)node) : NULL;
+
+    return state ? state->gres_data : NULL;
+}
+
+static int64_t free_gpus(const gres_node_state_t *gpus, const char *type)
+{
+    const int64_t in_all = gpus ? (int64_t)(gpus->gres_cnt_avail - gpus->gres_cnt_alloc) : 0;
+
+    for (size_t i = 0; gpus && i < gpus->type_cnt; i++)
+        if (xstrcmp(gpus->type_name[i], type) == 0)
+            return lesser(in_all, (int64_t)(gpus->type_cnt_avail[i] - gpus->type_cnt_alloc[i]));
+    return in_all;
+}
+
+/* A small kind is looked at whole. Of a large one, only nodes that had room at the survey are. */
+static void survey_kind(struct kind_use *use, const struct layout *layout,
+                        const struct node_kind *kind)
+{
+    for (size_t i = 0; i < kind->count; i++) {
+        const node_record_t *node = layout_node(layout, kind->members[i]);
+
+        use->up += is_up(node);
+        if (use->likely_count == ROOMS_MOST)
+            continue;
+        if (kind->count <= ROOMS_MOST ||
+            (is_up(node) &&
+             (kind->gpus > 0 ? free_gpus(gpus_of(node), "") > 0 : IS_NODE_IDLE(node))))
+            use->likely[use->likely_count++] = kind->members[i];
+    }
+}
+
+void occupancy_end(struct occupancy *occupancy, const struct layout *layout)
+{
+    for (size_t k = 0; is_current(occupancy, layout) && k < layout->cluster->kind_count; k++)
+        survey_kind(&occupancy->kinds[k], layout, &layout->cluster->kinds[k]);
+}
+
+static void add_if_there(struct node_use *use, uint32_t job_id, int index)
+{
+    const job_resources_t *resources = resources_of(find_job_record(job_id));
+
+    if (resources && index < bit_size(resources->node_bitmap) &&
+        bit_test(resources->node_bitmap, index))
+        add_share(use, resources, (uint32_t)bit_set_count_range(resources->node_bitmap, 0, index));
+}
+
+static struct node_use use_of(const struct occupancy *occupancy, const node_record_t *node)
+{
+    const int index = (int)node->index;
+    struct node_use use = {0};
+
+    if (node->run_job_cnt == 0 || index >= occupancy->use_count)
+        return use;
+    if (node->run_job_cnt == occupancy->uses[index].jobs)
+        return occupancy->uses[index];
+
+    for (const struct tenant *tenant = occupancy->uses[index].tenants; tenant;
+         tenant = tenant->next)
+        add_if_there(&use, tenant->job_id, index);
+    const int64_t next = get_next_job_id(true);
+    for (int64_t id = greater(occupancy->next_job_id, next - NEWEST_JOBS); id < next; id++)
+        add_if_there(&use, (uint32_t)id, index);
+    return use;
+}
+
+static bool fill_room(struct room *room, const struct occupancy *occupancy,
+                      const struct cluster *cluster, const struct node_kind *kind,
+                      const node_record_t *node)
+{
+    const gres_node_state_t *gpus = gpus_of(node);
+
+    for (size_t i = 0; i < kind->slot_count; i++)
+        room->gpus[i] = free_gpus(gpus, cluster->cards[kind->slots[i].card].type);
+
+    const struct node_use use = use_of(occupancy, node);
+    room->cpus = kind->spec.cpus - use.cpus;
+    room->memory = greater(kind->spec.memory - use.memory, 0);
+    room->idle = node->run_job_cnt == 0;
+    return room->cpus > 0 && node->no_share_job_cnt == 0;
+}
+
+size_t occupancy_rooms(const struct occupancy *occupancy, const struct layout *layout, size_t kind,
+                       bool has_reservation, struct room *rooms)
+{
+    const struct cluster *cluster = layout->cluster;
+    const uint32_t barred = has_reservation ? 0 : NODE_STATE_RES | NODE_STATE_MAINT;
+    size_t count = 0;
+
+    for (size_t i = 0; is_current(occupancy, layout) && i < occupancy->kinds[kind].likely_count;
+         i++) {
+        const node_record_t *node = layout_node(layout, occupancy->kinds[kind].likely[i]);
+
+        rooms[count].node = occupancy->kinds[kind].likely[i];
+        if (is_up(node) && !(node->node_state & barred) &&
+            fill_room(&rooms[count], occupancy, cluster, &cluster->kinds[kind], node))
+            count++;
+    }
+    return count;
+}
+
+int64_t occupancy_nodes_up(const struct occupancy *occupancy, const struct layout *layout,
+                           size_t kind)
+{
+    const struct node_kind *nodes = &layout->cluster->kinds[kind];
+    struct kind_use use = {0};
+
+    if (nodes->count > ROOMS_MOST)
+        return is_current(occupancy, layout) ? occupancy->kinds[kind].up : (int64_t)nodes->count;
+    survey_kind(&use, layout, nodes);
+    return use.up;
+}
+
+void occupancy_free(struct occupancy *occupancy)
+{
+    arena_free(&occupancy->arena);
+    *occupancy = (struct occupancy){0};
+}

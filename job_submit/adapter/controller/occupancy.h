@@ -1,0 +1,32 @@
+/*
+ * What is free on the nodes. GPUs are read from the node itself. Slurm has no cheap count of the
+ * CPUs and memory in use, so those come from the last survey, corrected where jobs came or went.
+ */
+#ifndef CONTROLLER_OCCUPANCY_H
+#define CONTROLLER_OCCUPANCY_H
+
+#include "job_submit/adapter/controller/layout.h"
+#include "job_submit/facts/live.h"
+
+struct occupancy {
+    uint64_t serial;       /* of the cluster that was surveyed */
+    struct node_use *uses; /* by Slurm's node index */
+    int use_count;
+    struct kind_use *kinds;
+    uint32_t next_job_id; /* at the time of the survey */
+    struct arena arena;
+};
+
+void occupancy_begin(struct occupancy *occupancy, const struct layout *layout);
+void occupancy_add(struct occupancy *occupancy, const job_record_t *running_job);
+void occupancy_end(struct occupancy *occupancy, const struct layout *layout);
+
+/* As struct live has them. Nodes in a reservation are free only for a job that has one. */
+size_t occupancy_rooms(const struct occupancy *occupancy, const struct layout *layout, size_t kind,
+                       bool has_reservation, struct room *rooms);
+int64_t occupancy_nodes_up(const struct occupancy *occupancy, const struct layout *layout,
+                           size_t kind);
+
+void occupancy_free(struct occupancy *occupancy);
+
+#endif

@@ -1,0 +1,140 @@
+/* Slurm's entry points, and the life of the plugin's state. */
+#include "job_submit/adapter/controller/plugin.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "job_submit/adapter/controller/logbook.h"
+#include "job_submit/adapter/controller/reloader.h"
+#include "job_submit/adapter/controller/submission.h"
+#include "job_submit/adapter/controller/watcher.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+EXPORTED const char plugin_name[] = "Code of conduct job submit plugin";
+EXPORTED const char plugin_type[] = "job_submit/conduct";
+EXPORTED const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct plugin *running;
+static pid_t running_in;
+
+struct plugin *plugin_enter(void)
+{
+    pthread_mutex_lock(&mutex);
+    if (!running) {
+        pthread_mutex_unlock(&mutex);
+        return NULL;
+    }
+    return running;
+}
+
+void plugin_leave(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+/* Its threads find it through plugin_enter(), so they are done with it even if they are stuck. */
+static void destroy(struct plugin *plugin)
+{
+    if (!plugin)
+        return;
+    watcher_destroy(plugin->watcher);
+    if (reloader_destroy(plugin->reloader))
+        rulebook_destroy(plugin->rulebook);
+    recorder_destroy(plugin->recorder);
+    identities_destroy(plugin->identities);
+    layout_free(&plugin->layout);
+    occupancy_free(&plugin->occupancy);
+    seating_free(&plugin->seating);
+    arena_free(&plugin->unsettled.arena);
+    free(plugin);
+}
+
+static int start(struct plugin *plugin, struct problem *problem)
+{
+    if (!(plugin->identities = identities_create(problem)) ||
+        !(plugin->recorder = recorder_create(plugin->identities, logbook_error, problem)) ||
+        !(plugin->reloader = reloader_create(plugin, slurm_conf.slurm_conf, problem)) ||
+        !(plugin->watcher = watcher_create(problem)))
+        return -1;
+    return 0;
+}
+
+/* It never fails, for slurmctld would then not start. */
+EXPORTED int init(void)
+{
+    struct problem problem = {"out of memory"};
+    struct plugin *plugin = calloc(1, sizeof(*plugin));
+
+    if (!plugin || start(plugin, &problem) < 0) {
+        error("conduct: %s; NO rule is enforced until slurmctld is restarted", problem.text);
+        destroy(plugin);
+        return SLURM_SUCCESS;
+    }
+    pthread_mutex_lock(&mutex);
+    running = plugin;
+    running_in = getpid();
+    pthread_mutex_unlock(&mutex);
+    return SLURM_SUCCESS;
+}
+
+/*
+ * slurmctld calls fini() only when the plugin is removed by a reconfigure, so this also runs at
+ * exit. That may be in a forked child, or from a fatal() in a thread that holds the mutex.
+ */
+__attribute__((destructor)) static void stop(void)
+{
+    const struct timespec deadline = {.tv_sec = time(NULL) + 2};
+
+    if (running_in != getpid() || pthread_mutex_timedlock(&mutex, &deadline) != 0)
+        return;
+    struct plugin *plugin = running;
+    running = NULL;
+    pthread_mutex_unlock(&mutex);
+    destroy(plugin);
+}
+
+EXPORTED FINI_RESULT fini(void)
+{
+    stop();
+    return FINI_SUCCESS;
+}
+
+static int64_t nanoseconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static int leave_hook(struct plugin *plugin, int64_t entered, int result)
+{
+    recorder_hook_time(plugin->recorder, nanoseconds() - entered);
+    plugin_leave();
+    return result;
+}
+
+EXPORTED int job_submit(job_desc_msg_t *descriptor, uint32_t submit_uid, char **message)
+{
+    const int64_t entered = nanoseconds();
+    struct plugin *plugin = plugin_enter();
+
+    (void)submit_uid; /* root may submit for another user, whose job it then is */
+    if (!plugin)
+        return SLURM_SUCCESS;
+    return leave_hook(plugin, entered, submission_judge(plugin, descriptor, message));
+}
+
+EXPORTED int job_modify(job_desc_msg_t *descriptor, job_record_t *job,
+                        uint32_t editor MODIFY_MESSAGE_PARAMETER)
+{
+    const int64_t entered = nanoseconds();
+    struct plugin *plugin = plugin_enter();
+
+    if (!plugin)
+        return SLURM_SUCCESS;
+    return leave_hook(plugin, entered, edit_judge(plugin, descriptor, job, editor, MODIFY_MESSAGE));
+}

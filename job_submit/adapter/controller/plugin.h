@@ -1,0 +1,38 @@
+/*
+ * The plugin's state. One mutex guards it all, and is always taken after slurmctld's own locks.
+ * Nothing that can block on a disk or the network is done while it is held.
+ */
+#ifndef CONTROLLER_PLUGIN_H
+#define CONTROLLER_PLUGIN_H
+
+#include "job_submit/adapter/controller/claims.h"
+#include "job_submit/adapter/controller/edit.h"
+#include "job_submit/adapter/controller/layout.h"
+#include "job_submit/adapter/controller/occupancy.h"
+#include "job_submit/adapter/controller/seating.h"
+#include "job_submit/record/recorder.h"
+
+struct plugin {
+    struct rulebook *rulebook;
+    struct identities *identities;
+    struct recorder *recorder;
+    struct reloader *reloader;
+    struct watcher *watcher;
+
+    struct layout layout;
+    struct occupancy occupancy;
+    struct seating seating;
+    struct claims claims;
+    struct unsettled unsettled;
+
+    time_t surveyed;    /* 0 until the jobs have been seen once */
+    time_t quiet_until; /* for complaints about jobs that are not counted */
+    time_t log_second;  /* the lines that policies cause are rationed by the second */
+    unsigned log_lines;
+};
+
+/* NULL, with the mutex not held, if the plugin is not running. */
+struct plugin *plugin_enter(void);
+void plugin_leave(void);
+
+#endif

@@ -1,0 +1,143 @@
+#include "job_submit/adapter/controller/reloader.h"
+
+#include <stdlib.h>
+
+#include "job_submit/adapter/controller/logbook.h"
+#include "job_submit/adapter/controller/plugin.h"
+#include "job_submit/engine/stamp.h"
+#include "job_submit/facts/worker.h"
+
+#define POLL_MS 400
+#define STOP_MS 500
+
+struct reloader {
+    struct worker worker;
+    char config_path[PATH_MAX];
+    const struct rulebook *rulebook; /* the plugin's, which only this thread replaces */
+    uint64_t loaded, seen;           /* stamps */
+};
+
+static uint64_t stamp(const struct reloader *reloader)
+{
+    return stamp_of_rulebook(reloader->config_path, reloader->rulebook->config->policy_dir);
+}
+
+static void log_rules(const struct rulebook *rulebook, const struct problem_list *problems)
+{
+    struct text rules = {0};
+
+    for (size_t i = 0; i < problems->count; i++)
+        logbook_error(problems->items[i].text);
+    for (size_t i = 0; i < rulebook->rule_count; i++) {
+        const struct rule *rule = &rulebook->rules[i];
+
+        text_printf(&rules, "%s%s", i > 0 ? ", " : "", rule->policy->id);
+        if (rule->mode != MODE_ENFORCE)
+            text_printf(&rules, " (%s)", mode_names[rule->mode]);
+    }
+    info("conduct: loaded %zu rules from %s: %s", rulebook->rule_count,
+         rulebook->config->policy_dir, text_string(&rules));
+    text_free(&rules);
+}
+
+/* Gives the rulebook that it replaces. */
+static struct rulebook *install(struct plugin *plugin, struct rulebook *rulebook,
+                                const struct problem_list *problems)
+{
+    struct rulebook *old = plugin->rulebook;
+
+    plugin->rulebook = rulebook;
+    plugin->layout.fingerprint = 0; /* [gpu-memory] may have changed */
+    recorder_configure(plugin->recorder, rulebook->config);
+    for (size_t i = 0; i < problems->count; i++)
+        recorder_trouble(plugin->recorder, TROUBLE_RULEBOOK, problems->items[i].text);
+    return old;
+}
+
+static bool is_stopping(struct reloader *reloader)
+{
+    worker_lock(&reloader->worker);
+    const bool stopping = reloader->worker.stopping;
+    worker_unlock(&reloader->worker);
+    return stopping;
+}
+
+static void reload(struct reloader *reloader)
+{
+    struct problem_list problems = {0};
+    struct rulebook *rulebook =
+        rulebook_load(reloader->config_path, NULL, reloader->rulebook, &problems);
+    struct plugin *plugin = rulebook ? plugin_enter() : NULL;
+    struct rulebook *spare = rulebook;
+
+    if (plugin && !is_stopping(reloader)) {
+        spare = install(plugin, rulebook, &problems);
+        reloader->rulebook = rulebook;
+        reloader->loaded = reloader->seen;
+    }
+    if (plugin)
+        plugin_leave();
+    if (spare != rulebook)
+        log_rules(rulebook, &problems);
+    rulebook_destroy(spare);
+    problem_list_clear(&problems);
+}
+
+/* An edit counts once the files have been still for one poll, so a half-saved one does not. */
+static void *run(void *data)
+{
+    struct reloader *reloader = data;
+
+    for (;;) {
+        worker_lock(&reloader->worker);
+        if (!reloader->worker.stopping)
+            worker_wait(&reloader->worker, deadline_in(POLL_MS));
+        worker_unlock(&reloader->worker);
+        if (is_stopping(reloader))
+            return NULL;
+
+        const uint64_t now = stamp(reloader);
+        if (now == reloader->seen && now != reloader->loaded)
+            reload(reloader);
+        reloader->seen = now;
+    }
+}
+
+static int load_first(struct reloader *reloader, struct plugin *plugin, struct problem *problem)
+{
+    struct problem_list problems = {0};
+    struct rulebook *rulebook = rulebook_load(reloader->config_path, NULL, NULL, &problems);
+
+    if (rulebook) {
+        install(plugin, rulebook, &problems);
+        log_rules(rulebook, &problems);
+        reloader->rulebook = rulebook;
+        reloader->loaded = reloader->seen = stamp(reloader);
+    }
+    problem_list_clear(&problems);
+    return rulebook ? 0 : problem_set(problem, "out of memory for the rules");
+}
+
+struct reloader *reloader_create(struct plugin *plugin, const char *slurm_conf_path,
+                                 struct problem *problem)
+{
+    struct reloader *reloader = calloc(1, sizeof(*reloader));
+
+    if (!reloader)
+        return NULL;
+    config_path_beside(slurm_conf_path, reloader->config_path);
+    if (load_first(reloader, plugin, problem) < 0 ||
+        worker_start(&reloader->worker, "conduct-reload", run, reloader, problem) < 0) {
+        free(reloader);
+        return NULL;
+    }
+    return reloader;
+}
+
+bool reloader_destroy(struct reloader *reloader)
+{
+    if (reloader && !worker_stop(&reloader->worker, deadline_in(STOP_MS)))
+        return false;
+    free(reloader);
+    return true;
+}

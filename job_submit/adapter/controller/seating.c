@@ -1,0 +1,81 @@
+#include "job_submit/adapter/controller/seating.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Slurm creates a job a moment after the hook has lent it a seat. */
+#define GRACE_SECONDS 10
+
+void seating_resize(struct seating *seating, const char *licenses)
+{
+    const int64_t count = seats_defined(licenses);
+
+    if (count > seating->count) {
+        struct seat *seats = realloc(seating->seats, (size_t)count * sizeof(*seats));
+
+        if (!seats)
+            return;
+        memset(seats + seating->count, 0, (size_t)(count - seating->count) * sizeof(*seats));
+        seating->seats = seats;
+    }
+    seating->count = count;
+}
+
+void seating_begin(struct seating *seating, time_t now)
+{
+    seating->surveyed = now;
+    for (int64_t i = 0; i < seating->count; i++)
+        seating->seats[i].running_count = 0;
+}
+
+/* A batch job that has ended can be requeued without the hook, for as long as Slurm keeps it. */
+void seating_add(struct seating *seating, const job_record_t *job)
+{
+    const bool is_over = IS_JOB_COMPLETED(job) && !job->batch_flag;
+    const int64_t number = job->licenses && !is_over ? seat_in(job->licenses, NULL) : 0;
+
+    if (number == 0 || number > seating->count)
+        return;
+    struct seat *seat = &seating->seats[number - 1];
+    seat->uid = job->user_id;
+    seat->needed = seating->surveyed;
+    if (!IS_JOB_PENDING(job) && !IS_JOB_FINISHED(job) && seat->running_count < SEAT_JOBS)
+        seat->running[seat->running_count++] = job->job_id;
+}
+
+const struct seat *seating_find(const struct seating *seating, uid_t uid)
+{
+    for (const struct seat *seat = seating->seats; seat < seating->seats + seating->count; seat++)
+        if (seat->uid == uid && seat->needed > 0)
+            return seat;
+    return NULL;
+}
+
+static const struct seat *longest_unused(const struct seating *seating)
+{
+    const struct seat *found = NULL;
+
+    for (const struct seat *seat = seating->seats; seat < seating->seats + seating->count; seat++)
+        if (seat->needed < (found ? found->needed : seating->surveyed - GRACE_SECONDS))
+            found = seat;
+    return found;
+}
+
+int64_t seating_lend(struct seating *seating, uid_t uid, time_t now)
+{
+    const struct seat *own = seating_find(seating, uid);
+    const struct seat *seat = own ? own : longest_unused(seating);
+
+    if (!seat)
+        return 0;
+    const int64_t index = seat - seating->seats;
+    seating->seats[index].uid = uid;
+    seating->seats[index].needed = now;
+    return index + 1;
+}
+
+void seating_free(struct seating *seating)
+{
+    free(seating->seats);
+    *seating = (struct seating){0};
+}

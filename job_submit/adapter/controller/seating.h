@@ -1,0 +1,40 @@
+/*
+ * Who sits in which seat (see facts/seat.h). The jobs' own licences are the record of that, so
+ * there is no file to lose: each survey reads it from them again.
+ */
+#ifndef CONTROLLER_SEATING_H
+#define CONTROLLER_SEATING_H
+
+#include "job_submit/adapter/controller/slurmctld.h"
+#include "job_submit/facts/seat.h"
+
+#define SEAT_JOBS 8
+
+struct seat {
+    time_t needed; /* when it was last lent, or seen in a job; 0 if it never was */
+    uid_t uid;
+    uint32_t running_count;
+    uint32_t running[SEAT_JOBS]; /* some of its jobs that were running at the survey */
+};
+
+struct seating {
+    struct seat *seats; /* seat N is at N - 1 */
+    int64_t count;
+    time_t surveyed; /* a seat that was not needed then has no job */
+};
+
+/* Follows the Licenses in slurm.conf. */
+void seating_resize(struct seating *seating, const char *licenses);
+
+void seating_begin(struct seating *seating, time_t now);
+void seating_add(struct seating *seating, const job_record_t *job);
+
+/* The user's seat, or NULL. */
+const struct seat *seating_find(const struct seating *seating, uid_t uid);
+
+/* The number of the user's seat, lending one if need be. 0 if there is none to lend. */
+int64_t seating_lend(struct seating *seating, uid_t uid, time_t now);
+
+void seating_free(struct seating *seating);
+
+#endif

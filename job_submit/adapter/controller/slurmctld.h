@@ -1,0 +1,97 @@
+/* slurmctld's private headers, and all that differs in them from Slurm 22.05 to 26.05. */
+#ifndef CONTROLLER_SLURMCTLD_H
+#define CONTROLLER_SLURMCTLD_H
+
+#include "config.h"
+
+#include "slurm/slurm.h"
+#include "slurm/slurm_errno.h"
+
+#include "src/common/assoc_mgr.h"
+#include "src/common/job_resources.h"
+#include "src/common/xmalloc.h"
+#include "src/common/xstring.h"
+#include "src/slurmctld/licenses.h"
+#include "src/slurmctld/locks.h"
+#include "src/slurmctld/reservation.h"
+#include "src/slurmctld/slurmctld.h"
+
+#define SINCE(year, month) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
+
+#if !SINCE(22, 5)
+#error "slurm-conduct needs Slurm 22.05 or later"
+#endif
+
+#if SINCE(23, 2)
+#include "src/interfaces/gres.h"
+/* job_modify() can answer with a message. */
+#define MODIFY_MESSAGE_PARAMETER , char **message
+#define MODIFY_MESSAGE message
+/* An edit's GRES replace the job's. Before, they were added to those of other types. */
+#define EDITS_ADD_GRES false
+#define LICENSE_REQUEST(job) (&(job)->lic_req)
+#else
+#include "src/common/gres.h"
+#define MODIFY_MESSAGE_PARAMETER
+#define MODIFY_MESSAGE NULL
+#define EDITS_ADD_GRES true
+#define LICENSE_REQUEST(job) (&(job)->licenses)
+typedef struct xlist list_t;
+typedef struct job_details job_details_t;
+#endif
+
+#if SINCE(23, 11)
+#define GRES_PREFIX "gres/"
+#else
+#define GRES_PREFIX "gres:"
+#endif
+
+#if SINCE(24, 5)
+#define USERS_MAY_SPECIALIZE_CORES (slurm_conf.conf_flags & CONF_FLAG_ASRU)
+#define WANTS_WHOLE_NODES(details) (((details)->whole_node & WHOLE_NODE_REQUIRED) != 0)
+#else
+#define USERS_MAY_SPECIALIZE_CORES (slurm_conf.conf_flags & CTL_CONF_ASRU)
+#define WANTS_WHOLE_NODES(details) ((details)->whole_node == WHOLE_NODE_REQUIRED)
+#endif
+
+#if SINCE(25, 11)
+#define ONE_TASK_PER_CORE SELECT_ONE_TASK_PER_CORE
+#define FINI_RESULT void
+#define FINI_SUCCESS
+#else
+#define ONE_TASK_PER_CORE CR_ONE_TASK_PER_CORE
+#define FINI_RESULT int
+#define FINI_SUCCESS SLURM_SUCCESS
+#endif
+
+/* The list that the scheduler goes by, from "name:count,...". Unknown licences are left out. */
+static inline list_t *parse_licenses(char *licenses, bool *valid)
+{
+#if SINCE(26, 5)
+    return license_validate(licenses, false, false, false, NULL, valid, NULL);
+#elif SINCE(25, 5)
+    return license_validate(licenses, false, false, false, NULL, valid);
+#else
+    return license_validate(licenses, false, false, NULL, valid);
+#endif
+}
+
+static inline bool is_coordinator(uid_t uid, char *account)
+{
+#if SINCE(23, 11)
+    return assoc_mgr_is_user_acct_coord(acct_db_conn, uid, account, false);
+#else
+    return assoc_mgr_is_user_acct_coord(acct_db_conn, uid, account);
+#endif
+}
+
+/* Replaces a string that Slurm owns. `text` may be the old one, or NULL. */
+static inline void replace_text(char **owned, const char *text)
+{
+    char *copy = xstrdup(text);
+
+    xfree(*owned);
+    *owned = copy;
+}
+
+#endif

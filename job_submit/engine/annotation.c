@@ -1,0 +1,188 @@
+#include "job_submit/engine/annotation.h"
+
+#include <string.h>
+
+#define OPENING "conduct{"
+#define VALUE_BYTES 100
+
+static const char steering[] = "card,avoided";
+static const char decided_anew[] = "card,avoided,role,gpu_quota,gpu_ceiling,waived,Reason";
+static const char why_it_waits[] =
+    "note: Reason=Licenses means that it waits for its owner's other GPU jobs";
+
+struct parts {
+    struct slice before, notes, after;
+};
+
+struct writing {
+    struct text *text;
+    struct parts parts;
+    size_t count;
+};
+
+static struct parts split(const char *admin_comment)
+{
+    const char *opening = admin_comment ? strstr(admin_comment, OPENING) : NULL;
+    const char *closing = opening ? strchr(opening, '}') : NULL;
+
+    if (!closing)
+        return (struct parts){slice_of(admin_comment), {NULL, 0}, {"", 0}};
+
+    const char *notes = opening + strlen(OPENING);
+    return (struct parts){
+        {admin_comment, (size_t)(opening - admin_comment)},
+        {notes, (size_t)(closing - notes)},
+        slice_of(closing + 1),
+    };
+}
+
+bool annotation_exists(const char *admin_comment)
+{
+    return split(admin_comment).notes.start != NULL;
+}
+
+/* Takes "rule: field=" off the note, and gives the field. */
+static struct slice take_field(struct slice *note)
+{
+    struct slice field;
+
+    slice_next(note, ":", &field);
+    slice_next(note, ":=", &field);
+    slice_skip(note, "=");
+    return field;
+}
+
+struct slice annotation_value(const char *admin_comment, const char *field)
+{
+    struct slice rest = {NULL, 0};
+    struct slice note;
+
+    if (admin_comment && strstr(admin_comment, field)) /* most jobs end here */
+        rest = split(admin_comment).notes;
+    while (slice_next(&rest, ";", &note))
+        if (slice_is(take_field(&note), field))
+            return note;
+    return (struct slice){NULL, 0};
+}
+
+static struct writing begin(const char *admin_comment, struct text *text)
+{
+    const struct writing writing = {text, split(admin_comment), 0};
+
+    text_add_bytes(text, writing.parts.before.start, writing.parts.before.length);
+    return writing;
+}
+
+static void start_note(struct writing *writing)
+{
+    const struct parts *parts = &writing->parts;
+
+    if (writing->count++ > 0)
+        text_add(writing->text, "; ");
+    else
+        text_add(writing->text,
+                 parts->before.length > 0 && !parts->notes.start ? " " OPENING : OPENING);
+}
+
+static void end(const struct writing *writing)
+{
+    if (writing->count > 0)
+        text_add(writing->text, "}");
+    text_add_bytes(writing->text, writing->parts.after.start, writing->parts.after.length);
+}
+
+static bool is_changed(struct slice field, const struct change *change)
+{
+    for (; change; change = change->next)
+        if (change->applied && slice_is(field, change->field))
+            return true;
+    return false;
+}
+
+static void keep_notes(struct writing *writing, const char *dropped, const struct change *changes)
+{
+    struct slice rest = writing->parts.notes;
+    struct slice note;
+
+    while (slice_next(&rest, ";", &note)) {
+        struct slice value = note;
+        const struct slice field = take_field(&value);
+
+        if (!slice_listed(field, dropped) && !is_changed(field, changes)) {
+            start_note(writing);
+            text_add_bytes(writing->text, note.start, note.length);
+        }
+    }
+}
+
+/* A user's text may be in it, and must not be able to pass for a note. */
+static void add_word(struct text *text, const char *word, size_t most)
+{
+    const size_t start = text->length;
+
+    text_add_printable(text, word, strlen(word), most);
+    for (size_t i = start; i < text->length; i++)
+        if (text->data[i] == ';' || text->data[i] == '}')
+            text->data[i] = ',';
+}
+
+static void note_change(struct writing *writing, const struct change *change)
+{
+    const bool is_read_back = slice_listed(slice_of(change->field), steering);
+
+    start_note(writing);
+    text_add(writing->text, change->rule);
+    text_add(writing->text, ": ");
+    add_word(writing->text, change->field, VALUE_BYTES);
+    text_add(writing->text, "=");
+    add_word(writing->text, change->value, is_read_back ? SIZE_MAX : VALUE_BYTES);
+}
+
+static void note_waivers(struct writing *writing, const struct verdict *verdict)
+{
+    bool first = true;
+
+    for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
+        if (finding->outcome != OUTCOME_WAIVED)
+            continue;
+        if (first)
+            start_note(writing);
+        text_add(writing->text, first ? "exception: waived=" : ",");
+        text_add(writing->text, finding->rule);
+        first = false;
+    }
+}
+
+void annotation_write(const char *admin_comment, const struct verdict *verdict, bool counted,
+                      struct text *text)
+{
+    struct writing writing = begin(admin_comment, text);
+
+    keep_notes(&writing, decided_anew, verdict->changes);
+    for (const struct change *change = verdict->changes; change; change = change->next)
+        if (change->applied && !is_changed(slice_of(change->field), change->next))
+            note_change(&writing, change);
+    note_waivers(&writing, verdict);
+    if (counted) {
+        start_note(&writing);
+        text_add(text, why_it_waits);
+    }
+    end(&writing);
+}
+
+void annotation_unsteer(const char *admin_comment, struct text *text)
+{
+    struct writing writing = begin(admin_comment, text);
+
+    keep_notes(&writing, steering, NULL);
+    end(&writing);
+}
+
+void annotation_waive(const char *admin_comment, const struct verdict *verdict, struct text *text)
+{
+    struct writing writing = begin(admin_comment, text);
+
+    keep_notes(&writing, "waived", NULL);
+    note_waivers(&writing, verdict);
+    end(&writing);
+}

@@ -1,0 +1,29 @@
+/*
+ * Our part of a job's AdminComment: "conduct{gpu-limit: max_nodes=1; small-gpu-first: card=t4}".
+ * It tells people what was changed. It is also the one place where we can keep something with a job
+ * that users cannot edit and that outlives a restart. What others wrote around it is kept.
+ */
+#ifndef ENGINE_ANNOTATION_H
+#define ENGINE_ANNOTATION_H
+
+#include "job_submit/engine/verdict.h"
+
+bool annotation_exists(const char *admin_comment);
+
+/* The value noted for "card", "avoided" or "waived". Its start is NULL if there is none. */
+struct slice annotation_value(const char *admin_comment, const char *field);
+
+/*
+ * Adds the comment with the verdict noted in it. Earlier notes stay, but for those on what each
+ * judgement decides anew. `counted` adds a word on why the job may wait.
+ */
+void annotation_write(const char *admin_comment, const struct verdict *verdict, bool counted,
+                      struct text *text);
+
+/* Adds the comment without the notes on steering. */
+void annotation_unsteer(const char *admin_comment, struct text *text);
+
+/* Adds the comment with only the note on waived rules brought up to date. */
+void annotation_waive(const char *admin_comment, const struct verdict *verdict, struct text *text);
+
+#endif
