@@ -1,0 +1,97 @@
+#include "job_submit/command/log_walk.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "job_submit/command/terminal.h"
+#include "job_submit/record/line.h"
+#include "job_submit/record/log_input.h"
+
+static const char *advice(const struct log_walk *walk, int error)
+{
+    if (error == EACCES)
+        return ". The log is only for Slurm's user and group, and root.";
+    if (error == ENOENT && walk->paths == walk->only)
+        return ". The plugin writes it on the controller's machine, from its first decision on.";
+    return "";
+}
+
+int log_walk_prepare(struct log_walk *walk, const struct invocation *invocation,
+                     const char *state_dir)
+{
+    struct problem problem;
+
+    if (period_parse(walk->since, walk->until, time(NULL), &walk->period, &problem) < 0) {
+        terminal_complain("%s", problem.text);
+        return -1;
+    }
+    snprintf(walk->current, sizeof(walk->current), "%s/" LOG_NAME, state_dir);
+    walk->only[0] = walk->current;
+    walk->paths = invocation->operand_count > 0 ? invocation->operands : walk->only;
+    for (char *const *path = walk->paths; *path; path++) {
+        if (strcmp(*path, "-") != 0 && access(*path, R_OK) != 0) {
+            terminal_complain("cannot read %s: %s%s", *path, strerror(errno), advice(walk, errno));
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static int walk_file(struct log_walk *walk, const char *path, struct entry_parser *parser,
+                     bool (*visit)(const struct log_entry *entry, void *data), void *data,
+                     struct problem *problem)
+{
+    struct log_input *input = log_input_open(path, problem);
+    const int64_t damaged_before = walk->damaged;
+    int64_t lines = 0;
+    size_t length;
+
+    if (!input)
+        return -1;
+    bool has_memory = visit(NULL, data);
+    for (char *line; has_memory && (line = log_input_next(input, &length)); lines++) {
+        const struct log_entry entry = entry_parse(parser, line, length);
+
+        walk->damaged += entry.type == ENTRY_DAMAGED;
+        walk->newer += entry.type == ENTRY_NEWER;
+        has_memory = !parser->has_failed && (entry.type >= ENTRY_NEWER || visit(&entry, data));
+    }
+    const int result = log_input_close(input, problem);
+    if (!has_memory)
+        return problem_set(problem, "out of memory");
+    if (result == 0 && lines > 1 && walk->damaged - damaged_before == lines)
+        return problem_set(problem, "%s is no decision log: none of its lines can be read", path);
+    return result;
+}
+
+int log_walk_run(struct log_walk *walk, enum entry_depth depth,
+                 bool (*visit)(const struct log_entry *entry, void *data), void *data)
+{
+    struct entry_parser parser = {.depth = depth};
+    struct problem problem;
+    int result = 0;
+
+    for (char *const *path = walk->paths; *path && result == 0; path++)
+        result = walk_file(walk, *path, &parser, visit, data, &problem);
+    entry_parser_free(&parser);
+    if (result < 0)
+        terminal_complain("%s", problem.text);
+    return result;
+}
+
+void log_walk_print_json(const struct log_walk *walk)
+{
+    printf("\"damaged_lines\":%" PRId64 ",\"newer_lines\":%" PRId64, walk->damaged, walk->newer);
+}
+
+void log_walk_print_text(const struct log_walk *walk)
+{
+    if (walk->damaged > 0)
+        terminal_print(STYLE_WARNING, "Damaged lines, skipped: %" PRId64 "\n", walk->damaged);
+    if (walk->newer > 0)
+        terminal_print(STYLE_WARNING, "Lines from a newer version, skipped: %" PRId64 "\n",
+                       walk->newer);
+}
