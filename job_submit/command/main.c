@@ -4,6 +4,8 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "job_submit/command/invocation.h"
+#include "job_submit/command/replay.h"
+#include "job_submit/command/report.h"
 #include "job_submit/command/subcommands.h"
 #include "job_submit/command/terminal.h"
 
@@ -12,7 +14,14 @@ static const struct subcommand {
     int (*run)(int argc, char **argv);
     const char *summary;
 } subcommands[] = {
+    {"check", check_main, "Show what the rules would do with a job, without submitting it"},
+    {"rules", rules_main, "Print the rules in force, and why they exist"},
+    {"test", test_main, "Run the examples beside each policy"},
+    {"replay", replay_main, "Show which logged jobs other policies would decide differently"},
+    {"report", report_main, "Sum up refusals, exceptions and GPU-hours"},
+    {"doctor", doctor_main, "Find faults in the set-up, before a restart"},
     {"slurm-conf", slurm_conf_main, "Print the lines that slurm.conf needs"},
+    {"snapshot", snapshot_main, "Save the cluster's partitions and nodes, for check and test"},
 };
 
 static void print_help(FILE *stream)

@@ -38,6 +38,18 @@ void site_complain(const struct problem_list *problems)
         terminal_complain("and %zu more problems", problems->dropped);
 }
 
+int site_complain_of_rule(const struct rulebook *rulebook, const char *id)
+{
+    struct text known = {0};
+
+    for (size_t i = 0; i < rulebook->rule_count; i++)
+        text_printf(&known, "%s%s", i > 0 ? ", " : "", rulebook->rules[i].policy->id);
+    terminal_complain("there is no rule %s in %s, which has: %s", text_excerpt(id).text,
+                      rulebook->config->policy_dir, known.length > 0 ? known.data : "none");
+    text_free(&known);
+    return STATUS_TROUBLE;
+}
+
 /* A missing file means all defaults, which nobody who names one has in mind. */
 static bool is_missing(const char *option, const char *path)
 {

@@ -20,4 +20,7 @@ struct rulebook *site_rulebook(const struct invocation *invocation, struct probl
 /* Prints each problem to stderr. */
 void site_complain(const struct problem_list *problems);
 
+/* Complains that there is no such rule, and returns STATUS_TROUBLE. */
+int site_complain_of_rule(const struct rulebook *rulebook, const char *id);
+
 #endif

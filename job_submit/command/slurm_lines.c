@@ -16,20 +16,18 @@ static const struct parameter {
     {"bf_hetjob_immediate", 0, "a heterogeneous job starts as soon as its owner's GPUs are free"},
 };
 
-static const char *option_text(const struct rule *rule, const char *name)
+static const char *counted_by(const struct rule *rule)
 {
-    for (size_t i = 0; i < rule->policy->option_count; i++)
-        if (strcmp(rule->policy->option_specs[i].name, name) == 0)
-            return rule->values[i].text;
-    return NULL;
+    const struct option *option = policy_option(rule->policy, slice_of("counted_by"));
+
+    return option ? rule->values[option - rule->policy->option_specs].text : NULL;
 }
 
 int64_t slurm_lines_seats(const struct rulebook *rulebook)
 {
     const struct rule *rule = rulebook_rule(rulebook, "gpu-limit");
 
-    if (!rule || rule->mode == MODE_OFF ||
-        slice_is_nocase(slice_of(option_text(rule, "counted_by")), "qos"))
+    if (!rule || rule->mode == MODE_OFF || slice_is_nocase(slice_of(counted_by(rule)), "qos"))
         return 0;
     return rulebook->config->seats;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/text.h"
 #include "job_submit/command/invocation.h"
 #include "job_submit/facts/slice.h"
 
@@ -74,6 +75,17 @@ void terminal_indented(const char *indent, const char *lines)
         printf("%s%.*s\n", indent, (int)length, lines);
         lines += length + (lines[length] == '\n');
     }
+}
+
+void terminal_json(const char *lead, const char *string)
+{
+    struct text json = {0};
+
+    text_add_json(&json, string);
+    if (json.failed)
+        exit(terminal_complain("out of memory"));
+    printf("%s%s", lead, text_string(&json));
+    text_free(&json);
 }
 
 int terminal_complain(const char *format, ...)

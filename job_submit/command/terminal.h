@@ -22,6 +22,9 @@ void terminal_paragraph(const char *lead, const char *words);
 /* Prints each of the lines after `indent`. */
 void terminal_indented(const char *indent, const char *lines);
 
+/* Prints `lead`, then the string as JSON: quoted, or null for NULL. */
+void terminal_json(const char *lead, const char *string);
+
 /* Prints "conduct: SENTENCE" to stderr, and returns STATUS_TROUBLE. */
 int terminal_complain(const char *format, ...) PRINTF_LIKE(1);
 

@@ -22,7 +22,11 @@ extern const char shim_start[] __attribute__((visibility("hidden")));
 extern const char shim_end[] __attribute__((visibility("hidden")));
 
 /* The variables that the program gets for our sake, which are none of the job's. */
-enum { PRELOAD, CONFIGURATION, ADDED_COUNT };
+enum {
+    PRELOAD,
+    CONFIGURATION,
+    ADDED_COUNT
+};
 static const char *const added_names[] = {"LD_PRELOAD=", "SLURM_CONF="};
 
 struct launch {
@@ -48,7 +52,8 @@ static bool is_salloc(const struct command_line *line)
 static const char *find_program(const char *name, struct arena *arena)
 {
     const char *path = getenv("PATH");
-    struct slice rest = slice_of(arena_printf(arena, "%s:%s/bin", path ? path : "", installation.prefix));
+    struct slice rest =
+        slice_of(arena_printf(arena, "%s:%s/bin", path ? path : "", installation.prefix));
     struct slice folder;
     struct stat status;
 
@@ -175,8 +180,8 @@ static int launch_program(struct capture *capture, const struct launch *launch,
     if (result == 0 && run.status == 0)
         unpack(capture, launch, &run.output);
     if (run.errors.length > 0 || text_string(&run.output)[0])
-        capture->said = arena_printf(launch->arena, "%s%s", text_string(&run.output),
-                                     text_string(&run.errors));
+        capture->said =
+            arena_printf(launch->arena, "%s%s", text_string(&run.output), text_string(&run.errors));
     if (result == 0 && launch->arena->failed)
         result = problem_set(problem, "out of memory");
     if (result == 0 && capture->count == 0)
@@ -195,9 +200,8 @@ static int launch_with_files(struct capture *capture, const struct command_line 
 
     if (!shim_path || access(shim_path, R_OK) != 0)
         return problem_set_errno(problem, "reading a job's options needs /proc");
-    launch.added[PRELOAD] =
-        arena_printf(launch.arena, "LD_PRELOAD=%s:%s", shim_path,
-                     preloaded ? preloaded + strlen(added_names[PRELOAD]) : "");
+    launch.added[PRELOAD] = arena_printf(launch.arena, "LD_PRELOAD=%s:%s", shim_path,
+                                         preloaded ? preloaded + strlen(added_names[PRELOAD]) : "");
     launch.added[CONFIGURATION] =
         line->slurm_conf && !is_salloc(line)
             ? arena_printf(launch.arena, "SLURM_CONF=%s", line->slurm_conf)
@@ -213,8 +217,10 @@ int capture_run(struct capture *capture, const struct command_line *line, struct
     if (shim < 0)
         return -1;
 
-    const int own_conf = confined_file(slice_of(own_slurm_conf(line->cluster, &capture->arena)), problem);
-    const int result = own_conf < 0 ? -1 : launch_with_files(capture, line, shim, own_conf, problem);
+    const int own_conf =
+        confined_file(slice_of(own_slurm_conf(line->cluster, &capture->arena)), problem);
+    const int result =
+        own_conf < 0 ? -1 : launch_with_files(capture, line, shim, own_conf, problem);
     if (own_conf >= 0)
         close(own_conf);
     close(shim);

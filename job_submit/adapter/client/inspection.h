@@ -1,0 +1,21 @@
+/* The facts of a running cluster, as an ordinary user can get them from its controller. */
+#ifndef ADAPTER_CLIENT_INSPECTION_H
+#define ADAPTER_CLIENT_INSPECTION_H
+
+#include "job_submit/facts/live.h"
+
+struct inspection;
+
+/* libslurm ends the program over a slurm.conf that it cannot read: then with `fatal_status`. */
+struct inspection *inspection_create(const char *slurm_conf, struct gpu_sizes sizes,
+                                     int fatal_status, struct problem *problem);
+void inspection_destroy(struct inspection *inspection);
+
+const struct cluster *inspection_cluster(const struct inspection *inspection);
+struct live inspection_live(struct inspection *inspection);
+
+/* Gives a job that names a reservation its nodes, and its partition if the job names none. */
+int inspection_fill_reservation(struct inspection *inspection, struct request *job,
+                                struct arena *arena, struct problem *problem);
+
+#endif

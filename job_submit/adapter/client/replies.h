@@ -1,0 +1,21 @@
+/* What the controller has told an inspection. Private to this folder. */
+#ifndef ADAPTER_CLIENT_REPLIES_H
+#define ADAPTER_CLIENT_REPLIES_H
+
+#include <slurm/slurm.h>
+
+#include "job_submit/adapter/client/inspection.h"
+
+struct inspection {
+    slurm_conf_t *conf;
+    partition_info_msg_t *partitions;
+    node_info_msg_t *nodes;
+    reserve_info_msg_t *reservations; /* asked for only when needed */
+    job_info_msg_t *jobs;             /* likewise: those of the job's owner */
+
+    struct cluster *cluster;
+    const node_info_t **infos; /* one for each of the cluster's nodes */
+    struct arena arena;
+};
+
+#endif

@@ -1,0 +1,126 @@
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "job_submit/adapter/client/plugin_file.h"
+#include "job_submit/command/exam.h"
+#include "job_submit/command/slurm_lines.h"
+#include "job_submit/facts/seat.h"
+
+#define PLUGIN "job_submit_conduct.so"
+
+/* Every Slurm has this one, built for exactly its own version. */
+#define SLURMS_OWN_PLUGIN "select_cons_tres.so"
+
+static const char *fix_by_appending(struct exam *exam)
+{
+    return arena_printf(&exam->arena, "conduct slurm-conf >>%s", exam->slurm_conf);
+}
+
+static void compare_versions(struct exam *exam, const char *path, const char *folders)
+{
+    const char *reference = plugin_file_find(folders, SLURMS_OWN_PLUGIN, &exam->arena);
+    struct problem problem;
+    const char *slurms = reference ? plugin_file_version(reference, &exam->arena, &problem) : NULL;
+    const char *ours = plugin_file_version(path, &exam->arena, &problem);
+    const char *rebuild = "build slurm-conduct again on this machine, and install it";
+
+    if (!ours)
+        exam_find(exam, SEVERITY_PROBLEM, rebuild, "%s.", problem.text);
+    else if (!slurms)
+        exam_find(exam, SEVERITY_PROBLEM,
+                  "add the folder of Slurm's plugins to PluginDir, after a colon",
+                  "Slurm's own plugins are not in %s, so slurmctld will not start.", folders);
+    else if (strcmp(ours, slurms) != 0)
+        exam_find(
+            exam, SEVERITY_PROBLEM, rebuild,
+            "%s was built for Slurm %s, and this is Slurm %s. slurmctld will not start with it.",
+            path, ours, slurms);
+}
+
+void exam_plugin(struct exam *exam)
+{
+    const char *plugins = exam_setting(exam, "JobSubmitPlugins");
+    const char *chosen = exam_setting(exam, "PluginDir");
+    const char *folders = chosen ? chosen : plugin_file_default_folder(&exam->arena);
+    const char *path = plugin_file_find(folders, PLUGIN, &exam->arena);
+    const char *comma = plugins ? strrchr(plugins, ',') : NULL;
+
+    if (!slurm_lines_has_plugin(plugins))
+        exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
+                  "JobSubmitPlugins does not list conduct, so no rule is applied.");
+    else if (comma && comma[1] && !slurm_lines_has_plugin(comma + 1))
+        exam_find(exam, SEVERITY_ADVICE, "put conduct last in JobSubmitPlugins",
+                  "The plugin %s runs after conduct, so no rule sees what it changes.", comma + 1);
+
+    if (path)
+        compare_versions(exam, path, folders);
+    else
+        exam_find(exam, SEVERITY_PROBLEM, "install it there, or add its folder to PluginDir",
+                  PLUGIN " is not in %s. slurmctld will not start if it is told to load it.",
+                  folders ? folders : "Slurm's plugin folder");
+}
+
+void exam_seats(struct exam *exam)
+{
+    const int64_t needed = slurm_lines_seats(exam->rulebook);
+    const int64_t defined = seats_defined(exam_setting(exam, "Licenses"));
+
+    if (needed > 0 && defined == 0)
+        exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
+                  "Licenses has no seats, so gpu-limit holds for each job, but not across a "
+                  "person's jobs.");
+    else if (defined < needed)
+        exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
+                  "Licenses has seats for %" PRId64 " people, and conduct.conf asks for %" PRId64
+                  ".",
+                  defined, needed);
+}
+
+void exam_scheduler(struct exam *exam)
+{
+    const char *parameters = exam_setting(exam, "SchedulerParameters");
+    struct text missing = {0};
+
+    if (slurm_lines_seats(exam->rulebook) == 0)
+        return;
+    slurm_lines_missing_parameters(parameters, &missing);
+    if (missing.length > 0)
+        exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
+                  "SchedulerParameters lacks %s, so jobs that wait for their owner's GPUs can "
+                  "delay others.",
+                  text_string(&missing));
+    if (slurm_parameter(parameters, slice_of("bf_licenses")).start)
+        exam_find(
+            exam, SEVERITY_PROBLEM, "take bf_licenses out of SchedulerParameters",
+            "With bf_licenses, a job that waits for its owner's GPUs holds up everyone behind it.");
+    text_free(&missing);
+}
+
+void exam_health_check(struct exam *exam)
+{
+    const char *program = exam_setting(exam, "HealthCheckProgram");
+    const char *interval = exam_setting(exam, "HealthCheckInterval");
+
+    if (!program || !*program)
+        exam_find(exam, SEVERITY_ADVICE,
+                  "set HealthCheckProgram to the path of nodecheck, and HealthCheckInterval=60",
+                  "No HealthCheckProgram is set, so nothing finds hung GPUs or full disks.");
+    else if (!interval || strcmp(interval, "0") == 0)
+        exam_find(exam, SEVERITY_PROBLEM, "add HealthCheckInterval=60",
+                  "HealthCheckInterval is 0, so %s is not run regularly.", program);
+    else if (access(program, X_OK) != 0)
+        exam_find(exam, SEVERITY_ADVICE, "see that every node has it at that path",
+                  "The HealthCheckProgram %s is not on this machine.", program);
+}
+
+void exam_benchmark(struct exam *exam)
+{
+    const struct slice wanted = slice_of("batch_step_set_cpu_freq");
+
+    if (exam_has_rule(exam, "benchmark") &&
+        !slurm_parameter(exam_setting(exam, "LaunchParameters"), wanted).start)
+        exam_find(exam, SEVERITY_ADVICE, "add batch_step_set_cpu_freq to LaunchParameters",
+                  "A benchmark gets the performance governor in its srun steps, but not in its "
+                  "batch script.");
+}
