@@ -4,7 +4,7 @@
 
 #include "common/notify.h"
 #include "job_submit/record/alarm.h"
-#include "job_submit/record/survey.h"
+#include "job_submit/record/sieve.h"
 
 /* About 8,000 ordinary decisions. */
 #define BATCH_BYTES (8 * MIB)

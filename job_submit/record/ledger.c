@@ -8,13 +8,13 @@
 /* A count of requeues that leaps further than this is not believed. */
 #define UNSEEN_RUNS_MOST 16
 
-void ledger_init(struct ledger *ledger, struct identities *identities, struct logbook *logbook,
+void ledger_init(struct ledger *ledger, struct identities *identities, struct log_output *output,
                  struct announcer *announcer)
 {
     *ledger = (struct ledger){.jobs.item_size = sizeof(struct ledger_job),
                               .families.item_size = sizeof(struct ledger_family),
                               .identities = identities,
-                              .logbook = logbook,
+                              .output = output,
                               .announcer = announcer};
 }
 
@@ -55,11 +55,11 @@ static void log_run(struct ledger *ledger, struct ledger_job *job, struct run ru
     run.details = job->details;
     run.end = run.end > run.start ? run.end : run.start;
     run_write(&run, &line);
-    logbook_add(ledger->logbook, &line, BACKLOG_FOR_ALL);
+    log_output_add(ledger->output, &line, BACKLOG_FOR_ALL);
     text_free(&line);
 
     job->settled = job->run + 1;
-    job->last_start = run.start;
+    job->last_start = run.is_estimated ? 0 : run.start;
     free(job->details);
     job->details = NULL;
 }
@@ -107,11 +107,20 @@ static void note_requeues(struct ledger *ledger, struct ledger_job *job,
     job->run = sighting->restarts;
 }
 
-/* The start tells runs apart when ids are used again, or a crashed controller forgot a run. */
+/*
+ * The start tells runs apart when ids are used again, or a crashed controller forgot a run. A job
+ * that is cancelled while Slurm requeues it still shows the run before.
+ */
+static bool is_logged(const struct ledger_job *job, const struct sighting *sighting)
+{
+    const bool may_show_last = sighting->state == SIGHTING_ENDED && !job->details;
+
+    return job->last_start == sighting->started && job->settled + may_show_last > job->run;
+}
+
 static void note_run(struct ledger *ledger, struct ledger_job *job, const struct sighting *sighting)
 {
-    if (sighting->state == SIGHTING_PENDING ||
-        (job->settled > job->run && job->last_start == sighting->started))
+    if (sighting->state == SIGHTING_PENDING || (sighting->started && is_logged(job, sighting)))
         return;
     if (!sighting->started) {
         job->settled = job->run + 1;
@@ -125,7 +134,7 @@ static void note_run(struct ledger *ledger, struct ledger_job *job, const struct
                     .start = job->started, .end = sighting->ended, .state = sighting->end_state});
 }
 
-static void publish(struct ledger *ledger, struct ledger_family *family, bool is_logged,
+static void publish(struct ledger *ledger, struct ledger_family *family, bool has_line,
                     const struct sighting *sighting, time_t now)
 {
     struct arena arena = {0};
@@ -134,9 +143,9 @@ static void publish(struct ledger *ledger, struct ledger_family *family, bool is
         exception_of(sighting, owner_of(ledger, sighting, &arena), now, &arena);
 
     line.failed = arena.failed;
-    if (!is_logged) {
+    if (!has_line) {
         exception_write(&exception, &line);
-        logbook_add(ledger->logbook, &line, BACKLOG_FOR_ALL);
+        log_output_add(ledger->output, &line, BACKLOG_FOR_ALL);
     }
     family->is_announced = !arena.failed && exception_announce(&exception, ledger->announcer);
     ledger->has_announced = true;
@@ -147,11 +156,11 @@ static void publish(struct ledger *ledger, struct ledger_family *family, bool is
 static void note_exception(struct ledger *ledger, struct ledger_job *job,
                            const struct sighting *sighting, time_t now)
 {
-    const bool is_logged = id_table_find(&ledger->families, sighting->family) != NULL;
+    const bool has_line = id_table_find(&ledger->families, sighting->family) != NULL;
     struct ledger_family *family = id_table_add(&ledger->families, sighting->family);
 
     if (!family) {
-        ledger->logbook->dropped++;
+        ledger->output->dropped++;
         return;
     }
     if (!job->family) {
@@ -159,7 +168,7 @@ static void note_exception(struct ledger *ledger, struct ledger_job *job,
         family->members++;
     }
     if (!family->is_announced)
-        publish(ledger, family, is_logged, sighting, now);
+        publish(ledger, family, has_line, sighting, now);
 }
 
 static void note_sighting(struct ledger *ledger, const struct sighting *sighting, time_t now)
@@ -167,7 +176,7 @@ static void note_sighting(struct ledger *ledger, const struct sighting *sighting
     struct ledger_job *job = id_table_add(&ledger->jobs, sighting->id);
 
     if (!job) {
-        ledger->logbook->dropped++;
+        ledger->output->dropped++;
         return;
     }
     /* Runs from before installation are none of our business. */

@@ -7,8 +7,8 @@
 
 #include "job_submit/facts/identity.h"
 #include "job_submit/record/announcer.h"
-#include "job_submit/record/logbook.h"
-#include "job_submit/record/survey.h"
+#include "job_submit/record/log_output.h"
+#include "job_submit/record/sieve.h"
 
 /* A job's runs are numbered by how often it had been requeued. */
 struct ledger_job {
@@ -36,11 +36,11 @@ struct ledger {
     bool has_announced;
 
     struct identities *identities;
-    struct logbook *logbook;
+    struct log_output *output;
     struct announcer *announcer;
 };
 
-void ledger_init(struct ledger *ledger, struct identities *identities, struct logbook *logbook,
+void ledger_init(struct ledger *ledger, struct identities *identities, struct log_output *output,
                  struct announcer *announcer);
 void ledger_free(struct ledger *ledger);
 

@@ -26,7 +26,7 @@ struct recorder {
     struct writer *writer;
     bool has_announcer_stopped;
 
-    struct survey survey; /* the surveying thread's own */
+    struct sieve sieve; /* the surveying thread's own */
     struct announcer *announcer;
     struct identities *identities;
 };
@@ -82,7 +82,7 @@ static void release(struct recorder *recorder)
     identities_destroy(recorder->identities);
     batch_destroy(recorder->filling);
     batch_destroy(recorder->taken);
-    survey_free(&recorder->survey);
+    sieve_free(&recorder->sieve);
     free(recorder);
 }
 
@@ -113,7 +113,7 @@ struct recorder *recorder_create(struct identities *identities, void (*complain)
     }
     recorder->identities = identities_share(identities);
     recorder->counts = hook_counts_blank();
-    survey_init(&recorder->survey);
+    sieve_init(&recorder->sieve);
     if (start(recorder, complain, problem) == 0)
         return recorder;
     release(recorder);
@@ -187,17 +187,17 @@ void recorder_survey_begin(struct recorder *recorder, time_t now)
     worker_lock(&recorder->worker);
     const size_t room = NEWS_MOST - recorder->filling->news_items;
     worker_unlock(&recorder->worker);
-    survey_begin(&recorder->survey, now, room);
+    sieve_begin(&recorder->sieve, now, room);
 }
 
 void recorder_survey_job(struct recorder *recorder, const struct sighting *sighting)
 {
-    survey_job(&recorder->survey, sighting);
+    sieve_job(&recorder->sieve, sighting);
 }
 
 void recorder_survey_end(struct recorder *recorder)
 {
-    struct news *news = survey_end(&recorder->survey);
+    struct news *news = sieve_end(&recorder->sieve);
 
     if (!news)
         return;

@@ -20,7 +20,7 @@ struct writer {
     bool has_started, is_waiting;
     struct deadline handover, ledger_due, metrics_due;
 
-    struct logbook logbook;
+    struct log_output output;
     struct ledger ledger;
     struct tally tally;
     struct alarms alarms;
@@ -39,7 +39,7 @@ struct writer *writer_create(struct identities *identities, struct announcer *an
         return NULL;
     writer->announcer = writer->alarms.announcer = announcer;
     writer->dir.lock = -1;
-    ledger_init(&writer->ledger, identities, &writer->logbook, announcer);
+    ledger_init(&writer->ledger, identities, &writer->output, announcer);
     writer->logging = (struct grievance){
         complain, "lines wait in memory, and are dropped and counted once that is full",
         "the decision log is being written again", false};
@@ -57,7 +57,7 @@ void writer_destroy(struct writer *writer)
         return;
     state_dir_release(&writer->dir);
     ledger_free(&writer->ledger);
-    logbook_free(&writer->logbook);
+    log_output_free(&writer->output);
     tally_free(&writer->tally);
     text_free(&writer->snapshot);
     text_free(&writer->line);
@@ -122,7 +122,7 @@ static bool log_snapshot(struct writer *writer, const char *snapshot, time_t tim
     line_add_key(&writer->line, "cluster");
     text_add(&writer->line, writer->snapshot.data);
     line_end(&writer->line);
-    writer->is_snapshot_logged = logbook_add(&writer->logbook, &writer->line, BACKLOG_FOR_ALL);
+    writer->is_snapshot_logged = log_output_add(&writer->output, &writer->line, BACKLOG_FOR_ALL);
     return writer->is_snapshot_logged;
 }
 
@@ -133,26 +133,26 @@ static void take_entry(struct writer *writer, const struct batch_entry *entry)
     if (!log_snapshot(writer, entry->snapshot, entry->decision.time))
         return;
     decision_write(&entry->decision, &writer->line);
-    logbook_add(&writer->logbook, &writer->line, BACKLOG_FOR_DECISIONS);
+    log_output_add(&writer->output, &writer->line, BACKLOG_FOR_DECISIONS);
 }
 
 void writer_flush(struct writer *writer)
 {
     struct problem problem;
 
-    if (writer->logbook.backlog.length == 0)
+    if (writer->output.backlog.length == 0)
         return;
     int result =
-        writer->logging.is_open ? -1 : logbook_flush(&writer->logbook, writer->dir.log, NULL);
+        writer->logging.is_open ? -1 : log_output_flush(&writer->output, writer->dir.log, NULL);
     if (result < 0 && state_dir_make(&writer->dir, &problem) == 0)
-        result = logbook_flush(&writer->logbook, writer->dir.log, &problem);
+        result = log_output_flush(&writer->output, writer->dir.log, &problem);
     grievance_note(&writer->logging, result, &problem);
 }
 
 /* Only a log that cannot be written should make lines drop, not a burst. */
 static void flush_if_long(struct writer *writer)
 {
-    if (writer->logbook.backlog.length > MIB && !writer->logging.is_open)
+    if (writer->output.backlog.length > MIB && !writer->logging.is_open)
         writer_flush(writer);
 }
 
@@ -178,9 +178,9 @@ static void save_ledger(struct writer *writer)
 {
     struct problem problem;
 
-    if (writer->logbook.backlog.length > 0 || !announcer_has_stored_all(writer->announcer))
+    if (writer->output.backlog.length > 0 || !announcer_has_stored_all(writer->announcer))
         return;
-    logbook_sync(writer->dir.log);
+    log_output_sync(writer->dir.log);
     grievance_note(&writer->saving, ledger_save(&writer->ledger, writer->dir.ledger, &problem),
                    &problem);
     writer->ledger_due = deadline_in(SAVE_MS + writer->ledger.jobs.count / JOBS_PER_SAVE_MS);
@@ -193,8 +193,8 @@ static void save_metrics(struct writer *writer, const struct hook_counts *counts
 
     writer->tally.hook = *counts;
     writer->tally.notices = announcer_status(writer->announcer);
-    writer->tally.lines_dropped = writer->logbook.dropped;
-    writer->tally.backlog = writer->logbook.backlog.length;
+    writer->tally.lines_dropped = writer->output.dropped;
+    writer->tally.backlog = writer->output.backlog.length;
     tally_write(&writer->tally, &page);
     if (writer->exporting.is_open || strcmp(text_string(&page), text_string(&writer->page)) != 0)
         grievance_note(&writer->exporting,

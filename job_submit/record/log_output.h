@@ -2,8 +2,8 @@
  * The log file, and the lines that wait for it. The file is opened anew for each batch of lines,
  * so rotating it needs no signal. For one thread.
  */
-#ifndef RECORD_LOGBOOK_H
-#define RECORD_LOGBOOK_H
+#ifndef RECORD_LOG_OUTPUT_H
+#define RECORD_LOG_OUTPUT_H
 
 #include <sys/stat.h>
 
@@ -15,7 +15,7 @@
 #define BACKLOG_FOR_ALL (32 * MIB)
 
 /* Starts as {0}. */
-struct logbook {
+struct log_output {
     struct text backlog;
     struct text head; /* the cluster's line that is in force where the backlog starts */
     struct stat left; /* the file as it was after the last write */
@@ -24,14 +24,14 @@ struct logbook {
 
 /* Queues the line and empties it. False, and counted, if it failed or the backlog is over `most`.
  */
-bool logbook_add(struct logbook *logbook, struct text *line, size_t most);
+bool log_output_add(struct log_output *output, struct text *line, size_t most);
 
 /* What cannot be written stays in the backlog. */
-int logbook_flush(struct logbook *logbook, const char *path, struct problem *problem);
+int log_output_flush(struct log_output *output, const char *path, struct problem *problem);
 
 /* Waits until the disk has what was flushed. */
-void logbook_sync(const char *path);
+void log_output_sync(const char *path);
 
-void logbook_free(struct logbook *logbook);
+void log_output_free(struct log_output *output);
 
 #endif

@@ -1,4 +1,4 @@
-#include "job_submit/record/logbook.h"
+#include "job_submit/record/log_output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,16 +13,16 @@
 
 static const char cluster_start[] = LINE_START("cluster");
 
-bool logbook_add(struct logbook *logbook, struct text *line, size_t most)
+bool log_output_add(struct log_output *output, struct text *line, size_t most)
 {
-    struct text *backlog = &logbook->backlog;
+    struct text *backlog = &output->backlog;
     const size_t length = backlog->length;
 
     if (!line->failed && length < most)
         text_add_bytes(backlog, line->data, line->length);
     backlog->failed = false;
     text_reset(line);
-    logbook->dropped += backlog->length == length;
+    output->dropped += backlog->length == length;
     return backlog->length > length;
 }
 
@@ -60,16 +60,16 @@ static size_t write_lines(int fd, const char *lines, size_t length)
     return whole;
 }
 
-static void forget_written(struct logbook *logbook, size_t length)
+static void forget_written(struct log_output *output, size_t length)
 {
-    struct text *backlog = &logbook->backlog;
+    struct text *backlog = &output->backlog;
     const char *end = backlog->data + length;
 
     for (const char *line = backlog->data, *next; line < end; line = next) {
         next = strchr(line, '\n') + 1;
         if (is_cluster_line(line)) {
-            text_reset(&logbook->head);
-            text_add_bytes(&logbook->head, line, (size_t)(next - line));
+            text_reset(&output->head);
+            text_add_bytes(&output->head, line, (size_t)(next - line));
         }
     }
     memmove(backlog->data, end, backlog->length - length);
@@ -78,53 +78,53 @@ static void forget_written(struct logbook *logbook, size_t length)
         text_free(backlog);
 }
 
-static bool is_as_left(const struct logbook *logbook, const struct stat *status)
+static bool is_as_left(const struct log_output *output, const struct stat *status)
 {
-    return status->st_ino == logbook->left.st_ino && status->st_dev == logbook->left.st_dev &&
-           status->st_size == logbook->left.st_size && status->st_size > 0;
+    return status->st_ino == output->left.st_ino && status->st_dev == output->left.st_dev &&
+           status->st_size == output->left.st_size && status->st_size > 0;
 }
 
 /* Ends a line that a crash tore, and says which cluster the following lines are about. */
-static int resume(const struct logbook *logbook, int fd, off_t size)
+static int resume(const struct log_output *output, int fd, off_t size)
 {
-    const struct text *head = &logbook->head;
+    const struct text *head = &output->head;
     char last = '\n';
 
     if (size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n' &&
         write_some(fd, "\n", 1) < 1)
         return -1;
-    if (head->length == 0 || is_cluster_line(logbook->backlog.data))
+    if (head->length == 0 || is_cluster_line(output->backlog.data))
         return 0;
     return write_lines(fd, head->data, head->length) == head->length ? 0 : -1;
 }
 
-static int append(struct logbook *logbook, int fd)
+static int append(struct log_output *output, int fd)
 {
-    const size_t length = logbook->backlog.length;
+    const size_t length = output->backlog.length;
     struct stat status;
 
     if (fstat(fd, &status) < 0)
         return -1;
-    if (!is_as_left(logbook, &status)) {
-        if (resume(logbook, fd, status.st_size) < 0 || fstat(fd, &status) < 0)
+    if (!is_as_left(output, &status)) {
+        if (resume(output, fd, status.st_size) < 0 || fstat(fd, &status) < 0)
             return -1;
     }
-    const size_t written = write_lines(fd, logbook->backlog.data, length);
+    const size_t written = write_lines(fd, output->backlog.data, length);
     const int error = errno;
 
-    logbook->left = status;
-    logbook->left.st_size += (off_t)written;
-    forget_written(logbook, written);
+    output->left = status;
+    output->left.st_size += (off_t)written;
+    forget_written(output, written);
     errno = error;
     return written == length ? 0 : -1;
 }
 
-int logbook_flush(struct logbook *logbook, const char *path, struct problem *problem)
+int log_output_flush(struct log_output *output, const char *path, struct problem *problem)
 {
-    if (logbook->backlog.length == 0)
+    if (output->backlog.length == 0)
         return 0;
     const int fd = open(path, OPEN_FLAGS | O_CREAT, LOG_MODE);
-    const int result = fd < 0 ? -1 : append(logbook, fd);
+    const int result = fd < 0 ? -1 : append(output, fd);
 
     if (result < 0)
         problem_set_errno(problem, "cannot write %s", path);
@@ -133,7 +133,7 @@ int logbook_flush(struct logbook *logbook, const char *path, struct problem *pro
     return result;
 }
 
-void logbook_sync(const char *path)
+void log_output_sync(const char *path)
 {
     const int fd = open(path, OPEN_FLAGS);
 
@@ -143,8 +143,8 @@ void logbook_sync(const char *path)
     close(fd);
 }
 
-void logbook_free(struct logbook *logbook)
+void log_output_free(struct log_output *output)
 {
-    text_free(&logbook->backlog);
-    text_free(&logbook->head);
+    text_free(&output->backlog);
+    text_free(&output->head);
 }

@@ -1,6 +1,6 @@
 /* Sifts the controller's jobs, under its locks, for the few that changed since the last look. */
-#ifndef RECORD_SURVEY_H
-#define RECORD_SURVEY_H
+#ifndef RECORD_SIEVE_H
+#define RECORD_SIEVE_H
 
 #include "job_submit/facts/arena.h"
 #include "job_submit/record/id_table.h"
@@ -25,21 +25,21 @@ struct news {
 /* Frees the later ones too. */
 void news_destroy(struct news *news);
 
-struct survey {
+struct sieve {
     struct id_table glimpses;
     uint32_t round;
     size_t shown, room;
     struct news *news;
 };
 
-void survey_init(struct survey *survey);
-void survey_free(struct survey *survey);
+void sieve_init(struct sieve *sieve);
+void sieve_free(struct sieve *sieve);
 
 /* Changes beyond `room`, or that there is no memory for, are found again by the next survey. */
-void survey_begin(struct survey *survey, time_t now, size_t room);
-void survey_job(struct survey *survey, const struct sighting *sighting);
+void sieve_begin(struct sieve *sieve, time_t now, size_t room);
+void sieve_job(struct sieve *sieve, const struct sighting *sighting);
 
 /* NULL for want of memory. */
-struct news *survey_end(struct survey *survey);
+struct news *sieve_end(struct sieve *sieve);
 
 #endif

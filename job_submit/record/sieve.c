@@ -1,4 +1,4 @@
-#include "job_submit/record/survey.h"
+#include "job_submit/record/sieve.h"
 
 #include <stdlib.h>
 
@@ -23,26 +23,26 @@ void news_destroy(struct news *news)
     }
 }
 
-void survey_init(struct survey *survey)
+void sieve_init(struct sieve *sieve)
 {
-    *survey = (struct survey){.glimpses.item_size = sizeof(struct glimpse)};
+    *sieve = (struct sieve){.glimpses.item_size = sizeof(struct glimpse)};
 }
 
-void survey_free(struct survey *survey)
+void sieve_free(struct sieve *sieve)
 {
-    id_table_free(&survey->glimpses);
-    news_destroy(survey->news);
-    survey->news = NULL;
+    id_table_free(&sieve->glimpses);
+    news_destroy(sieve->news);
+    sieve->news = NULL;
 }
 
-void survey_begin(struct survey *survey, time_t now, size_t room)
+void sieve_begin(struct sieve *sieve, time_t now, size_t room)
 {
-    survey->round++;
-    survey->shown = 0;
-    survey->room = room;
-    survey->news = malloc(sizeof(*survey->news));
-    if (survey->news)
-        *survey->news = (struct news){.time = now, .is_complete = true};
+    sieve->round++;
+    sieve->shown = 0;
+    sieve->room = room;
+    sieve->news = malloc(sizeof(*sieve->news));
+    if (sieve->news)
+        *sieve->news = (struct news){.time = now, .is_complete = true};
 }
 
 static void copy_texts(struct sighting *sighting, struct arena *arena)
@@ -59,11 +59,11 @@ static void copy_texts(struct sighting *sighting, struct arena *arena)
     sighting->waived.start = arena_slice(arena, sighting->waived);
 }
 
-static bool report(struct survey *survey, const struct sighting *sighting, bool is_gone)
+static bool report(struct sieve *sieve, const struct sighting *sighting, bool is_gone)
 {
-    struct news *news = survey->news;
+    struct news *news = sieve->news;
     struct news_item *item =
-        news->count < survey->room ? arena_array(&news->arena, 1, sizeof(*item)) : NULL;
+        news->count < sieve->room ? arena_array(&news->arena, 1, sizeof(*item)) : NULL;
 
     if (item) {
         *item = (struct news_item){*sighting, is_gone, NULL};
@@ -83,27 +83,27 @@ static bool looks_the_same(const struct glimpse *a, const struct glimpse *b)
            a->is_waived == b->is_waived;
 }
 
-void survey_job(struct survey *survey, const struct sighting *sighting)
+void sieve_job(struct sieve *sieve, const struct sighting *sighting)
 {
-    if (!survey->news)
+    if (!sieve->news)
         return;
-    struct glimpse *known = id_table_add(&survey->glimpses, sighting->id);
+    struct glimpse *known = id_table_add(&sieve->glimpses, sighting->id);
     struct glimpse seen = {
         .id = sighting->id,
         .started = sighting->state == SIGHTING_PENDING ? 0 : (uint32_t)sighting->started,
-        .round = survey->round,
+        .round = sieve->round,
         .restarts = (uint32_t)sighting->restarts,
         .state = (uint8_t)sighting->state,
         .is_waived = sighting->waived.length > 0,
     };
 
     if (!known) {
-        survey->news->is_complete = false;
+        sieve->news->is_complete = false;
         return;
     }
-    survey->shown += known->round != survey->round;
+    sieve->shown += known->round != sieve->round;
     seen.is_reported =
-        (known->is_reported && looks_the_same(known, &seen)) || report(survey, sighting, false);
+        (known->is_reported && looks_the_same(known, &seen)) || report(sieve, sighting, false);
     *known = seen;
 }
 
@@ -111,18 +111,18 @@ void survey_job(struct survey *survey, const struct sighting *sighting)
 static bool keep_or_report(void *item, void *data)
 {
     const struct glimpse *glimpse = item;
-    struct survey *survey = data;
+    struct sieve *sieve = data;
 
-    return glimpse->round == survey->round || !survey->news->is_complete ||
-           !report(survey, &(struct sighting){.id = glimpse->id}, true);
+    return glimpse->round == sieve->round || !sieve->news->is_complete ||
+           !report(sieve, &(struct sighting){.id = glimpse->id}, true);
 }
 
-struct news *survey_end(struct survey *survey)
+struct news *sieve_end(struct sieve *sieve)
 {
-    struct news *news = survey->news;
+    struct news *news = sieve->news;
 
-    if (news && survey->shown < survey->glimpses.count)
-        id_table_filter(&survey->glimpses, keep_or_report, survey);
-    survey->news = NULL;
+    if (news && sieve->shown < sieve->glimpses.count)
+        id_table_filter(&sieve->glimpses, keep_or_report, sieve);
+    sieve->news = NULL;
     return news;
 }
