@@ -40,7 +40,7 @@ bool claims_has_job(const struct claims *claims, uint32_t job_id)
 
 /* Job ids count up, so the job is the owner's first steered one since the claim that has no other.
  */
-static void find_job(const struct claims *claims, struct claim *claim)
+static void identify_job(const struct claims *claims, struct claim *claim)
 {
     const uint32_t next = get_next_job_id(true);
 
@@ -63,7 +63,7 @@ void claims_update(struct claims *claims, time_t now)
         struct claim *claim = &claims->items[i];
 
         if (!claim->job_id)
-            find_job(claims, claim);
+            identify_job(claims, claim);
         if (now - claim->made <= (claim->job_id ? claims_patience() : CREATION_SECONDS))
             claims->items[kept++] = *claim;
     }
