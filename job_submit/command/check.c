@@ -63,8 +63,8 @@ static int fill_in(struct check *check, struct problem *problem)
     for (size_t i = 0; i < capture->count && result == 0; i++) {
         identities_fill(identities, &capture->components[i], &capture->arena);
         if (check->inspection)
-            result = inspection_fill_reservation(check->inspection, &capture->components[i],
-                                                 &capture->arena, problem);
+            result = inspection_complete(check->inspection, &capture->components[i],
+                                         &capture->arena, problem);
     }
     identities_destroy(identities);
     return result;

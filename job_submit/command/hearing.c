@@ -8,10 +8,10 @@ static void fill_in_partition(struct request *job, const struct cluster *cluster
 {
     const struct partition *partition = cluster_default_partition(cluster);
 
-    if (job->default_partition == UNSET)
-        job->default_partition = !job->partitions;
-    if (!job->partitions && partition)
+    if (!job->partitions && partition) {
         job->partitions = partition->name;
+        job->default_partition = 1;
+    }
 }
 
 /* Slurm keeps each component off the nodes that the others name, before any plugin sees it. */
@@ -31,7 +31,8 @@ static void join_family(const struct hearing *hearing, struct capture *capture, 
     struct request *job = &capture->components[index];
 
     job->component = (int64_t)index;
-    job->gpus_elsewhere = index > 0 ? hearing->verdicts[index - 1].gpus : 0;
+    if (index > 0)
+        job->gpus_elsewhere = hearing->verdicts[index - 1].gpus;
     job->comment = job->comment ? job->comment : leader->comment;
     job->name = job->name ? job->name : leader->name;
     job->script = job->script ? job->script : leader->script;

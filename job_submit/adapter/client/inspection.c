@@ -5,15 +5,7 @@
 
 #include "job_submit/adapter/client/replies.h"
 
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
-#define ONE_TASK_PER_CORE SELECT_ONE_TASK_PER_CORE
-#else
-#define ONE_TASK_PER_CORE CR_ONE_TASK_PER_CORE
-#endif
-
-#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0)
-#define slurm_free_conf slurm_free_ctl_conf
-#endif
+#define ALTERNATES_MOST 8
 
 /* ACCOUNTING_ENFORCE_ASSOCS, which is in no public header. */
 #define ENFORCE_ASSOCIATIONS 1
@@ -109,7 +101,7 @@ static int build_cluster(struct inspection *inspection, struct gpu_sizes sizes,
         .nodes = nodes,
         .partitions = partitions,
         .partition_count = partition_count,
-        .one_task_per_core = inspection->conf->select_type_param & ONE_TASK_PER_CORE,
+        .one_task_per_core = inspection->conf->select_type_param & SELECT_ONE_TASK_PER_CORE,
         .accounts_enforced = inspection->conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS,
     };
 
@@ -174,11 +166,13 @@ const struct cluster *inspection_cluster(const struct inspection *inspection)
     return inspection->cluster;
 }
 
-int inspection_fill_reservation(struct inspection *inspection, struct request *job,
-                                struct arena *arena, struct problem *problem)
+static int follow_reservation(struct inspection *inspection, struct request *job,
+                              struct arena *arena, struct problem *problem)
 {
-    if (!job->reservation)
-        return 0;
+    const uint64_t unconfined = RESERVE_FLAG_FLEX | RESERVE_FLAG_ANY_NODES | RESERVE_FLAG_REPLACE |
+                                RESERVE_FLAG_REPLACE_DOWN;
+
+    inspection->has_reservation = true;
     if (!inspection->reservations &&
         slurm_load_reservations(0, &inspection->reservations) != SLURM_SUCCESS)
         return refusal(problem, "the reservations");
@@ -192,8 +186,48 @@ int inspection_fill_reservation(struct inspection *inspection, struct request *j
             job->partitions = arena_string(arena, info->partition);
             job->default_partition = 1;
         }
-        if (!(info->flags & (RESERVE_FLAG_FLEX | RESERVE_FLAG_ANY_NODES)))
+        if (!(info->flags & unconfined))
             job->reserved_nodes = arena_string(arena, info->node_list);
     }
+    return 0;
+}
+
+static const partition_info_t *partition_named(const struct inspection *inspection,
+                                               struct slice name)
+{
+    for (size_t i = 0; i < inspection->partitions->record_count; i++)
+        if (slice_is(name, inspection->partitions->partition_array[i].name))
+            return &inspection->partitions->partition_array[i];
+    return NULL;
+}
+
+/* A partition that takes no jobs passes them on. */
+static struct slice final_partition(const struct inspection *inspection, struct slice name)
+{
+    for (int i = 0; i < ALTERNATES_MOST; i++) {
+        const partition_info_t *info = partition_named(inspection, name);
+
+        if (info && info->alternate && !(info->state_up & PARTITION_SUBMIT))
+            name = slice_of(info->alternate);
+    }
+    return name;
+}
+
+int inspection_complete(struct inspection *inspection, struct request *job, struct arena *arena,
+                        struct problem *problem)
+{
+    const struct partition *fallback = cluster_default_partition(inspection->cluster);
+    const char *names = NULL;
+    struct slice name;
+
+    if (job->reservation && follow_reservation(inspection, job, arena, problem) < 0)
+        return -1;
+    if (!job->partitions && fallback) {
+        job->partitions = fallback->name;
+        job->default_partition = 1;
+    }
+    for (struct slice rest = slice_of(job->partitions); slice_next(&rest, ",", &name);)
+        names = arena_join(arena, names, arena_slice(arena, final_partition(inspection, name)));
+    job->partitions = names;
     return 0;
 }

@@ -14,8 +14,8 @@ void inspection_destroy(struct inspection *inspection);
 const struct cluster *inspection_cluster(const struct inspection *inspection);
 struct live inspection_live(struct inspection *inspection);
 
-/* Gives a job that names a reservation its nodes, and its partition if the job names none. */
-int inspection_fill_reservation(struct inspection *inspection, struct request *job,
-                                struct arena *arena, struct problem *problem);
+/* Fills in the partitions that the job will really have, and its reservation's nodes. */
+int inspection_complete(struct inspection *inspection, struct request *job, struct arena *arena,
+                        struct problem *problem);
 
 #endif

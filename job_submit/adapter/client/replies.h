@@ -2,9 +2,8 @@
 #ifndef ADAPTER_CLIENT_REPLIES_H
 #define ADAPTER_CLIENT_REPLIES_H
 
-#include <slurm/slurm.h>
-
 #include "job_submit/adapter/client/inspection.h"
+#include "job_submit/adapter/client/versions.h"
 
 struct inspection {
     slurm_conf_t *conf;
@@ -13,6 +12,7 @@ struct inspection {
     reserve_info_msg_t *reservations; /* asked for only when needed */
     job_info_msg_t *jobs;             /* likewise: those of the job's owner */
 
+    bool has_reservation; /* the job may use reserved nodes */
     struct cluster *cluster;
     const node_info_t **infos; /* one for each of the cluster's nodes */
     struct arena arena;

@@ -1,43 +1,23 @@
 /* The passing facts of an inspection: what is free on the nodes, and the owner's other jobs. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "job_submit/adapter/client/replies.h"
 #include "job_submit/adapter/descriptor.h"
 #include "job_submit/facts/seat.h"
 #include "job_submit/facts/tres.h"
-
-struct taken {
-    uint16_t cpus;
-    uint64_t memory;
-};
-
-static struct taken taken_on(const node_info_t *info)
-{
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
-    return (struct taken){info->alloc_cpus, info->alloc_memory};
-#else
-    struct taken taken = {0, 0};
-
-    slurm_get_select_nodeinfo(info->select_nodeinfo, SELECT_NODEDATA_SUBCNT, NODE_STATE_ALLOCATED,
-                              &taken.cpus);
-    slurm_get_select_nodeinfo(info->select_nodeinfo, SELECT_NODEDATA_MEM_ALLOC,
-                              NODE_STATE_ALLOCATED, &taken.memory);
-    return taken;
-#endif
-}
 
 static bool is_up(const node_info_t *info)
 {
     const uint32_t base = info->node_state & NODE_STATE_BASE;
 
     return base != NODE_STATE_DOWN && base != NODE_STATE_FUTURE &&
-           !(info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL));
+           !(info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_NO_RESPOND));
 }
 
-static bool can_start_jobs(const node_info_t *info)
+static bool can_start_jobs(const struct inspection *inspection, const node_info_t *info)
 {
-    return is_up(info) && !(info->node_state & (NODE_STATE_NO_RESPOND | NODE_STATE_MAINT));
+    const uint32_t barred = inspection->has_reservation ? 0 : NODE_STATE_RES | NODE_STATE_MAINT;
+
+    return is_up(info) && !(info->node_state & barred) &&
+           allocated_on(info).cpus < info->cpus_efctv;
 }
 
 static int64_t gpus_in(const char *gres, const char *type)
@@ -58,7 +38,7 @@ static int64_t measure(const struct inspection *inspection, size_t node, struct 
 {
     const struct cluster *cluster = inspection->cluster;
     const struct node_kind *kind = &cluster->kinds[cluster->nodes[node].kind];
-    const struct taken taken = taken_on(inspection->infos[node]);
+    const struct allocated taken = allocated_on(inspection->infos[node]);
     int64_t free_gpus = 0;
 
     *room = (struct room){node, kind->spec.cpus - taken.cpus,
@@ -79,7 +59,7 @@ static size_t list_rooms(void *data, size_t kind_index, struct room *rooms)
 
     for (int wants_gpus = 1; wants_gpus >= 0; wants_gpus--)
         for (size_t i = 0; i < kind->count && count < ROOMS_MOST; i++)
-            if (can_start_jobs(inspection->infos[kind->members[i]]))
+            if (can_start_jobs(inspection, inspection->infos[kind->members[i]]))
                 count += (measure(inspection, kind->members[i], &rooms[count]) > 0) == wants_gpus;
     return count;
 }
@@ -134,17 +114,17 @@ static struct other_job other_job_of(const job_info_t *info, const struct other_
     const int64_t gpus =
         tres_gpu_value(is_running(info) ? info->tres_alloc_str : info->tres_req_str);
 
-    return (struct other_job)
-    {
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
-        .id = info->step_id.job_id,
-#else
-        .id = info->job_id,
-#endif
-        .name = info->name, .partitions = info->partition, .account = info->account,
-        .qos = info->qos, .running = is_running(info),
-        .time_limit = minutes_from_slurm(info->time_limit), .cpus = info->num_cpus,
-        .gpus = gpus == UNSET ? 0 : gpus, .next = next,
+    return (struct other_job){
+        .id = JOB_ID(info),
+        .name = info->name,
+        .partitions = info->partition,
+        .account = info->account,
+        .qos = info->qos,
+        .running = is_running(info),
+        .time_limit = minutes_from_slurm(info->time_limit),
+        .cpus = info->num_cpus,
+        .gpus = gpus == UNSET ? 0 : gpus,
+        .next = next,
     };
 }
 

@@ -5,12 +5,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "config.h"
+
 #include "job_submit/adapter/client/parcel.h"
+#include "job_submit/adapter/client/versions.h"
 #include "job_submit/adapter/descriptor.h"
 
-#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0)
-typedef struct xlist list_t;
-#endif
+/* What sbatch has read of slurm.conf. */
+extern slurm_conf_t slurm_conf;
 
 /* Newer commands leave the ids to the controller, which takes them from the credential. */
 #define ID_NOT_GIVEN 99
@@ -23,7 +25,7 @@ static _Noreturn void give_up(const char *sentence)
 
 static void require_same_structs(void)
 {
-    if (slurm_api_version() >> 8 != SLURM_VERSION_NUMBER >> 8)
+    if (slurm_api_version() != SLURM_API_VERSION)
         give_up("It belongs to another Slurm release than conduct was built for. Rebuild conduct.");
 }
 
@@ -38,6 +40,8 @@ static void print_request(job_desc_msg_t *descriptor)
     if (descriptor->group_id == NO_VAL || descriptor->group_id == ID_NOT_GIVEN)
         descriptor->group_id = getgid();
     descriptor_read(descriptor, time(NULL), &request, &arena);
+    if (descriptor->core_spec != NO_VAL16 && (slurm_conf.conf_flags & CONF_FLAG_ASRU))
+        request.exclusive = 1;
     parcel_add(&parcel, &request);
     if (arena.failed || parcel.failed || fwrite(parcel.data, parcel.length, 1, stdout) != 1 ||
         fflush(stdout) != 0)
