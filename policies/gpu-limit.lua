@@ -6,8 +6,8 @@
 local function steer(job, ctx, limit)
   local function try(most)
     local kinds = conduct.filter(ctx.candidates(), function(kind) return kind.gpus <= most end)
-    local nodes = ctx.fits(kinds)
-    if not nodes or nodes * most > limit then return false end
+    local nodes, gpus = ctx.fits(kinds)
+    if not nodes or gpus > limit then return false end
     ctx.keep_to(kinds)
     return true
   end

@@ -178,13 +178,18 @@ static struct where to_where(lua_State *lua)
     return (struct where){.kinds = lua_isnoneornil(lua, 1) ? NULL : to_kinds(lua)};
 }
 
+/* Gives the fewest nodes, and the most GPUs that would come with them as whole nodes. */
 static int fits(lua_State *lua)
 {
     const struct where where = to_where(lua);
+    const struct placement *placement = api_placement(lua);
+    const int64_t nodes = fit_nodes(placement, where, api_trial(lua)->arena);
 
-    api_push_number(lua,
-                    given_or(fit_nodes(api_placement(lua), where, api_trial(lua)->arena), UNSET));
-    return 1;
+    api_push_number(lua, given_or(nodes, UNSET));
+    if (nodes == 0 || !placement->exclusive)
+        return 1;
+    lua_pushinteger(lua, placement_whole_node_gpus(placement, where.kinds, nodes));
+    return 2;
 }
 
 static int can_start(lua_State *lua)

@@ -173,10 +173,10 @@ static bool could_be_used(const struct placement *placement, size_t k)
 }
 
 /* All the GPUs of the listed nodes, and of the others that have the most. */
-static int64_t whole_node_gpus(const struct placement *placement)
+int64_t placement_whole_node_gpus(const struct placement *placement, const bool *kinds,
+                                  int64_t nodes)
 {
     const struct cluster *cluster = placement->cluster;
-    int64_t nodes = placement_nodes(placement);
     const bool all_listed = placement->listed <= nodes; /* else Slurm chooses among them */
     int64_t gpus = 0;
 
@@ -187,7 +187,8 @@ static int64_t whole_node_gpus(const struct placement *placement)
     for (int64_t level = UNLIMITED, next = 0; nodes > 0 && level > 0; level = next, next = 0) {
         for (size_t k = 0; k < cluster->kind_count; k++) {
             const struct standing *standing = &placement->standings[k];
-            const int64_t each = could_be_used(placement, k) ? cluster->kinds[k].gpus : 0;
+            const bool counts = (!kinds || kinds[k]) && could_be_used(placement, k);
+            const int64_t each = counts ? cluster->kinds[k].gpus : 0;
             const int64_t spare = all_listed ? standing->open - standing->listed : standing->listed;
             const int64_t taken = each == level ? lesser(nodes, spare) : 0;
 
@@ -203,7 +204,9 @@ int64_t placement_gpus(const struct placement *placement, bool count_shares)
 {
     const int64_t asked = placement_gpus_asked(placement, count_shares);
 
-    return placement->exclusive ? greater(asked, whole_node_gpus(placement)) : asked;
+    if (!placement->exclusive)
+        return asked;
+    return greater(asked, placement_whole_node_gpus(placement, NULL, placement_nodes(placement)));
 }
 
 int64_t placement_least_gpu_memory(const struct placement *placement)

@@ -41,6 +41,10 @@ int64_t placement_nodes(const struct placement *placement);
 /* The most GPUs that the request itself asks for. */
 int64_t placement_gpus_asked(const struct placement *placement, bool count_shares);
 
+/* The most GPUs that come with that many whole nodes of those kinds, or with NULL of any. */
+int64_t placement_whole_node_gpus(const struct placement *placement, const bool *kinds,
+                                  int64_t nodes);
+
 /* The most GPUs that Slurm could allocate: with whole nodes come all their GPUs. */
 int64_t placement_gpus(const struct placement *placement, bool count_shares);
 
