@@ -153,4 +153,6 @@ void descriptor_write(job_desc_msg_t *descriptor, const struct request *asked,
     if (job->env_edits)
         write_environment(descriptor, job->env_edits);
     write_members(descriptor, asked, job);
+    if (CHANGED(cpus_per_task))
+        repeat_cpus_per_task(descriptor);
 }

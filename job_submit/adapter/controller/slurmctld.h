@@ -9,6 +9,7 @@
 
 #include "src/common/assoc_mgr.h"
 #include "src/common/job_resources.h"
+#include "src/common/slurm_opt.h"
 #include "src/common/xmalloc.h"
 #include "src/common/xstring.h"
 #include "src/slurmctld/licenses.h"
@@ -73,6 +74,19 @@ static inline list_t *parse_licenses(char *licenses, bool *valid)
     return license_validate(licenses, false, false, false, NULL, valid);
 #else
     return license_validate(licenses, false, false, NULL, valid);
+#endif
+}
+
+/* From 23.11 tres_per_task repeats the CPUs per task, and srun dies in a job whose two differ. */
+static inline void repeat_cpus_per_task(job_desc_msg_t *descriptor)
+{
+#if SINCE(23, 11)
+    const int cpus = descriptor->cpus_per_task == NO_VAL16 ? 0 : descriptor->cpus_per_task;
+
+    if (xstrstr(descriptor->tres_per_task, "cpu="))
+        slurm_option_update_tres_per_task(cpus, "cpu", &descriptor->tres_per_task);
+#else
+    (void)descriptor;
 #endif
 }
 
