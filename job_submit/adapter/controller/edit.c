@@ -209,6 +209,7 @@ int edit_judge(struct plugin *plugin, job_desc_msg_t *descriptor, job_record_t *
     /* Slurm asks who may edit the job only after the hook, which by then would have changed it. */
     if (!is_operator && editor != job->user_id && !is_coordinator(editor, job->account))
         return ESLURM_USER_ID_MISSING;
+    descriptor->bitflags &= ~DROP_LICENSES_FLAGS;
     edit_settle(plugin);
     if (!job->details)
         return SLURM_SUCCESS;

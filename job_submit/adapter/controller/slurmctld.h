@@ -31,12 +31,15 @@
 /* An edit's GRES replace the job's. Before, they were added to those of other types. */
 #define EDITS_ADD_GRES false
 #define LICENSE_REQUEST(job) (&(job)->lic_req)
+/* The controller's notes to itself, which it also obeys when a client has set them. */
+#define DROP_LICENSES_FLAGS (RESET_LIC_JOB | RESET_LIC_TASK)
 #else
 #include "src/common/gres.h"
 #define MODIFY_MESSAGE_PARAMETER
 #define MODIFY_MESSAGE NULL
 #define EDITS_ADD_GRES true
 #define LICENSE_REQUEST(job) (&(job)->licenses)
+#define DROP_LICENSES_FLAGS UINT64_C(0)
 typedef struct xlist list_t;
 typedef struct job_details job_details_t;
 #endif
