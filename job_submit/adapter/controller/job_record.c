@@ -229,14 +229,15 @@ void job_record_place(job_record_t *job, const struct request *request, struct a
 void job_record_set_licenses(job_record_t *job, const char *licenses)
 {
     bool valid = true;
-    char *copy = xstrdup(licenses);
-    list_t *list = parse_licenses(copy, &valid);
+    char *all = xstrdup(licenses);
 
+    add_licenses_per_task(job, &all);
+    list_t *list = parse_licenses(all, &valid);
     if (valid) {
         FREE_NULL_LIST(job->license_list);
         job->license_list = list;
-        replace_text(LICENSE_REQUEST(job), copy);
-        replace_text(&job->licenses, copy);
+        replace_text(LICENSE_REQUEST(job), licenses);
+        replace_text(&job->licenses, all);
     }
-    xfree(copy);
+    xfree(all);
 }

@@ -93,6 +93,35 @@ static inline void repeat_cpus_per_task(job_desc_msg_t *descriptor)
 #endif
 }
 
+/* Appends what --tres-per-task asks for, which LICENSE_REQUEST leaves out. */
+static inline void add_licenses_per_task(const job_record_t *job, char **licenses)
+{
+#if SINCE(23, 2)
+    const uint32_t tasks = job->details ? MAX(job->details->num_tasks, 1) : 1;
+#endif
+#if SINCE(23, 11)
+    char *more = slurm_get_tres_sub_string(job->tres_per_task, "license", tasks, false, false);
+
+    if (more)
+        xstrfmtcat(*licenses, "%s%s", *licenses ? "," : "", more);
+    xfree(more);
+#elif SINCE(23, 2)
+    char *name = NULL, *type = NULL, *rest = NULL;
+    uint64_t count = 0;
+
+    while (slurm_get_next_tres("license:", job->tres_per_task, &name, &type, &count, &rest) ==
+               SLURM_SUCCESS &&
+           rest && name) {
+        xstrfmtcat(*licenses, "%s%s:%" PRIu64, *licenses ? "," : "", name, count * tasks);
+        xfree(name);
+        xfree(type);
+    }
+#else
+    (void)job;
+    (void)licenses;
+#endif
+}
+
 static inline bool is_coordinator(uid_t uid, char *account)
 {
 #if SINCE(23, 11)
