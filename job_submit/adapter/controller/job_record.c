@@ -101,6 +101,8 @@ static void read_details(const job_record_t *job, time_t now, struct request *re
         members_read(NULL, core_counts, details->mc_ptr, request);
     if (details->orig_pn_min_memory != 0 || !job->mem_per_tres || job->bit_flags & JOB_MEM_SET)
         memory_from_slurm(details->orig_pn_min_memory, request);
+    if (QOS_LIST(job))
+        request->qos = QOS_LIST(job);
     request->exclusive = WANTS_WHOLE_NODES(details);
     request->overcommit = details->overcommit != 0;
     request->requeue = details->requeue != 0;

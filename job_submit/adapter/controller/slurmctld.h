@@ -58,6 +58,13 @@ typedef struct job_details job_details_t;
 #define WANTS_WHOLE_NODES(details) ((details)->whole_node == WHOLE_NODE_REQUIRED)
 #endif
 
+#if SINCE(24, 11)
+/* A pending job may name several, and qos_ptr is then only the first of them. */
+#define QOS_LIST(job) ((job)->qos_list && IS_JOB_PENDING(job) ? (job)->details->qos_req : NULL)
+#else
+#define QOS_LIST(job) NULL
+#endif
+
 #if SINCE(25, 11)
 #define ONE_TASK_PER_CORE SELECT_ONE_TASK_PER_CORE
 #define FINI_RESULT void
