@@ -97,6 +97,8 @@ static void read_details(const job_record_t *job, time_t now, struct request *re
     const job_details_t *details = job->details;
 
     members_read(detail_texts, detail_counts, details, request);
+    if (job->bit_flags & GUESSED_MAX_NODES_FLAG)
+        request->max_nodes = UNSET;
     if (details->mc_ptr)
         members_read(NULL, core_counts, details->mc_ptr, request);
     if (details->orig_pn_min_memory != 0 || !job->mem_per_tres || job->bit_flags & JOB_MEM_SET)
@@ -223,8 +225,10 @@ void job_record_place(job_record_t *job, const struct request *request, struct a
         return;
     set_card(job, request->card, arena);
     set_barred_nodes(job->details, barred);
-    if (request->max_nodes >= job->details->min_nodes)
+    if (request->max_nodes >= job->details->min_nodes) {
         job->details->max_nodes = (uint32_t)request->max_nodes;
+        job->bit_flags &= ~GUESSED_MAX_NODES_FLAG;
+    }
     last_job_update = time(NULL);
 }
 

@@ -75,6 +75,13 @@ typedef struct job_details job_details_t;
 #define FINI_SUCCESS SLURM_SUCCESS
 #endif
 
+#if SINCE(26, 5)
+/* On a job whose max_nodes is Slurm's own guess, which follows the number of tasks. */
+#define GUESSED_MAX_NODES_FLAG JOB_IMPLICIT_MAX_NODES
+#else
+#define GUESSED_MAX_NODES_FLAG UINT64_C(0)
+#endif
+
 /* The list that the scheduler goes by, from "name:count,...". Unknown licences are left out. */
 static inline list_t *parse_licenses(char *licenses, bool *valid)
 {
