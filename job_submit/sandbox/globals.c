@@ -4,6 +4,7 @@
 #include <lualib.h>
 #include <string.h>
 
+#include "job_submit/sandbox/metatable.h"
 #include "job_submit/sandbox/meter.h"
 #include "job_submit/sandbox/string_library.h"
 #include "job_submit/sandbox/table_library.h"
@@ -16,7 +17,7 @@ static const struct library {
 } LIBRARIES[] = {
     {LUA_GNAME, luaopen_base,
      " _G _VERSION assert error getmetatable ipairs next pairs pcall rawequal rawget rawlen rawset"
-     " select setmetatable tonumber tostring type xpcall "},
+     " select tonumber tostring type xpcall "},
     {LUA_STRLIBNAME, luaopen_string,
      " byte char format len lower pack packsize reverse sub unpack upper "},
     {LUA_TABLIBNAME, luaopen_table, " pack sort "},
@@ -45,32 +46,6 @@ static void open_library(lua_State *lua, const struct library *library)
 static int call_guarded(lua_State *lua)
 {
     return lua_tocfunction(lua, lua_upvalueindex(1))(lua);
-}
-
-static int metamethod_type(lua_State *lua, const char *name)
-{
-    lua_pushstring(lua, name);
-    int type = lua_rawget(lua, 2);
-    lua_pop(lua, 1);
-    return type;
-}
-
-/*
- * No hook fires in a finalizer, while the collector untangles weak keys, or while Lua follows a
- * __call that leads back to its own table.
- */
-static int guard_setmetatable(lua_State *lua)
-{
-    static const char *const FORBIDDEN[] = {"__gc", "__mode"};
-    if (!lua_istable(lua, 2))
-        return call_guarded(lua);
-    for (size_t i = 0; i < COUNT_OF(FORBIDDEN); i++)
-        if (metamethod_type(lua, FORBIDDEN[i]) != LUA_TNIL)
-            return luaL_error(lua, "a metatable may not have %s", FORBIDDEN[i]);
-    int call = metamethod_type(lua, "__call");
-    if (call != LUA_TNIL && call != LUA_TFUNCTION)
-        return luaL_error(lua, "__call must be a function");
-    return call_guarded(lua);
 }
 
 /* An error raised by the hook reaches its handler with hooks still off. */
@@ -137,15 +112,10 @@ static const struct guard {
     const char *name;
     lua_CFunction function;
 } GUARDS[] = {
-    {LUA_GNAME, "setmetatable", guard_setmetatable},
-    {LUA_GNAME, "xpcall", guard_xpcall},
-    {LUA_TABLIBNAME, "sort", guard_sort},
-    {LUA_STRLIBNAME, "char", guard_arguments},
-    {LUA_STRLIBNAME, "format", guard_arguments},
-    {LUA_STRLIBNAME, "pack", guard_arguments},
-    {LUA_MATHLIBNAME, "max", guard_arguments},
-    {LUA_MATHLIBNAME, "min", guard_arguments},
-    {LUA_UTF8LIBNAME, "char", guard_arguments},
+    {LUA_GNAME, "xpcall", guard_xpcall},       {LUA_TABLIBNAME, "sort", guard_sort},
+    {LUA_STRLIBNAME, "char", guard_arguments}, {LUA_STRLIBNAME, "format", guard_arguments},
+    {LUA_STRLIBNAME, "pack", guard_arguments}, {LUA_MATHLIBNAME, "max", guard_arguments},
+    {LUA_MATHLIBNAME, "min", guard_arguments}, {LUA_UTF8LIBNAME, "char", guard_arguments},
 };
 
 static void post_guard(lua_State *lua, const struct guard *guard)
@@ -196,6 +166,7 @@ void globals_open(lua_State *lua)
         open_library(lua, &LIBRARIES[i]);
     for (size_t i = 0; i < COUNT_OF(GUARDS); i++)
         post_guard(lua, &GUARDS[i]);
+    lua_register(lua, "setmetatable", metatable_set);
     add_functions(lua, LUA_STRLIBNAME, STRING_LIBRARY);
     add_functions(lua, LUA_TABLIBNAME, TABLE_LIBRARY);
     hide_string_metatable(lua);

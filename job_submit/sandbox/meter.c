@@ -111,7 +111,7 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
     }
     void *resized = realloc(block, size);
     if (!resized) {
-        condemn(meter, SANDBOX_OUT_OF_MEMORY);
+        condemn(meter, SANDBOX_STARVED);
         return NULL;
     }
     record_resize(meter, old_size, size);

@@ -64,6 +64,8 @@ static void report_verdict(const struct sandbox *sandbox, enum sandbox_result ve
     if (verdict == SANDBOX_OUT_OF_TIME)
         problem_set(sandbox->problem, "%sran out of time (the budget is %" PRId64 " ms)", place,
                     sandbox->milliseconds);
+    else if (verdict == SANDBOX_STARVED)
+        problem_set(sandbox->problem, "%sthe machine ran out of memory", place);
     else
         problem_set(sandbox->problem, "%sran out of memory (the budget is %zu bytes)", place,
                     sandbox->meter.byte_limit);

@@ -5,8 +5,9 @@
  * The globals are the harmless part of the base library, and string, table, math and utf8, with
  * no clock and no random numbers. Reading an undefined global raises, through lua_getglobal() too.
  *
- * A finalizer runs outside the budget, so Lua code may not set __gc. Every metatable that C code
- * attaches must therefore be hidden with a __metatable field. lua_getextraspace() is taken.
+ * A finalizer runs outside the budget, so Lua code may not set __gc (see metatable.h). Every
+ * metatable that C code attaches must therefore be hidden with a __metatable field.
+ * lua_getextraspace() is taken.
  */
 #ifndef SANDBOX_SANDBOX_H
 #define SANDBOX_SANDBOX_H
@@ -29,9 +30,11 @@ enum sandbox_result {
     SANDBOX_ERROR,
     SANDBOX_OUT_OF_TIME,
     SANDBOX_OUT_OF_MEMORY,
+    SANDBOX_STARVED, /* malloc() failed within the budget, which is not the fault of the Lua code */
 };
 
-/* `owner` is what sandbox_owner() gives back. */
+/* `owner` is what sandbox_owner() gives back. With a sound budget it fails only if malloc() does.
+ */
 struct sandbox *sandbox_create(struct sandbox_budget budget, void *owner, struct problem *problem);
 void sandbox_destroy(struct sandbox *sandbox);
 

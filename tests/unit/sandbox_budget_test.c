@@ -117,7 +117,7 @@ static void lua_code_cannot_catch_the_end_of_its_time(void **state)
         SPIN "tostring(setmetatable({}, {__tostring = spin}))",
         SPIN "table.sort({spin, spin, spin}, pcall)",
         SPIN "string.gsub('abc', '.', spin)",
-        "local t = {} setmetatable(t, t) t.__call = t t()",
+        "local t = {} setmetatable(t, t) t.__call = t while true do pcall(t) end",
         NULL,
     };
     assert_all_time_out(SOURCES, NULL);

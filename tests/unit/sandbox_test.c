@@ -254,6 +254,42 @@ static void replaced_functions_behave_like_luas_own(void **state)
     lua_close(lua);
 }
 
+static void a_metatable_gains_no_forbidden_metamethod_later(void **state)
+{
+    (void)state;
+    assert_contains(error_of("local t = {} setmetatable(t, t) t.__call = t t()"),
+                    "attempt to call a table value");
+    assert_string_equal(value_of("local t = {__call = function() return 1 end} setmetatable(t, t) "
+                                 "rawset(getmetatable(t), '__call', t) return t()"),
+                        "1");
+    value_of("weak = setmetatable({{}}, {}) getmetatable(weak).__mode = 'v' "
+             "getmetatable(weak).__gc = error");
+    value_of("return #('x'):rep(1 << 19)"); /* so much garbage is collected after its run */
+    assert_string_equal(value_of("return type(weak[1])"), "table");
+}
+
+static void metatables_work_as_in_lua(void **state)
+{
+    (void)state;
+    static const char *const SOURCES[] = {
+        "local class = {x = 1} local t = setmetatable({}, class) class.__index = class "
+        "return t.x == 1 and t.y == nil and getmetatable(t) == class",
+        "local class = {} local t = setmetatable({}, class) local before = t.x "
+        "function class:__index(key) return self == t and key end return t.x == 'x' and not before",
+        "local m = {__add = function() return 3 end, __eq = function() return true end} "
+        "return setmetatable({}, m) + 1 == 3 and setmetatable({}, m) == setmetatable({}, m)",
+        "local t = setmetatable(setmetatable({}, {}), {__index = {x = 1}}) "
+        "return t.x == 1 and getmetatable(setmetatable(t, nil)) == nil",
+        "local t = setmetatable({}, {true, __metatable = 7}) "
+        "return getmetatable(t) == 7 and not pcall(setmetatable, t, {})",
+        "return not pcall(setmetatable, _G, nil) and not pcall(setmetatable, {})",
+    };
+    for (size_t i = 0; i < COUNT_OF(SOURCES); i++)
+        assert_string_equal(value_of(SOURCES[i]), "true");
+    assert_contains(error_of("local t = {} setmetatable(t, t) t.__index = t return t.x"),
+                    "stack overflow");
+}
+
 static void each_allocation_of_creating_may_fail(void **state)
 {
     (void)state;
@@ -283,7 +319,7 @@ static void each_allocation_of_a_run_may_fail(void **state)
         allocation_fail_at(nth);
         enum sandbox_result result = run(SOURCE);
         bool failed = allocation_restore();
-        assert_int_equal(result, failed ? SANDBOX_OUT_OF_MEMORY : SANDBOX_OK);
+        assert_int_equal(result, failed ? SANDBOX_STARVED : SANDBOX_OK);
         assert_string_equal(value_of(SOURCE), "400 ca");
         if (!failed)
             break;
@@ -307,6 +343,8 @@ int main(void)
         sandbox_test(impossible_budgets_are_refused),
         sandbox_test(replaced_functions_behave_like_luas_own),
         sandbox_test(each_allocation_of_creating_may_fail),
+        sandbox_test(a_metatable_gains_no_forbidden_metamethod_later),
+        sandbox_test(metatables_work_as_in_lua),
         sandbox_test(each_allocation_of_a_run_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
