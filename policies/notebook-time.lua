@@ -46,7 +46,7 @@ local function is_shell(job)
   if job.batch then return false end
   local command = job.command
   if not command or (job.command_line or ""):find(" --pty ", 1, true) then return true end
-  local program, arguments = command:sub(1, 300):match("^(%S+)(.*)")
+  local program, arguments = command:sub(1, 300):match("^(%S*)(.*)")
   return conduct.listed(program:match("^.*/(.*)") or program, SHELLS) and not arguments:find(" [^-]")
 end
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define MOST_OPTIONS 200
+
 /* The options of srun and salloc whose value, if they have one, is never the next word. */
 static const char lone_options[] =
     "-E,-H,-I,-K,-O,-Q,-X,-Z,-k,-l,-s,-u,-v,--bell,--contiguous,--exact,--exclusive,--get-user-env,"
@@ -41,7 +43,7 @@ struct slice launch_command(const struct request *job)
     struct slice word;
 
     slice_next(&rest, " ", &word);
-    while (slice_next(&rest, " ", &word)) {
+    for (int i = 0; i < MOST_OPTIONS && slice_next(&rest, " ", &word); i++) {
         const char *equals = memchr(word.start, '=', word.length);
 
         if (*word.start != '-' && !slice_is(word, ":"))

@@ -89,8 +89,10 @@ static bool measure_bracket(struct bracket *bracket, uint64_t *count, size_t *lo
         if (!read_range(range.end + 1, &range))
             return false;
         *count += range.high - range.low + 1;
-        if (*count > NODELIST_MOST)
-            return false;
+        if (*count > NODELIST_MOST) {
+            *count = NODELIST_MOST + 1;
+            break;
+        }
         if (padded_length(range.high, range.width) > *longest)
             *longest = padded_length(range.high, range.width);
     } while (*range.end == ',');
@@ -136,18 +138,25 @@ static int next_pattern(const char **cursor, struct pattern *pattern)
     return length > LONGEST_NAME ? -1 : length > 0;
 }
 
-static bool is_valid(const char *list)
+int64_t nodelist_count(const char *list)
 {
     struct pattern pattern;
-    uint64_t count = 0;
-    int found;
+    int64_t count = 0;
+    int found = 0;
 
-    while ((found = next_pattern(&list, &pattern)) > 0) {
-        count += pattern.name_count;
-        if (count > NODELIST_MOST)
-            return false;
+    while (list && count <= NODELIST_MOST && (found = next_pattern(&list, &pattern)) != 0) {
+        if (found < 0 && pattern.name_count <= NODELIST_MOST)
+            return -1;
+        count += (int64_t)pattern.name_count;
     }
-    return found == 0;
+    return count;
+}
+
+static bool is_valid(const char *list)
+{
+    const int64_t count = nodelist_count(list);
+
+    return count >= 0 && count <= NODELIST_MOST;
 }
 
 static void enter_range(struct bracket *bracket, const char *start)

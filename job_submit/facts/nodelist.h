@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "common/text.h"
 
@@ -16,6 +17,10 @@
  * pairs of brackets, and a number in brackets at most 19 digits.
  */
 int nodelist_each(const char *list, bool (*visit)(const char *name, void *data), void *data);
+
+/* How many names, with repeats: more than NODELIST_MOST if too many, and -1 if otherwise invalid.
+ */
+int64_t nodelist_count(const char *list);
 
 /* False if the list is invalid. Reads the list without expanding it. */
 bool nodelist_contains(const char *list, const char *name);

@@ -39,9 +39,11 @@ static void mark_nodes(struct placement *placement, struct arena *arena)
 {
     const struct request *job = placement->job;
     const struct cluster *cluster = placement->cluster;
+    const char *const lists[] = {job->exclude, job->avoided, job->nodelist, job->reserved_nodes};
 
-    if (!job->exclude && !job->avoided && !job->nodelist && !job->reserved_nodes)
+    if (memcmp(lists, placement->marked, sizeof(lists)) == 0)
         return;
+    memcpy(placement->marked, lists, sizeof(lists));
     unsigned char *marks = placement->marks = arena_array(arena, cluster->node_count, 1);
     if (!marks)
         return;
@@ -70,26 +72,61 @@ static void find_partitions(struct placement *placement, struct arena *arena)
     }
 }
 
-static struct standing standing_with(const struct placement *placement, size_t k)
+static void count_open(const struct placement *placement, size_t k)
 {
-    const struct request *job = placement->job;
     const struct node_kind *kind = &placement->cluster->kinds[k];
-    struct standing standing = {0};
+    struct standing *standing = &placement->standings[k];
 
+    standing->open = standing->listed = 0;
     for (size_t p = 0; p < placement->partition_count; p++)
         if (placement->partitions[p]->has_kind[k])
-            standing.open = (int64_t)kind->count;
-    for (size_t i = 0, count = (size_t)standing.open; placement->marks && i < count; i++) {
+            standing->open = (int64_t)kind->count;
+    for (size_t i = 0, count = (size_t)standing->open; placement->marks && i < count; i++) {
         const unsigned char marks = placement->marks[kind->members[i]];
 
-        standing.open -= (marks & (NODE_BARRED | NODE_UNRESERVED)) != 0;
-        standing.listed += marks == NODE_LISTED;
+        standing->open -= (marks & (NODE_BARRED | NODE_UNRESERVED)) != 0;
+        standing->listed += marks == NODE_LISTED;
     }
-    standing.matches = constraint_matches(job->constraint, kind->spec.features);
-    standing.possible = standing.matches || !constraint_is_plain(job->constraint) ||
-                        !constraint_is_plain(job->prefer) ||
-                        (job->prefer && constraint_matches(job->prefer, kind->spec.features));
-    return standing;
+}
+
+static void match_features(struct placement *placement)
+{
+    const struct request *job = placement->job;
+
+    for (size_t k = 0; k < placement->cluster->kind_count; k++) {
+        const char *features = placement->cluster->kinds[k].spec.features;
+        struct standing *standing = &placement->standings[k];
+
+        standing->matches = constraint_matches(job->constraint, features);
+        standing->possible = standing->matches || !constraint_is_plain(job->constraint) ||
+                             !constraint_is_plain(job->prefer) ||
+                             (job->prefer && constraint_matches(job->prefer, features));
+    }
+    placement->constraint = job->constraint;
+    placement->prefer = job->prefer;
+}
+
+int placement_update(struct placement *placement, struct arena *arena)
+{
+    const struct request *job = placement->job;
+
+    placement->partition_count = 0;
+    placement->exclusive = job->exclusive == 1;
+    find_partitions(placement, arena);
+    mark_nodes(placement, arena);
+    if (arena->failed)
+        return -1;
+
+    if (job->constraint != placement->constraint || job->prefer != placement->prefer)
+        match_features(placement);
+    for (size_t k = 0; k < placement->cluster->kind_count; k++)
+        count_open(placement, k);
+    demand_init(&placement->demand, job, placement->listed);
+    for (size_t k = 0; job->tres_per_socket && k < cluster->kind_count; k++)
+        if (cluster->kinds[k].gpus > 0 && placement->standings[k].open > 0)
+            placement->demand.most_sockets =
+                greater(placement->demand.most_sockets, cluster->kinds[k].spec.sockets);
+    return 0;
 }
 
 int placement_init(struct placement *placement, const struct request *job,
@@ -97,20 +134,14 @@ int placement_init(struct placement *placement, const struct request *job,
 {
     placement->job = job;
     placement->cluster = cluster;
-    placement->partition_count = 0;
     placement->marks = NULL;
     placement->listed = 0;
-    placement->exclusive = job->exclusive == 1;
+    memset(placement->marked, 0, sizeof(placement->marked));
     placement->standings = arena_array(arena, cluster->kind_count, sizeof(struct standing));
-    find_partitions(placement, arena);
-    mark_nodes(placement, arena);
-    if (arena->failed)
+    if (!placement->standings)
         return -1;
-
-    for (size_t k = 0; k < cluster->kind_count; k++)
-        placement->standings[k] = standing_with(placement, k);
-    demand_init(&placement->demand, job, placement->listed);
-    return 0;
+    match_features(placement);
+    return placement_update(placement, arena);
 }
 
 int64_t placement_nodes(const struct placement *placement)

@@ -29,11 +29,18 @@ struct placement {
     unsigned char *marks;       /* one for each node, or NULL if the job names no nodes */
     int64_t listed;
     bool exclusive; /* by its own wish or by a partition's */
+
+    /* The texts that are dear to read, as last read. */
+    const char *marked[4], *constraint, *prefer;
 };
 
 /* Valid while the request does not change. Fails only for want of memory. */
 int placement_init(struct placement *placement, const struct request *job,
                    const struct cluster *cluster, struct arena *arena);
+
+/* Makes it valid again after the request has changed. The earlier texts must not have been freed.
+ */
+int placement_update(struct placement *placement, struct arena *arena);
 
 /* The most nodes that Slurm could allocate. */
 int64_t placement_nodes(const struct placement *placement);

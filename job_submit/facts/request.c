@@ -11,11 +11,13 @@
 #define SHORT_TEXT KIB
 #define PATH_TEXT (4 * KIB)
 #define LONG_TEXT (256 * KIB)
-#define ENV_MOST 200000
+#define ENV_MOST 100000
+#define ENV_MOST_BYTES (6 * MIB) /* execve() takes no more */
 
 /* What fits Slurm's 16-bit and 32-bit fields, beneath their sentinels. */
 #define SMALL_NUMBER 65000
 #define LARGE_NUMBER COUNT_MOST
+#define ANY_NUMBER INT64_C(4294967293) /* where a policy may copy in what the user gave */
 
 #define AT(member, type) #member, FIELD_##type, offsetof(struct request, member)
 
@@ -53,11 +55,11 @@ const struct field request_fields[] = {
     {AT(requeue, FLAG), STAGE_EDIT, 0, 0},
     {AT(exclusive, FLAG), STAGE_SUBMIT, 0, 0},
     {AT(overcommit, FLAG), STAGE_NEVER, 0, 0},
-    {AT(time_limit, MINUTES), STAGE_EDIT, LARGE_NUMBER, 0},
-    {AT(time_min, MINUTES), STAGE_EDIT, LARGE_NUMBER, 0},
+    {AT(time_limit, MINUTES), STAGE_EDIT, ANY_NUMBER, 0},
+    {AT(time_min, MINUTES), STAGE_EDIT, ANY_NUMBER, 0},
     {AT(nice, COUNT), STAGE_EDIT, LARGE_NUMBER, 0},
-    {AT(min_nodes, COUNT), STAGE_EDIT, LARGE_NUMBER, 0},
-    {AT(max_nodes, COUNT), STAGE_PENDING, LARGE_NUMBER, 0},
+    {AT(min_nodes, COUNT), STAGE_EDIT, ANY_NUMBER, 0},
+    {AT(max_nodes, COUNT), STAGE_PENDING, ANY_NUMBER, 0},
     {AT(sockets_per_node, COUNT), STAGE_SUBMIT, SMALL_NUMBER, 0},
     {AT(threads_per_core, COUNT), STAGE_EDIT, SMALL_NUMBER, 0},
     {AT(tasks, COUNT), STAGE_SUBMIT, LARGE_NUMBER, 0},
@@ -193,6 +195,19 @@ struct request request_copy(const struct request *request, struct arena *arena)
     return copy;
 }
 
+static int check_environment(const struct request *request, struct problem *problem)
+{
+    size_t bytes = 0;
+
+    if (request->env_count > ENV_MOST)
+        return problem_set(problem, "environment > %d variables", ENV_MOST);
+    for (size_t i = 0; i < request->env_count && bytes <= ENV_MOST_BYTES; i++)
+        bytes += request->env[i] ? strnlen(request->env[i], ENV_MOST_BYTES + 1) : 0;
+    if (bytes > ENV_MOST_BYTES)
+        return problem_set(problem, "environment > %" PRId64 " bytes", ENV_MOST_BYTES);
+    return 0;
+}
+
 int request_check_size(const struct request *request, struct problem *problem)
 {
     for (size_t i = 0; i < request_field_count; i++) {
@@ -202,9 +217,7 @@ int request_check_size(const struct request *request, struct problem *problem)
         if (text && strnlen(text, (size_t)field->most + 1) > (size_t)field->most)
             return problem_set(problem, "%s > %" PRId64 " bytes", field->name, field->most);
     }
-    if (request->env_count > ENV_MOST)
-        return problem_set(problem, "environment > %d variables", ENV_MOST);
-    return 0;
+    return check_environment(request, problem);
 }
 
 const char *request_getenv(const struct request *request, const char *name)

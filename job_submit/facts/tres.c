@@ -45,24 +45,27 @@ static bool read_count(struct slice word, int64_t *count)
     return true;
 }
 
-/* Whether only the rest of a list such as "(IDX:0,2-3)" lies between here and its bracket. */
-static bool ends_index_list(const char *at, const char *end)
+/* The length of a list in brackets such as "(IDX:0,2-3)" that starts here, or else 1. */
+static size_t step_at(const char *start, const char *end)
 {
-    while (at < end && strchr("0123456789,-", *at))
+    const char *at = start + 1;
+
+    if (*start != '(')
+        return 1;
+    while (at < end && !strchr("(),;", *at))
         at++;
-    return at < end && *at == ')';
+    while (at < end && ((*at >= '0' && *at <= '9') || *at == ',' || *at == '-'))
+        at++;
+    return at < end && *at == ')' ? (size_t)(at - start) : 1;
 }
 
 static struct slice take_entry(struct slice *rest)
 {
     size_t length = 0;
 
-    for (; length < rest->length; length++) {
-        const char *at = rest->start + length;
+    while (length < rest->length && rest->start[length] != ';' && rest->start[length] != ',')
+        length += step_at(rest->start + length, rest->start + rest->length);
 
-        if (*at == ';' || (*at == ',' && !ends_index_list(at, rest->start + rest->length)))
-            break;
-    }
     const struct slice entry = {rest->start, length};
     const size_t taken = length < rest->length ? length + 1 : length;
     *rest = (struct slice){rest->start + taken, rest->length - taken};
@@ -134,6 +137,17 @@ static const char *append(const char *list, struct slice entry, struct arena *ar
     return arena_join(arena, list, arena_slice(arena, entry));
 }
 
+/* In the spelling of `model`, which is that of the running Slurm. */
+static const char *spell_gpus(const struct tres *model, struct slice type, int64_t count,
+                              struct arena *arena)
+{
+    const char sign = memchr(model->text.start, '=', model->text.length) ? '=' : ':';
+
+    return arena_printf(arena, "%.*sgpu%s%.*s%c%" PRId64, (int)model->prefix.length,
+                        model->prefix.start, type.length > 0 ? ":" : "", (int)type.length,
+                        type.start, sign, count);
+}
+
 const char *tres_retype(const char *list, const char *from, const char *type, struct arena *arena)
 {
     struct slice rest = slice_of(list);
@@ -141,15 +155,22 @@ const char *tres_retype(const char *list, const char *from, const char *type, st
     const char *result = NULL;
 
     while (tres_next(&rest, &entry)) {
-        if (slice_is(entry.name, "gpu") && slice_is(entry.type, from)) {
-            const char sign = memchr(entry.text.start, '=', entry.text.length) ? '=' : ':';
-
-            entry.text = slice_of(arena_printf(arena, "%.*sgpu%s%s%c%" PRId64,
-                                               (int)entry.prefix.length, entry.prefix.start,
-                                               *type ? ":" : "", type, sign, entry.count));
-        }
+        if (slice_is(entry.name, "gpu") && slice_is(entry.type, from))
+            entry.text = slice_of(spell_gpus(&entry, slice_of(type), entry.count, arena));
         result = append(result, entry.text, arena);
     }
+    return result;
+}
+
+const char *tres_like(const char *list, int64_t count, struct arena *arena)
+{
+    struct slice rest = slice_of(list);
+    struct tres entry;
+    const char *result = NULL;
+
+    while (tres_next(&rest, &entry))
+        if (slice_is(entry.name, "gpu"))
+            result = spell_gpus(&entry, entry.type, count, arena);
     return result;
 }
 
