@@ -18,7 +18,7 @@ enum api_slot {
     SLOT_KINDS,
     SLOT_CARDS,
     SLOT_PARTITIONS,
-    SLOT_IDENTITY, /* from each kind and card to its index */
+    SLOT_IDENTITY, /* from each kind and card to its index, and back */
 };
 
 /* api_value.c: values on their way in and out. */
@@ -37,7 +37,7 @@ void api_set_number(lua_State *lua, const char *key, int64_t number);
 void api_set_text(lua_State *lua, const char *key, const char *text);
 void api_set_flag(lua_State *lua, const char *key, bool flag);
 
-/* The reverse of api_push_number(). Fractions are rounded up. */
+/* The reverse of api_push_number(). Fractions are rounded up, and vast numbers cut down. */
 int64_t api_to_number(lua_State *lua, int index, const char *name);
 
 /* Pushes the string or list of strings at `index` as one string, and gives that. */
@@ -45,6 +45,9 @@ struct slice api_join(lua_State *lua, int index, const char *name, const char *s
 
 /* Gives the table on top a metatable under which reading a key that `known` lacks is an error. */
 void api_make_strict(lua_State *lua, const char *noun, const char *known);
+
+/* Replaces the table on top with a function that goes through it: what __pairs returns. */
+void api_make_iterator(lua_State *lua);
 
 /* Pushes an empty userdata whose reads and writes call functions with the value on top as upvalue.
  */
@@ -92,6 +95,10 @@ void api_push_library(lua_State *lua);
 /* api_declaration.c: the table that a policy returns, which is alone on the stack. */
 
 void api_read_declaration(lua_State *lua, struct policy *policy);
+
+/* The part of that which a fresh sandbox needs: it leaves the policy itself alone. */
+void api_keep_hooks(lua_State *lua);
+
 enum refusal_code api_to_code(lua_State *lua, int index);
 
 #endif

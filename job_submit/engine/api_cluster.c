@@ -16,6 +16,8 @@ static void set_identity(lua_State *lua, lua_Integer identity)
     lua_pushvalue(lua, -2);
     lua_pushinteger(lua, identity);
     lua_rawset(lua, -3);
+    lua_pushvalue(lua, -2);
+    lua_rawseti(lua, -2, identity);
     lua_pop(lua, 1);
 }
 
@@ -213,7 +215,7 @@ static int candidates(lua_State *lua)
     lua_Integer count = 0;
 
     sandbox_spend(lua, 10 * placement->cluster->kind_count);
-    api_push_cluster_table(lua, SLOT_KINDS);
+    api_push_cluster_table(lua, SLOT_IDENTITY); /* the policy may have sorted ctx.kinds */
     lua_newtable(lua);
     for (size_t k = 0; k < placement->cluster->kind_count; k++) {
         if (fit_kind(placement, k)) {

@@ -166,6 +166,34 @@ static void push_setting(lua_State *lua, const struct option *option, struct opt
         lua_pushstring(lua, value.text);
 }
 
+static int refuse_setting(lua_State *lua)
+{
+    return luaL_error(lua, "ctx.settings is read-only");
+}
+
+static int list_settings(lua_State *lua)
+{
+    lua_pushvalue(lua, lua_upvalueindex(1));
+    api_make_iterator(lua);
+    return 1;
+}
+
+/* Replaces the table on top. It is kept between jobs, so a change for one would reach them all. */
+static void make_read_only(lua_State *lua)
+{
+    static const luaL_Reg methods[] = {
+        {"__newindex", refuse_setting}, {"__pairs", list_settings}, {0}};
+
+    lua_newtable(lua);
+    lua_createtable(lua, 0, 4);
+    api_set_flag(lua, "__metatable", false);
+    lua_pushvalue(lua, -3);
+    lua_setfield(lua, -2, "__index");
+    lua_rotate(lua, -3, -1);
+    luaL_setfuncs(lua, methods, 1);
+    lua_setmetatable(lua, -2);
+}
+
 void api_update_settings(lua_State *lua, struct policy *policy)
 {
     const struct trial *trial = policy->trial;
@@ -179,6 +207,7 @@ void api_update_settings(lua_State *lua, struct policy *policy)
         lua_setfield(lua, -2, policy->option_specs[i].name);
     }
     api_make_strict(lua, "ctx.settings", policy->option_names);
+    make_read_only(lua);
     lua_setfield(lua, -2, "settings");
 
     /* Values with a grant in them die with the verdict, and another's may reuse their address. */

@@ -144,6 +144,15 @@ static void check_keys(lua_State *lua)
     }
 }
 
+void api_keep_hooks(lua_State *lua)
+{
+    luaL_checktype(lua, DECLARATION, LUA_TTABLE);
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
+        get(lua, hook_names[hook], LUA_TFUNCTION);
+        lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_HOOKS + hook);
+    }
+}
+
 void api_read_declaration(lua_State *lua, struct policy *policy)
 {
     check_keys(lua);
@@ -158,10 +167,9 @@ void api_read_declaration(lua_State *lua, struct policy *policy)
     if (get(lua, "settings", LUA_TTABLE))
         read_options(lua, policy);
 
-    for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
         policy->has_hook[hook] = get(lua, hook_names[hook], LUA_TFUNCTION);
-        lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_HOOKS + hook);
-    }
     if (!policy->has_hook[HOOK_REWRITE] && !policy->has_hook[HOOK_CHECK])
         fail(lua, "%s", "a policy needs a check or a rewrite function");
+    api_keep_hooks(lua);
 }

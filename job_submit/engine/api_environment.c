@@ -15,12 +15,23 @@ static int read_variable(lua_State *lua)
     return 1;
 }
 
+static bool has_value(lua_State *lua, const char *name, const char *value)
+{
+    const struct request *job = api_trial(lua)->job;
+    const char *old = request_getenv(job, name);
+
+    sandbox_spend(lua, job->env_count);
+    return old && strcmp(old, value) == 0;
+}
+
 static int write_variable(lua_State *lua)
 {
     struct trial *trial = api_rewriting_trial(lua);
     const char *name = luaL_checkstring(lua, 2);
     const char *value = lua_isnil(lua, 3) ? NULL : api_join(lua, 3, name, ",").start;
 
+    if (value && has_value(lua, name, value)) /* the user's own value may be of any length */
+        return 0;
     if (!*name || strchr(name, '=') || strlen(name) + slice_of(value).length >= VARIABLE_MOST_BYTES)
         return luaL_error(lua, "job.env cannot take that name or so long a value");
     name = arena_string(trial->arena, name);
@@ -36,12 +47,6 @@ static void add_edits(lua_State *lua, const struct request *job)
         sandbox_spend(lua, job->env_count);
         api_set_text(lua, edit->name, request_getenv(job, edit->name));
     }
-}
-
-static int next_variable(lua_State *lua)
-{
-    lua_settop(lua, 2);
-    return lua_next(lua, lua_upvalueindex(1)) ? 2 : 0;
 }
 
 static int list_variables(lua_State *lua)
@@ -61,7 +66,7 @@ static int list_variables(lua_State *lua)
         lua_rawset(lua, -3);
     }
     add_edits(lua, job);
-    lua_pushcclosure(lua, next_variable, 1);
+    api_make_iterator(lua);
     return 1;
 }
 

@@ -6,6 +6,8 @@
 #include "job_submit/facts/tags.h"
 #include "job_submit/facts/tres.h"
 
+#define TYPE_MOST_BYTES 255
+
 static const char *const tres_fields[] = {"tres_per_job", "tres_per_node", "tres_per_socket",
                                           "tres_per_task"};
 
@@ -100,6 +102,24 @@ static void push_gpus_per_node(lua_State *lua)
     push_count(lua, sum_of_asks(lua).per_node);
 }
 
+/* Only for a job that asks for GPUs of one type. Not an error otherwise: users choose that. */
+static void set_gpus_per_node(lua_State *lua, int index)
+{
+    struct trial *trial = api_trial(lua);
+    const struct request *job = trial->job;
+    const int64_t count = api_to_number(lua, index, "gpus_per_node");
+    const char *entry = NULL;
+
+    for (size_t i = 0; !entry && i < COUNT_OF(tres_fields); i++)
+        entry = tres_like(field_text(field_named(tres_fields[i]), job), count, trial->arena);
+    if (count < 1 || count > COUNT_MOST)
+        luaL_error(lua, "job.gpus_per_node must be at least 1");
+    if (!entry || api_placement(lua)->demand.ask_count != 1)
+        return;
+    trial_set_text(trial, field_named("tres_per_node"),
+                   arena_join(trial->arena, tres_without_gpus(job->tres_per_node, trial->arena), entry));
+}
+
 static void push_gpus_per_socket(lua_State *lua)
 {
     push_count(lua, sum_of_asks(lua).per_socket);
@@ -135,7 +155,7 @@ static void set_gpu_type(lua_State *lua, int index)
     const struct demand *demand = &api_placement(lua)->demand;
     const char *type = lua_isnil(lua, index) ? "" : api_join(lua, index, "gpu_type", ",").start;
 
-    if (demand->ask_count != 1 || strpbrk(type, ",;:=( "))
+    if (demand->ask_count != 1 || strpbrk(type, ",;:=( ") || strlen(type) > TYPE_MOST_BYTES)
         luaL_error(lua, "job.gpu_type takes one type, for a job that asks for GPUs of one");
 
     const char *from = arena_slice(trial->arena, demand->asks[0].type);
@@ -257,7 +277,7 @@ const struct job_fact job_facts[] = {
     {"gpus", push_gpus, set_gpus},
     {"gpus_asked", push_gpus_asked, NULL},
     {"gpus_per_job", push_gpus_per_job, NULL},
-    {"gpus_per_node", push_gpus_per_node, NULL},
+    {"gpus_per_node", push_gpus_per_node, set_gpus_per_node},
     {"gpus_per_socket", push_gpus_per_socket, NULL},
     {"gpus_per_task", push_gpus_per_task, NULL},
     {"gpu_type", push_gpu_type, set_gpu_type},

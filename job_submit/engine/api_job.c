@@ -95,11 +95,20 @@ static void follow(struct request *job, const struct field *field, const struct 
         job->default_partition = 0;
 }
 
+/* Not if the user named none, and the cluster has no default. */
+static bool asked_for_partition(const struct trial *trial)
+{
+    struct slice rest = slice_of(trial->inquiry->job->partitions);
+    struct slice first;
+
+    return slice_next(&rest, ",", &first);
+}
+
 static void write_field(lua_State *lua, struct trial *trial, const struct field *field)
 {
     const struct request old = *trial->job;
 
-    if (field->offset == offsetof(struct request, partitions) &&
+    if (field->offset == offsetof(struct request, partitions) && asked_for_partition(trial) &&
         !text_for(lua, field, trial->arena))
         luaL_error(lua, "job.partitions cannot be empty");
     if (field_is_text(field))

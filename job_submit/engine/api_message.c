@@ -2,7 +2,7 @@
 #include "job_submit/engine/api.h"
 #include "job_submit/engine/message.h"
 
-#define MOST_FINDINGS 20
+#define MOST_FINDINGS 20 /* of each outcome */
 #define SENTENCE_BYTES 1000
 #define VALUE_BYTES 200
 
@@ -89,15 +89,28 @@ static const char *sentence(lua_State *lua, int index, int values)
     return trial_printable(api_trial(lua), text, SENTENCE_BYTES);
 }
 
+/* The values may be a card or the like, where reading a missing key is an error. */
+static bool push_particular(lua_State *lua, int values, const char *key)
+{
+    lua_pushstring(lua, key);
+    return lua_rawget(lua, values) != LUA_TNIL;
+}
+
 /* Three of the values are also read by the engine. */
 static void read_particulars(lua_State *lua, int values, struct finding *finding)
 {
-    lua_getfield(lua, values, "degree");
-    finding->degree = api_to_number(lua, -1, "degree");
-    if (lua_getfield(lua, values, "excusable") != LUA_TNIL)
+    if (push_particular(lua, values, "degree"))
+        finding->degree = api_to_number(lua, -1, "degree");
+    if (push_particular(lua, values, "excusable"))
         finding->excusable = lua_toboolean(lua, -1);
-    if (lua_getfield(lua, values, "code") != LUA_TNIL)
+    if (push_particular(lua, values, "code"))
         finding->code = api_to_code(lua, -1);
+}
+
+static void check_values(lua_State *lua, int values)
+{
+    lua_settop(lua, values);
+    luaL_argexpected(lua, lua_isnil(lua, values) || lua_istable(lua, values), values, "table");
 }
 
 static int say(lua_State *lua, enum outcome outcome, int fix, int values)
@@ -110,10 +123,10 @@ static int say(lua_State *lua, enum outcome outcome, int fix, int values)
         .degree = UNSET,
     };
 
-    if (++trial->said > MOST_FINDINGS)
-        return luaL_error(lua, "a policy may say at most %d things about a job", MOST_FINDINGS);
-    lua_settop(lua, values);
-    luaL_argexpected(lua, lua_isnil(lua, values) || lua_istable(lua, values), values, "table");
+    /* No error, or a job with enough faults would make the rule fail, and so get past it. */
+    if (++trial->said[outcome] > MOST_FINDINGS)
+        return 0;
+    check_values(lua, values);
     if (lua_istable(lua, values))
         read_particulars(lua, values, &finding);
 
@@ -147,7 +160,7 @@ static int log_for_admins(lua_State *lua)
 
 static int text(lua_State *lua)
 {
-    lua_settop(lua, 2);
+    check_values(lua, 2);
     push_sentence(lua, 1, 2);
     return 1;
 }

@@ -3,6 +3,8 @@
 
 #include "job_submit/engine/api.h"
 
+#define VAST 1e15
+
 struct trial *api_trial(lua_State *lua)
 {
     const struct policy *policy = sandbox_owner(lua);
@@ -31,8 +33,9 @@ const struct placement *api_placement(lua_State *lua)
 
     if (!placement)
         luaL_error(lua, "ran out of memory");
-    else if (is_fresh && placement->marks)
-        sandbox_spend(lua, placement->cluster->node_count);
+    else if (is_fresh)
+        sandbox_spend(lua, placement->cluster->kind_count +
+                               (placement->marks ? placement->cluster->node_count : 0));
     return placement;
 }
 
@@ -86,9 +89,9 @@ int64_t api_to_number(lua_State *lua, int index, const char *name)
         luaL_error(lua, "%s must be a number, not a %s", name, luaL_typename(lua, index));
     if (number == HUGE_VAL)
         return UNLIMITED;
-    if (!(fabs(number) < 1e15))
+    if (isnan(number))
         luaL_error(lua, "%s is out of range", name);
-    return (int64_t)ceil(number);
+    return (int64_t)ceil(fmax(-VAST, fmin(number, VAST)));
 }
 
 struct slice api_join(lua_State *lua, int index, const char *name, const char *separator)
@@ -134,6 +137,17 @@ void api_make_strict(lua_State *lua, const char *noun, const char *known)
     lua_pushcclosure(lua, read_missing, 2);
     lua_setfield(lua, -2, "__index");
     lua_setmetatable(lua, -2);
+}
+
+static int next_entry(lua_State *lua)
+{
+    lua_settop(lua, 2);
+    return lua_next(lua, lua_upvalueindex(1)) ? 2 : 0;
+}
+
+void api_make_iterator(lua_State *lua)
+{
+    lua_pushcclosure(lua, next_entry, 1);
 }
 
 void api_push_proxy(lua_State *lua, const luaL_Reg *methods)

@@ -45,18 +45,27 @@ static const struct rule *find_rule(const struct reading *reading, struct slice 
     return NULL;
 }
 
+static bool exempts_from(const struct grant *grant, const struct rule *rule)
+{
+    for (size_t i = 0; i < grant->term_count; i++)
+        if (grant->terms[i].rule == rule && grant->terms[i].option < 0)
+            return true;
+    return false;
+}
+
 static int read_exemptions(const struct reading *reading, const struct setting *entry)
 {
     struct grant *grant = reading->grant;
     struct slice rest = slice_of(read_names(reading, entry));
     struct slice id;
 
-    for (size_t count = 0; count < reading->rule_count && slice_next(&rest, ",", &id); count++) {
+    while (slice_next(&rest, ",", &id)) {
         const struct rule *rule = find_rule(reading, id, entry->line);
 
         if (!rule)
             return -1;
-        grant->terms[grant->term_count++] = (struct grant_term){.rule = rule, .option = -1};
+        if (!exempts_from(grant, rule))
+            grant->terms[grant->term_count++] = (struct grant_term){.rule = rule, .option = -1};
     }
     return 0;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "job_submit/engine/bulk.h"
 #include "job_submit/engine/message.h"
 #include "job_submit/engine/tolerance.h"
 #include "job_submit/engine/trial.h"
@@ -35,6 +36,12 @@ static void apply_term(struct trial *trial, const struct grant_term *term, struc
     docket->values = values;
 }
 
+/* The rest ends too if the clock is set back. */
+static bool is_resting(const struct rule *rule, time_t now)
+{
+    return now < rule->resting_until && now >= rule->resting_until - REST_SECONDS;
+}
+
 static struct docket *open_dockets(struct trial *trial)
 {
     const struct rulebook *rulebook = trial->rulebook;
@@ -45,7 +52,7 @@ static struct docket *open_dockets(struct trial *trial)
         const struct rule *rule = &rulebook->rules[i];
 
         dockets[i].values = rule->mode == MODE_OFF ? NULL : rule->values;
-        dockets[i].resting = inquiry->now < rule->resting_until;
+        dockets[i].resting = is_resting(rule, inquiry->now);
     }
     for (size_t i = 0; dockets && i < rulebook->grant_count; i++) {
         const struct grant *grant = &rulebook->grants[i];
@@ -70,16 +77,18 @@ static bool call(struct trial *trial, const struct rule *rule, struct docket *do
     trial->values = docket->values;
     trial->hook = hook;
     trial->arena_limit = trial->arena->size + (size_t)trial->rulebook->config->memory_budget;
-    trial->said = 0;
+    memset(trial->said, 0, sizeof(trial->said));
     trial->wrote = false;
     trial->minds_excuse = docket->minds_excuse;
 
-    const bool done = policy_call(rule->policy, trial, &problem) == SANDBOX_OK;
+    const enum sandbox_result result = policy_call(rule->policy, trial, &problem);
     docket->wrote |= trial->wrote;
     docket->minds_excuse = trial->minds_excuse;
-    if (!done)
+    if (result == SANDBOX_STARVED) /* on_error = skip must not let the job in for that */
+        trial->arena->failed = true;
+    if (result != SANDBOX_OK)
         docket->failure = slice_of(trial_printable(trial, slice_of(problem.text), KIB)).start;
-    return done;
+    return result == SANDBOX_OK;
 }
 
 /* A rule that only warns or audits still checks the job as its own rewrite would have left it. */
@@ -99,7 +108,6 @@ static bool run_rules(struct trial *trial, struct docket *dockets)
 {
     const struct rulebook *rulebook = trial->rulebook;
 
-    trial_reset(trial);
     for (enum hook hook = HOOK_REWRITE; hook < HOOK_COUNT; hook++) {
         for (size_t i = 0; i < rulebook->rule_count; i++) {
             const struct rule *rule = &rulebook->rules[i];
@@ -144,15 +152,13 @@ static bool fails_on_any_job(const struct trial *failed, const struct rule *rule
                                     .job = &job,
                                     .cluster = failed->inquiry->cluster,
                                     .now = failed->inquiry->now};
-    struct verdict verdict = {0};
-    struct trial trial = {.rulebook = failed->rulebook,
-                          .inquiry = &inquiry,
-                          .verdict = &verdict,
-                          .job = &verdict.job,
-                          .arena = &verdict.arena};
     struct docket docket = {.values = rule->values};
+    struct verdict verdict;
+    struct trial trial;
 
-    trial_reset(&trial);
+    if (policy_renew(rule->policy) < 0) /* earlier jobs may have left their mark on its globals */
+        return false;
+    trial_init(&trial, failed->rulebook, &inquiry, &verdict);
     const bool fails = !rehearse(&trial, rule, &docket) && !verdict.arena.failed;
     verdict_free(&verdict);
     return fails;
@@ -163,7 +169,8 @@ static const char *translated(const struct trial *trial, const char *english)
     return catalog_translate(trial->rulebook->catalog, english);
 }
 
-static void report_failure(struct trial *trial, struct rule *rule, const struct docket *docket)
+static void report_failure(struct trial *trial, const struct rule *rule,
+                           const struct docket *docket)
 {
     trial->rule = rule;
     trial->values = docket->values;
@@ -172,13 +179,6 @@ static void report_failure(struct trial *trial, struct rule *rule, const struct 
                           .text = docket->resting ? "it is set aside" : docket->failure,
                           .degree = UNSET,
                       });
-    if (!docket->resting && ++rule->failures >= FAILURES_BEFORE_PROBE &&
-        fails_on_any_job(trial, rule)) {
-        rule->resting_until = trial->inquiry->now + REST_SECONDS;
-        trial_find(trial, (struct finding){.outcome = OUTCOME_SET_ASIDE,
-                                           .text = docket->failure,
-                                           .degree = UNSET});
-    }
     if (rule->on_error == ON_ERROR_REJECT && rule->mode == MODE_ENFORCE)
         trial_find(
             trial,
@@ -192,17 +192,33 @@ static void report_failure(struct trial *trial, struct rule *rule, const struct 
             });
 }
 
+static void count_failure(struct trial *trial, struct rule *rule, const struct docket *docket)
+{
+    if (++rule->failures < FAILURES_BEFORE_PROBE)
+        return;
+    if (!fails_on_any_job(trial, rule)) {
+        rule->failures = 0;
+        return;
+    }
+    rule->resting_until = trial->inquiry->now + REST_SECONDS;
+    trial_find(trial, (struct finding){
+                          .outcome = OUTCOME_SET_ASIDE, .text = docket->failure, .degree = UNSET});
+}
+
 static void close_dockets(struct trial *trial, struct rulebook *rulebook,
                           const struct docket *dockets)
 {
     for (size_t i = 0; i < rulebook->rule_count; i++) {
+        const struct docket *docket = &dockets[i];
         struct rule *rule = &rulebook->rules[i];
 
-        if (!dockets[i].values)
+        if (!docket->values)
             continue;
-        if (dockets[i].failure || dockets[i].resting)
-            report_failure(trial, rule, &dockets[i]);
-        else
+        if (docket->failure || docket->resting)
+            report_failure(trial, rule, docket);
+        if (docket->failure)
+            count_failure(trial, rule, docket);
+        else if (!docket->resting)
             rule->failures = 0;
     }
 }
@@ -226,55 +242,60 @@ static void refuse_for_size(struct trial *trial, const struct problem *problem)
     trial->verdict->findings = finding;
 }
 
-static void try_job(struct rulebook *rulebook, const struct inquiry *inquiry,
-                    struct verdict *verdict)
+/* NULL if memory ran out. */
+static const struct docket *try_job(struct trial *trial)
 {
-    struct problem problem;
-    struct trial trial; /* not zeroed: most of it is the placement, which is large */
+    struct docket *dockets = open_dockets(trial);
 
-    *verdict = (struct verdict){0};
-    trial.rulebook = rulebook;
-    trial.inquiry = inquiry;
-    trial.verdict = verdict;
-    trial.job = &verdict->job;
-    trial.arena = &verdict->arena;
-
-    if (request_check_size(inquiry->job, &problem) < 0) {
-        trial_reset(&trial);
-        refuse_for_size(&trial, &problem);
-        return;
-    }
-    struct docket *dockets = open_dockets(&trial);
-    if (!dockets)
-        return;
-    while (!run_rules(&trial, dockets))
-        continue;
-    close_dockets(&trial, rulebook, dockets);
-    verdict->gpus = trial_gpus(&trial);
+    /* Reading the user's node lists is no rule's work, so it comes out of no rule's budget. */
+    trial_placement(trial);
+    while (!trial->arena->failed && !run_rules(trial, dockets))
+        trial_reset(trial);
+    trial->verdict->gpus = trial_gpus(trial);
+    return trial->arena->failed ? NULL : dockets;
 }
 
-static void weigh_against_before(struct rulebook *rulebook, const struct inquiry *inquiry,
+static void weigh_against_before(const struct rulebook *rulebook, const struct inquiry *inquiry,
                                  struct verdict *verdict)
 {
     struct inquiry earlier = *inquiry;
     struct verdict before;
+    struct trial trial;
 
     earlier.job = inquiry->before;
-    try_job(rulebook, &earlier, &before);
-    if (before.arena.failed)
-        verdict->arena.failed = true;
-    else
+    trial_init(&trial, rulebook, &earlier, &before);
+    if (try_job(&trial))
         tolerance_apply(verdict, &before, inquiry, rulebook->config);
+    else
+        verdict->arena.failed = true;
     verdict_free(&before);
+}
+
+static void hear(struct trial *trial, struct rulebook *rulebook)
+{
+    const struct inquiry *inquiry = trial->inquiry;
+    const struct docket *dockets = try_job(trial);
+
+    if (!dockets)
+        return;
+    if (inquiry->before && (trial->verdict->findings || inquiry->predates_rules))
+        weigh_against_before(rulebook, inquiry, trial->verdict);
+    /* Only now, so that no refusal for a rule's failure is tolerated: it may hide a worse job. */
+    close_dockets(trial, rulebook, dockets);
 }
 
 int judge(struct rulebook *rulebook, const struct inquiry *inquiry, struct verdict *verdict)
 {
-    try_job(rulebook, inquiry, verdict);
-    if (inquiry->before && !verdict->arena.failed && (verdict->findings || inquiry->predates_rules))
-        weigh_against_before(rulebook, inquiry, verdict);
+    struct problem problem;
+    struct trial trial;
 
-    verdict->accepted = true;
+    trial_init(&trial, rulebook, inquiry, verdict);
+    if (bulk_check(inquiry, &problem) < 0)
+        refuse_for_size(&trial, &problem);
+    else
+        hear(&trial, rulebook);
+
+    verdict->accepted = !verdict->arena.failed;
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
         if (finding->outcome == OUTCOME_REFUSED && verdict->accepted) {
             verdict->accepted = false;

@@ -80,11 +80,13 @@ static const char *parse_list(const char *text, struct arena *arena)
 {
     struct slice rest = slice_of(text);
     struct slice item;
-    const char *list = "";
+    struct text list = {0};
 
-    while (slice_next(&rest, ", \t\"'", &item))
-        list = arena_join(arena, list, arena_slice(arena, item));
-    return list;
+    while (slice_next(&rest, ", \t\"'", &item)) {
+        text_add(&list, list.length > 0 ? "," : "");
+        text_add_bytes(&list, item.start, item.length);
+    }
+    return arena_adopt(arena, &list);
 }
 
 int option_parse(const struct option *option, const char *text, struct option_value *value,

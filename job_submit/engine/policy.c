@@ -1,11 +1,13 @@
 #include "job_submit/engine/policy.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "job_submit/engine/api.h"
 
-static int load(lua_State *lua)
+/* Leaves what the file returns on the stack. */
+static void run_source(lua_State *lua)
 {
     struct policy *policy = sandbox_owner(lua);
     struct slice source = policy->source;
@@ -20,7 +22,19 @@ static int load(lua_State *lua)
     slice_skip(&source, "\xEF\xBB\xBF"); /* the byte-order mark of a Windows editor */
     sandbox_load(lua, policy->path, source.start, source.length);
     lua_call(lua, 0, 1);
-    api_read_declaration(lua, policy);
+}
+
+static int load(lua_State *lua)
+{
+    run_source(lua);
+    api_read_declaration(lua, sandbox_owner(lua));
+    return 0;
+}
+
+static int load_again(lua_State *lua)
+{
+    run_source(lua);
+    api_keep_hooks(lua);
     return 0;
 }
 
@@ -34,14 +48,18 @@ static void name_file(const char *path, struct problem *problem)
         problem_set(problem, "%s: %s", path, bare.text);
 }
 
-static int start(struct policy *policy, struct sandbox_budget budget, struct problem *problem)
+static enum sandbox_result start(struct policy *policy, struct problem *problem)
 {
-    if (!policy->arena.failed) {
-        policy->sandbox = sandbox_create(budget, policy, problem);
-        if (!policy->sandbox || sandbox_run(policy->sandbox, load, problem) != SANDBOX_OK)
-            return -1;
-    }
-    return policy->arena.failed ? problem_set(problem, "ran out of memory") : 0;
+    enum sandbox_result result = SANDBOX_STARVED;
+
+    if (!policy->arena.failed)
+        policy->sandbox = sandbox_create(policy->budget, policy, problem);
+    if (policy->sandbox)
+        result = sandbox_run(policy->sandbox, load, problem);
+    if (!policy->arena.failed)
+        return result;
+    problem_set(problem, "ran out of memory");
+    return SANDBOX_STARVED;
 }
 
 struct policy *policy_create(const char *id, const char *path, struct slice source,
@@ -56,9 +74,13 @@ struct policy *policy_create(const char *id, const char *path, struct slice sour
     policy->id = arena_string(&policy->arena, id);
     policy->path = arena_string(&policy->arena, path);
     policy->source = (struct slice){arena_slice(&policy->arena, source), source.length};
-    if (start(policy, budget, problem) < 0) {
+    policy->budget = budget;
+
+    const enum sandbox_result result = start(policy, problem);
+    if (result != SANDBOX_OK) {
         name_file(path, problem);
         policy_destroy(policy);
+        errno = result == SANDBOX_STARVED ? ENOMEM : EINVAL;
         return NULL;
     }
     return policy;
@@ -71,6 +93,21 @@ void policy_destroy(struct policy *policy)
     sandbox_destroy(policy->sandbox);
     arena_free(&policy->arena);
     free(policy);
+}
+
+int policy_renew(struct policy *policy)
+{
+    struct sandbox *fresh = sandbox_create(policy->budget, policy, NULL);
+
+    if (!fresh || sandbox_run(fresh, load_again, NULL) != SANDBOX_OK) {
+        sandbox_destroy(fresh);
+        return -1;
+    }
+    sandbox_destroy(policy->sandbox);
+    policy->sandbox = fresh;
+    policy->cluster_serial = 0;
+    policy->options = NULL;
+    return 0;
 }
 
 const struct option *policy_option(const struct policy *policy, struct slice name)
@@ -99,5 +136,7 @@ enum sandbox_result policy_call(struct policy *policy, struct trial *trial, stru
 
     const enum sandbox_result result = sandbox_run(policy->sandbox, call, problem);
     policy->trial = NULL;
+    if (result == SANDBOX_OUT_OF_MEMORY)
+        policy_renew(policy);
     return result;
 }

@@ -22,14 +22,17 @@ enum waiver {
 
 struct policy {
     struct sandbox *sandbox;
+    struct sandbox_budget budget;
     struct trial *trial; /* the call in progress */
     bool has_hook[HOOK_COUNT];
     uint64_t cluster_serial;            /* of the cluster whose tables its Lua state holds */
     const struct option_value *options; /* the values that its ctx.settings holds */
 
+    /* These never change, so another thread may read them while the policy is at work. */
     const char *id;
     const char *path;
     struct slice source;
+
     const char *summary;
     const char *why; /* or NULL */
     int64_t order;
@@ -41,15 +44,18 @@ struct policy {
     struct arena arena;
 };
 
-/* The problem names the file and line. */
+/* The problem names the file and line. errno is ENOMEM if the machine's memory is to blame. */
 struct policy *policy_create(const char *id, const char *path, struct slice source,
                              struct sandbox_budget budget, struct problem *problem);
 void policy_destroy(struct policy *policy);
 
+/* Loads it again into a fresh sandbox, with empty globals. If that fails, it keeps the old one. */
+int policy_renew(struct policy *policy);
+
 /* NULL if it declares no such setting. */
 const struct option *policy_option(const struct policy *policy, struct slice name);
 
-/* Runs the trial's hook on the trial's job. */
+/* Runs the trial's hook on the trial's job. A policy that runs out of memory is renewed. */
 enum sandbox_result policy_call(struct policy *policy, struct trial *trial,
                                 struct problem *problem);
 

@@ -19,7 +19,7 @@ struct loading {
     struct problem_list *problems;         /* of the policies and messages */
     struct problem_list *setting_problems; /* of conduct.conf */
     const char *unloaded;                  /* the policies that are there but broken */
-    bool failed;
+    bool failed;                           /* for want of memory */
 };
 
 /* The length of NAME in NAME.lua, or 0 if the file is no policy. */
@@ -47,16 +47,18 @@ const struct rule *rulebook_rule(const struct rulebook *rulebook, const char *id
     return NULL;
 }
 
-static struct policy *compile(const struct loading *loading, const char *id, const char *path,
+static struct policy *compile(struct loading *loading, const char *id, const char *path,
                               struct slice source, struct problem *problem)
 {
     const struct config *config = loading->rulebook->config;
     const struct sandbox_budget budget = {config->time_budget, config->memory_budget};
+    struct policy *policy = policy_create(id, path, source, budget, problem);
 
-    return policy_create(id, path, source, budget, problem);
+    loading->failed |= !policy && errno == ENOMEM;
+    return policy;
 }
 
-static struct policy *read_policy(const struct loading *loading, const char *id, const char *path,
+static struct policy *read_policy(struct loading *loading, const char *id, const char *path,
                                   struct problem *problem)
 {
     struct text source = {0};
@@ -64,14 +66,16 @@ static struct policy *read_policy(const struct loading *loading, const char *id,
 
     if (is_fixed_section(id) || rulebook_rule(loading->rulebook, id))
         problem_set(problem, "%s: the name %s is taken", path, id);
-    else if (file_read(path, POLICY_MOST_BYTES, &source, problem) == 0)
+    else if (file_read(path, POLICY_MOST_BYTES, &source, problem) < 0)
+        loading->failed |= errno == ENOMEM;
+    else
         policy = compile(loading, id, path, (struct slice){text_string(&source), source.length},
                          problem);
     text_free(&source);
     return policy;
 }
 
-static struct policy *last_good_policy(const struct loading *loading, const char *id)
+static struct policy *last_good_policy(struct loading *loading, const char *id)
 {
     const struct rule *rule = rulebook_rule(loading->previous, id);
     struct problem problem;
@@ -116,6 +120,7 @@ static void keep_previous_rules(struct loading *loading, int error)
     const size_t count = loading->previous ? loading->previous->rule_count : 0;
     char reason[128];
 
+    loading->failed |= error == ENOMEM;
     problem_list_add(loading->problems, "%s: %s; %s", loading->rulebook->config->policy_dir,
                      strerror_r(error, reason, sizeof(reason)),
                      count > 0 ? "the rules keep their last good versions" : "NO rule is enforced");
@@ -203,6 +208,8 @@ static void load_grants(struct loading *loading)
                             loading->setting_problems) == 0)
             rulebook->grant_count++;
     }
+    for (size_t i = 0; i < rulebook->rule_count; i++) /* their arenas hold the granted values */
+        loading->failed |= rulebook->rules[i].policy->arena.failed;
 }
 
 /* Takes over `file`. */
@@ -266,11 +273,16 @@ static struct rulebook *choose(struct attempt *edit, const char *policy_dir,
                                const struct rulebook *previous, struct problem_list *problems)
 {
     struct attempt kept = {0};
+    const bool in_doubt =
+        previous && edit->rulebook && problem_list_total(&edit->setting_problems) > 0;
 
-    if (previous && edit->rulebook && problem_list_total(&edit->setting_problems) > 0)
+    if (in_doubt)
         try_settings(&kept, settings_copy(previous->config->file), policy_dir, previous);
-    const bool keep = kept.rulebook && problem_list_total(&kept.setting_problems) <
-                                           problem_list_total(&edit->setting_problems);
+
+    /* If memory ran out, `kept` wins with no rulebook, so that the broken edit does not. */
+    const bool keep =
+        in_doubt && (!kept.rulebook || problem_list_total(&kept.setting_problems) <
+                                           problem_list_total(&edit->setting_problems));
     struct attempt *winner = keep ? &kept : edit;
     struct attempt *loser = keep ? edit : &kept;
 

@@ -15,18 +15,36 @@ void trial_restore(struct trial *trial, const struct request *job)
 void trial_reset(struct trial *trial)
 {
     trial_restore(trial, trial->inquiry->job);
-    trial->script.start = NULL;
     trial->verdict->findings = NULL;
     trial->verdict->changes = NULL;
     trial->verdict->exception = NULL;
 }
 
+/* It zeroes little: most of a trial is the placement, which is large. */
+void trial_init(struct trial *trial, const struct rulebook *rulebook, const struct inquiry *inquiry,
+                struct verdict *verdict)
+{
+    *verdict = (struct verdict){0};
+    trial->rulebook = rulebook;
+    trial->inquiry = inquiry;
+    trial->verdict = verdict;
+    trial->job = &verdict->job;
+    trial->arena = &verdict->arena;
+    trial->script.start = NULL;
+    trial->placement.job = NULL;
+    trial_reset(trial);
+}
+
 const struct placement *trial_placement(struct trial *trial)
 {
-    if (!trial->placed)
+    struct placement *placement = &trial->placement;
+
+    if (!trial->placed && placement->job)
+        trial->placed = placement_update(placement, trial->arena) == 0;
+    else if (!trial->placed)
         trial->placed =
-            !placement_init(&trial->placement, trial->job, trial->inquiry->cluster, trial->arena);
-    return trial->placed ? &trial->placement : NULL;
+            placement_init(placement, trial->job, trial->inquiry->cluster, trial->arena) == 0;
+    return trial->placed ? placement : NULL;
 }
 
 int64_t trial_gpus(struct trial *trial)
@@ -176,7 +194,7 @@ void trial_find(struct trial *trial, struct finding finding)
     finding.rule = rule->policy->id;
     if (finding.outcome == OUTCOME_TOLD && rule->mode != MODE_ENFORCE)
         return;
-    if (finding.outcome == OUTCOME_REFUSED && finding.kind && !trial->minds_excuse &&
+    if (finding.outcome == OUTCOME_REFUSED && finding.excusable && !trial->minds_excuse &&
         trial_excuse(trial))
         return;
 

@@ -18,14 +18,18 @@ struct trial {
     const struct rule *rule;
     const struct option_value *values; /* the rule's, with the owner's grants laid over them */
     enum hook hook;
-    int said;          /* findings so far */
-    bool wrote;        /* it has changed the job */
-    bool minds_excuse; /* it has called ctx.excused(), and so waives the rule itself */
+    int said[OUTCOME_COUNT]; /* findings so far */
+    bool wrote;              /* it has changed the job */
+    bool minds_excuse;       /* it has called ctx.excused(), and so waives the rule itself */
 
     int64_t gpus; /* UNSET until worked out, like the placement */
-    bool placed;
+    bool placed;  /* the placement is up to date; its `job` is NULL until it has first been made */
     struct placement placement;
 };
+
+/* Empties the verdict, and leaves the trial as trial_reset() does. */
+void trial_init(struct trial *trial, const struct rulebook *rulebook, const struct inquiry *inquiry,
+                struct verdict *verdict);
 
 /* Starts over from the job as it was asked for, with nothing found or changed. */
 void trial_reset(struct trial *trial);
