@@ -14,6 +14,7 @@
 
 struct inspection {
     const struct config *config;
+    const char *node_name;
     struct state *state;
     bool remembers; /* whether the state comes from an earlier run of this boot */
     struct crew *crew;

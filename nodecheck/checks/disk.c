@@ -67,7 +67,7 @@ static const struct worker *worker_for(struct crew *crew, const struct disk_plan
 
 static const void *start(struct inspection *inspection)
 {
-    struct disk_plan *plan = disk_plan_create(inspection->config, inspection->state->node);
+    struct disk_plan *plan = disk_plan_create(inspection->config, inspection->node_name);
 
     for (size_t i = 0; plan && i < plan->count; i++)
         plan->targets[i].worker = worker_for(inspection->crew, plan, i);

@@ -135,24 +135,23 @@ static void visit_siblings(struct pass *pass, struct process *process, int64_t p
     closedir(folder);
 }
 
-static void consider_outsider(struct pass *pass, struct thread leader)
+static void consider_outsider(struct pass *pass, struct thread leader,
+                              const struct thread_stat *stat)
 {
     const struct thread whole = {leader.root, leader.pid, 0};
     struct task_list *outsiders = &pass->census->outsiders;
     struct thread_status status;
-    struct thread_stat stat;
 
     if (outsiders->count == CENSUS_TASKS_MAX || !procfs_status(leader, &status) ||
         status.uid < pass->request->least_uid || status.uid == NOBODY_UID || job_of(leader).in_job)
         return;
-    procfs_stat(whole, &stat);
 
-    struct task task = task_from(leader, &stat, &status);
+    struct task task = task_from(leader, stat, &status);
 
-    task.progress = stat.cpu_ms;
-    task.age_ms = pass->uptime_ms - stat.started_ms;
+    task.progress = stat->cpu_ms;
+    task.age_ms = pass->uptime_ms - stat->started_ms;
     task.holds_gpu = procfs_holds_gpu(whole);
-    if (task.holds_gpu || stat.cpu_ms >= pass->request->least_cpu_ms)
+    if (task.holds_gpu || stat->cpu_ms >= pass->request->least_cpu_ms)
         outsiders->items[outsiders->count++] = task;
 }
 
@@ -166,13 +165,14 @@ static void visit_process(struct pass *pass, int64_t pid)
     memset(&process, 0, offsetof(struct process, threads));
     pass->census->reading = pid;
     pass->census->threads++;
-    procfs_stat(leader, &stat);
+    /* The shorter path costs less, and what it says of the state is the leader's. */
+    procfs_stat((struct thread){pass->root, pid, 0}, &stat);
     visit_thread(&process, leader, &stat);
     if (!stat.of_kernel)
         visit_siblings(pass, &process, pid);
     keep_process(pass, &process);
     if (!stat.of_kernel && pass->request->wants_outsiders)
-        consider_outsider(pass, leader);
+        consider_outsider(pass, leader, &stat);
 }
 
 /* The clock by which that tree's processes started. */

@@ -17,9 +17,12 @@ enum standing decide_standing(const struct node_record *node, const struct state
         return STANDING_FOREIGN;
     if (!node->drained)
         return node->down ? STANDING_FOREIGN : STANDING_IN_SERVICE;
-    if (reason_is_kill_task(&node->reason))
-        return config->modes[CHECK_KILL_TASK] == MODE_ENFORCE ? STANDING_OURS : STANDING_FOREIGN;
-    return is_our_reason(&node->reason, state) ? STANDING_OURS : STANDING_FOREIGN;
+    if (!reason_is_kill_task(&node->reason))
+        return is_our_reason(&node->reason, state) ? STANDING_OURS : STANDING_FOREIGN;
+    /* Slurm writes its reason over an admin's, whose drain it is all the same. */
+    if (*state->foreign.text || config->modes[CHECK_KILL_TASK] != MODE_ENFORCE)
+        return STANDING_FOREIGN;
+    return STANDING_OURS;
 }
 
 static bool needs_reboot(const struct findings *findings)

@@ -30,6 +30,7 @@ void state_note_in_service(struct state *state)
         state->incident = (struct incident){.history = state->incident.history};
     *state->reason.text = '\0';
     *state->asked.text = '\0';
+    *state->foreign.text = '\0';
     state->clean_runs = 0;
     state->may_reboot = true;
 }
@@ -37,8 +38,9 @@ void state_note_in_service(struct state *state)
 void state_note_drained(struct state *state, const struct reason *reason)
 {
     state->reason = *reason;
+    *state->foreign.text = '\0';
     for (size_t i = 0; i < state->holds.count; i++)
-        state->holds.items[i].shown |= reason_names(reason, state->holds.items[i].cause);
+        state->holds.items[i].shown |= reason_stands_for(reason, state->holds.items[i].cause);
 }
 
 const struct sighting *sightings_find(const struct sightings *sightings, const struct task *task)

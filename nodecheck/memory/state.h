@@ -76,9 +76,10 @@ struct incident {
 
 struct state {
     char boot_id[40];
-    char node[NODE_NAME_MAX];
-    struct reason reason; /* ours, when the node last had it */
-    struct reason asked;  /* which a controller that then fell silent may have taken */
+    char node[NODE_NAME_MAX]; /* as slurmd gave it */
+    struct reason reason;     /* ours, when the node last had it */
+    struct reason asked;      /* which a controller that then fell silent may have taken */
+    struct reason foreign;    /* of somebody else's drain, which Slurm may since have overwritten */
     int64_t clean_runs;
     int64_t gpus_expected;
     bool may_reboot; /* the node has been in service since its last reboot, or request for one */

@@ -84,6 +84,7 @@ static const struct member STATE[] = {
     {"node", MEMBER_STRING, AT(state, node)},
     {"reason", MEMBER_STRING, AT(state, reason.text)},
     {"asked", MEMBER_STRING, AT(state, asked.text)},
+    {"foreign", MEMBER_STRING, AT(state, foreign.text)},
     {"clean_runs", MEMBER_NUMBER, AT(state, clean_runs)},
     {"gpus_expected", MEMBER_NUMBER, AT(state, gpus_expected)},
     {"may_reboot", MEMBER_FLAG, AT(state, may_reboot)},

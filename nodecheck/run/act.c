@@ -36,13 +36,16 @@ static void describe_standing(struct run *run)
 {
     const struct node_record *node = &run->inspection.node;
     struct findings *findings = &run->report->findings;
-    char outlook[96] = "";
+    char outlook[REASON_MAX + 64] = "";
 
     if (run->inspection.standing == STANDING_IN_SERVICE) {
-        findings_add(findings, "slurm", VERDICT_OK, "", "%s is in service", run->state.node);
+        findings_add(findings, "slurm", VERDICT_OK, "", "%s is in service", run->report->node);
         return;
     }
-    if (run->inspection.standing == STANDING_FOREIGN)
+    if (reason_is_kill_task(&node->reason) && *run->state.foreign.text)
+        FIELD_SET(outlook, "; it stays so, having been drained before that for \"%s\"",
+                  run->state.foreign.text);
+    else if (run->inspection.standing == STANDING_FOREIGN)
         FIELD_SET(outlook, "; that is not nodecheck's to change");
     else if (node->restarting)
         FIELD_SET(outlook, "; it waits for a reboot or a power-down");
@@ -50,7 +53,7 @@ static void describe_standing(struct run *run)
         FIELD_SET(outlook, "; clean runs: %" PRId64 " of %" PRId64, run->state.clean_runs,
                   run->config->clean_runs);
     findings_add(findings, "slurm", VERDICT_OK, "", "%s is %s, with the reason \"%s\"%s",
-                 run->state.node, node->drained ? "drained" : "out of service", node->reason.text,
+                 run->report->node, node->drained ? "drained" : "out of service", node->reason.text,
                  outlook);
 }
 
@@ -66,7 +69,7 @@ static void describe_action(struct run *run, enum action action)
     run->report->action = action;
     findings_add(&run->report->findings, "slurm", VERDICT_OK, "", "%s%s %s%s",
                  is_dry ? "would " : "", is_dry ? WORDS[action].to_do : WORDS[action].done,
-                 run->state.node, more);
+                 run->report->node, more);
 }
 
 static bool carry_out(struct run *run, enum action action)
@@ -79,7 +82,7 @@ static bool carry_out(struct run *run, enum action action)
     run_wait(run, ACT_MS, ACTED_BY_MS);
     if (worker->state != WORKER_DONE) {
         findings_add(&run->report->findings, "slurm", VERDICT_UNKNOWN, "cannot change the node",
-                     "could not %s %s: %s", WORDS[action].to_do, run->state.node,
+                     "could not %s %s: %s", WORDS[action].to_do, run->report->node,
                      worker->problem.text);
         return false;
     }

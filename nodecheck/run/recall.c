@@ -78,10 +78,10 @@ static void name_node(struct run *run)
         if (*state->node && strcmp(state->node, given) != 0)
             memset(state, 0, sizeof *state);
         FIELD_SET(state->node, "%s", given);
-    } else if (!*state->node && gethostname(state->node, sizeof state->node - 1) == 0) {
-        *strchrnul(state->node, '.') = '\0';
     }
     FIELD_SET(run->report->node, "%s", state->node);
+    if (!*state->node && gethostname(run->report->node, sizeof run->report->node - 1) == 0)
+        *strchrnul(run->report->node, '.') = '\0';
 }
 
 /* Returns whether the state is of this boot. */

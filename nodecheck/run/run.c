@@ -45,19 +45,21 @@ static int read_node(const void *controller, void *record, struct problem *probl
     return controller_read(controller, record, problem);
 }
 
-static void note_node(struct run *run, const struct worker *worker)
+static void note_node(struct run *run, const struct node_record *node)
 {
-    struct inspection *inspection = &run->inspection;
+    const enum standing standing = decide_standing(node, &run->state, run->config);
 
-    if (worker->state != WORKER_DONE)
-        return;
-    inspection->node = *(const struct node_record *)worker->result;
-    inspection->standing = decide_standing(&inspection->node, &run->state, run->config);
-    if (inspection->standing == STANDING_IN_SERVICE)
+    run->inspection.node = *node;
+    run->inspection.standing = standing;
+    if (standing == STANDING_IN_SERVICE) {
         state_note_in_service(&run->state);
-    if (inspection->standing == STANDING_OURS && reason_has_our_prefix(&inspection->node.reason)) {
-        holds_recover(&run->state, &inspection->node.reason);
-        state_note_drained(&run->state, &inspection->node.reason);
+    } else if (!node->drained || reason_is_kill_task(&node->reason)) {
+        return;
+    } else if (standing == STANDING_FOREIGN) {
+        run->state.foreign = node->reason;
+    } else {
+        holds_recover(&run->state, &node->reason);
+        state_note_drained(&run->state, &node->reason);
     }
 }
 
@@ -84,13 +86,14 @@ static void inspect(struct run *run)
             started[check] = CHECKS[check]->start(&run->inspection);
     crew_wait(&run->crew, run->config->timeout_ms);
     run->inspection.now_ms = clock_now();
-    note_node(run, node);
+    if (node->state == WORKER_DONE)
+        note_node(run, node->result);
     for (enum check_id check = 0; check < CHECK_COUNT; check++)
         if (run->config->modes[check] != MODE_OFF)
             judge(run, check, started[check]);
     if (node->state != WORKER_DONE)
         findings_add(&run->report->findings, "slurm", VERDICT_UNKNOWN, "cannot read the node",
-                     "the state of %s cannot be read, so it is left alone: %s", run->state.node,
+                     "the state of %s cannot be read, so it is left alone: %s", run->report->node,
                      node->problem.text);
 }
 
@@ -144,9 +147,10 @@ int run_health_check(const struct config *config, struct report *report, struct 
     run->started_ms = clock_now();
     run->config = config;
     run->report = report;
-    run->controller = (struct controller){config->slurm_conf, config->scontrol, run->state.node};
+    run->controller = (struct controller){config->slurm_conf, config->scontrol, report->node};
     run->inspection = (struct inspection){
         .config = config,
+        .node_name = report->node,
         .state = &run->state,
         .crew = &run->crew,
         .findings = &report->findings,

@@ -78,3 +78,11 @@ bool reason_names(const struct reason *reason, const char *cause)
             return true;
     return false;
 }
+
+bool reason_stands_for(const struct reason *reason, const char *cause)
+{
+    struct reason longer = *reason;
+
+    return reason_names(reason, cause) ||
+           !field_append(longer.text, sizeof longer.text, SEPARATOR, cause);
+}

@@ -33,4 +33,7 @@ bool reason_next_cause(const struct reason *reason, const char **cursor, char ca
 
 bool reason_names(const struct reason *reason, const char *cause);
 
+/* Names the cause, or would if it had room. */
+bool reason_stands_for(const struct reason *reason, const char *cause);
+
 #endif

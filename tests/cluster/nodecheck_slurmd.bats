@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# A real slurmd runs nodecheck, on the real /proc.
+
+load nodecheck
+
+setup_file() {
+    # Slurm passes no arguments, so a script points nodecheck at the current test's settings.
+    export HOOK=$BATS_FILE_TMPDIR/hook
+    cat >"$HOOK" <<END
+#!/bin/sh
+exec "$BUILD/nodecheck" --config "$BATS_FILE_TMPDIR/current.conf"
+END
+    chmod +x "$HOOK"
+    start_one_node --slurm-conf "HealthCheckProgram=$HOOK
+HealthCheckInterval=1
+UnkillableStepProgram=$HOOK
+UnkillableStepTimeout=3
+KillWait=1"
+}
+
+# Usage: switch_on LINE...
+switch_on() {
+    PROC=/proc configure "$@" '[gpu]' 'mode = off'
+    cp "$HERE/nodecheck.conf" "$BATS_FILE_TMPDIR/next.conf"
+    mv "$BATS_FILE_TMPDIR/next.conf" "$BATS_FILE_TMPDIR/current.conf"
+}
+
+teardown() {
+    rm -f "$BATS_FILE_TMPDIR/current.conf"
+    clean_up
+    cluster_teardown
+}
+
+@test "a tmpfs that is really full drains the node, which runs jobs again once there is room" {
+    mount_tmpfs "$HERE/scratch"
+    switch_on '[disk scratch]' "path = $HERE/scratch"
+    run ! dd if=/dev/zero of="$HERE/scratch/data" bs=4k
+    eventually assert_drained "nodecheck: disk $HERE/scratch nearly full"
+    job=$(submit "$USER_A" --output=/dev/null)
+    assert_field "$job" JobState PENDING
+
+    rm "$HERE/scratch/data"
+    eventually assert_in_service
+    wait_running "$job"
+}
+
+@test "Kill task failed: the admins hear of a real unkillable task, and the node returns when it ends" {
+    start_webhook
+    mount_dead "$HERE/dead"
+    switch_on "$NOTIFY"
+    job=$(submit "$USER_A" --output=/dev/null --wrap="touch started; exec stat $HERE/dead/file" \
+        --chdir="$CLUSTER/work")
+    eventually test -e "$CLUSTER/work/started"
+    eventually pgrep -f "^stat $HERE/dead/file"
+    scancel "$job"
+
+    eventually -t 60 assert_drained 'nodecheck: Kill task failed'
+    eventually grep -qF "user $USER_A, job $job), which is still stuck at request_wait_answer" \
+        "$WEBHOOK/bodies"
+    assert_contains "$(last_notice)" 'no fault of a GPU'
+    assert_contains "$(last_notice)" 'stack: request_wait_answer'
+
+    kill "$DEAD_MOUNT_PID"
+    eventually assert_in_service
+    eventually grep -qF '"undrain"' "$WEBHOOK/bodies"
+}

@@ -1,0 +1,71 @@
+# A stand-in for /proc on a machine with the NVIDIA driver, in the folder $PROC.
+# shellcheck disable=SC2034 # The test files use the stacks.
+
+STACK_IN_DRIVER='[<0>] os_acquire_rwlock_write+0x42/0x60 [nvidia]
+[<0>] rm_cleanup_file_private+0x4a/0x190 [nvidia]
+[<0>] nvidia_close+0x153/0x390 [nvidia]
+[<0>] __fput+0x9f/0x260
+[<0>] do_exit+0x217/0x3c0'
+
+STACK_IN_NFS='[<0>] rpc_wait_bit_killable+0x11/0x70 [sunrpc]
+[<0>] nfs4_proc_getattr+0x7f/0x130 [nfsv4]
+[<0>] vfs_statx+0xa5/0x130'
+
+# The driver was asked to pin a page of a file, and waits for the filesystem.
+STACK_DRIVER_ON_FUSE='[<0>] folio_wait_bit_common+0x13d/0x350
+[<0>] filemap_fault+0x5b1/0xa20
+[<0>] os_lock_user_pages+0xa4/0x170 [nvidia]
+[<0>] nvidia_unlocked_ioctl+0x69c/0x920 [nvidia]'
+
+STACK_ON_MEMORY_LOCK='[<0>] rwsem_down_write_slowpath+0x2a1/0x530
+[<0>] uvm_va_space_mm_register+0x31/0x90 [nvidia_uvm]'
+
+fake_boot() {
+    mkdir -p "$PROC/sys/kernel/random"
+    cat /proc/sys/kernel/random/uuid >"$PROC/sys/kernel/random/boot_id"
+    echo '90000.00 1.00' >"$PROC/uptime"
+}
+
+gpu_information() {
+    echo "$PROC/driver/nvidia/gpus/0000:0$1:00.0/information"
+}
+
+# Usage: fake_gpus COUNT
+fake_gpus() {
+    local minor
+    rm -rf "$PROC/driver"
+    mkdir -p "$PROC/driver/nvidia/gpus"
+    for ((minor = 0; minor < $1; minor++)); do
+        mkdir "$(dirname "$(gpu_information $minor)")"
+        printf 'Model: \t\t NVIDIA A100\nDevice Minor: \t %d\nGPU Excluded:\t No\n' $minor \
+            >"$(gpu_information $minor)"
+    done
+}
+
+# Usage: wedge_gpu MINOR
+# Opening a FIFO waits for ever, as asking a wedged driver does.
+wedge_gpu() {
+    rm "$(gpu_information "$1")"
+    mkfifo "$(gpu_information "$1")"
+}
+
+# Usage: fake_task PID [KEY=VALUE...]
+# The keys, and what they are unless given, are those of the first `local` line.
+fake_task() {
+    local pid=$1 tid=$1 name=python3 state=D uid=1 stack='' killed=0 gpu=0 job='' switches=7 cpu=0
+    local folder "${@:2}"
+    folder=$PROC/$pid/task/$tid
+    mkdir -p "$folder/fd"
+    printf 'Name:\t%s\nState:\t%s\nUid:\t%d\t%d\nSigPnd:\t%016x\nvoluntary_ctxt_switches:\t%d\n' \
+        "${name//$'\n'/\\n}" "$state" "$uid" "$uid" $((killed * 256)) "$switches" >"$folder/status"
+    printf '%d (%s) %s 1 0 0 0 -1 0 0 0 0 0 %d 0 0 0 20 0 1 0 8000000\n' \
+        "$tid" "$name" "$state" $((cpu * 100)) >"$folder/stat"
+    echo "$stack" >"$folder/stack"
+    echo "0::/${job:+system.slice/slurmstepd.scope/job_$job/step_0/user/task_0}" >"$folder/cgroup"
+    [[ $gpu -eq 0 ]] || ln -sfn /dev/nvidia0 "$folder/fd/9"
+    [[ $tid != "$pid" ]] || ln -sfn "task/$pid/"{stat,status,cgroup,fd} "$PROC/$pid"
+}
+
+end_task() {
+    rm -r "${PROC:?}/$1"
+}

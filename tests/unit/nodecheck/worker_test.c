@@ -1,0 +1,86 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "nodecheck/base/lock.h"
+#include "nodecheck/base/worker.h"
+#include "tests/unit/support/scratch.h"
+#include "tests/unit/support/testing.h"
+
+#define PATIENCE_MS 30000
+
+static struct crew crew;
+
+static int tell_if_open(const void *fd, void *is_open, struct problem *problem)
+{
+    (void)problem;
+    *(int *)is_open = fcntl(*(const int *)fd, F_GETFD) >= 0 ? 1 : -1;
+    return 0;
+}
+
+/* Hangs if the signal is 0. */
+static int end_by_signal(const void *number, void *result, struct problem *problem)
+{
+    (void)result;
+    raise(*(const int *)number);
+    pause();
+    return problem_set(problem, "woken");
+}
+
+static void a_worker_answers_and_inherits_no_descriptor(void **state)
+{
+    const int fd = open("/dev/null", O_RDONLY);
+    const struct worker *worker = crew_start(&crew, "a", tell_if_open, &fd, sizeof(int));
+
+    (void)state;
+    crew_wait(&crew, PATIENCE_MS);
+    assert_int_equal(worker->state, WORKER_DONE);
+    assert_int_equal(*(int *)worker->result, -1);
+    crew_dismiss(&crew);
+    close(fd);
+}
+
+static void a_worker_that_dies_or_hangs_is_reported_by_name(void **state)
+{
+    const struct worker *dead = crew_start(&crew, "the first", end_by_signal, &(int){SIGKILL}, 0);
+
+    (void)state;
+    crew_wait(&crew, PATIENCE_MS);
+    assert_int_equal(dead->state, WORKER_FAILED);
+    assert_contains(dead->problem.text, "the first died");
+
+    const struct worker *hung = crew_start(&crew, "the second", end_by_signal, &(int){0}, 0);
+
+    crew_wait(&crew, 20);
+    assert_int_equal(hung->state, WORKER_SILENT);
+    assert_string_equal(hung->problem.text, "the second did not answer within 0.02 s");
+    crew_dismiss(&crew);
+}
+
+static void a_name_is_taken_for_as_long_as_its_worker_lives(void **state)
+{
+    (void)state;
+    crew.lock_path = scratch_write("lock", "");
+    crew_start(&crew, "a", end_by_signal, &(int){0}, 0);
+    assert_contains(crew_start(&crew, "a", end_by_signal, &(int){0}, 0)->problem.text,
+                    "still stuck");
+    assert_int_equal(crew_start(&crew, "b", end_by_signal, &(int){0}, 0)->state, WORKER_RUNNING);
+    crew_wait(&crew, 1);
+
+    const int lock = lock_take(crew.lock_path, "a", PATIENCE_MS);
+
+    assert_true(lock >= 0);
+    close(lock);
+    crew_dismiss(&crew);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_worker_answers_and_inherits_no_descriptor),
+        cmocka_unit_test(a_worker_that_dies_or_hangs_is_reported_by_name),
+        scratch_test(a_name_is_taken_for_as_long_as_its_worker_lives),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
