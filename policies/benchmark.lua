@@ -2,12 +2,15 @@
 
 -- Keeps the job to the first hardware that holds it and is up, and gives the number of nodes.
 local function choose_hardware(job, ctx, with_gpus)
-  local candidates = conduct.filter(ctx.candidates(), function(kind)
-    return (kind.gpus > 0) == with_gpus
-  end)
-  local chosen, count
-  for _, first in ipairs(candidates) do
-    local kinds = conduct.filter(candidates, function(kind) return kind.hardware == first.hardware end)
+  local groups, group_of, chosen, count = {}, {}, nil, nil
+  for _, kind in ipairs(ctx.candidates()) do
+    if (kind.gpus > 0) == with_gpus then
+      local group = group_of[kind.hardware] or {}
+      if #group == 0 then groups[#groups + 1], group_of[kind.hardware] = group, group end
+      group[#group + 1] = kind
+    end
+  end
+  for _, kinds in ipairs(groups) do
     local nodes = ctx.fits(kinds)
     local is_up = nodes and ctx.nodes_up(kinds) >= nodes
     if is_up or (nodes and not chosen) then chosen, count = kinds, nodes end
