@@ -97,7 +97,7 @@ static void print_text(const struct log_table *table, const struct total *rows, 
         for (size_t i = 0; i < TOTAL_SUMS; i++)
             all[i] += row->sums[i];
     }
-    if (count > 1) {
+    if (table->has_total && count > 1) {
         printf("  %-*s", first + 2 + second, "total");
         print_sums(table, all);
     }

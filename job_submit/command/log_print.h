@@ -20,7 +20,8 @@ struct log_table {
     const char *key, *title;
     const char *first, *second;
     const char *sums[TOTAL_SUMS]; /* NULL after the last */
-    int decimals;
+    int decimals;                 /* JSON has twice as many */
+    bool has_total;
 };
 
 /* A member of a JSON object with a comma after it, or a titled table. -1 for want of memory. */

@@ -9,6 +9,7 @@
 #include "job_submit/command/terminal.h"
 #include "job_submit/record/line.h"
 #include "job_submit/record/log_input.h"
+#include "job_submit/record/timestamp.h"
 
 static const char *advice(const struct log_walk *walk, int error)
 {
@@ -40,6 +41,17 @@ int log_walk_prepare(struct log_walk *walk, const struct invocation *invocation,
     return 0;
 }
 
+/* A glance at its start spares the parsing of a decision that is of no use. */
+static bool is_outside(const struct log_walk *walk, const char *line, size_t length)
+{
+    static const char start[] = LINE_START("decision");
+    const size_t skipped = sizeof(start) - 1;
+    time_t moment;
+
+    return length > skipped + sizeof(struct timestamp) && memcmp(line, start, skipped) == 0 &&
+           timestamp_parse(line + skipped, &moment) && !period_has(walk->period, moment);
+}
+
 static int walk_file(struct log_walk *walk, const char *path, struct entry_parser *parser,
                      bool (*visit)(const struct log_entry *entry, void *data), void *data,
                      struct problem *problem)
@@ -53,6 +65,8 @@ static int walk_file(struct log_walk *walk, const char *path, struct entry_parse
         return -1;
     bool has_memory = visit(NULL, data);
     for (char *line; has_memory && (line = log_input_next(input, &length)); lines++) {
+        if (is_outside(walk, line, length))
+            continue;
         const struct log_entry entry = entry_parse(parser, line, length);
 
         walk->damaged += entry.type == ENTRY_DAMAGED;

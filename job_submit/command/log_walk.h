@@ -27,8 +27,8 @@ int log_walk_prepare(struct log_walk *walk, const struct invocation *invocation,
                      const char *state_dir);
 
 /*
- * Calls `visit` with each sound entry, whatever its time, and with NULL before each file. It gives
- * false if memory ran out. -1 after complaining.
+ * Calls `visit` with each sound entry, which may lie outside the period, and with NULL before each
+ * file. It gives false if memory ran out. -1 after complaining.
  */
 int log_walk_run(struct log_walk *walk, enum entry_depth depth,
                  bool (*visit)(const struct log_entry *entry, void *data), void *data);

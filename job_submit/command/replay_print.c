@@ -10,15 +10,18 @@
 #define VALUE_MOST 200
 
 static const struct log_table effects_table = {
-    "effects", "Requests that would be decided differently",     "rule",
-    "user",    .sums = {"now_refused", "now_accepted", "other"},
+    .key = "effects",
+    .title = "Requests that would be decided differently",
+    .first = "rule",
+    .second = "user",
+    .sums = {"now_refused", "now_accepted", "other"},
 };
 
 static const struct log_table doubts_table = {
-    "limits",
-    "Rules that read what the log lacks, and whose logged outcome was kept",
-    "rule",
-    "lacks",
+    .key = "limits",
+    .title = "Rules that read what the log lacks, and whose logged outcome was kept",
+    .first = "rule",
+    .second = "lacks",
     .sums = {"requests", "may_differ"},
 };
 
@@ -54,12 +57,16 @@ static void print_json(const struct log_entry *entry, const struct retrial *retr
     fputs("]}", stdout);
 }
 
+/* Of the rule's gravest finding. */
 static const char *words_of(const struct verdict *verdict, const char *rule)
 {
-    for (const struct finding *finding = verdict->findings; finding; finding = finding->next)
-        if (slice_is(slice_of(finding->rule), rule) && finding->outcome != OUTCOME_TOLD &&
-            finding->outcome != OUTCOME_LOGGED)
-            return finding->text;
+    static const enum outcome by_gravity[] = {OUTCOME_FAILED, OUTCOME_REFUSED, OUTCOME_AUDITED,
+                                              OUTCOME_WARNED, OUTCOME_TOLERATED};
+
+    for (size_t i = 0; i < COUNT_OF(by_gravity); i++)
+        for (const struct finding *finding = verdict->findings; finding; finding = finding->next)
+            if (finding->outcome == by_gravity[i] && slice_is(slice_of(finding->rule), rule))
+                return finding->text;
     return NULL;
 }
 

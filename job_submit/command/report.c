@@ -27,15 +27,21 @@ static const enum outcome counted[] = {OUTCOME_REFUSED, OUTCOME_AUDITED, OUTCOME
                                        OUTCOME_FAILED};
 
 static const struct log_table findings_table = {
-    "findings",
-    "Refusals and other findings",
-    "rule",
-    "user",
+    .key = "findings",
+    .title = "Refusals and other findings",
+    .first = "rule",
+    .second = "user",
     .sums = {"refused", "audited", "warned", "failed"},
 };
 
 static const struct log_table usage_table = {
-    "usage", "GPU-hours", "user", "gpu_type", .sums = {"gpu_hours"}, .decimals = 2,
+    .key = "usage",
+    .title = "GPU-hours",
+    .first = "user",
+    .second = "gpu_type",
+    .sums = {"gpu_hours"},
+    .decimals = 2,
+    .has_total = true,
 };
 
 struct report {

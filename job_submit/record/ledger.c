@@ -171,6 +171,13 @@ static void note_exception(struct ledger *ledger, struct ledger_job *job,
         publish(ledger, family, has_line, sighting, now);
 }
 
+/* Slurm keeps a record of some jobs that it refuses, as having ended without a start. */
+static bool has_exception(const struct sighting *sighting)
+{
+    return sighting->waived.length > 0 &&
+           (sighting->state != SIGHTING_ENDED || sighting->started || sighting->restarts > 0);
+}
+
 static void note_sighting(struct ledger *ledger, const struct sighting *sighting, time_t now)
 {
     struct ledger_job *job = id_table_add(&ledger->jobs, sighting->id);
@@ -183,7 +190,7 @@ static void note_sighting(struct ledger *ledger, const struct sighting *sighting
     if (!ledger->surveyed && !job->details)
         job->run = sighting->restarts;
     job->has_been_seen = true;
-    if (sighting->waived.length > 0)
+    if (has_exception(sighting))
         note_exception(ledger, job, sighting, now);
     if (sighting->restarts != job->run)
         note_requeues(ledger, job, sighting, now);
@@ -230,14 +237,16 @@ static bool keep_if_used(void *family, void *data)
     return ((const struct ledger_family *)family)->members > 0;
 }
 
-void ledger_note(struct ledger *ledger, const struct news *news)
+void ledger_note(struct ledger *ledger, const struct news_item *item, time_t now)
 {
-    for (const struct news_item *item = news->first; item; item = item->next) {
-        if (item->is_gone)
-            note_gone(ledger, item->sighting.id);
-        else
-            note_sighting(ledger, &item->sighting, news->time);
-    }
+    if (item->is_gone)
+        note_gone(ledger, item->sighting.id);
+    else
+        note_sighting(ledger, &item->sighting, now);
+}
+
+void ledger_conclude(struct ledger *ledger, const struct news *news)
+{
     ledger->has_changed |= news->count > 0 || !ledger->is_in_step;
     if (!news->is_complete)
         return;

@@ -44,7 +44,9 @@ void ledger_init(struct ledger *ledger, struct identities *identities, struct lo
                  struct announcer *announcer);
 void ledger_free(struct ledger *ledger);
 
-void ledger_note(struct ledger *ledger, const struct news *news);
+/* Call the first with each item of a survey's news, and then the second. */
+void ledger_note(struct ledger *ledger, const struct news_item *item, time_t now);
+void ledger_conclude(struct ledger *ledger, const struct news *news);
 
 /* Save only when the log has all lines: after a crash, the file must not be ahead of the log. */
 int ledger_save(struct ledger *ledger, const char *path, struct problem *problem);

@@ -114,7 +114,8 @@ static int append(struct log_output *output, int fd)
 
     output->left = status;
     output->left.st_size += (off_t)written;
-    forget_written(output, written);
+    if (written > 0)
+        forget_written(output, written);
     errno = error;
     return written == length ? 0 : -1;
 }

@@ -110,6 +110,34 @@ static bool within_quota(void *data, const struct request *job, int64_t gpus)
     return true;
 }
 
+/* For a rewrite only the card that was chosen then is free, so that checks see the same job. */
+static bool is_free(const struct retrial *retrial, const struct card *card)
+{
+    const struct trial *trial = trial_at_work(retrial->rulebook);
+
+    for (const struct change *change = retrial->logged->changes; change; change = change->next)
+        if (strcmp(change->field, "card") == 0 && strcmp(change->value, card->type) == 0)
+            return true;
+    return !trial || trial->hook != HOOK_REWRITE;
+}
+
+static size_t rooms(void *data, size_t index, struct room *found)
+{
+    const struct retrial *retrial = data;
+    const struct node_kind *kind = &retrial->cluster->kinds[index];
+    const size_t count = kind->count < ROOMS_MOST ? kind->count : ROOMS_MOST;
+    struct room room = {.cpus = kind->spec.cpus, .memory = kind->spec.memory, .idle = true};
+
+    for (size_t i = 0; i < kind->slot_count; i++)
+        if (is_free(retrial, &retrial->cluster->cards[kind->slots[i].card]))
+            room.gpus[i] = kind->slots[i].count;
+    for (size_t i = 0; i < count; i++) {
+        found[i] = room;
+        found[i].node = kind->members[i];
+    }
+    return count;
+}
+
 static int64_t nodes_up(void *data, size_t kind)
 {
     const struct retrial *retrial = data;
@@ -136,8 +164,8 @@ int retrial_run(struct retrial *retrial, struct rulebook *rulebook, const struct
         .stage = logged->stage,
         .job = &job,
         .cluster = cluster,
-        .live = {retrial, .nodes_up = nodes_up, .within_quota = within_quota, .jobs = jobs,
-                 .script = script, .reads_private = reads_private},
+        .live = {retrial, .nodes_up = nodes_up, .rooms = rooms, .within_quota = within_quota,
+                 .jobs = jobs, .script = script, .reads_private = reads_private},
         .now = logged->time,
         .before = logged->before,
         .waited_for = logged->waited_for,

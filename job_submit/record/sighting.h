@@ -1,3 +1,4 @@
+/* What a survey shows the recorder of a job. */
 #ifndef RECORD_SIGHTING_H
 #define RECORD_SIGHTING_H
 

@@ -142,9 +142,8 @@ void writer_flush(struct writer *writer)
 
     if (writer->output.backlog.length == 0)
         return;
-    int result =
-        writer->logging.is_open ? -1 : log_output_flush(&writer->output, writer->dir.log, NULL);
-    if (result < 0 && state_dir_make(&writer->dir, &problem) == 0)
+    int result = state_dir_make(&writer->dir, &problem);
+    if (result == 0)
         result = log_output_flush(&writer->output, writer->dir.log, &problem);
     grievance_note(&writer->logging, result, &problem);
 }
@@ -165,8 +164,11 @@ void writer_take(struct writer *writer, const struct batch *batch)
     if (batch->snapshot)
         log_snapshot(writer, batch->snapshot, time(NULL));
     for (const struct news *news = batch->news; news; news = news->later) {
-        ledger_note(&writer->ledger, news);
-        flush_if_long(writer);
+        for (const struct news_item *item = news->first; item; item = item->next) {
+            ledger_note(&writer->ledger, item, news->time);
+            flush_if_long(writer);
+        }
+        ledger_conclude(&writer->ledger, news);
     }
     for (size_t i = 0; i < batch->trouble_count; i++)
         alarms_of_trouble(&writer->alarms, batch->troubles[i].kind,

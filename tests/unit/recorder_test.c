@@ -293,8 +293,11 @@ static void a_stale_or_damaged_ledger_is_made_up_for_from_the_log(void **state)
 static void an_exception_is_announced_once_for_its_family(void **state)
 {
     (void)state;
+    struct sighting refused = excepted(4, 4, "exception=never ran");
+
+    refused.state = SIGHTING_ENDED;
     start(WITH_WEBHOOK);
-    survey(10, excepted(5, 5, "gpumem=8G exception=due \"today\""));
+    survey(10, refused, excepted(5, 5, "gpumem=8G exception=due \"today\""));
     survey(11, excepted(6, 5, "exception=due"), excepted(7, 7, NULL));
     restart();
     survey(20, excepted(8, 5, "exception=due"), excepted(7, 7, NULL));

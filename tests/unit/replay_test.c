@@ -141,6 +141,10 @@ static void the_choice_of_a_card_is_no_difference(void **state)
     (void)state;
     replay(batch_job(), REWRITE("if ctx.can_start() then ctx.use_card(ctx.cards[1]) end"), NULL,
            "accepted; a lacks live");
+    replay(batch_job(),
+           REWRITE("if ctx.can_start(ctx.cards[2]) then ctx.use_card(ctx.cards[2]) end")
+               CHECK(REFUSE_IF("job.least_gpu_mem < 20000")),
+           NULL, "refused; a lacks live");
 }
 
 static void a_rule_that_reads_what_the_log_lacks_keeps_its_outcome(void **state)
@@ -227,7 +231,7 @@ int main(void)
     };
 
     cluster = snapshot_parse("{\"version\":1, \"partitions\":[{\"name\":\"lab\"}], \"nodes\":"
-                             "[{\"names\":\"n\", \"cpus\":8, \"gres\":\"gpu:t4:2\"}]}",
+                             "[{\"names\":\"n\", \"cpus\":8, \"gres\":\"gpu:t4:2,gpu:a40:1\"}]}",
                              (struct gpu_sizes){0}, NULL);
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     cluster_destroy(cluster);

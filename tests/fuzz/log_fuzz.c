@@ -1,0 +1,71 @@
+/* The readers of what the recorder stores: a line of the log, a snapshot and the ledger. */
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "job_submit/record/ledger.h"
+#include "job_submit/record/log_entry.h"
+#include "job_submit/record/snapshot.h"
+
+/* What was read can be written, and reads back as the same. */
+static void check_decision(const struct decision *decision)
+{
+    struct entry_parser parser = {.depth = READ_ALL};
+    struct text first = {0}, second = {0};
+
+    decision_write(decision, &first);
+    const struct log_entry again = entry_parse(&parser, first.data, first.length - 1);
+    if (again.type == ENTRY_DECISION) {
+        decision_write(&again.decision, &second);
+        assert(strcmp(first.data, second.data) == 0);
+    }
+    entry_parser_free(&parser);
+    text_free(&first);
+    text_free(&second);
+}
+
+static void check_line(const uint8_t *data, size_t size, enum entry_depth depth)
+{
+    struct entry_parser parser = {.depth = depth};
+    char *line = memcpy(malloc(size), data, size);
+    const struct log_entry entry = entry_parse(&parser, line, size);
+
+    if (depth == READ_ALL && entry.type == ENTRY_DECISION)
+        check_decision(&entry.decision);
+    if (depth == READ_ALL && entry.type == ENTRY_CLUSTER)
+        cluster_destroy(snapshot_parse(entry.snapshot, (struct gpu_sizes){0}, NULL));
+    assert(entry.type != ENTRY_RUN || (entry.user && entry.start <= entry.time));
+    entry_parser_free(&parser);
+    free(line);
+}
+
+/* The same bytes stand for the ledger and for the log's end. */
+static void check_ledger(const uint8_t *data, size_t size)
+{
+    const int fd = memfd_create("ledger", 0);
+    struct ledger ledger;
+    char path[32];
+
+    if (write(fd, data, size) != (ssize_t)size)
+        abort();
+    (void)snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+    ledger_init(&ledger, NULL, NULL, NULL);
+    ledger_load(&ledger, path, path, NULL);
+    for (const struct ledger_job *job = NULL; (job = id_table_next(&ledger.jobs, job));)
+        assert(!job->family || id_table_find(&ledger.families, job->family));
+    ledger_free(&ledger);
+    close(fd);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size == 0)
+        return 0;
+    check_line(data, size, READ_ALL);
+    check_line(data, size, READ_OUTCOMES);
+    check_ledger(data, size);
+    return 0;
+}
