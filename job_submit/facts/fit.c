@@ -260,6 +260,14 @@ static struct offer *best_offer(const struct search *search, struct remainder le
     return best;
 }
 
+/* All in one pass, or a job of thousands of nodes would take quadratic time. */
+static void take_alike(const struct search *search, struct remainder *left, struct offer *first)
+{
+    for (struct offer *offer = first; offer < search->offers + search->offer_count; offer++)
+        if (offer->tasks == first->tasks && offer->gpus == first->gpus)
+            take(left, offer, lesser(offer->nodes, greater(nodes_for(*left, offer), left->nodes)));
+}
+
 /* Takes the listed nodes, then the roomiest. Gives how many it took, or 0 if they do not suffice.
  */
 static int64_t fewest_nodes(struct search *search)
@@ -286,7 +294,7 @@ static int64_t fewest_nodes(struct search *search)
 
         if (!offer)
             return 0;
-        take(&left, offer, lesser(offer->nodes, greater(nodes_for(left, offer), left.nodes)));
+        take_alike(search, &left, offer);
     }
     const int64_t nodes = least - left.nodes;
     const int64_t most = lesser(greater(demand->most_nodes, least), search->partition->max_nodes);
