@@ -18,12 +18,12 @@ struct reader {
 
 static const char *trimmed(struct reader *reader, const char *start, size_t length)
 {
-    struct slice rest = {start, length};
-    struct slice inner = {"", 0};
+    for (; length > 0 && ascii_is_space(*start); length--)
+        start++;
+    while (length > 0 && ascii_is_space(start[length - 1]))
+        length--;
 
-    slice_next(&rest, "\n", &inner);
-
-    const char *copy = arena_slice(&reader->file->arena, inner);
+    const char *copy = arena_slice(&reader->file->arena, (struct slice){start, length});
     return copy ? copy : "";
 }
 

@@ -55,6 +55,15 @@ static int silence_other_rules(const struct rehearsal *rehearsal, struct ruleboo
     return 0;
 }
 
+/* A site's rewording must not fail the examples that came with a policy. */
+static void speak_plain_english(const struct example *example, struct rulebook *rulebook)
+{
+    if (settings_find(settings_section(example->settings, "conduct"), "language"))
+        return;
+    catalog_destroy(rulebook->catalog);
+    rulebook->catalog = NULL;
+}
+
 static void give_owner(const struct example *example, struct capture *capture)
 {
     const char *user = example->user ? example->user : DEFAULT_USER;
@@ -125,8 +134,10 @@ void rehearsal_run(struct rehearsal *rehearsal)
 {
     struct rulebook *rulebook = load_rules(rehearsal);
 
-    if (rulebook && problem_list_total(&rehearsal->problems) == 0)
+    if (rulebook && problem_list_total(&rehearsal->problems) == 0) {
+        speak_plain_english(rehearsal->example, rulebook);
         play_on_cluster(rehearsal, rulebook);
+    }
     rulebook_destroy(rulebook);
 }
 

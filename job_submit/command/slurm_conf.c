@@ -40,15 +40,25 @@ static int print_lines(const char *path, int64_t seats)
     return result == 0 ? STATUS_YES : terminal_complain("%s", problem.text);
 }
 
+/* gpu-limit may be what did not load, or not be installed yet. Spare seats do no harm. */
+static int64_t seats_for(const struct rulebook *rulebook, const struct problem_list *problems)
+{
+    if (problem_list_total(problems) > 0 && !rulebook_rule(rulebook, "gpu-limit"))
+        return rulebook->config->seats;
+    return slurm_lines_seats(rulebook);
+}
+
 int slurm_conf_main(int argc, char **argv)
 {
     const struct invocation invocation = invocation_parse(argc, argv, &syntax);
-    struct rulebook *rulebook = site_rulebook(&invocation, NULL);
+    struct problem_list problems = {0};
+    struct rulebook *rulebook = site_rulebook(&invocation, &problems);
 
-    if (!rulebook)
-        return STATUS_TROUBLE;
+    site_complain(&problems);
 
-    const int status = print_lines(site_slurm_conf(), slurm_lines_seats(rulebook));
+    const int status =
+        rulebook ? print_lines(site_slurm_conf(), seats_for(rulebook, &problems)) : STATUS_TROUBLE;
+    problem_list_clear(&problems);
     rulebook_destroy(rulebook);
     return status;
 }

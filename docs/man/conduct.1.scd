@@ -1,0 +1,112 @@
+conduct(1)
+
+# NAME
+
+conduct - try, test and explain the rules that Slurm applies to every job
+
+# SYNOPSIS
+
+*conduct check* [_option_...] [_sbatch option_...] [_script_ [_argument_...]]
+
+*conduct test* [_option_...] [_rule_...]
+
+*conduct rules* [_option_...] [_rule_]
+
+*conduct replay*|*report* [_option_...] [_log_...]
+
+*conduct doctor*|*slurm-conf*|*snapshot* [_option_...]
+
+# DESCRIPTION
+
+*conduct* runs the engine of the job_submit/conduct plugin outside the
+controller. Any user can run it. *conduct* _command_ *--help* gives a command's
+options, with examples.
+
+# COMMANDS
+
+*check*
+	Shows the verdict and the rewrites for a job, rule by rule, and what its
+	owner would read. *sbatch*(1) reads the options and the script, and nothing
+	is submitted. conduct's own options come first.
+
+*test*
+	Runs the examples in _RULE.examples_ beside each policy, with the default
+	settings, on a sample cluster.
+
+*rules*
+	Prints the rules in force, with their reasons, settings and grants.
+
+*replay*
+	Lists the logged requests that other policies or settings would decide
+	differently.
+
+*report*
+	Sums up refusals, exceptions and GPU-hours from the log.
+
+*doctor*
+	Finds what would stop slurmctld from starting, or a rule from working, and
+	gives each fix. Run it on the controller's machine before a restart.
+
+*slurm-conf*
+	Prints the lines to add at the end of _slurm.conf_, merged with the values
+	that it has now.
+
+*snapshot*
+	Prints the running cluster's partitions and nodes as JSON.
+
+Only *snapshot*, and *check* without *--snapshot*, need a controller.
+
+# OPTIONS
+
+*--config* _file_
+	Settings to use instead of _conduct.conf_. Not for *snapshot*.
+
+*--policies* _dir_
+	Policies to use instead of those in force. Not for *report* or *snapshot*.
+
+*--snapshot* _file_
+	For *check* and *test*: the cluster, as *conduct snapshot* saved it.
+
+*--json*
+	For *check*, *rules*, *doctor*, *replay* and *report*: print one JSON object.
+
+*--markdown*
+	For *rules*: print a page for a wiki.
+
+*--since* _when_, *--until* _when_
+	For *replay* and *report*: a date (2025-03-01), a moment
+	(2025-03-01T09:30:00Z) or a time ago (7d).
+
+# EXIT STATUS
+
+*0*
+	The job is accepted, the examples pass, the set-up is healthy, or nothing
+	differs.
+
+*1*
+	The job is refused, an example fails, there is a problem, or a decision
+	differs.
+
+*2*
+	Bad usage, or the command could not tell.
+
+# ENVIRONMENT
+
+*SLURM_CONF*
+	The _slurm.conf_ in use. _conduct.conf_ is in its folder.
+
+*NO_COLOR*
+	If it is not empty, there is no colour even on a terminal.
+
+# EXAMPLES
+
+```
+conduct check --gpus=2 --time=1:00:00 --mem=16G train.sh
+conduct test --policies ./candidate
+conduct replay --policies ./candidate --since 30d
+conduct doctor && systemctl restart slurmctld
+```
+
+# SEE ALSO
+
+*conduct.conf*(5), *nodecheck*(8), *sbatch*(1), *slurm.conf*(5)

@@ -1,0 +1,174 @@
+#!/usr/bin/env bats
+# conduct doctor, on copies of a working cluster's files with one fault each.
+
+load helpers
+
+setup_file() {
+    start_cluster
+    cluster stop-controller
+    cp "$SLURM_CONF" "$CLUSTER/healthy.conf"
+    printf '%s\n' HealthCheckProgram=/bin/true HealthCheckInterval=60 \
+        LaunchParameters=batch_step_set_cpu_freq >>"$CLUSTER/healthy.conf"
+}
+
+setup() {
+    cluster_setup
+    cp "$CLUSTER/healthy.conf" "$SLURM_CONF"
+    write_conduct_conf
+}
+
+teardown() {
+    true
+}
+
+add_to_slurm_conf() {
+    printf '%s\n' "$@" >>"$SLURM_CONF"
+}
+
+# Usage: assert_finds SEVERITY TOPIC WORDS FIX_WORDS
+assert_finds() {
+    run conduct doctor
+    assert_contains "$output" "$1: $2" && assert_contains "$output" "$3" &&
+        assert_contains "${output#*"$1: $2"*Fix:}" "$4" &&
+        assert_equal "$status" "$([[ $1 == problem ]] && echo 1 || echo 0)"
+}
+
+assert_healthy() {
+    run -0 conduct doctor --json
+    assert_equal "$output" '{"version":1,"healthy":true,"findings":[]}'
+}
+
+# Puts a folder for a plugin of the test's own first in PluginDir.
+use_own_plugins() {
+    mkdir -p plugins
+    sed -i "s|^PluginDir=[^:]*|PluginDir=$PWD/plugins|" "$SLURM_CONF"
+}
+
+@test "a healthy cluster has no findings, with no controller running" {
+    assert_healthy
+    run -0 as "$USER_A" conduct doctor
+    assert_contains "$output" 'No problems'
+}
+
+@test "it finds a plugin built for another Slurm, without running it" {
+    use_own_plugins
+    cc -shared -fPIC -o plugins/job_submit_conduct.so -x c - <<'END'
+#include <stdlib.h>
+const unsigned plugin_version = 21 << 16 | 8 << 8 | 5;
+__attribute__((constructor)) static void run(void) { abort(); }
+END
+    assert_finds problem plugin 'was built for Slurm 21.08.5, and this is Slurm' 'build slurm-conduct again'
+    assert_contains "$output" "this is Slurm $(slurmd -V | cut -d' ' -f2)."
+}
+
+@test "it finds a plugin that is cut short, or missing" {
+    use_own_plugins
+    head -c 5000 "$CLUSTER/plugins/job_submit_conduct.so" >plugins/job_submit_conduct.so
+    assert_finds problem plugin 'is damaged' 'build slurm-conduct again'
+    rm plugins/job_submit_conduct.so
+    assert_finds problem plugin 'job_submit_conduct.so is not in' 'install it there'
+}
+
+@test "it finds missing lines, and its fix mends them all" {
+    add_to_slurm_conf JobSubmitPlugins=lua Licenses=matlab:2 SchedulerParameters=default_queue_depth=100
+    assert_finds problem plugin 'does not list conduct' "conduct slurm-conf >>$SLURM_CONF"
+    assert_finds problem seats 'Licenses has no seats' 'conduct slurm-conf'
+    assert_finds problem scheduler 'lacks default_queue_depth=' 'conduct slurm-conf'
+    conduct slurm-conf >>"$SLURM_CONF"
+    assert_healthy
+}
+
+@test "it finds too few seats, bf_licenses, and a plugin that runs after ours" {
+    add_to_slurm_conf JobSubmitPlugins=conduct,lua
+    assert_finds advice plugin 'lua runs after conduct' 'put conduct last'
+    write_conduct_conf 'seats = 150'
+    assert_finds problem seats 'seats for 100 people, and conduct.conf asks for 150' 'conduct slurm-conf'
+    sed -i 's/^SchedulerParameters=/&bf_licenses,/' "$SLURM_CONF"
+    assert_finds problem scheduler 'With bf_licenses' 'take bf_licenses out'
+}
+
+@test "it finds broken settings and policies, with their lines" {
+    write_conduct_conf '[gpu-limit]' 'mxa = 3'
+    assert_finds problem rules 'conduct.conf:4:' 'a restart forgets'
+    mkdir -p candidate
+    echo 'return {{' >candidate/broken.lua
+    run -1 conduct doctor --policies candidate
+    assert_contains "$output" 'candidate/broken.lua:2:'
+}
+
+@test "it finds a GPU type of unknown size, until its size is given" {
+    add_to_slurm_conf 'NodeName=new[1-2] Weight=50 Gres=gpu:a100:4'
+    assert_finds problem gpu-memory 'the a100 GPUs on new[1-2] is not known' 'a100 = '
+    write_conduct_conf '[gpu-memory]' 'a100 = 80G'
+    assert_healthy
+}
+
+@test "it finds weights that favour large cards, and weights that favour none" {
+    sed -i '/^NodeName=big/s/Weight=40/Weight=30/' "$SLURM_CONF"
+    assert_finds advice weights '80G cards of big[1-2] (Weight=30) before the 11G cards of mixed1' 'a Weight above 30'
+    sed -i '/^NodeName=big/s/Weight=30/Weight=5/' "$SLURM_CONF"
+    assert_finds problem weights '(Weight=5)' 'give big[1-2] a Weight above 30'
+}
+
+@test "it finds a default partition named debug" {
+    sed -i 's/ Default=YES//; /^PartitionName=debug/s/$/ Default=YES/' "$SLURM_CONF"
+    assert_finds problem debug-partition 'The default partition is debug' 'partitions ='
+    write_conduct_conf '[debug-no-gpu]' 'partitions ='
+    assert_healthy
+}
+
+@test "it finds an idle partition that does not yield, and says why" {
+    sed -i '/^PartitionName=idle/s/PriorityTier=1 /PriorityTier=10 /' "$SLURM_CONF"
+    assert_finds problem idle-partition 'idle do not yield' 'a lower PriorityTier'
+    add_to_slurm_conf PreemptType=preempt/none
+    assert_finds problem idle-partition 'idle do not yield' 'PreemptType=preempt/partition_prio'
+}
+
+@test "it finds grants that have lapsed or have no effect" {
+    write_conduct_conf '[grant old]' 'user = ana' 'until = 2020-01-31' 'exempt = gpu-limit'
+    assert_finds advice grants 'conduct.conf:3: [grant old] lapsed after 2020-01-31' 'remove it'
+    write_conduct_conf '[grant team]' 'account = vision' 'until = 2999-01-31' 'exempt = gpu-limit'
+    assert_finds problem grants '[grant team] has no effect' AccountingStorageEnforce
+    add_to_slurm_conf AccountingStorageEnforce=limits
+    assert_healthy
+}
+
+@test "it finds what SlurmUser cannot write or read, and its fix works" {
+    add_to_slurm_conf "SlurmUser=$USER_B"
+    assert_finds problem access "SlurmUser ($USER_B) cannot write in $CLUSTER/conduct-state" \
+        "install -d -o $USER_B $CLUSTER/conduct-state"
+    install -d -o "$USER_B" "$CLUSTER/conduct-state"
+    assert_healthy
+    chmod 600 "$CLUSTER/conduct.conf"
+    assert_finds problem access "cannot read $CLUSTER/conduct.conf" 'change its owner or mode'
+}
+
+@test "it finds a webhook that anyone can read or nobody can use, and never prints its URL" {
+    write_conduct_conf '[notify]' 'url = https://chat.example.org/hooks/s3cret'
+    assert_finds problem notify 'every user can read it' url_file
+    refute_contains "$output" s3cret
+
+    write_conduct_conf '[notify]' "url_file = $PWD/url"
+    assert_finds problem notify 'Nothing can be announced' '[notify]'
+    install -m 644 /dev/stdin url <<<https://chat.example.org/hooks/s3cret
+    assert_finds problem notify 'every user can read it' "chmod o-r $PWD/url"
+    chmod o-r url
+    assert_healthy
+}
+
+@test "it finds a health check that is not switched on, and a governor that skips the script" {
+    sed -i '/^LaunchParameters/d' "$SLURM_CONF"
+    assert_finds advice benchmark 'not in its batch script' batch_step_set_cpu_freq
+    sed -i '/^HealthCheckInterval/d' "$SLURM_CONF"
+    assert_finds problem health-check 'HealthCheckInterval is 0' HealthCheckInterval=60
+    sed -i '/^HealthCheckProgram/d' "$SLURM_CONF"
+    assert_finds advice health-check 'No HealthCheckProgram is set' nodecheck
+}
+
+@test "it cannot tell without a slurm.conf that it can read" {
+    add_to_slurm_conf 'this is no setting'
+    run -2 conduct doctor
+    assert_contains "$output" "slurm.conf:$(wc -l <"$SLURM_CONF"): expected Key=Value"
+    rm "$SLURM_CONF"
+    run -2 conduct doctor
+}
