@@ -29,6 +29,13 @@ static bool follows_leader(const job_desc_msg_t *descriptor)
            descriptor->het_job_offset == het.next_component;
 }
 
+/* Slurm numbers real components itself, but leaves a scrontab entry's offset as the client sent it.
+ */
+static bool is_scrontab_entry(const job_desc_msg_t *descriptor)
+{
+    return (descriptor->bitflags & CRON_JOB) != 0;
+}
+
 static void read_job(struct hearing *hearing, const job_desc_msg_t *descriptor)
 {
     struct request *job = &hearing->job;
@@ -37,7 +44,7 @@ static void read_job(struct hearing *hearing, const job_desc_msg_t *descriptor)
     descriptor_read(descriptor, hearing->inquiry.now, job, &hearing->arena);
     if (descriptor->core_spec != NO_VAL16 && USERS_MAY_SPECIALIZE_CORES)
         job->exclusive = 1;
-    if (descriptor->het_job_offset != NO_VAL)
+    if (descriptor->het_job_offset != NO_VAL && !is_scrontab_entry(descriptor))
         job->component = descriptor->het_job_offset;
     if (follows_leader(descriptor)) {
         job->gpus_elsewhere = het.gpus;
@@ -116,8 +123,11 @@ static int admit(struct hearing *hearing, job_desc_msg_t *descriptor)
 
 static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, char **message)
 {
-    const char *own = follows_leader(descriptor) ? het.leader->licenses : descriptor->licenses;
+    if (is_scrontab_entry(descriptor) && descriptor->het_job_offset != 0 &&
+        descriptor->het_job_offset != NO_VAL)
+        return ESLURM_NOT_SUPPORTED;
 
+    const char *own = follows_leader(descriptor) ? het.leader->licenses : descriptor->licenses;
     read_job(hearing, descriptor);
     if (hearing_judge(hearing) < 0)
         return logbook_out_of_memory();
