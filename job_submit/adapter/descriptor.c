@@ -1,5 +1,6 @@
 #include "job_submit/adapter/descriptor.h"
 
+#include "common/ascii.h"
 #include "job_submit/facts/seat.h"
 #include "job_submit/facts/tres.h"
 
@@ -132,6 +133,16 @@ static void read_submission(const job_desc_msg_t *descriptor, struct request *re
         request->program = descriptor->argv[0];
 }
 
+/* Slurm finds a QOS or an account in any letter case, so a policy must see only one spelling. */
+static const char *in_lower_case(const char *name, struct arena *arena)
+{
+    char *lower = arena_string(arena, name);
+
+    for (char *at = lower; at && *at; at++)
+        *at = ascii_lower(*at);
+    return lower;
+}
+
 void descriptor_read(const job_desc_msg_t *descriptor, time_t now, struct request *request,
                      struct arena *arena)
 {
@@ -140,6 +151,8 @@ void descriptor_read(const job_desc_msg_t *descriptor, time_t now, struct reques
     members_read(descriptor_texts, descriptor_counts, descriptor, request);
     if (is_submission)
         read_submission(descriptor, request);
+    request->qos = in_lower_case(request->qos, arena);
+    request->account = in_lower_case(request->account, arena);
     if (descriptor->licenses)
         request->licenses = seat_removed(descriptor->licenses, arena);
     if (descriptor->time_limit != NO_VAL)
