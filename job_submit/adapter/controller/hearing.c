@@ -76,6 +76,15 @@ static void complete_partitions(struct request *job, struct arena *arena)
     follow_alternates(job, arena);
 }
 
+/* Its DefaultQOS, else its only QOS, else the cluster's default. */
+static const char *default_qos(slurmdb_assoc_rec_t *association)
+{
+    slurmdb_qos_rec_t qos = {0};
+
+    assoc_mgr_get_default_qos_info(association, &qos);
+    return qos.id ? slurmdb_qos_str(assoc_mgr_qos_list, qos.id) : qos.name;
+}
+
 /* From the controller's copy of the database. */
 static void complete_association(struct request *job, struct arena *arena)
 {
@@ -89,8 +98,8 @@ static void complete_association(struct request *job, struct arena *arena)
         assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &found, true);
     if (found && !job->account)
         job->account = arena_string(arena, found->acct);
-    if (found && !job->qos && found->def_qos_id)
-        job->qos = arena_string(arena, slurmdb_qos_str(assoc_mgr_qos_list, found->def_qos_id));
+    if (found && !job->qos)
+        job->qos = arena_string(arena, default_qos(found));
     assoc_mgr_unlock(&locks);
 }
 
