@@ -15,8 +15,17 @@ end
 return {
   summary = "At most {max_cpus} CPUs and {max_mem} of memory for each GPU",
   why = "The node's other GPUs need CPUs and memory too.",
+  order = 75, -- after require-limits has filled in any default memory
   waivable = true,
   settings = { max_cpus = 8, max_mem = conduct.size("32G") },
+
+  -- Slurm may spread --gpus=2 over two nodes, and would then give the job its --mem twice.
+  rewrite = function(job, ctx)
+    local gpus = job.gpus_per_job
+    if gpus and not job.whole_nodes and memory_of(job, gpus) > ctx.settings.max_mem * gpus then
+      job.max_nodes = job.max_nodes or ctx.fits()
+    end
+  end,
 
   check = function(job, ctx)
     local gpus = job.gpus_asked
