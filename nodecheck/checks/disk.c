@@ -12,6 +12,7 @@
 #define PATH_IN_CAUSE_MOST 100
 
 struct answer {
+    bool has_asked;
     int error;
     bool read_only;
     struct fill space;
@@ -37,6 +38,7 @@ static int ask(const void *path, void *result, struct problem *problem)
     struct statvfs status;
 
     (void)problem;
+    answer->has_asked = true;
     if (statvfs(path, &status) < 0 || !realpath(path, answer->real_path)) {
         answer->error = errno;
         return 0;
@@ -196,7 +198,8 @@ static void judge_target(struct inspection *inspection, const struct disk_target
     struct disk disk = {.inspection = inspection, .target = target};
 
     place_on(&disk, target->mount);
-    if (worker->state == WORKER_SILENT)
+    /* A worker that a thrashing node never got round to says nothing about the disk. */
+    if (worker->state == WORKER_SILENT && (!answer || answer->has_asked))
         report(&disk, verdict_when_unreachable(&disk), "silent", worker->problem.text);
     else if (worker->state != WORKER_DONE)
         report(&disk, VERDICT_UNKNOWN, "not checked", worker->problem.text);

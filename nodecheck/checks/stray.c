@@ -6,8 +6,9 @@
 #include "nodecheck/base/field.h"
 #include "nodecheck/checks/check.h"
 
-/* A process is busy if it uses half a core, over a stretch long enough to tell. */
-#define BUSY_DIVISOR 2
+/* Shares of a core, over a stretch long enough to tell. The gap keeps a finding from flapping. */
+#define BUSY_SHARE 0.5
+#define STILL_BUSY_SHARE 0.05
 #define STRETCH_LEAST_MS (10 * SECOND_MS)
 
 static bool is_ignored(const char *list, const char *name)
@@ -29,25 +30,28 @@ static void measure(const struct inspection *inspection, const struct task *task
     const struct sighting *before = sightings_find(&inspection->state->outsiders, task);
     const int64_t stretch_ms = before ? inspection->now_ms - before->since_ms : task->age_ms;
     const int64_t cpu_ms = task->progress - (before ? before->progress : 0);
+    const double least_share = before && before->overdue ? STILL_BUSY_SHARE : BUSY_SHARE;
 
     if (before && stretch_ms < STRETCH_LEAST_MS)
         *sighting = *before;
     else
-        sighting->overdue = cpu_ms >= stretch_ms / BUSY_DIVISOR;
+        sighting->overdue = (double)cpu_ms >= least_share * (double)stretch_ms;
+    /* On a crowded node, even the busiest process gets only a small share. */
+    sighting->overdue |= task->running;
 }
 
 static void report(struct inspection *inspection, const struct task *task, bool on_gpu)
 {
     const struct culprit culprit = inspection_culprit(inspection, task);
     char cause[CAUSE_MAX];
-    char deed[96] = "holds a GPU";
+    char deed[96] = "holds a GPU outside any Slurm job";
 
     FIELD_SET(cause, "pid %" PRId64 " outside Slurm", task->pid);
     if (!on_gpu)
-        FIELD_SET(deed, "is busy, and has used %s of CPU time",
+        FIELD_SET(deed, "is busy outside any Slurm job, after %s of CPU time",
                   units_duration_label(task->progress / SECOND_MS).text);
-    findings_add(inspection->findings, check_name(CHECK_STRAY), VERDICT_WARN, cause,
-                 "%s %s outside any Slurm job", culprit_label(&culprit).text, deed)
+    findings_add(inspection->findings, check_name(CHECK_STRAY), VERDICT_WARN, cause, "%s %s",
+                 culprit_label(&culprit).text, deed)
         ->culprit = culprit;
 }
 

@@ -167,6 +167,8 @@ static void leave_folder(struct walk *walk, const FTSENT *entry)
 {
     struct folder *folder = walk->folder;
 
+    if (!folder->parent)
+        return;
     walk->folder = folder->parent;
     pass_on_idle(walk, folder, folder->touched >= walk->cutoff);
     if (entry)
@@ -215,7 +217,7 @@ static int walk_tree(struct walk *walk, const char *path)
 
     const int error = walk->out_of_memory ? ENOMEM : errno;
 
-    while (walk->folder != &outside)
+    while (walk->folder->parent)
         leave_folder(walk, NULL);
     pass_on_idle(walk, &outside, true);
     walk->folder = NULL;

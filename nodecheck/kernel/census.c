@@ -45,6 +45,7 @@ static struct task task_from(struct thread thread, const struct thread_stat *sta
         .started_ms = stat->started_ms,
         .progress = status->switches,
         .dying = status->killed || stat->exiting,
+        .running = status->state == 'R',
     };
 
     FIELD_SET(task.name, "%s", status->name);
@@ -73,7 +74,7 @@ static void visit_thread(struct process *process, struct thread thread,
 
     struct task task = task_from(thread, stat, &status);
 
-    if (status.state != 'D' && !(status.state == 'R' && task.dying))
+    if (status.state != 'D' && !(task.running && task.dying))
         return;
     procfs_stack(thread, &task.stack);
     /* Some of the kernel's own threads idle in D. */

@@ -21,6 +21,7 @@ struct task {
     int64_t progress; /* context switches of a blocked thread; CPU milliseconds of an outsider */
     int64_t age_ms;   /* of an outsider */
     bool dying;       /* killed or exiting */
+    bool running;
     bool holds_gpu;
     char name[64];
     struct job_membership job;

@@ -15,10 +15,10 @@ static void read_cgroup(const char *path, struct job_membership *job)
 
     const char *id = strstr(path, "/job_");
 
-    if (id && field_skip(&id, "/job_") && field_number(&id, &job->id))
-        job->in_job = true;
-    else if (strstr(path, "slurmstepd.scope/") && strstr(path, "/step_"))
-        job->in_job = true;
+    if (id && field_skip(&id, "/job_"))
+        field_number(&id, &job->id);
+    /* Newer versions do not name the job's folder after its id. */
+    job->in_job |= job->id || (strstr(path, "slurmstepd.scope/") && strstr(path, "/step_"));
 }
 
 /* Anybody can take the name, but only Slurm's user runs the real one. */

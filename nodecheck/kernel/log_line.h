@@ -13,6 +13,6 @@ struct log_line {
 };
 
 /* Reads from the left and never searches: the message may quote a user's words. */
-struct log_line log_line_parse(const char *line);
+struct log_line log_line_parse(const char *text);
 
 #endif

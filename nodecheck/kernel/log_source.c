@@ -91,15 +91,7 @@ static int read_text(int fd, const char *path, struct log_reading *reading, stru
         cursor->offset = 0;
     if (read_chunks(fd, path, &text, &cursor->offset, problem) < 0)
         return -1;
-    log_text_flush(&text);
-
-    const int64_t unfinished = (int64_t)text.unfinished;
-    const int64_t events_before = reading->events.total;
-
-    log_text_finish(&text);
-    /* A line that is still being written is read again next time, unless it has already told. */
-    if (reading->events.total == events_before)
-        cursor->offset -= unfinished;
+    cursor->offset -= (int64_t)log_text_finish(&text);
     cursor->fingerprint = fingerprint(fd, cursor->offset);
     reading->messages = text.lines;
     reading->unreadable_line = text.unreadable_line;

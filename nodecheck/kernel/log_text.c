@@ -5,8 +5,9 @@
 #include "nodecheck/kernel/log_line.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
-void log_text_flush(struct log_text *text)
+static void flush(struct log_text *text)
 {
     if (*text->message)
         log_events_read(text->events, text->message);
@@ -40,7 +41,7 @@ static void read_line(struct log_text *text, const char *string)
             field_append(text->message, sizeof text->message, "\n", string + indent);
         return;
     }
-    log_text_flush(text);
+    flush(text);
     if (line.stamped) {
         text->stamped = true;
         text->indent = indent;
@@ -49,16 +50,26 @@ static void read_line(struct log_text *text, const char *string)
         FIELD_SET(text->message, "%s", line.message);
 }
 
-/* What dmesg --color=always and journalctl add. */
-static void remove_colours(char *line)
+static size_t colour_length(const char *text)
 {
-    char *kept = strchr(line, '\033');
+    const char *end = text;
+
+    if (!field_skip(&end, "\033["))
+        return 0;
+    end += strspn(end, "0123456789;");
+    return *end == 'm' ? (size_t)(end + 1 - text) : 0;
+}
+
+/* Undoes dmesg --color=always, and a trip through a web page. */
+static void make_plain(char *line)
+{
+    char *kept = strpbrk(line, "\033\xc2");
 
     for (const char *next = kept; next;) {
-        size_t length = field_starts_with(next, "\033[") ? 2 + strspn(next + 2, "0123456789;") : 0;
-
-        if (length && next[length] == 'm')
-            next += length + 1;
+        if (colour_length(next))
+            next += colour_length(next);
+        else if (field_skip(&next, NO_BREAK_SPACE))
+            *kept++ = ' ';
         else if ((*kept++ = *next++) == '\0')
             break;
     }
@@ -69,7 +80,7 @@ static void end_line(struct log_text *text)
     while (text->length > 0 && ascii_is_space(text->line[text->length - 1]))
         text->length--;
     text->line[text->length] = '\0';
-    remove_colours(text->line);
+    make_plain(text->line);
     read_line(text, text->line);
     text->length = 0;
     text->unfinished = 0;
@@ -86,12 +97,18 @@ void log_text_add(struct log_text *text, const char *bytes, size_t length)
     }
 }
 
-void log_text_finish(struct log_text *text)
+size_t log_text_finish(struct log_text *text)
 {
-    if (text->unfinished > 0)
+    const size_t unfinished = text->unfinished;
+
+    if (unfinished > 0)
         end_line(text);
-    log_text_flush(text);
+
+    const int64_t events_before = text->events->total;
+
+    flush(text);
     log_events_finish(text->events);
+    return text->events->total == events_before ? unfinished : 0;
 }
 
 const char *log_text_other_format(const char *bytes, size_t length)
@@ -118,5 +135,7 @@ const char *log_text_other_format(const char *bytes, size_t length)
         if (length >= magic_length && memcmp(bytes, formats[i].magic, magic_length) == 0)
             return formats[i].what;
     }
+    if (length > 1 && memchr(bytes, '\r', length - 1) && !memchr(bytes, '\n', length))
+        return "text whose lines end in a bare carriage return";
     return NULL;
 }

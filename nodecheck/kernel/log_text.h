@@ -26,11 +26,11 @@ struct log_text {
 
 void log_text_add(struct log_text *text, const char *bytes, size_t length);
 
-/* Reads the last whole line's message. */
-void log_text_flush(struct log_text *text);
-
-/* Reads a last line that has no line end, too. */
-void log_text_finish(struct log_text *text);
+/*
+ * Reads a last line that has no line end, too. Returns its length if it made no event: it may be
+ * half written, and worth reading again.
+ */
+size_t log_text_finish(struct log_text *text);
 
 /* Says what a file that starts with these bytes is, if it is no text log. Otherwise NULL. */
 const char *log_text_other_format(const char *bytes, size_t length);

@@ -170,10 +170,21 @@ int controller_act(const struct controller *controller, const struct node_record
     return update(controller, action, reason, problem);
 }
 
+/* libslurm takes "gpu[1-4" for the name of one node. */
+static bool brackets_match(const char *list)
+{
+    bool is_open = false;
+
+    for (; (list = strpbrk(list, "[]")); list++, is_open = !is_open)
+        if ((*list == ']') != is_open)
+            return false;
+    return !is_open;
+}
+
 int controller_list_has(const char *list, const char *node)
 {
     /* hostlist_t is a pointer before 23.11, and a struct from then on. */
-    void *hosts = slurm_hostlist_create(list);
+    void *hosts = brackets_match(list) ? slurm_hostlist_create(list) : NULL;
 
     if (!hosts)
         return -1;

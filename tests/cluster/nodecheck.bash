@@ -9,6 +9,7 @@ source "$ROOT/tests/stubs/nvidia.bash"
 
 NODE=gpu1
 LOGS=$ROOT/tests/data/kernel-logs
+HELPERS=() # The processes that a test has started.
 
 start_one_node() {
     start_cluster --no-plugin --nodes "NodeName=$NODE Gres=gpu:a100:2" \
@@ -17,7 +18,7 @@ start_one_node() {
 
 make_folder() {
     HERE=$(mktemp -d "$CLUSTER/work/test.XXXXXX")
-    PROC=$HERE/proc KERNEL_LOG=$HERE/kernel.log HELPERS=()
+    PROC=$HERE/proc KERNEL_LOG=$HERE/kernel.log
     chmod 755 "$HERE"
     cd "$HERE" || return
     touch "$KERNEL_LOG"
@@ -27,7 +28,7 @@ make_folder() {
 
 setup() {
     make_folder
-    configure
+    configure ''
     ! is_drained || resume
 }
 

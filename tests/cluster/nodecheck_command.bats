@@ -4,7 +4,7 @@
 load nodecheck
 
 setup() {
-    HERE=$BATS_TEST_TMPDIR HELPERS=()
+    HERE=$BATS_TEST_TMPDIR
     PATH=$BUILD:$PATH
     cd "$HERE" || return
 }
@@ -35,6 +35,8 @@ teardown() {
     sed 's/^/gpu07: /' "$LOGS/drain-xid154-journal.log" >pdsh.log
     run -3 nodecheck --scan-log pdsh.log
     assert_contains "$output" 'line 1 has an Xid'
+    tr '\n' '\r' <"$LOGS/drain-xid79-kmsg.log" >one-line.log
+    run -2 nodecheck --scan-log one-line.log
     run -2 nodecheck --scan-log missing.log
 }
 

@@ -113,6 +113,14 @@ list_mount() {
     assert_equal "$(grep -c 'nearly full' <<<"$output")" 1
 }
 
+@test "a list of nodes that makes no sense is reported" {
+    for nodes in 'gpu[1-4' 'gpu[4-1]'; do
+        watch "nodes = $nodes"
+        check warn
+        assert_contains "$output" "\"$nodes\" is no list of nodes"
+    done
+}
+
 @test "all local filesystems are the disks, and not a user's tmpfs or FUSE mount" {
     list_mount "$HERE/data" xfs
     list_mount "$HERE/run-user" tmpfs

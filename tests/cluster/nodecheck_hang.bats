@@ -15,7 +15,7 @@ teardown() {
 
 # Prints how many of this test's workers are still alive.
 stuck_workers() {
-    ps -C nodecheck -o stat= -o args= | grep -c "^D.*$HERE/" || true
+    pgrep --count --runstates D --full "nodecheck --config $HERE/" || true
 }
 
 @test "a dead mount, a wedged driver, a silent controller and a silent webhook at once take under 15 s" {
@@ -97,6 +97,21 @@ stuck_workers() {
     check drain
     assert_contains "$output" "the state folder $HERE/dead/state did not answer"
     assert_drained 'nodecheck: GPUs missing'
+}
+
+@test "a look-up of names that blocks leaves numbers, and the node is still drained" {
+    configure '[hung-task]' 'after = 0s'
+    fake_task 600 name=slurmstepd state=S uid=0
+    fake_task 700 parent=600 stack="$STACK_IN_DRIVER"
+    printf 'slurmstepd: [42.batch]\0' >"$PROC/600/cmdline"
+    check drain --dry-run
+    assert_contains "$output" "(pid 700, user $USER_A, job 42)"
+    rm "$PROC/600/cmdline"
+    mkfifo "$PROC/600/cmdline"
+    check drain
+    assert_contains "$output" 'the look-up of names did not answer'
+    assert_contains "$output" '(pid 700, user 1)'
+    assert_drained 'nodecheck: task hung in the NVIDIA driver'
 }
 
 @test "a kernel log that blocks is unknown, and a state file that would is replaced" {

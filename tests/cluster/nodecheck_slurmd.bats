@@ -44,6 +44,21 @@ teardown() {
     wait_running "$job"
 }
 
+@test "a real busy process outside Slurm is a stray, and one in a job is not" {
+    PROC=/proc configure '[gpu]' 'mode = off' '[stray]' 'min_uid = 1' 'cpu_time = 50ms'
+    submit "$USER_A" --output=/dev/null --wrap='exec sha1sum /dev/zero'
+    eventually pgrep --uid "$USER_A" --exact sha1sum
+    setpriv --reuid="$USER_A" md5sum /dev/zero 3>&- &
+    stray=$!
+    HELPERS+=("$stray")
+    is_reported() {
+        check warn && assert_contains "$output" "\"md5sum\" (pid $stray, user $USER_A) is busy"
+    }
+    eventually is_reported
+    check warn
+    refute_contains "$output" sha1sum
+}
+
 @test "Kill task failed: the admins hear of a real unkillable task, and the node returns when it ends" {
     start_webhook
     mount_dead "$HERE/dead"

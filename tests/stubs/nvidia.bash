@@ -50,16 +50,17 @@ wedge_gpu() {
 }
 
 # Usage: fake_task PID [KEY=VALUE...]
-# The keys, and what they are unless given, are those of the first `local` line.
+# The keys, and what they are unless given, are those of the first two lines.
 fake_task() {
-    local pid=$1 tid=$1 name=python3 state=D uid=1 stack='' killed=0 gpu=0 job='' switches=7 cpu=0
+    local pid=$1 tid=$1 name=python3 state=D uid=1 stack='' killed=0 gpu=0
+    local job='' parent=1 switches=7 cpu=0
     local folder "${@:2}"
     folder=$PROC/$pid/task/$tid
     mkdir -p "$folder/fd"
     printf 'Name:\t%s\nState:\t%s\nUid:\t%d\t%d\nSigPnd:\t%016x\nvoluntary_ctxt_switches:\t%d\n' \
         "${name//$'\n'/\\n}" "$state" "$uid" "$uid" $((killed * 256)) "$switches" >"$folder/status"
-    printf '%d (%s) %s 1 0 0 0 -1 0 0 0 0 0 %d 0 0 0 20 0 1 0 8000000\n' \
-        "$tid" "$name" "$state" $((cpu * 100)) >"$folder/stat"
+    printf '%d (%s) %s %d 0 0 0 -1 0 0 0 0 0 %d 0 0 0 20 0 1 0 8000000\n' \
+        "$tid" "$name" "$state" "$parent" $((cpu * 100)) >"$folder/stat"
     echo "$stack" >"$folder/stack"
     echo "0::/${job:+system.slice/slurmstepd.scope/job_$job/step_0/user/task_0}" >"$folder/cgroup"
     [[ $gpu -eq 0 ]] || ln -sfn /dev/nvidia0 "$folder/fd/9"

@@ -69,6 +69,7 @@ static void every_time_format_is_read(void **state)
         "[Tue Mar  3 09:41:07 2026] ",
         "[Di Mär  3 09:41:07 2026] ",
         "[Mar 3 09:41] ",
+        "[\xc2\xa0 5120.330127]\xc2\xa0",
         "[  +0.000007] ",
         "[ 5120.330127 <    0.000007>] ",
         "[<    0.000007>] ",
@@ -272,6 +273,9 @@ static void a_file_is_read_from_where_the_last_run_stopped(void **state)
     assert_int_equal(read_on("a\n" XID_79), VERDICT_DRAIN);
     assert_int_equal(read_on("a\n" XID_79), VERDICT_OK);
     assert_int_equal(read_on("a\n" XID_79 "\nb\n"), VERDICT_OK);
+    assert_int_equal(read_on("[1] NVRM: The NVIDIA GPU 0000:3b:00.0\n    NVRM: fallen off the bus"),
+                     VERDICT_DRAIN);
+    assert_int_equal(read_on("a\n" XID_79 "\nb\n"), VERDICT_DRAIN);
     /* Rotated, and already as long as before. */
     assert_int_equal(read_on("c\n" XID_79 "\nb\n"), VERDICT_DRAIN);
     assert_int_equal(read_on(XID_79 "\n"), VERDICT_DRAIN);

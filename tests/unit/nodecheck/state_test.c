@@ -51,8 +51,8 @@ static void a_damaged_state_gives_nothing_at_all(void **state)
         "{\"version\":1,\"node\":\"a\",\"clean_runs\":9223372036854775807}",
         "{\"version\":1,\"node\":\"a\",\"holds\":[null]}",
         "{\"version\":1,\"node\":\"a\",\"cursor\":[]}",
-        "{\"version\":1,\"node\":\"a\",\"incident\":{\"history\":[{},{},{},{},{},{},{},{},{},{},{},"
-        "{},{},{},{},{},{}]}}",
+        ("{\"version\":1,\"node\":\"a\",\"incident\":{\"history\":"
+         "[{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}]}}"),
     };
 
     (void)state;
