@@ -65,7 +65,8 @@ static bool resize(struct id_table *table, size_t capacity)
     for (const void *item = NULL; (item = id_table_next(table, item));)
         memcpy(place_of(&resized, id_of(item)), item, table->item_size);
     free(table->items);
-    *table = resized;
+    table->items = resized.items;
+    table->capacity = capacity;
     return true;
 }
 

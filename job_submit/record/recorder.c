@@ -16,6 +16,7 @@
 
 struct recorder {
     struct worker worker;
+    atomic_bool is_half_left;
 
     /* Under the worker's lock. */
     struct batch *filling;
@@ -30,6 +31,25 @@ struct recorder {
     struct announcer *announcer;
     struct identities *identities;
 };
+
+static void release(struct recorder *recorder)
+{
+    writer_destroy(recorder->writer);
+    if (recorder->has_announcer_stopped)
+        announcer_destroy(recorder->announcer);
+    identities_destroy(recorder->identities);
+    batch_destroy(recorder->filling);
+    batch_destroy(recorder->taken);
+    sieve_free(&recorder->sieve);
+    free(recorder);
+}
+
+/* The thread and recorder_destroy() both call it, since a slow disk can make either the last. */
+static void leave(struct recorder *recorder)
+{
+    if (atomic_exchange(&recorder->is_half_left, true))
+        release(recorder);
+}
 
 /* Lets go of the lock meanwhile. */
 static void write_batch(struct recorder *recorder, bool can_wait)
@@ -71,19 +91,8 @@ static void *serve(void *data)
     recorder->has_announcer_stopped =
         announcer_stop(recorder->announcer, deadline_in(ANNOUNCER_STOP_MS));
     writer_save(recorder->writer, &counts, true);
+    leave(recorder);
     return NULL;
-}
-
-static void release(struct recorder *recorder)
-{
-    writer_destroy(recorder->writer);
-    if (recorder->has_announcer_stopped)
-        announcer_destroy(recorder->announcer);
-    identities_destroy(recorder->identities);
-    batch_destroy(recorder->filling);
-    batch_destroy(recorder->taken);
-    sieve_free(&recorder->sieve);
-    free(recorder);
 }
 
 static int start(struct recorder *recorder, void (*complain)(const char *line),
@@ -120,14 +129,13 @@ struct recorder *recorder_create(struct identities *identities, void (*complain)
     return NULL;
 }
 
-/* A thread that hangs on the disk keeps all that it uses. */
 void recorder_destroy(struct recorder *recorder)
 {
     if (!recorder)
         return;
     announcer_hush(recorder->announcer);
-    if (worker_stop(&recorder->worker, deadline_in(STOP_MS)))
-        release(recorder);
+    worker_stop(&recorder->worker, deadline_in(STOP_MS));
+    leave(recorder);
 }
 
 void recorder_configure(struct recorder *recorder, const struct config *config)

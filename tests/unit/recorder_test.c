@@ -21,6 +21,7 @@
 
 static struct identities *identities;
 static struct recorder *recorder;
+static nlink_t other_threads;
 static atomic_int log_complaints;
 static atomic_bool complaining_hangs;
 
@@ -57,10 +58,23 @@ static void start(const char *settings)
     config_destroy(config);
 }
 
+static nlink_t thread_count(void)
+{
+    struct stat status;
+
+    assert_int_equal(stat("/proc/self/task", &status), 0);
+    return status.st_nlink;
+}
+
+/* On a busy machine the writer may outlast recorder_destroy(). */
 static void stop(void)
 {
+    const struct deadline deadline = deadline_in(20000);
+
     recorder_destroy(recorder);
     recorder = NULL;
+    while (thread_count() > other_threads && deadline_left_ms(deadline) > 0)
+        usleep(500);
 }
 
 static void restart(void)
@@ -71,10 +85,11 @@ static void restart(void)
 
 static int count_in(const char *name, const char *part)
 {
+    const size_t length = strlen(part);
     int count = 0;
 
-    for (const char *at = scratch_read(name); at && (at = strstr(at, part)); at++)
-        count++;
+    for (const char *at = scratch_read(name); at && *at; at++)
+        count += *at == *part && strncmp(at, part, length) == 0;
     return count;
 }
 
@@ -197,7 +212,6 @@ static void every_decision_of_a_flood_is_logged_or_counted(void **state)
     start("");
     for (int i = 0; i < 600; i++)
         decide(name, OUTCOME_REFUSED);
-    await("state/conduct.prom", "hook");
     stop();
     (void)snprintf(dropped, sizeof(dropped), "\nconduct_log_dropped_total %d\n",
                    600 - count_in(LOG, "\"cut\":true"));
@@ -418,7 +432,7 @@ static void a_writer_that_hangs_does_not_hold_up_the_end(void **state)
     while (log_complaints == 0)
         usleep(10000);
     decide("second", OUTCOME_REFUSED);
-    stop();
+    recorder_destroy(recorder);
     assert_null(scratch_read("state/conduct.prom"));
 }
 
@@ -442,6 +456,7 @@ int main(void)
     };
 
     identities = identities_create_from((struct name_source){look_up, 100000, 100000}, NULL);
+    other_threads = thread_count();
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     identities_destroy(identities);
     return failures;
