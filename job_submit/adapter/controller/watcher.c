@@ -1,5 +1,6 @@
 #include "job_submit/adapter/controller/watcher.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "job_submit/adapter/controller/plugin.h"
@@ -20,9 +21,17 @@ static const slurmctld_lock_t to_change_jobs = {
 
 struct watcher {
     struct worker worker;
+    atomic_int owners; /* the plugin and the thread */
     bool woken;
     struct overdue overdue;
 };
+
+/* A reconfigure holds the locks that the thread may be waiting for, so either can be the last. */
+static void release(struct watcher *watcher)
+{
+    if (--watcher->owners == 0)
+        free(watcher);
+}
 
 /* NULL, with no lock held, unless the controller has its jobs and this is the plugin's watcher. */
 static struct plugin *enter(const struct watcher *watcher, slurmctld_lock_t locks)
@@ -95,19 +104,24 @@ static void *run(void *data)
         worker_unlock(&watcher->worker);
 
         if (stopping)
-            return NULL;
+            break;
         if (deadline_left_ms(next_survey) == 0)
             next_survey = survey(watcher);
         if (woken || watcher->overdue.count > 0)
             tend_jobs(watcher);
     }
+    release(watcher);
+    return NULL;
 }
 
 struct watcher *watcher_create(struct problem *problem)
 {
     struct watcher *watcher = calloc(1, sizeof(*watcher));
 
-    if (watcher && worker_start(&watcher->worker, "conduct-watch", run, watcher, problem) < 0) {
+    if (!watcher)
+        return NULL;
+    watcher->owners = 2;
+    if (worker_start(&watcher->worker, "conduct-watch", run, watcher, problem) < 0) {
         free(watcher);
         return NULL;
     }
@@ -124,6 +138,8 @@ void watcher_wake(struct watcher *watcher)
 
 void watcher_destroy(struct watcher *watcher)
 {
-    if (watcher && worker_stop(&watcher->worker, deadline_in(STOP_MS)))
-        free(watcher);
+    if (!watcher)
+        return;
+    worker_stop(&watcher->worker, deadline_in(STOP_MS));
+    release(watcher);
 }
