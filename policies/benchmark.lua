@@ -24,7 +24,7 @@ end
 
 -- A whole node comes with all its GPUs, so a CPU benchmark takes a GPU node only if it must.
 local function place(job, ctx)
-  return job.time_limit <= job.max_time
+  return (job.time_limit or 0) <= job.max_time
     and (choose_hardware(job, ctx, false) or choose_hardware(job, ctx, true))
 end
 
@@ -103,7 +103,7 @@ return {
       return ctx.reject("A job that is already queued cannot become a benchmark.",
         "cancel it, and submit it again with --comment=purpose=benchmark")
     end
-    local time, listed = job.time_limit, partitions_for(job, ctx)
+    local time, listed = job.time_limit or job.max_time, partitions_for(job, ctx)
     local kinds = ctx.candidates()
     local mixed = conduct.filter(kinds, function(kind) return kind.hardware ~= kinds[1].hardware end)
 

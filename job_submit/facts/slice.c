@@ -26,6 +26,8 @@ bool slice_is_nocase(struct slice slice, const char *string)
 
 static void advance(struct slice *slice, size_t bytes)
 {
+    if (bytes == 0) /* the start may be NULL */
+        return;
     slice->start += bytes;
     slice->length -= bytes;
 }
