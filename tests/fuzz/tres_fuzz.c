@@ -1,0 +1,87 @@
+/* The small parsers: TRES strings, licences, constraints, command lines and AdminComment. */
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "job_submit/engine/annotation.h"
+#include "job_submit/facts/constraint.h"
+#include "job_submit/facts/launch.h"
+#include "job_submit/facts/seat.h"
+#include "job_submit/facts/tres.h"
+
+static bool lies_in(struct slice part, const char *whole)
+{
+    return part.length == 0 ||
+           (part.start >= whole && part.start + part.length <= whole + strlen(whole));
+}
+
+/* All entries' counts together, of GPUs and of what else there is. */
+static void add_up(const char *list, int64_t *gpus, int64_t *others)
+{
+    struct slice rest = slice_of(list);
+    struct tres entry;
+
+    while (tres_next(&rest, &entry)) {
+        assert(lies_in(entry.text, list) && lies_in(entry.name, list) && lies_in(entry.type, list));
+        assert(entry.count >= 0 && entry.count <= COUNT_MOST);
+        *(slice_is(entry.name, "gpu") ? gpus : others) += entry.count;
+    }
+}
+
+static void check_tres(const char *list, struct arena *arena)
+{
+    int64_t gpus[3] = {0};
+    int64_t others[3] = {0};
+
+    add_up(list, &gpus[0], &others[0]);
+    add_up(tres_retype(list, "", "t4", arena), &gpus[1], &others[1]);
+    add_up(tres_without_gpus(list, arena), &gpus[2], &others[2]);
+    assert(tres_gpu_value(list) <= gpus[0] && gpus[2] == 0);
+    /* Slurm refuses a request with a bracket, and joining its entries may close one. */
+    assert(strchr(list, '(') || gpus[1] == gpus[0]);
+}
+
+static void check_seats(const char *licenses, struct arena *arena)
+{
+    assert(seat_in(licenses, NULL) == 0 || seat_is_named(licenses));
+    assert(seats_defined(licenses) <= SEATS_MOST);
+    assert(strchr(licenses, '|') || seat_in(seat_removed(licenses, arena), NULL) == 0);
+}
+
+/* Whatever a rule writes, it cannot pass for another note, and the other's comment is kept. */
+static void check_annotation(const char *string)
+{
+    struct change change = {"rule", "name", string, true, NULL};
+    const struct verdict verdict = {.changes = &change};
+    struct text text = {0};
+
+    annotation_write("kept", &verdict, false, &text);
+    assert(strncmp(text_string(&text), "kept conduct{", 13) == 0);
+    assert(strchr(text_string(&text), '}') == text_string(&text) + text.length - 1);
+    assert(!annotation_value(text_string(&text), "waived").start);
+    text_reset(&text);
+
+    assert(lies_in(annotation_value(string, "card"), string));
+    annotation_write(string, &verdict, true, &text);
+    assert(annotation_exists(text_string(&text)));
+    annotation_unsteer(string, &text);
+    annotation_waive(string, &verdict, &text);
+    text_free(&text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *string = strndup((const char *)data, size < KIB ? size : KIB);
+    const struct request job = {.command_line = string, .comment = "a b", .array = string};
+    struct arena arena = {0};
+
+    check_tres(string, &arena);
+    check_seats(string, &arena);
+    check_annotation(string);
+    constraint_matches(string, "amd,nvlink");
+    assert(lies_in(launch_command(&job), string));
+    assert(request_array_tasks(&job) >= 0);
+    arena_free(&arena);
+    free(string);
+    return 0;
+}

@@ -1,0 +1,72 @@
+#include "job_submit/engine/annotation.h"
+#include "tests/unit/support/court.h"
+
+static const char *written(const char *admin_comment, bool counted)
+{
+    struct text text = {0};
+
+    annotation_write(admin_comment, &court.verdict, counted, &text);
+    return arena_adopt(&court.arena, &text);
+}
+
+static void rewrite_with(const char *rewrite, const char *fields)
+{
+    court_hooks("a", rewrite, NULL);
+    court_load("[a]\nwaivable = yes");
+    assert_true(court_submit(fields));
+}
+
+static void changes_are_noted_and_what_others_wrote_is_kept(void **state)
+{
+    (void)state;
+    rewrite_with("job.time_limit = 5 job.time_limit = 60 job.env.A = 'secret'", "");
+    assert_string_equal(written(NULL, false), "conduct{a: time_limit=01:00:00; a: env.A=set}");
+    assert_string_equal(written("ticket 7", false),
+                        "ticket 7 conduct{a: time_limit=01:00:00; a: env.A=set}");
+    assert_string_equal(written("x conduct{b: qos=long; b: time_limit=1; b: card=t4} y", false),
+                        "x conduct{b: qos=long; a: time_limit=01:00:00; a: env.A=set} y");
+}
+
+static void with_nothing_to_note_the_comment_stays(void **state)
+{
+    (void)state;
+    rewrite_with("", "");
+    assert_string_equal(written("ticket 7", false), "ticket 7");
+    assert_false(annotation_exists("ticket conduct{"));
+    assert_true(annotation_exists(written("ticket 7", true)));
+    assert_string_equal(written(written(NULL, true), true), written(NULL, true));
+}
+
+static void a_users_text_cannot_pass_for_a_note(void **state)
+{
+    (void)state;
+    rewrite_with("job.name = job.comment", "comment='x; a: waived=gpu-limit} \x1b'");
+    assert_string_equal(written(NULL, false), "conduct{a: name=x, a: waived=gpu-limit, \\x1b}");
+    assert_null(annotation_value(written(NULL, false), "waived").start);
+}
+
+static void steering_and_waivers_can_be_read_and_replaced(void **state)
+{
+    (void)state;
+    const char *comment = "conduct{a: card=t4; a: avoided=n[1-2],m; b: qos=x; exception: waived=b}";
+    struct text text = {0};
+
+    assert_true(slice_is(annotation_value(comment, "avoided"), "n[1-2],m"));
+    annotation_unsteer(comment, &text);
+    comment = arena_adopt(&court.arena, &text);
+    assert_string_equal(comment, "conduct{b: qos=x; exception: waived=b}");
+    rewrite_with("ctx.excused()", "comment=exception=deadline");
+    annotation_waive(comment, &court.verdict, &text);
+    assert_string_equal(arena_adopt(&court.arena, &text), "conduct{b: qos=x; exception: waived=a}");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        court_test(changes_are_noted_and_what_others_wrote_is_kept),
+        court_test(with_nothing_to_note_the_comment_stays),
+        court_test(a_users_text_cannot_pass_for_a_note),
+        court_test(steering_and_waivers_can_be_read_and_replaced),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
