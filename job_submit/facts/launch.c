@@ -36,6 +36,16 @@ static struct slice from(struct slice line, const char *start)
     return (struct slice){start, line.length - (size_t)(start - line.start)};
 }
 
+/* A newer salloc with no command gives the user's login shell as its program. */
+static const char *typed_program(const struct request *job)
+{
+    if (!job->program || !job->command_line)
+        return job->program;
+
+    const char *slash = strrchr(job->program, '/');
+    return strstr(job->command_line, slash ? slash + 1 : job->program) ? job->program : NULL;
+}
+
 struct slice launch_command(const struct request *job)
 {
     const struct slice line = slice_of(job->batch == 1 ? NULL : job->command_line);
@@ -58,5 +68,5 @@ struct slice launch_command(const struct request *job)
             skip_value(job, &rest);
         }
     }
-    return slice_of(job->batch == 1 ? NULL : job->program);
+    return slice_of(job->batch == 1 ? NULL : typed_program(job));
 }

@@ -48,6 +48,12 @@ static void after_endless_options_the_program_stands_in(void **state)
                         "bash");
 }
 
+static void a_login_shell_that_nobody_typed_is_no_command(void **state)
+{
+    (void)state;
+    assert_string_equal(command_of("salloc --gpus 1", "program=/usr/bin/xonsh"), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -55,6 +61,7 @@ int main(void)
         court_test(a_comment_or_name_may_have_blanks),
         court_test(a_batch_job_has_none),
         court_test(after_endless_options_the_program_stands_in),
+        court_test(a_login_shell_that_nobody_typed_is_no_command),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
