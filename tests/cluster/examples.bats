@@ -35,7 +35,8 @@ end
 function probes.tasks(job) job.tasks_per_gpu = 2 end
 function probes.strip(job) job.gpus = 0 end
 function probes.whole(job) job.exclusive, job.cpu_governor, job.mem_per_node = true, "performance", 3072 end
-function probes.role(job) job.role = "idle" end
+function probes.each(job) job.gpus_per_node = 2 end
+function probes.count(job) job.role, job.gpu_quota, job.gpu_ceiling = "idle", 3, 3 end
 
 function probes.read(job, ctx)
   job.env.ADDED, job.env.SECRET = job.env.GIVEN .. "+" .. job.script:match("# mark: (%w+)"), nil
@@ -232,7 +233,7 @@ assert_fields() {
     assert_fields "$id" OverSubscribe=NO Governor=Performance MinMemoryNode=3G
 }
 
-@test "a policy can set a job's GPU type, what goes with each GPU and its role, or strip its GPUs" {
+@test "a policy can set a job's GPU type, what goes with each GPU, or strip its GPUs" {
     accepted --time=10 --gpus=1 --comment='probe gpu gpumem=40G'
     wait_running "$id"
     assert_equal "$(gpu_types_of "$id")" a100_80gb
@@ -243,13 +244,19 @@ assert_fields() {
     wait_running "$id"
     assert_equal "$(gpus_of "$id")" 1
 
-    accepted "${LIMITS[@]}" --gres=gpu:3 --comment='probe role'
-    wait_running "$id"
-    assert_equal "$(gpus_of "$id")" 3
-
     accepted "${LIMITS[@]}" --gpus=1 --comment='probe strip'
     wait_running "$id"
     assert_equal "$(gpus_of "$id")" 0
+}
+
+@test "a policy can set a job's GPUs on each node, its role and its owner's quota" {
+    accepted "${LIMITS[@]}" --gres=gpu:3 --comment='probe count'
+    first=$id
+    accepted "${LIMITS[@]}" --gres=gpu:1 --comment='probe count'
+    other=$(submit "$USER_B" "${LIMITS[@]}" --gres=gpu:1 --comment='probe each')
+    wait_running "$first" "$other"
+    assert_equal "$(gpus_of "$first") $(gpus_of "$other")" "3 2"
+    eventually assert_field "$id" Reason Licenses
 }
 
 @test "a policy reads the script, the environment and the user's own other jobs" {
