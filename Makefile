@@ -7,6 +7,12 @@ SANITIZE     ?=#        address,undefined or thread; builds in a sub-folder of B
 WERROR       ?= -Werror#  Set it empty if a newer compiler finds new warnings
 FUZZ_SECONDS ?= 2#      How long each fuzzer runs
 
+PREFIX       ?= /usr/local#  Where install puts the programs and manuals, under any DESTDIR
+PARTS        ?= command plugin nodecheck#  What install and uninstall act on
+SYSCONFDIR   ?= $(SLURM_ETC)#      The folder of slurm.conf; by default the one that Slurm was built with
+PLUGINDIR    ?= $(SLURM_PLUGINS)#  Slurm's plugin folder; by default it is looked for
+LOGROTATEDIR ?= /etc/logrotate.d#  Where install puts the rotation of the decision log
+
 CFLAGS     ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
@@ -59,7 +65,7 @@ remember = mkdir -p $(@D) && text='$(subst ','\'',$(strip $(1)))' && \
 $(OUT)/flags: FORCE
 	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES) || \
 	    { echo "A library is missing. On Debian, scripts/deps installs them all." >&2; exit 1; }
-	@$(call remember,$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(SLURM_PREFIX) $(SLURM_VERSION))
+	@$(call remember,$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(SLURM_PREFIX) $(SLURM_VERSION) $(SYSCONFDIR))
 
 $(OUT)/objects/%.o: %.c $(OUT)/flags
 	@mkdir -p $(@D)
@@ -78,6 +84,12 @@ $(OUT)/%.a:
 SLURM_VERSION := $(shell dpkg-query -W -f '$${Version}' libslurm-dev 2>/dev/null | tr : _)
 SLURM_TREE    := $(or $(SLURM_SRC),$(BUILD)/slurm-$(SLURM_VERSION))
 
+configured    = $(if $(SLURM_SRC),$(shell sed -n 's/^$(1) = //p' $(SLURM_SRC)/Makefile 2>/dev/null))
+SLURM_HOME    := $(or $(SLURM_PREFIX),$(call configured,prefix),/usr)
+SLURM_ETC     := $(subst $${prefix},$(SLURM_HOME),$(or $(call configured,sysconfdir),/etc/slurm))
+SLURM_PLUGINS := $(patsubst %/,%,$(dir $(firstword $(wildcard \
+                   $(foreach lib,lib* lib/*,$(SLURM_HOME)/$(lib)/slurm*/select_cons_tres.so)))))
+
 $(SLURM_TREE)/config.h:
 ifeq ($(SLURM_SRC),)
 	scripts/slurm-src $(SLURM_TREE)
@@ -88,13 +100,12 @@ endif
 $(OUT)/slurm-tree: $(SLURM_TREE)/config.h FORCE
 	@$(call remember,$(SLURM_TREE) $(shell cat $< $(<D)/slurm/slurm_version.h | cksum))
 
-SLURM_SYSCONFDIR = $(shell sed -n 's/^sysconfdir = //; T; s/$${prefix}/"SLURM_PREFIX"/; p' \
-                     $(SLURM_TREE)/Makefile)
-ADAPTER_FLAGS    = -DHAVE_CONFIG_H -DSLURM_SYSCONFDIR='"$(SLURM_SYSCONFDIR)"' -isystem $(SLURM_TREE)
+SYSCONFDIR_FLAG = -DSLURM_SYSCONFDIR='"$(SYSCONFDIR)"'
+ADAPTER_FLAGS   = -DHAVE_CONFIG_H $(SYSCONFDIR_FLAG) -isystem $(SLURM_TREE)
 
 $(call objects,$(call find,job_submit/adapter,*.c)): $(OUT)/slurm-tree
 $(OUT)/objects/job_submit/adapter/%.o: private SOURCE_FLAGS = $(ADAPTER_FLAGS)
-$(OUT)/objects/nodecheck/%.o: private SOURCE_FLAGS = $(SLURM_CFLAGS)
+$(OUT)/objects/nodecheck/%.o: private SOURCE_FLAGS = $(SLURM_CFLAGS) $(SYSCONFDIR_FLAG)
 
 # The three products
 
@@ -142,6 +153,37 @@ $(OUT)/nodecheck: $(call objects,$(NODECHECK_SOURCES)) $(COMMON)
 	@echo "  LINK  $@"
 	$(LINK) $(SLURM_LIBS) $(COMMON_LIBS)
 
+# Installing
+
+MAN_PAGES := $(patsubst docs/man/%.scd,$(BUILD)/man/%,$(wildcard docs/man/*.scd))
+
+$(BUILD)/man/%: docs/man/%.scd
+	@mkdir -p $(@D)
+	scdoc <$< >$@
+
+PRODUCT_command   := $(OUT)/conduct
+PRODUCT_plugin    := $(OUT)/job_submit_conduct.so
+PRODUCT_nodecheck := $(OUT)/nodecheck
+INSTALL_SCRIPT     = $(foreach name,BUILD DESTDIR PREFIX SYSCONFDIR PLUGINDIR LOGROTATEDIR, \
+                       $(name)='$($(name))') scripts/install
+
+.PHONY: man install uninstall deb
+man: $(MAN_PAGES) ## Build the manual pages
+
+install: $(foreach part,$(PARTS),$(PRODUCT_$(part))) man ## Install, keeping edited settings and policies
+	$(INSTALL_SCRIPT) install $(PARTS)
+
+uninstall: ## Remove what install put there, except edited settings and policies
+	$(INSTALL_SCRIPT) uninstall $(PARTS)
+
+deb: ## Install what is missing, and build Debian packages in BUILD/deb
+	scripts/deps deb
+	$(MAKE) deb-packages
+
+.PHONY: deb-packages
+deb-packages: $(SLURM_TREE)/config.h
+	scripts/deb $(BUILD)/deb $(SLURM_TREE)
+
 # Trying it
 
 .PHONY: demo shell demo-ready
@@ -186,6 +228,14 @@ $(OUT)/tests/unit/nodecheck/%_test: $(OUT)/objects/tests/unit/nodecheck/%_test.o
 	@mkdir -p $(@D)
 	$(LINK) $(WRAP_ALLOCATION) $(TEST_LIBS) $(SLURM_LIBS) $(COMMON_LIBS)
 
+COMMAND := $(OUT)/libcommand.a
+$(COMMAND): $(call objects,$(wildcard job_submit/command/*.c) job_submit/adapter/client/parcel.c)
+
+$(OUT)/tests/unit/command/%_test: $(OUT)/objects/tests/unit/command/%_test.o $(SUPPORT) \
+                                  $(COMMAND) $(ENGINE) $(COMMON)
+	@mkdir -p $(@D)
+	$(LINK) $(WRAP_ALLOCATION) $(TEST_LIBS) $(ENGINE_LIBS)
+
 .PHONY: unit unit-programs unit-sanitized
 unit: ## Run the unit tests
 	$(MAKE) $(PARALLEL) unit-programs
@@ -216,17 +266,50 @@ policy-tests: $(OUT)/conduct ## Run the examples that stand beside each policy
 	$(OUT)/conduct test --policies policies
 	$(OUT)/conduct test --policies etc/examples
 
-CLUSTER_TESTS ?= $(wildcard tests/cluster/*.bats)#  The files that cluster-tests runs
+# These try what Slurm 22.05, as Debian 12 ships it, does not have.
+NEWER_TESTS = $(if $(shell grep -E 'SLURM_MAJOR "2[23]"' $(SLURM_TREE)/config.h),, \
+                $(wildcard tests/cluster/newer/*.bats))
+
+CLUSTER_TESTS ?= $(wildcard tests/cluster/*.bats) $(NEWER_TESTS)#  The files that cluster-tests runs
 
 cluster-tests: all ## Run the tests against private clusters (as root, or through sudo)
 	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) scripts/cluster-tests $(CLUSTER_TESTS)
 
+CHROOT_GOALS ?= test#  What test-debian-13 makes in its chroot
+
+.PHONY: test-debian-13
+test-debian-13: ## Run the tests on Debian 13's Slurm, in a chroot that root keeps in BUILD
+	mkdir -p $(BUILD)
+	scripts/chroot $(BUILD)/debian-13 trixie make BUILD=/build $(CHROOT_GOALS)
+
+# Speed and endurance
+
+BENCH_OPTIONS ?=#  For bench/run, such as "--jobs 1000 hook"; see its --help
+SOAK_OPTIONS  ?=#  For scripts/soak; see its --help
+
+$(OUT)/objects/bench/%.o: private SOURCE_FLAGS = $(SLURM_CFLAGS)
+
+$(OUT)/bench/submit: $(OUT)/objects/bench/submit.o
+	@mkdir -p $(@D)
+	$(LINK) $(SLURM_LIBS)
+
+$(OUT)/bench/job_submit_stopwatch.so: $(OUT)/objects/bench/stopwatch.o
+	@mkdir -p $(@D)
+	$(LINK) -shared
+
+.PHONY: bench soak
+bench: all $(OUT)/bench/submit $(OUT)/bench/job_submit_stopwatch.so ## Measure speed (as root, or through sudo)
+	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) bench/run $(BENCH_OPTIONS)
+
+soak: all $(OUT)/bench/submit ## Run slurmctld under valgrind, then watch its memory (as root, or through sudo)
+	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) scripts/soak $(SOAK_OPTIONS)
+
 # Lint
 
-C_FILES     = $(call find,common job_submit nodecheck tests,*.[ch])
-LUA_FILES   = $(call find,policies etc job_submit scripts tests,*.lua)
-SHELL_FILES = $(sort $(call find,tests,*.bats) $(call find,scripts tests,*.bash) \
-                $(shell grep -rlIE '^#!/(usr/)?bin/(env )?(ba)?sh' .ci etc scripts tests \
+C_FILES     = $(call find,bench common job_submit nodecheck tests,*.[ch])
+LUA_FILES   = $(call find,bench policies etc job_submit scripts tests,*.lua)
+SHELL_FILES = $(sort $(call find,tests,*.bats) $(call find,bench scripts tests,*.bash) \
+                $(shell grep -rlIE '^#!/(usr/)?bin/(env )?(ba)?sh' .ci bench etc scripts tests \
                   --exclude-dir=seeds --exclude-dir=data --exclude='*.lua' --exclude='*.bats'))
 
 .PHONY: lint lint-format lint-c lint-lua lint-shell format
@@ -246,6 +329,7 @@ tidy/%.c: FORCE
 $(addprefix tidy/,$(call find,job_submit/adapter,*.c)): $(SLURM_TREE)/config.h
 tidy/job_submit/adapter/%.c: private SOURCE_FLAGS = $(ADAPTER_FLAGS)
 tidy/nodecheck/%.c: private SOURCE_FLAGS = $(SLURM_CFLAGS)
+tidy/bench/%.c: private SOURCE_FLAGS = $(SLURM_CFLAGS)
 
 lint-lua:
 	luacheck --quiet $(LUA_FILES)
@@ -264,7 +348,7 @@ clean: ## Remove everything built
 
 help: ## Show this list
 	@echo "Targets:"
-	@sed -En 's/^([a-z-]+):.*## (.*)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-16s%s\n", $$1, $$2 }'
+	@sed -En 's/^([a-z0-9-]+):.*## (.*)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-16s%s\n", $$1, $$2 }'
 	@echo "Variables, besides CC, CFLAGS, CPPFLAGS and LDFLAGS:"
 	@sed -En 's/^([A-Z_]+) *\?=.*# +(.*)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-16s%s\n", $$1, $$2 }'
 

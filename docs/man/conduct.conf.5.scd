@@ -1,0 +1,115 @@
+conduct.conf(5)
+
+# NAME
+
+conduct.conf - settings of slurm-conduct's plugin and command
+
+# DESCRIPTION
+
+_conduct.conf_ is an INI file in the folder of the _slurm.conf_ in use. Every key
+has a default, so the file may be missing. An edit takes effect within a few
+seconds. A mistake is reported with its line, in slurmctld's log and by
+*conduct doctor*.
+
+Relative paths start at the file's folder. Sizes and times are written as for
+Slurm, or as 20G, 90m and 8h. A comment starts with a semicolon.
+
+# [conduct]
+
+*policy_dir* = conduct.d
+	The policies: one _RULE.lua_ for each rule.
+
+*state_dir* = /var/lib/slurm/conduct
+	Holds _decisions.jsonl_ and unsent notifications. SlurmUser must be able to
+	write here.
+
+*metrics_file* = _conduct.prom_ in state_dir
+	Metrics in Prometheus's text format.
+
+*language* = en
+	The language of what users read, from _messages/LANGUAGE.po_ in policy_dir.
+
+*seats* = 100
+	How many people can have GPU jobs at once, from 1 to 5000. After a change,
+	put what *conduct slurm-conf* prints into _slurm.conf_.
+
+*count_shared_gpus* = yes
+	Whether a shard or mps request counts as one GPU on each of its nodes.
+
+*judge_admins* = no
+	Whether operators' edits of jobs are judged. Their submissions always are.
+
+*time_budget* = 50ms
+	Processor time for each call of a policy, at most 5s.
+
+*memory_budget* = 64M
+	Memory for each policy, from 1M to 4G.
+
+# [gpu-memory]
+
+_TYPE_ = _SIZE_, or _TYPE_@_NODES_ = _SIZE_
+	The memory of a GPU type in _gres.conf_, instead of the built-in figure.
+
+# [notify]
+
+*url*, *url_file*
+	A webhook that hears of exceptions and of trouble, or a file that holds its
+	URL. Prefer the file: users can read _conduct.conf_.
+
+*ca_file*
+	The certificates to trust, for a server with a private one.
+
+*format* = slack
+	slack or json.
+
+# [RULE]
+
+Each rule has a section named after its policy. Every rule takes the keys below.
+*conduct rules* shows each rule's own settings, and the manual in
+_/usr/share/doc/slurm-conduct_ describes them.
+
+*mode* = enforce
+	enforce, warn, audit (log only) or off.
+
+*on_error* = skip
+	skip or reject: what becomes of a job on which the policy fails.
+
+*waivable*
+	Whether *--comment="exception=*_reason_*"* waives the rule. The policy gives the
+	default, and may forbid it.
+
+*link*
+	A page about the rule, shown with its messages.
+
+# [grant NAME]
+
+A grant gives some people other settings, or an exemption, for a while.
+
+*user*, *group*, *account*
+	Lists of names, at least one of the three. A job must match each list that is
+	given. An account alone needs AccountingStorageEnforce in _slurm.conf_.
+
+*until*
+	The last day, as YYYY-MM-DD. Required.
+
+*exempt*
+	A list of rules that do not apply.
+
+_RULE_._KEY_
+	Another value for one of a rule's own settings.
+
+# EXAMPLE
+
+```
+[gpu-limit]
+max = 3
+
+[grant thesis]
+user = alice
+until = 2030-06-30
+gpu-limit.max = 4
+```
+
+# SEE ALSO
+
+*conduct*(1), *nodecheck.conf*(5), *slurm.conf*(5)
