@@ -30,8 +30,9 @@ struct process {
 
 bool task_blames_gpu(const struct task *task)
 {
+    /* A call that shows no frame of the driver is no call to it, whatever lock it waits for. */
     if (task->stack.place == PLACE_UNKNOWN)
-        return task->dying && task->holds_gpu;
+        return task->dying && task->holds_gpu && !task->stack.in_call;
     return task->stack.place == PLACE_DRIVER;
 }
 
@@ -85,15 +86,37 @@ static void visit_thread(struct process *process, struct thread thread,
         process->threads[task.stack.place][process->counts[task.stack.place]++] = task;
 }
 
-/* A thread on a dead filesystem can hold the lock on the memory that all its siblings need. */
-static void excuse_by_sibling(const struct process *process, struct task *task)
+/* Until it is signalled, a thread that waits for FUSE sleeps in state S like any idle one. */
+static bool find_fuse_sleeper(struct thread thread, struct stack *stack)
 {
-    if (process->counts[PLACE_ELSEWHERE] == 0 || task->stack.place == PLACE_ELSEWHERE)
-        return;
-    if (task->stack.place == PLACE_UNKNOWN || strstr(task->stack.frames, "rwsem_down")) {
-        task->stack.place = PLACE_ELSEWHERE;
-        FIELD_SET(task->stack.where, "%s", process->threads[PLACE_ELSEWHERE][0].stack.where);
+    DIR *folder = procfs_open_folder((struct thread){thread.root, thread.pid, 0}, "task");
+    bool found = false;
+
+    if (!folder)
+        return false;
+    while (!found && (thread.tid = procfs_next_number(folder)) >= 0) {
+        procfs_stack(thread, stack);
+        found = field_starts_with(stack->where, "request_wait_answer");
     }
+    closedir(folder);
+    return found;
+}
+
+/* A thread on a dead filesystem can hold the lock on the memory that all its siblings need. */
+static void excuse_by_sibling(const struct pass *pass, const struct process *process,
+                              struct task *task)
+{
+    struct stack sibling;
+
+    if (!task_blames_gpu(task) ||
+        (task->stack.place == PLACE_DRIVER && !strstr(task->stack.frames, "rwsem_down")))
+        return;
+    if (process->counts[PLACE_ELSEWHERE] > 0)
+        sibling = process->threads[PLACE_ELSEWHERE][0].stack;
+    else if (!find_fuse_sleeper((struct thread){pass->root, task->pid, 0}, &sibling))
+        return;
+    task->stack.place = PLACE_ELSEWHERE;
+    FIELD_SET(task->stack.where, "%s", sibling.where);
 }
 
 static void keep_blocked(struct pass *pass, struct task *task)
@@ -111,7 +134,7 @@ static void keep_process(struct pass *pass, struct process *process)
 {
     for (size_t place = COUNT_OF(process->counts); place-- > 0;) {
         for (size_t i = 0; i < process->counts[place]; i++) {
-            excuse_by_sibling(process, &process->threads[place][i]);
+            excuse_by_sibling(pass, process, &process->threads[place][i]);
             keep_blocked(pass, &process->threads[place][i]);
         }
     }

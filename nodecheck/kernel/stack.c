@@ -39,6 +39,10 @@ static const char *const ELSEWHERE_SYMBOLS[] = {
 };
 /* clang-format on */
 
+static const char *const ENTRY_SYMBOLS[] = {"__x64_sys_",         "__ia32_sys_",   "__arm64_sys_",
+                                            "__do_sys_",          "sys_",          "SyS_",
+                                            "do_user_addr_fault", "do_page_fault", NULL};
+
 static bool skip_hex(const char **cursor)
 {
     size_t length = strspn(*cursor, HEX_DIGITS);
@@ -103,6 +107,8 @@ static void add_frame(struct stack *stack, const struct frame *frame, enum stack
     else
         FIELD_SET(label, "%s", frame->symbol);
     field_append(stack->frames, sizeof stack->frames, "\n", label);
+    if (field_starts_with_any(frame->symbol, ENTRY_SYMBOLS) && !strstr(frame->symbol, "_exit"))
+        stack->in_call = true;
     if (stack->place == PLACE_UNKNOWN && place != PLACE_UNKNOWN) {
         stack->place = place;
         FIELD_SET(stack->where, "%s", label);

@@ -20,6 +20,7 @@ enum stack_place {
 struct stack {
     enum stack_place place;
     char where[96]; /* the frame that decided */
+    bool in_call;   /* in a system call or page fault of its own, and not in its exit */
     char frames[STACK_MAX];
 };
 

@@ -49,9 +49,16 @@ AT_ONCE=('[hung-task]' 'after = 0s')
     fake_task 710 killed=1 gpu=1 stack="$STACK_DRIVER_ON_FUSE"
     fake_task 720 killed=1 gpu=1 stack="$STACK_IN_NFS"
     fake_task 720 tid=721 killed=1 gpu=1 stack="$STACK_ON_MEMORY_LOCK"
+    fake_task 730 state=S gpu=1 stack="$STACK_IN_FUSE"
+    fake_task 730 tid=731 gpu=1 stack="$STACK_ON_MEMORY_LOCK"
+    fake_task 740 killed=1 gpu=1 stack="$STACK_ON_FILE_LOCK"
     check warn
     assert_contains "$output" 'at rpc_wait_bit_killable [sunrpc], which is no fault of a GPU'
     assert_in_service
+
+    fake_task 730 state=S gpu=1 stack='[<0>] vfs_read+0x9d/0x190'
+    check drain
+    assert_contains "$output" 'in the NVIDIA driver, at uvm_va_space_mm_register'
 }
 
 @test "a process name is only ever text" {

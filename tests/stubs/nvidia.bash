@@ -20,6 +20,14 @@ STACK_DRIVER_ON_FUSE='[<0>] folio_wait_bit_common+0x13d/0x350
 STACK_ON_MEMORY_LOCK='[<0>] rwsem_down_write_slowpath+0x2a1/0x530
 [<0>] uvm_va_space_mm_register+0x31/0x90 [nvidia_uvm]'
 
+STACK_IN_FUSE='[<0>] request_wait_answer+0x136/0x210 [fuse]
+[<0>] fuse_read_folio+0x5c/0x90 [fuse]'
+
+# Another process has the file locked, and waits for its filesystem.
+STACK_ON_FILE_LOCK='[<0>] rwsem_down_write_slowpath+0x2a1/0x530
+[<0>] chmod_common+0x8e/0x1b0
+[<0>] __x64_sys_fchmodat+0x17/0x20'
+
 fake_boot() {
     mkdir -p "$PROC/sys/kernel/random"
     cat /proc/sys/kernel/random/uuid >"$PROC/sys/kernel/random/boot_id"
