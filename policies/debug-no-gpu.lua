@@ -36,7 +36,8 @@ return {
   },
 
   rewrite = function(job, ctx)
-    if ctx.settings.action ~= "strip" or ctx.event ~= "submit" then return end
+    -- srun would still ask for the GPUs in its step, and fail, so interactive jobs are refused.
+    if ctx.settings.action ~= "strip" or ctx.event ~= "submit" or not job.batch then return end
     local asks = job.gpus_asked > 0 or job.shares_gpu
     local mark = asks and debug_mark(job, ctx)
     if mark and not ctx.excused() then

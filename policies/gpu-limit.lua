@@ -17,6 +17,14 @@ local function steer(job, ctx, limit)
   end
 end
 
+-- Slurm gives --gpus-per-socket for every socket that the CPUs happen to land on.
+local function fix_sockets(job)
+  local alone = not (job.gpus_per_node or job.gpus_per_job or job.gpus_per_task)
+  if alone and job.sockets_per_node then
+    job.gpus_per_node = math.min(job.gpus_per_socket * job.sockets_per_node, job.gpus_asked)
+  end
+end
+
 -- Where more nodes mean more GPUs, an open node count becomes the least that holds the job, and
 -- a range ends where the limit does.
 local function narrow(job, ctx, limit)
@@ -75,6 +83,7 @@ return {
     local ceiling = math.max(settings.max, settings.exception_max)
     local excused = ctx.excused()
 
+    if job.gpus_per_socket then fix_sockets(job) end
     if role ~= "benchmark" then
       local limit = excused and ceiling or settings.max
       if job.whole_nodes then steer(job, ctx, limit - (job.gpus_elsewhere or 0)) end

@@ -123,7 +123,7 @@ void demand_init(struct demand *demand, const struct request *job, int64_t liste
     read_form(demand, job->tres_per_socket, offsetof(struct ask, per_socket));
     read_form(demand, job->tres_per_task, offsetof(struct ask, per_task));
     demand->gpu_memory = tagged_gpu_memory(job->comment);
-    demand->sockets = given_or(job->sockets_per_node, 1);
+    demand->sockets = demand->most_sockets = given_or(job->sockets_per_node, 1);
 
     const int64_t tasks = fixed_tasks(demand, job);
     demand->least_nodes =
@@ -133,8 +133,9 @@ void demand_init(struct demand *demand, const struct request *job, int64_t liste
                 job->max_nodes > 0 ? job->max_nodes : widest_spread(demand, job, tasks));
     demand->tasks = tasks_on(demand, job, demand->least_nodes);
 
-    /* --ntasks-per-gpu alone asks for GPUs without naming them. */
-    if (demand->ask_count == 0 && job->tasks_per_gpu > 0) {
+    /* --ntasks-per-gpu alone asks for GPUs without naming them, if it has the tasks for one. */
+    if (demand->ask_count == 0 && job->tasks_per_gpu > 0 &&
+        (tasks == 0 || tasks >= job->tasks_per_gpu)) {
         const int64_t most_tasks =
             tasks > 0 ? tasks : count_product(demand->most_nodes, job->tasks_per_gpu);
 
@@ -151,7 +152,7 @@ int64_t demand_gpus(const struct demand *demand, const struct request *job, cons
                     int64_t nodes)
 {
     const int64_t per_node =
-        greater(ask->per_node, count_product(ask->per_socket, demand->sockets));
+        given_or(ask->per_node, count_product(ask->per_socket, demand->most_sockets));
     int64_t gpus = greater(ask->per_job, count_product(per_node, nodes));
 
     gpus = greater(gpus, count_product(ask->per_task, tasks_on(demand, job, nodes)));

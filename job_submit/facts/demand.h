@@ -15,10 +15,11 @@ struct ask {
 struct demand {
     struct ask asks[DEMAND_MOST_ASKS];
     size_t ask_count;
-    bool shares_gpu;    /* it asks for shards or mps */
-    int64_t gpu_memory; /* what the gpumem tag asks of each card, or 0 */
-    int64_t sockets;    /* of each node, over which per_socket counts */
-    int64_t tasks;      /* on its fewest nodes */
+    bool shares_gpu;      /* it asks for shards or mps */
+    int64_t gpu_memory;   /* what the gpumem tag asks of each card, or 0 */
+    int64_t sockets;      /* the fewest of each node */
+    int64_t most_sockets; /* Slurm gives per_socket GPUs for each that the CPUs land on */
+    int64_t tasks;        /* on its fewest nodes */
     int64_t least_nodes, most_nodes;
 };
 

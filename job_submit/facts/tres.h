@@ -32,6 +32,9 @@ int64_t tres_gpu_value(const char *list);
 /* The list with `type` given to each gpu entry that has the type `from`. "" means no type. */
 const char *tres_retype(const char *list, const char *from, const char *type, struct arena *arena);
 
+/* An entry for `count` GPUs like the last of the list's. NULL if it has none. */
+const char *tres_like(const char *list, int64_t count, struct arena *arena);
+
 /* The list without GPUs or shares of them. NULL if nothing is left. */
 const char *tres_without_gpus(const char *list, struct arena *arena);
 
