@@ -1,0 +1,186 @@
+#!/usr/bin/env bats
+# The rules for a single job: what the user reads, and what Slurm allocates.
+
+load helpers
+
+setup_file() {
+    start_cluster
+}
+
+LIMITS=(-t 10 --mem=1G)
+
+# Usage: assert_refused TEXT SBATCH_OPTION...
+assert_refused() {
+    run ! submit "$USER_A" "${@:2}"
+    assert_contains "$output" "$1"
+}
+
+# Usage: assert_silent SBATCH_OPTION...
+assert_silent() {
+    run -0 submit "$USER_A" --hold "$@"
+    [[ $output =~ ^[0-9]+$ ]] || fail "$*: expected only a job id, but got:" "$output"
+}
+
+# Usage: start SBATCH_OPTION...
+# Sets ID.
+start() {
+    ID=$(submit "$USER_A" "$@") && wait_running "$ID"
+}
+
+@test "every broken rule is reported at once, with its numbers, its reason and a fix" {
+    run ! submit "$USER_A" -N2 --gres=gpu:2 -J debug_run
+    assert_contains "$output" '[gpu-limit] This job asks for 4 GPUs (2 on each of 2 nodes). The limit is 2 per person at a time, so that everyone gets a turn. Fix: use --nodes=1'
+    assert_contains "$output" '[require-limits] This job has no time limit.'
+    assert_contains "$output" '[require-limits] This job has no memory limit.'
+    assert_contains "$output" '[debug-no-gpu] This is a debug run (its name is debug_run)'
+    assert_contains "$output" 'Job violates accounting/QOS policy'
+    assert_equal "$(squeue --noheader)" ''
+}
+
+@test "srun and salloc are refused in the same words" {
+    run ! as "$USER_A" srun "${LIMITS[@]}" --gpus=3 true
+    assert_contains "$output" '[gpu-limit] This job asks for 3 GPUs'
+    run ! as "$USER_A" salloc --mem=1G true
+    assert_contains "$output" '[require-limits] This job has no time limit.'
+    assert_contains "$output" 'Requested time limit is invalid'
+}
+
+@test "gpu-limit refuses each way of asking for too many, and its fix is accepted" {
+    assert_refused 'Fix: use --nodes=1 --gres=gpu:2' "${LIMITS[@]}" --gres=gpu:3
+    assert_silent "${LIMITS[@]}" --gres=gpu:3 --nodes=1 --gres=gpu:2
+    assert_refused 'Fix: use --ntasks=2' "${LIMITS[@]}" -n3 --gpus-per-task=1
+    assert_silent "${LIMITS[@]}" -n3 --gpus-per-task=1 --ntasks=2
+    assert_refused 'asks for 3 GPUs' "${LIMITS[@]}" -n6 --ntasks-per-gpu=2
+    assert_refused '3 GPUs (1 on each of 3 nodes)' "${LIMITS[@]}" -n3 -c20 --gres=gpu:1
+    assert_refused 'a whole node comes with all its GPUs' "${LIMITS[@]}" -p whole -w big1
+    assert_refused '4 GPUs (over all its components)' "${LIMITS[@]}" --gpus=2 : "${LIMITS[@]}" --gpus=2
+}
+
+@test "gpu-limit narrows an open node count, and notes that in AdminComment" {
+    start "${LIMITS[@]}" --gres=gpu:2 -n8
+    assert_equal "$(gpus_of "$ID")" 2
+    assert_contains "$(job_field "$ID" AdminComment)" 'gpu-limit: max_nodes=1'
+    cancel_all
+    start "${LIMITS[@]}" --gres=gpu:1 -N1-4
+    assert_equal "$(gpus_of "$ID")" 2
+}
+
+@test "gpu-limit steers --exclusive to nodes without GPUs, else to small ones" {
+    start "${LIMITS[@]}" --exclusive
+    start "${LIMITS[@]}" --exclusive
+    waiting=$(submit "$USER_A" "${LIMITS[@]}" --exclusive)
+    eventually assert_field "$waiting" Reason Resources
+    cancel_all
+    start "${LIMITS[@]}" --exclusive --gpus=1 -C amd
+    assert_field "$ID" NodeList small1
+}
+
+@test "require-limits takes memory in any form, but neither zero nor unlimited" {
+    assert_silent -t 10 --mem-per-cpu=100
+    assert_silent -t 10 --gpus=1 --mem-per-gpu=1G
+    assert_refused "This job's time is unlimited" -t 0 --mem=1G
+    assert_refused 'This job has no time limit' --time-min=5 --mem=1G
+    assert_refused 'A memory of 0' -t 10 --mem=0
+    assert_refused 'A memory of 0' -t 10 --mem-per-cpu=0
+}
+
+@test "debug-no-gpu knows a debug run by its tag, partition or name, and by nothing else" {
+    local gpu=("${LIMITS[@]}" --gpus=1)
+    assert_refused 'its comment says so' "${gpu[@]}" --comment='try it Purpose=Debug'
+    assert_refused 'it is in the partition debug' "${gpu[@]}" -p lab,debug
+    assert_refused 'it has the QOS debug' "${gpu[@]}" --qos=debug
+    assert_refused 'its name is Debug_run2' "${gpu[@]}" -J Debug_run2
+    assert_silent "${gpu[@]}" -J debugger_study
+    assert_silent "${gpu[@]}" -J test_set_eval --comment='no need to debug this'
+    assert_silent "${LIMITS[@]}" -p debug --exclusive
+}
+
+@test "a benchmark gets a whole CPU node, set up for timing, and is told so" {
+    run -0 submit "$USER_A" --comment=purpose=benchmark -c4 --export=ALL,OMP_PLACES=threads \
+        --wrap='env >bench.tmp; mv bench.tmp bench.env; exec sleep 600'
+    assert_contains "$output" '[benchmark] This benchmark gets 1 whole node(s) of one kind in lab for 00:20:00'
+    id=${lines[-1]}
+    eventually test -e bench.env
+    assert_equal "$(grep ^OMP_ bench.env | sort | paste -sd' ')" \
+        'OMP_DYNAMIC=false OMP_NUM_THREADS=4 OMP_PLACES=threads OMP_PROC_BIND=close'
+    record=$(scontrol --details show job "$id")
+    for part in NodeList=cpu1 Requeue=0 TimeLimit=00:20:00 Mem=64000 'ReqB:S:C:T=0:0:*:1' CPU_IDs=0-31; do
+        assert_contains "$record" "$part"
+    done
+    [[ ${record,,} == *performance* ]]
+}
+
+@test "a benchmark on several nodes gets nodes of one kind, or is refused" {
+    start --comment=benchmark -N2 --gres=gpu:1
+    assert_field "$ID" NodeList 'big[1-2]'
+    assert_refused 'No nodes of one hardware kind' --comment=benchmark -N3
+    assert_refused 'No nodes of one hardware kind' --comment=benchmark -w cpu1,small1
+}
+
+@test "a benchmark may hold a whole GPU node for an hour, but not ask for more than the limit" {
+    start --comment=benchmark --gpus=a100_80gb:1 --wrap='printenv OMP_TARGET_OFFLOAD >offload; sleep 600'
+    assert_equal "$(gpus_of "$ID")" 4
+    eventually grep -q MANDATORY offload
+    assert_refused '[gpu-limit] This job asks for 3 GPUs' --comment=benchmark --gpus=3
+    assert_refused 'The most is 01:00:00' --comment=benchmark --gpus=1 -t 2:00:00
+    run -0 submit "$USER_A" --comment=benchmark -t 2:00:00
+}
+
+@test "srun can run a benchmark" {
+    run -0 as "$USER_A" srun --comment=benchmark --mem=1G -n2 printenv SLURM_JOB_NODELIST
+    assert_equal "${lines[-1]}" cpu1
+}
+
+@test "notebook-time limits GPU notebooks and shells, and nothing else" {
+    local long=(-t 9:00:00 --mem=1G --gpus=1)
+    assert_refused 'This GPU notebook asks for 09:00:00. The most is 08:00:00.' "${long[@]}" \
+        --wrap='module load x; /opt/bin/jupyter lab --no-browser'
+    run ! as "$USER_A" srun "${long[@]}" python3 -m jupyterlab
+    assert_contains "$output" 'This GPU notebook'
+    run ! as "$USER_A" srun "${long[@]}" --comment='a b' bash
+    assert_contains "$output" 'This interactive GPU shell'
+    run ! as "$USER_A" salloc -t 9:00:00 --mem 1G --gpus 1 --comment 'my shell'
+    assert_contains "$output" 'This interactive GPU shell'
+
+    assert_silent "${long[@]}" --wrap='pip install jupyterlab; jupyter nbconvert --execute a.ipynb # jupyter lab'
+    assert_silent -t 9:00:00 --mem=1G --wrap='jupyter lab'
+    assert_silent -t 8:00:00 --mem=1G --gpus=1 --wrap='jupyter lab'
+    as "$USER_A" srun "${long[@]}" bash -c true
+    as "$USER_A" salloc "${long[@]}" true
+}
+
+@test "gpu-index warns of a fixed index and quotes the line" {
+    printf '%s\n' '#!/bin/sh' '# CUDA_VISIBLE_DEVICES=1' 'export CUDA_VISIBLE_DEVICES=0,1' >fixed.sh
+    run -0 submit "$USER_A" "${LIMITS[@]}" --gpus=1 fixed.sh
+    assert_contains "$output" '[gpu-index] Warning: Line 3 chooses GPUs by fixed index'
+    assert_contains "$output" 'export CUDA_VISIBLE_DEVICES=0,1'
+    # shellcheck disable=SC2016 # The job's shell expands it.
+    assert_silent "${LIMITS[@]}" --gpus=1 --wrap='echo CUDA_VISIBLE_DEVICES=0; CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES x'
+}
+
+@test "share-a-gpu shows how to run small tasks together, and is silent once they are" {
+    run -0 submit "$USER_A" "${LIMITS[@]}" --hold --gpus=1 --array=0-11 --comment=gpumem=3G
+    assert_contains "$output" 'Each of these 12 tasks needs 3G, so 3 fit on one 11G card.'
+    assert_contains "$output" 'use --array=0-3 --comment=gpumem=9G'
+    assert_silent "${LIMITS[@]}" --gpus=1 --array=0-3 --comment=gpumem=9G
+}
+
+@test "an admin can have defaults filled in, GPUs stripped, and a partition for benchmarks" {
+    write_conduct_conf '[require-limits]' 'default_time = 90m' 'default_mem = 2G' \
+        '[debug-no-gpu]' 'action = strip' '[benchmark]' 'partitions = whole'
+    eventually as "$USER_A" sbatch --test-only --wrap=true
+    start
+    assert_field "$ID" TimeLimit 01:30:00
+    assert_field "$ID" MinMemoryNode 2G
+    assert_refused 'A memory of 0' --mem=0
+
+    run -0 submit "$USER_A" -J debug --gpus=2 --mem-per-gpu=1G --wrap='srun touch stepped; sleep 600'
+    assert_contains "$output" 'so it runs without its GPUs'
+    eventually test -e stepped
+    assert_equal "$(gpus_of "${lines[-1]}")" 0
+    run ! as "$USER_A" srun -J debug --gpus=1 true
+    assert_contains "$output" 'Fix: drop its GPU options'
+
+    run -0 submit "$USER_A" -p whole
+    assert_contains "$output" '[benchmark] This benchmark gets 1 whole node(s) of one kind in whole'
+}
