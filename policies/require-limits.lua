@@ -20,6 +20,7 @@ return {
     local time, memory = ctx.settings.default_time, ctx.settings.default_mem
     if time and not job.time_limit then
       job.time_limit = math.max(math.min(time, job.max_time), job.time_min or 0)
+      if not job.time_limit then return end -- it is too late for that
       ctx.tell("No time limit was given, so this job gets --time={time:time}.",
         { time = job.time_limit })
     end
