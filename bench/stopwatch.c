@@ -5,17 +5,12 @@
 #include "bench/stopwatch.h"
 
 #include <inttypes.h>
-#include <slurm/slurm.h>
-#include <slurm/slurm_version.h>
 
-#define EXPORTED __attribute__((visibility("default")))
+#include "bench/plugin.h"
 
 EXPORTED const char plugin_name[] = "Stopwatch job submit plugin";
 EXPORTED const char plugin_type[] = "job_submit/stopwatch";
 EXPORTED const uint32_t plugin_version = SLURM_VERSION_NUMBER;
-
-/* slurmctld's, which appends to a string of its own. */
-void slurm_xstrfmtcat(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 static _Thread_local int64_t started;
 

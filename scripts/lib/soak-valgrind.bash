@@ -36,13 +36,18 @@ as() {
 }
 
 # Usage: send USER REQUEST
+# Most jobs are cancelled, or scheduling them would take all of the slowed controller's time.
 send() {
-    local options id
+    local options id status=0
     read -ra options <<<"${2% then *}"
     id=$(as "$1" sbatch --parsable --chdir=/tmp --output=/dev/null "${options[@]}" \
         --wrap='CUDA_VISIBLE_DEVICES=0 sleep 1') || return
-    [[ $2 == *' then '* ]] || return 0
-    as "$1" scontrol update JobId="$id" "${2#* then }" || { echo '[refused]'; return 1; }
+    if [[ $2 == *' then '* ]] && ! as "$1" scontrol update JobId="$id" "${2#* then }"; then
+        echo '[refused]'
+        status=1
+    fi
+    [[ $((id % 7)) -eq 0 ]] || scancel "$id" >/dev/null 2>&1
+    return "$status"
 }
 
 # Usage: ask USER REQUEST_NUMBER
@@ -137,7 +142,7 @@ soak_valgrind() {
     command -v valgrind >/dev/null || die "valgrind is not installed. Run scripts/deps test."
     progress "starting slurmctld under valgrind"
     start_cluster valgrind --wrapper "${VALGRIND//$'\n'/}" --conduct-conf 'time_budget = 5s' \
-        --slurm-conf $'MessageTimeout=100\nMinJobAge=2\nMaxJobCount=100000'
+        --slurm-conf $'MessageTimeout=500\nMinJobAge=2\nSchedulerParameters=batch_sched_delay=3'
     settings=$(<"$cluster/conduct.conf")
     progress "$submitters submitters, with $requests requests each"
     run_submitters
