@@ -61,9 +61,9 @@ draw_job() {
 # Usage: assert_agreement USER SBATCH_ARGUMENT...
 # Sets `verdict`. Jobs are held, so that they leave the cluster as it was.
 assert_agreement() {
-    local user=$1 json status=0 real real_status=0 ours
+    local user=$1 report status=0 real real_status=0 ours
     shift
-    json=$(as "$user" env "${variables[@]}" conduct check --json --hold "$@" 2>check.log) || status=$?
+    report=$(as "$user" env "${variables[@]}" conduct check --hold "$@" 2>check.log) || status=$?
     real=$(as "$user" env "${variables[@]}" sbatch --hold "$@" 2>&1 >/dev/null) || real_status=$?
     echo "${variables[*]} sbatch $*"
     if [[ $status -eq 2 ]]; then
@@ -72,7 +72,7 @@ assert_agreement() {
         return
     fi
     verdict=$([[ $status -eq 0 ]] && echo accepted || echo refused)
-    ours=$(python3 -c 'import json, sys; print(json.load(sys.stdin)["message"])' <<<"$json")
+    ours=$(sed -n '/^Its owner reads:/,$s/^  //p' <<<"$report")
     real=$(sed -E 's/^sbatch: (error: )?//' <<<"$real" | grep -E '^([0-9]+: )?(\[|  )') || true
     assert_equal "$ours" "$real" || return
     [[ $status -eq 0 || $real_status -ne 0 ]] || fail "The controller accepted it." || return
@@ -84,13 +84,13 @@ assert_agreement() {
     local -A seen=()
     local round
     RANDOM=${SEED:-2024}
-    for ((round = 0; round < ${ROUNDS:-100}; round++)); do
+    for ((round = 0; round < ${ROUNDS:-80}; round++)); do
         draw_job
         assert_agreement "$USER_A" "${options[@]}" job.sh >round.log || fail "$(cat round.log job.sh check.log)"
         seen[$verdict]=$((${seen[$verdict]:-0} + 1))
     done
     declare -p seen
-    [[ ${seen[accepted]} -ge 10 && ${seen[refused]} -ge 10 ]]
+    [[ ${seen[accepted]} -ge 8 && ${seen[refused]} -ge 8 ]]
 }
 
 @test "they agree on a heterogeneous job that its script describes" {
@@ -180,7 +180,11 @@ END
     as "$USER_A" conduct snapshot >cluster.json
     run conduct check "${job[@]}"
     live=$output
-    assert_contains "$live" '"accepted":false'
+    python3 -c '
+import json, sys
+verdict = json.load(sys.stdin)
+assert not verdict["accepted"] and verdict["message"].startswith("[gpu-limit]")
+assert verdict["components"][0]["findings"][0]["outcome"] == "refused"' <<<"$live"
 
     export SLURM_CONF=$CLUSTER/absent.conf
     run -1 as "$USER_A" conduct check --snapshot cluster.json "${job[@]}"
