@@ -293,15 +293,17 @@ $(OUT)/bench/submit: $(OUT)/objects/bench/submit.o
 	@mkdir -p $(@D)
 	$(LINK) $(SLURM_LIBS)
 
-$(OUT)/bench/job_submit_stopwatch.so: $(OUT)/objects/bench/stopwatch.o
+$(OUT)/bench/job_submit_%.so: $(OUT)/objects/bench/%.o
 	@mkdir -p $(@D)
 	$(LINK) -shared
 
+BENCH_TOOLS := $(addprefix $(OUT)/bench/,submit job_submit_stopwatch.so job_submit_gauge.so)
+
 .PHONY: bench soak
-bench: all $(OUT)/bench/submit $(OUT)/bench/job_submit_stopwatch.so ## Measure speed (as root, or through sudo)
+bench: all $(BENCH_TOOLS) ## Measure speed (as root, or through sudo)
 	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) bench/run $(BENCH_OPTIONS)
 
-soak: all $(OUT)/bench/submit ## Run slurmctld under valgrind, then watch its memory (as root, or through sudo)
+soak: all $(BENCH_TOOLS) ## Run slurmctld under valgrind, then watch its memory (as root, or through sudo)
 	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) scripts/soak $(SOAK_OPTIONS)
 
 # Lint
