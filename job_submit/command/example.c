@@ -83,7 +83,8 @@ static int read_value(struct reader *reader, const char *line)
         return problem_set(&reader->problem, "expected job.FIELD = VALUE");
 
     const char *field = trimmed(reader, name, (size_t)(equals - name));
-    if (!field_named(field) && strcmp(field, "gpus") != 0 && !ascii_starts_with(field, "env."))
+    if (!field_named(field) && !slice_listed(slice_of(field), "gpus,purpose") &&
+        !ascii_starts_with(field, "env."))
         return problem_set(&reader->problem, "a job has no field %s that an example can test",
                            text_excerpt(field).text);
     return expect(reader, (struct expectation){EXPECT_VALUE, .field = field,

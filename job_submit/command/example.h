@@ -23,7 +23,7 @@ struct expectation {
     enum expectation_kind kind;
     int line;
     enum outcome outcome;
-    const char *field; /* a field's name, "gpus" or "env.NAME" */
+    const char *field; /* a field's name, "gpus", "purpose" or "env.NAME" */
     const char *text;  /* part of the message, or the value; or NULL */
     struct expectation *next;
 };

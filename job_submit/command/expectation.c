@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "job_submit/facts/tags.h"
+
 struct comparison {
     const struct example_file *file;
     const struct example *example;
@@ -61,7 +63,9 @@ static const char *value_of(const struct verdict *verdict, const char *name, str
     if (strcmp(name, "gpus") == 0)
         return arena_printf(arena, "%" PRId64, verdict->gpus);
 
-    const char *value = request_getenv(&verdict->job, name + strlen("env."));
+    const char *value = strcmp(name, "purpose") == 0
+                            ? tags_purpose(verdict->job.comment)
+                            : request_getenv(&verdict->job, name + strlen("env."));
     return value ? value : "none";
 }
 
