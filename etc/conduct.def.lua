@@ -39,6 +39,7 @@
 ---@field exception? string The reason after exception= in the comment; "" if it gives none.
 ---@field account? string [edit] In lower case. With slurmdbd, the default is filled in.
 ---@field qos? string [edit] Likewise. From Slurm 24.11 it can be a list: "a,b".
+---@field qos_list string[] The same as a list: from Slurm 24.11 a job may name several.
 ---@field wckey? string [edit]
 ---@field mail_user? string [edit]
 ---@field partitions string[] [edit] With the default filled in. Assign a whole list, or one name.
@@ -180,6 +181,7 @@
 ---@field partitions string[]
 ---@field account? string
 ---@field qos? string
+---@field interactive boolean From srun or salloc.
 ---@field running boolean Otherwise it is pending. An array's pending tasks are one job.
 ---@field time_limit? number Minutes.
 ---@field cpus integer Held if it runs, else asked for.

@@ -1,6 +1,10 @@
 -- A timing run gets whole nodes of one hardware kind, set up the same way each time.
 
--- Keeps the job to the first hardware that holds it and is up, and gives the number of nodes.
+local function is_benchmark(job, ctx)
+  return job.purpose == "benchmark" or conduct.listed(job.partitions, ctx.settings.partitions)
+end
+
+-- Keeps the job to the first hardware that holds it and is up. Gives whether there is one.
 local function choose_hardware(job, ctx, with_gpus)
   local groups, group_of, chosen, count = {}, {}, nil, nil
   for _, kind in ipairs(ctx.candidates()) do
@@ -67,24 +71,25 @@ return {
   },
 
   rewrite = function(job, ctx)
-    local settings = ctx.settings
-    if job.purpose ~= "benchmark" and not conduct.listed(job.partitions, settings.partitions) then
-      return
-    end
+    if not is_benchmark(job, ctx) then return end
     job.role = "benchmark"
     if ctx.event ~= "submit" and not job.exclusive then return end
 
     job.exclusive, job.threads_per_core, job.requeue = true, 1, false
     job.cpu_governor = "performance"
     job.time_limit = job.time_limit
-      or math.max(math.min(settings.default_time, job.max_time), job.time_min or 0)
+      or math.max(math.min(ctx.settings.default_time, job.max_time), job.time_min or 0)
     route(job, ctx)
+    if not is_benchmark(job, ctx) then -- sent on from the partition that made it one
+      job.comment = table.concat({ "purpose=benchmark", job.comment }, " "):sub(1, 1024)
+    end
     job.mem_per_node = math.huge -- only now, so that the hardware has what was asked for
     if ctx.event ~= "submit" then return end
 
-    ctx.tell("This benchmark gets {nodes} whole node(s) of one kind in {partition} for {time:time}: "
-      .. "exclusive, with all their memory, one thread per core, the performance governor and "
-      .. "no requeue.", { nodes = job.nodes, partition = job.partitions, time = job.time_limit })
+    ctx.tell("This benchmark gets {nodes} whole node(s) of one kind in {partition} for "
+      .. "{time:time}: exclusive, with all their memory, one thread per core, the performance "
+      .. "governor and no requeue.",
+      { nodes = job.nodes, partition = job.partitions, time = job.time_limit })
     if job.batch then
       set_up_openmp(job)
       local env = job.env
@@ -105,10 +110,11 @@ return {
     end
     local time, listed = job.time_limit or job.max_time, partitions_for(job, ctx)
     local kinds = ctx.candidates()
-    local mixed = conduct.filter(kinds, function(kind) return kind.hardware ~= kinds[1].hardware end)
+    local mixed = conduct.filter(kinds, function(it) return it.hardware ~= kinds[1].hardware end)
 
     if job.gpus > 0 and time > ctx.settings.gpu_max_time then
-      ctx.reject("This benchmark would hold a GPU node for {time:time}. The most is {gpu_max_time}.",
+      ctx.reject(
+        "This benchmark would hold a GPU node for {time:time}. The most is {gpu_max_time}.",
         "use --time={gpu_max_time}", { time = time, degree = time, code = "time" })
     elseif #listed > 0 and not conduct.listed(job.partitions, listed) then
       ctx.reject("This benchmark fits none of the partitions {listed}.",

@@ -12,10 +12,9 @@ local function debug_mark(job, ctx)
     return ctx.text("it is in the partition {name}", { name = partition }),
       ctx.text("choose another --partition")
   end
-  for qos in (job.qos or ""):gmatch("[^,]+") do
-    if conduct.listed(qos, ctx.settings.qos) then
-      return ctx.text("it has the QOS {name}", { name = qos }), ctx.text("choose another --qos")
-    end
+  local qos = conduct.listed(job.qos_list, ctx.settings.qos)
+  if qos then
+    return ctx.text("it has the QOS {name}", { name = qos }), ctx.text("choose another --qos")
   end
   if (job.name or ""):lower():find("%f[%a]debug%f[%A]") then
     return ctx.text("its name is {name}", { name = job.name }),

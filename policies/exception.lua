@@ -3,7 +3,8 @@
 
 ---@type conduct.Policy
 return {
-  summary = 'With --comment="exception=<reason>" a job may break the waivable rules, and the lab is told',
+  summary = 'With --comment="exception=<reason>" a job may break the waivable rules, '
+    .. "and the lab is told",
   why = "A rule may be set aside if the lab is told why.",
   order = 10,
   waivable = false,

@@ -64,9 +64,22 @@ local function explain(job, ctx, limit)
   return say("in all", "use --gpus={limit} in place of its other GPU options")
 end
 
+-- The QOS that allows more is not for the taking, and even it would keep a larger job waiting.
+local function check_qos(job, ctx, ceiling, excused)
+  local wider = ctx.settings.exception_qos
+  if job.role == "benchmark" then
+    if job.gpus <= ceiling then return end
+    ctx.reject("This benchmark would hold {gpus} GPUs, and its QOS allows {exception_max}.",
+      "ask for fewer nodes", { gpus = job.gpus, degree = job.gpus, excusable = false })
+  elseif wider and not excused and conduct.listed(job.qos_list, { wider:lower() }) then
+    ctx.reject("The QOS {exception_qos} is for exceptions.", "drop --qos", { code = "qos" })
+  end
+end
+
 ---@type conduct.Policy
 return {
-  summary = "At most {max} GPUs per person at any moment. Further jobs wait, with the reason Licenses",
+  summary = "At most {max} GPUs per person at any moment. "
+    .. "Further jobs wait, with the reason Licenses",
   why = "The limit is {max} per person at a time, so that everyone gets a turn.",
   order = 80,
   waivable = true,
@@ -107,16 +120,19 @@ return {
     local excused = ctx.excused()
     local limit = excused and ceiling or settings.max
 
+    if settings.counted_by == "qos" then check_qos(job, ctx, ceiling, excused) end
     if role == "benchmark" then -- it may hold whole nodes, but not ask for more than others may
       gpus = math.max(job.gpus_asked, job.nodes) + (job.gpus_elsewhere or 0)
-    elseif settings.exception_qos and job.qos == settings.exception_qos and not excused then
-      ctx.reject("The QOS {exception_qos} is for exceptions.", "drop --qos", { code = "qos" })
     end
     if gpus <= limit then return end
 
     local how, fix = explain(job, ctx, limit)
     local values = { gpus = gpus, how = how, degree = gpus, excusable = gpus <= ceiling }
-    ctx.reject(excused and "This job asks for {gpus} GPUs ({how}). Even an exception allows only {exception_max}."
-      or "This job asks for {gpus} GPUs ({how}).", fix, values)
+    if excused then
+      ctx.reject("This job asks for {gpus} GPUs ({how}). "
+        .. "Even an exception allows only {exception_max}.", fix, values)
+    else
+      ctx.reject("This job asks for {gpus} GPUs ({how}).", fix, values)
+    end
   end,
 }

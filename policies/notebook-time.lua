@@ -29,13 +29,15 @@ local function starts_notebook(command)
   local launches = conduct.listed(program, LAUNCHERS) or words[2] == "run" -- conda run, uv run
   for i = 1, launches and #words or math.min(#words, 1) do
     if words[i] == "install" then return false end
-    if conduct.listed({ words[i], words[i] .. " " .. (words[i + 1] or "") }, NOTEBOOKS) then return true end
+    local with_next = words[i] .. " " .. (words[i + 1] or "")
+    if conduct.listed({ words[i], with_next }, NOTEBOOKS) then return true end
   end
   return false
 end
 
 local function is_notebook(ctx)
-  for _, command in ipairs(ctx.commands("jupyter", "notebook", "marimo", "server", "batchspawner")) do
+  local commands = ctx.commands("jupyter", "notebook", "marimo", "server", "batchspawner")
+  for _, command in ipairs(commands) do
     if starts_notebook(command) then return true end
   end
   return false
@@ -47,7 +49,8 @@ local function is_shell(job)
   local command = job.command
   if not command or (job.command_line or ""):find(" --pty ", 1, true) then return true end
   local program, arguments = command:sub(1, 300):match("^(%S*)(.*)")
-  return conduct.listed(program:match("^.*/(.*)") or program, SHELLS) and not arguments:find(" [^-]")
+  local name = program:match("^.*/(.*)") or program
+  return conduct.listed(name, SHELLS) and not arguments:find(" [^-]")
 end
 
 ---@type conduct.Policy

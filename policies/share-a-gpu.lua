@@ -13,7 +13,8 @@ return {
     local card = job.least_gpu_mem or 0
     local together = math.min(card // need, tasks)
     if together < 2 then return end
-    ctx.warn("Each of these {tasks} tasks needs {need:size}, so {together} fit on one {card:size} card.",
+    ctx.warn(
+      "Each of these {tasks} tasks needs {need:size}, so {together} fit on one {card:size} card.",
       "use --array=0-{last} --comment=gpumem={total:size} and run: for i in $(seq 0 {top}); "
         .. "do ./experiment $((SLURM_ARRAY_TASK_ID * {together} + i)) & done; wait", {
       tasks = tasks, need = need, together = together, card = card, total = need * together,

@@ -36,9 +36,10 @@ local function refuse_need(job, ctx)
     table.insert(label and sizes or unknown, label or card.type)
     largest = card.memory or largest
   end
-  local values = { need = job.gpu_mem, sizes = sizes, unknown = unknown, largest = largest, code = "gpus" }
+  local values = { need = job.gpu_mem, sizes = sizes, unknown = unknown, largest = largest }
   if #unknown > 0 then
-    ctx.reject("No card that this job can use is known to have {need:size}. The size of {unknown} is not set.",
+    ctx.reject("No card that this job can use is known to have {need:size}. "
+      .. "The size of {unknown} is not set.",
       "ask an administrator to add it under [gpu-memory] in conduct.conf", values)
   elseif job.gpu_mem > largest then
     ctx.reject("This job needs {need:size} on each GPU, and no card has that. On offer: {sizes}.",
@@ -59,7 +60,8 @@ local function warn_of_largest(job, ctx)
   if not named or not largest or named.memory ~= largest then return end
   for _, card in ipairs(ctx.cards) do
     if card.memory and card.memory < largest and ctx.can_start(card) then
-      return ctx.warn("This job names the largest card, {named}, while {type} ({memory:size}) is free.",
+      return ctx.warn(
+        "This job names the largest card, {named}, while {type} ({memory:size}) is free.",
         "drop the type, or say what it needs: --comment=gpumem={largest:size}",
         { named = named.type, type = card.type, memory = card.memory, largest = largest })
     end
@@ -70,6 +72,7 @@ end
 return {
   summary = "A job gets the smallest free GPU that is enough. Say what it needs with gpumem=20G",
   why = "Large cards are left to those who need them.",
+  code = "gpus",
   order = 90,
   settings = { strict = false }, -- wait for the smallest card, rather than take a larger one
 
@@ -89,7 +92,7 @@ return {
       if (job.least_gpu_mem or need) < need then refuse_need(job, ctx) end
     elseif tag then
       ctx.reject("The tag gpumem={tag} is not a size with a unit.",
-        "write it as in --comment=gpumem=20G", { tag = tag, code = "gpus" })
+        "write it as in --comment=gpumem=20G", { tag = tag })
     elseif job.gpu_type and ctx.event == "submit" and not job.role then
       warn_of_largest(job, ctx)
     end

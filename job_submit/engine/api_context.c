@@ -85,6 +85,7 @@ static void push_other_job(lua_State *lua, const struct other_job *job)
     lua_setfield(lua, -2, "partitions");
     api_set_text(lua, "account", job->account);
     api_set_text(lua, "qos", job->qos);
+    api_set_flag(lua, "interactive", job->interactive);
     api_set_flag(lua, "running", job->running);
     api_set_number(lua, "time_limit", job->time_limit);
     api_set_number(lua, "cpus", job->cpus);

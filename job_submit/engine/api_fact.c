@@ -116,8 +116,9 @@ static void set_gpus_per_node(lua_State *lua, int index)
         luaL_error(lua, "job.gpus_per_node must be at least 1");
     if (!entry || api_placement(lua)->demand.ask_count != 1)
         return;
-    trial_set_text(trial, field_named("tres_per_node"),
-                   arena_join(trial->arena, tres_without_gpus(job->tres_per_node, trial->arena), entry));
+    trial_set_text(
+        trial, field_named("tres_per_node"),
+        arena_join(trial->arena, tres_without_gpus(job->tres_per_node, trial->arena), entry));
 }
 
 static void push_gpus_per_socket(lua_State *lua)
@@ -195,6 +196,11 @@ static void push_gres(lua_State *lua)
         lua_pushinteger(lua, entry.count);
         lua_rawset(lua, -3);
     }
+}
+
+static void push_qos_list(lua_State *lua)
+{
+    api_push_list(lua, job_of(lua)->qos);
 }
 
 static void push_nodes(lua_State *lua)
@@ -285,6 +291,7 @@ const struct job_fact job_facts[] = {
     {"gpu_mem", push_gpu_mem, NULL},
     {"least_gpu_mem", push_least_gpu_mem, NULL},
     {"gres", push_gres, NULL},
+    {"qos_list", push_qos_list, NULL},
     {"nodes", push_nodes, NULL},
     {"least_nodes", push_least_nodes, NULL},
     {"whole_nodes", push_whole_nodes, NULL},

@@ -45,7 +45,7 @@ struct live {
 struct other_job {
     int64_t id;
     const char *name, *partitions, *account, *qos;
-    bool running;
+    bool running, interactive;
     int64_t time_limit, cpus;
     int64_t gpus; /* held if running, else asked for */
     const struct other_job *next;

@@ -74,6 +74,7 @@ static int add_other_job(void *item, void *data)
         .partitions = job->partition,
         .account = job->account,
         .qos = job->qos_ptr ? job->qos_ptr->name : NULL,
+        .interactive = !job->batch_flag,
         .running = !IS_JOB_PENDING(job),
         .time_limit = minutes_from_slurm(job->time_limit),
         .cpus = IS_JOB_PENDING(job) && job->details ? job->details->min_cpus : job->total_cpus,
