@@ -243,7 +243,9 @@ static const struct other_job *other_jobs(void *data, const struct request *job,
                                           struct arena *arena)
 {
     static const struct other_job WAITING = {.id = 8, .time_limit = UNSET};
-    static const struct other_job RUNNING = {7, "x", "a,b", "acc", "q", true, 5, 4, 2, &WAITING};
+    static const struct other_job RUNNING = {
+        7,         "x",       "a,b",           "acc", "q", .running = true, .time_limit = 5,
+        .cpus = 4, .gpus = 2, .next = &WAITING};
 
     (void)data;
     (void)job;
