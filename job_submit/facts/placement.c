@@ -109,6 +109,7 @@ static void match_features(struct placement *placement)
 int placement_update(struct placement *placement, struct arena *arena)
 {
     const struct request *job = placement->job;
+    const struct cluster *cluster = placement->cluster;
 
     placement->partition_count = 0;
     placement->exclusive = job->exclusive == 1;
