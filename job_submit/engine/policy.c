@@ -136,7 +136,7 @@ enum sandbox_result policy_call(struct policy *policy, struct trial *trial, stru
 
     const enum sandbox_result result = sandbox_run(policy->sandbox, call, problem);
     policy->trial = NULL;
-    if (result == SANDBOX_OUT_OF_MEMORY)
+    if (result == SANDBOX_OUT_OF_MEMORY || result == SANDBOX_STARVED)
         policy_renew(policy);
     return result;
 }
