@@ -92,7 +92,7 @@ static void add_wrapped(struct text *text, const char *sentence, size_t *column)
 /* What is meant for pasting stays on one line. */
 static void add_line(struct text *text, const char *label, const char *content)
 {
-    if (content)
+    if (content && *content)
         text_printf(text, "\n  %s %s", label, content);
 }
 
