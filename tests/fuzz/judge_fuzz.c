@@ -10,6 +10,7 @@
 #include "common/utf8.h"
 #include "job_submit/engine/judge.h"
 #include "job_submit/engine/message.h"
+#include "job_submit/facts/placement.h"
 #include "tests/unit/support/lab.h"
 
 #define LARGEST_FROM_SLURM INT64_C(4294967293)
@@ -69,7 +70,7 @@ static int64_t number_for(const struct field *field, const char *text)
     if (field->type == FIELD_FLAG)
         return number != 0;
     if (field->type == FIELD_COUNT)
-        return (int64_t)(number % (LARGEST_FROM_SLURM + 1));
+        return given_or((int64_t)(number % (LARGEST_FROM_SLURM + 1)), UNSET);
     return number == 0 || number > (uint64_t)field->most ? UNLIMITED : (int64_t)number;
 }
 
@@ -106,7 +107,17 @@ static void check_message(const struct verdict *verdict)
     text_free(&message);
 }
 
-static void check(const struct verdict *verdict)
+/* Afresh, for the engine keeps what it can from one rewrite to the next. */
+static int64_t gpus_of(struct verdict *verdict)
+{
+    struct placement placement;
+
+    if (placement_init(&placement, &verdict->job, cluster, &verdict->arena) < 0)
+        abort();
+    return placement_gpus(&placement, true) + given_or(verdict->job.gpus_elsewhere, 0);
+}
+
+static void check(struct verdict *verdict)
 {
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
         if (finding->outcome == OUTCOME_FAILED) {
@@ -115,6 +126,7 @@ static void check(const struct verdict *verdict)
         }
     }
     check_message(verdict);
+    assert(!verdict->accepted || verdict->gpus == gpus_of(verdict));
     if (verdict->accepted && !verdict->job.role && !verdict_has(verdict, NULL, OUTCOME_TOLERATED))
         assert(verdict->gpus <= (verdict->exception ? 4 : 2));
 }

@@ -108,6 +108,7 @@ static void facts_are_worked_out_from_the_request(void **state)
          "titanrtx,2080ti 11264"},
         {"tres_per_node=gres:shard:3,gpu:1", "return job.shares_gpu, job.gres.shard, job.gres.gpu",
          "true 3 nil"},
+        {"qos=a,b", "return job.qos, job.qos_list", "a,b [a b]"},
         {"min_nodes=2 max_nodes=3", "return job.least_nodes, job.nodes", "2 3"},
         {"partitions=debug time_limit=all", "return job.max_time, job.time_limit", "30 inf"},
         {"array=1-4", "return job.array_tasks, job.interactive, job.command", "4 false nil"},
@@ -141,6 +142,8 @@ static void a_change_carries_with_it_what_hangs_on_it(void **state)
         {"tres_per_node=gpu:1", "job.gpu_type = 'titanrtx' return job.gpu_type, job.least_gpu_mem",
          "titanrtx 24576"},
         {"tres_per_node=gpu:t4:1", "job.gpu_type = nil return job.gpu_type", "nil"},
+        {"tres_per_socket=gres/gpu:t4=1 tres_per_node=fpga:1",
+         "job.gpus_per_node = 2 return job.gpus_per_node, job.gpu_type, job.gres.fpga", "2 t4 1"},
         {"", "job.gpu_quota = 5000 return job.gpu_quota", "nil"},
     };
     assert_examples(EXAMPLES, COUNT_OF(EXAMPLES));
@@ -206,6 +209,7 @@ static void the_cluster_can_be_read(void **state)
          "return ctx.fits(), ctx.fits(ctx.cards[1]), ctx.fits({ ctx.kinds[2] }), "
          "ctx.can_start(), #ctx.candidates(), ctx.nodes_up(ctx.kinds)",
          "1 2 nil true 3 6"},
+        {"exclusive=1 min_nodes=2", "return ctx.fits({ ctx.kinds[2], ctx.kinds[3] })", "2 6"},
         {"held=1", "return ctx.can_start()", "false"},
         {"tres_per_node=gpu:a100_80gb:1",
          "table.sort(ctx.kinds, function(a, b) return a.weight > b.weight end) "
@@ -268,8 +272,8 @@ static void other_jobs_and_a_stored_script_come_on_demand(void **state)
     assert_string_equal(
         run("",
             "local j, k = table.unpack(ctx.jobs()) return j.id, j.name, j.partitions, j.account, "
-            "j.qos, j.running, j.time_limit, j.cpus, j.gpus, k.name, k.time_limit"),
-        "7 x [a b] acc q true 5 4 2 nil nil");
+            "j.qos, j.running, j.time_limit, j.cpus, j.gpus, k.name, k.time_limit, k.interactive"),
+        "7 x [a b] acc q true 5 4 2 nil nil false");
     assert_contains(run("", "return ctx.jobs()[1].state"), "another job has no field 'state'");
     assert_string_equal(
         run("script=none",
@@ -365,6 +369,7 @@ static void a_wrong_value_is_an_error_that_says_what_is_right(void **state)
         {"job.partitions = { {} }", "partitions must be text, not a table"},
         {"job.cpu_governor = 'fast'", "must be one of conservative,"},
         {"job.gpus = 1", "job.gpus can only be set to 0"},
+        {"job.gpus_per_node = 0", "job.gpus_per_node must be at least 1"},
         {"job.gpu_type = 't4'", "job.gpu_type takes one type"},
         {"job.nodes = 1", "job.nodes is read-only"},
         {"job.env['A=B'] = 1", "job.env cannot take that name"},
