@@ -24,7 +24,9 @@ static const char *next_word(const char *word)
 /* A tag such as "sshd[12]:" ends the prefix, and so does the end of the line. */
 static bool ends_prefix(const char *word)
 {
-    return *word == '\0' || word[word_length(word) - 1] == ':';
+    const size_t length = word_length(word);
+
+    return length == 0 || word[length - 1] == ':';
 }
 
 /* "4,2102,99340112,-;" */
@@ -48,7 +50,7 @@ static void read_priority(struct log_line *line)
     int64_t priority;
 
     if (field_skip(&cursor, "<") && field_number(&cursor, &priority) && field_skip(&cursor, ">")) {
-        line->message = cursor;
+        line->message = ascii_skip_space(cursor);
         line->from_user_space = priority > KERNEL_PRIORITY_MOST;
     }
 }
@@ -65,7 +67,7 @@ static void read_facility(struct log_line *line)
         if (shape[i] == '.' ? !is_name : start[i] != shape[i])
             return;
     }
-    line->message += strlen(shape);
+    line->message = ascii_skip_space(start + strlen(shape));
     line->from_user_space |= !field_starts_with(start, "kern ");
 }
 

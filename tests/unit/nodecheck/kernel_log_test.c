@@ -78,6 +78,8 @@ static void every_time_format_is_read(void **state)
         "kern  :warn  : [ 5120.330127] ",
         "kern  :err   : 2026-03-03T09:41:07,123456+01:00 ",
         "2026-03-03T09:41:07,123456+01:00 ",
+        "kern  :warn  :  2026-03-03T09:41:07,123456+01:00 ",
+        "<4> Mar  3 09:41:07 gpu07 kernel: ",
         "kernel: ",
         "Mar  3 09:41:07 gpu07 kernel: ",
         "Mar 03 09:41:07 kernel: ",
