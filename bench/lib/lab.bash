@@ -41,13 +41,20 @@ open_lab() {
     trap 'exit 130' INT TERM HUP
 }
 
+# After a failure the clusters' logs stay.
 close_lab() {
-    local env
+    local status=$? env
     jobs -rp | xargs -r kill 2>/dev/null || true
     for env in "$lab"/*/env; do
-        [[ ! -f $env ]] || "$ROOT/scripts/cluster" destroy "${env%/env}"
+        [[ -f $env ]] || continue
+        [[ $status -eq 0 ]] || cp -R "${env%/env}/log" "${env%/env}-log"
+        "$ROOT/scripts/cluster" destroy "${env%/env}"
     done
-    rm -rf "$lab"
+    if [[ $status -eq 0 ]]; then
+        rm -rf "$lab"
+    else
+        echo "The logs are in $lab." >&2
+    fi
 }
 
 # Usage: use NAME

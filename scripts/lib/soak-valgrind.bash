@@ -107,14 +107,14 @@ keep_disturbing() {
     local turn=0
     while :; do
         disturb $((turn++))
+        echo "$turn" >"$lab/turns"
         [[ ! -e $lab/submitted ]] || break
     done
-    echo "$turn"
 }
 
 run_submitters() {
     local submitter disturber pids=()
-    keep_disturbing >"$lab/turns" &
+    keep_disturbing &
     disturber=$!
     for ((submitter = 0; submitter < submitters; submitter++)); do
         run_submitter "$submitter" >>"$lab/answers" &
@@ -122,7 +122,7 @@ run_submitters() {
     done
     wait "${pids[@]}"
     touch "$lab/submitted"
-    wait "$disturber"
+    wait "$disturber" || echo 'wrong: a reload or a reconfigure failed' >>"$lab/answers"
 }
 
 # Slurm unloads its plugins when their list changes. The plugin must then come back whole.
