@@ -122,7 +122,7 @@ static void read_options(lua_State *lua, struct policy *policy)
     policy->option_specs =
         arena_array(&policy->arena, POLICY_MOST_OPTIONS + 1, sizeof(struct option));
     if (!policy->option_specs)
-        fail(lua, "%s", "ran out of memory");
+        return; /* policy_create() finds that the arena has failed */
     for (lua_pushnil(lua); lua_next(lua, settings); lua_pop(lua, 1))
         read_option(lua, policy, &policy->option_specs[policy->option_count++]);
     qsort(policy->option_specs, policy->option_count, sizeof(struct option), by_name);

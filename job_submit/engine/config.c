@@ -9,7 +9,7 @@
 #include "job_submit/facts/nodelist.h"
 #include "job_submit/facts/seat.h"
 
-#define KEY(member, kind) .key = #member, .type = kind, .offset = offsetof(struct config, member)
+#define KEY(member, kind) .key = #member, .type = (kind), .offset = offsetof(struct config, member)
 
 static const struct setting_spec conduct_keys[] = {
     {KEY(policy_dir, SETTING_PATH)},

@@ -13,7 +13,7 @@ struct config {
     char state_dir[PATH_MAX];
     char metrics_file[PATH_MAX]; /* conduct.prom in state_dir, unless set */
     const char *language;
-    int64_t seats;         /* how many people can have counted GPU jobs at once */
+    int64_t seats;          /* how many people can have counted GPU jobs at once */
     bool count_shared_gpus; /* a shard or mps request counts as a GPU on each node */
     bool judge_admins;      /* judge operators' edits of jobs too */
     int64_t time_budget;    /* milliseconds */

@@ -5,7 +5,7 @@
 const char *const mode_names[] = {"enforce", "warn", "audit", "off", NULL};
 static const char *const on_error_names[] = {"skip", "reject", NULL};
 
-#define KEY(member, kind) .key = #member, .type = kind, .offset = offsetof(struct rule, member)
+#define KEY(member, kind) .key = #member, .type = (kind), .offset = offsetof(struct rule, member)
 
 /* The keys that every rule has. */
 static const struct setting_spec rule_keys[] = {

@@ -168,7 +168,7 @@ const char *court_repeat(const char *head, const char *piece, size_t count, cons
     char *whole = arena_array(&court.arena, strlen(head) + bytes + strlen(tail) + 1, 1);
     char *pieces = stpcpy(whole, head);
 
-    memcpy(pieces, piece, count > 0 ? strlen(piece) : 0);
+    stpcpy(pieces, count > 0 ? piece : "");
     for (size_t done = strlen(piece); done < bytes; done *= 2)
         memcpy(pieces + done, pieces, done < bytes - done ? done : bytes - done);
     stpcpy(pieces + bytes, tail);
