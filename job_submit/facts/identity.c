@@ -27,6 +27,7 @@ struct identities {
     struct worker worker;
     struct name_source source;
     atomic_int owners;
+    atomic_int parties; /* the owners together, and the thread; the last to go frees it */
     uint64_t uses;
     bool is_asking;
     struct deadline stuck; /* when the look-up in progress counts as hanging */
@@ -101,6 +102,8 @@ static void look_up(struct identities *identities, int64_t uid, int64_t gid)
 
 static void release(struct identities *identities)
 {
+    if (--identities->parties > 0)
+        return;
     for (size_t i = 0; i < ENTRIES; i++)
         arena_free(&identities->entries[i].arena);
     free(identities);
@@ -120,6 +123,7 @@ static void *serve(void *data)
             worker_wait(&identities->worker, deadline_in(identities->source.unknown_ms));
     }
     worker_unlock(&identities->worker);
+    release(identities);
     return NULL;
 }
 
@@ -181,6 +185,7 @@ struct identities *identities_create_from(struct name_source source, struct prob
     }
     identities->source = source;
     identities->owners = 1;
+    identities->parties = 2;
     if (worker_start(&identities->worker, "conduct-names", serve, identities, problem) == 0)
         return identities;
     free(identities);
@@ -202,7 +207,8 @@ struct identities *identities_share(struct identities *identities)
 
 void identities_destroy(struct identities *identities)
 {
-    if (identities && --identities->owners == 0 &&
-        worker_stop(&identities->worker, deadline_in(PARTING_MS)))
-        release(identities);
+    if (!identities || --identities->owners > 0)
+        return;
+    worker_stop(&identities->worker, deadline_in(PARTING_MS));
+    release(identities);
 }
