@@ -1,6 +1,7 @@
 /* Slurm's entry points, and the life of the plugin's state. */
 #include "job_submit/adapter/controller/plugin.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -110,10 +111,12 @@ static int64_t nanoseconds(void)
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+/* Without slurmdbd, Slurm takes whatever is in errno for the result of an edit of the partition. */
 static int leave_hook(struct plugin *plugin, int64_t entered, int result)
 {
     recorder_hook_time(plugin->recorder, nanoseconds() - entered);
     plugin_leave();
+    errno = 0;
     return result;
 }
 
