@@ -65,6 +65,13 @@ typedef struct job_details job_details_t;
 #define QOS_LIST(job) NULL
 #endif
 
+#if SINCE(25, 5)
+/* --spread-job takes a node of each Weight, past max_nodes, so no count of its GPUs would hold. */
+#define UNBOUNDED_NODES_FLAG SPREAD_JOB
+#else
+#define UNBOUNDED_NODES_FLAG UINT64_C(0)
+#endif
+
 #if SINCE(25, 11)
 #define ONE_TASK_PER_CORE SELECT_ONE_TASK_PER_CORE
 #define FINI_RESULT void
