@@ -199,16 +199,13 @@ demo-ready:
 
 # Tests
 
+STAGES ?= lint unit unit-sanitized fuzz policy-tests cluster-tests#  What test runs
+
 .PHONY: test
 test: ## Install what is missing, then run every stage below
 	scripts/deps test
 	$(MAKE) $(PARALLEL) all
-	$(MAKE) lint
-	$(MAKE) unit
-	$(MAKE) unit-sanitized
-	$(MAKE) fuzz
-	$(MAKE) policy-tests
-	$(MAKE) cluster-tests
+	for stage in $(STAGES); do $(MAKE) $$stage || exit; done
 
 SUPPORT    := $(OUT)/libsupport.a
 UNIT_TESTS := $(patsubst %.c,$(OUT)/%,$(call find,tests/unit,*_test.c))
@@ -275,12 +272,12 @@ CLUSTER_TESTS ?= $(wildcard tests/cluster/*.bats) $(NEWER_TESTS)#  The files tha
 cluster-tests: all ## Run the tests against private clusters (as root, or through sudo)
 	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) scripts/cluster-tests $(CLUSTER_TESTS)
 
-CHROOT_GOALS ?= test#  What test-debian-13 makes in its chroot
-
+# Without lint, whose tools format and judge differently in each release.
 .PHONY: test-debian-13
 test-debian-13: ## Run the tests on Debian 13's Slurm, in a chroot that root keeps in BUILD
 	mkdir -p $(BUILD)
-	scripts/chroot $(BUILD)/debian-13 trixie make BUILD=/build $(CHROOT_GOALS)
+	scripts/chroot $(BUILD)/debian-13 trixie make BUILD=/build test \
+	    STAGES='$(filter-out lint,$(STAGES))'
 
 # Speed and endurance
 
