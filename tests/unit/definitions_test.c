@@ -78,7 +78,8 @@ static void assert_marked(const char *field, enum stage writable)
 static const struct other_job *one_other_job(void *data, const struct request *job,
                                              struct arena *arena)
 {
-    static const struct other_job other = {7, "old", "lab", "physics", "normal", true, 5, 1, 1, 0};
+    static const struct other_job other = {7,     "old", "lab", "physics", "normal", true,
+                                           false, 5,     1,     1,         NULL};
 
     (void)data, (void)job, (void)arena;
     return &other;
