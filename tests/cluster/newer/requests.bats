@@ -45,3 +45,16 @@ LIMITS=(-t 10 --mem=1G)
     wait_running "$id"
     assert_equal "$(gpus_of "$id")" 2
 }
+
+@test "--spread-job does not take a GPU job past its node count, even after an edit" {
+    id=$(submit "$USER_A" "${LIMITS[@]}" --spread-job -N1 --gres=gpu:2080ti:2)
+    wait_running "$id"
+    assert_equal "$(gpus_of "$id")" 2
+    cancel_all
+
+    id=$(submit "$USER_A" "${LIMITS[@]}" --hold --spread-job -N1)
+    as "$USER_A" scontrol update JobId="$id" TresPerNode=gres/gpu:2080ti:2
+    as "$USER_A" scontrol release "$id"
+    wait_running "$id"
+    assert_equal "$(gpus_of "$id")" 2
+}
