@@ -93,6 +93,11 @@ replace_file() {
     await 120 has_loaded_since "$loads"
 }
 
+# From 23.11 slurmctld reconfigures by executing itself afresh, which would end valgrind's watch.
+reconfigures_in_place() {
+    [[ $(sinfo --version) =~ \ (22\.|23\.02) ]]
+}
+
 # Changes that leave every answer as it was: a policy that works, one that fails as it runs, one
 # that does not load, a setting, and Slurm's own configuration.
 disturb() {
@@ -100,7 +105,7 @@ disturb() {
     replace_file conduct.d/soak.lua "-- Version $1" \
         "return { summary = 'Soak', check = function(job) ${check[$1 % 3]} end }"
     replace_file conduct.conf "$settings" '[notebook-time]' "max_time = $(($1 + 8))h"
-    scontrol reconfigure
+    ! reconfigures_in_place || scontrol reconfigure
 }
 
 keep_disturbing() {
@@ -128,6 +133,7 @@ run_submitters() {
 # Slurm unloads its plugins when their list changes. The plugin must then come back whole.
 unload_and_load() {
     local loads plugins
+    reconfigures_in_place || return 0
     loads=$(times_logged 'conduct: loaded')
     for plugins in logging conduct; do
         set_slurm JobSubmitPlugins "$plugins"
@@ -152,7 +158,7 @@ soak_valgrind() {
 
     echo "Under valgrind: $(grep -c ^accepted "$lab/answers") requests accepted and" \
         "$(grep -c ^refused "$lab/answers") refused, from $submitters submitters." \
-        "Rounds of a policy reload, a settings reload and a reconfigure: $(<"$lab/turns")."
+        "Rounds of a policy reload, a settings reload and, before Slurm 23.11, a reconfigure: $(<"$lab/turns")."
     awk -f "$ROOT/scripts/lib/valgrind-faults.awk" "$cluster/log/valgrind.xml" ||
         die "valgrind finds fault with the plugin."
     ! grep -m 10 ^wrong "$lab/answers" || die "some answers were wrong."

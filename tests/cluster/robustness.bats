@@ -230,6 +230,8 @@ try() {
     sed -i '/^JobSubmitPlugins=/d' "$SLURM_CONF"
     scontrol reconfigure
     eventually try --gpus=3
+    # A newer slurmd restarts now, and a second reconfigure meanwhile would kill it.
+    srun --quiet --time=1 --mem=10 true
 
     cp with-plugin.conf "$SLURM_CONF"
     scontrol reconfigure

@@ -96,7 +96,7 @@ start() {
 }
 
 @test "a benchmark gets a whole CPU node, set up for timing, and is told so" {
-    run -0 submit "$USER_A" --comment=purpose=benchmark -c4 --export=ALL,OMP_PLACES=threads \
+    OMP_PLACES=threads run -0 submit "$USER_A" --comment=purpose=benchmark -c4 \
         --wrap='env >bench.tmp; mv bench.tmp bench.env; exec sleep 600'
     assert_contains "$output" '[benchmark] This benchmark gets 1 whole node(s) of one kind in lab for 00:20:00'
     id=${lines[-1]}
