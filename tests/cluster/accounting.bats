@@ -32,6 +32,8 @@ start_database() {
     start_server mariadbd nobody /usr/sbin/mariadbd "${options[@]}" --skip-grant-tables \
         --socket="$folder/socket" --bind-address=127.0.0.1 --port="$1"
     eventually listens "$1"
+    # With Debian 13's MariaDB, slurmdbd dies if it has to create this itself.
+    eventually mariadb --no-defaults --socket="$folder/socket" -e 'CREATE DATABASE slurm_acct_db'
 }
 
 # Usage: start_slurmdbd PORT DATABASE_PORT
@@ -64,7 +66,10 @@ AccountingStoragePort=$port
 AccountingStoragePass=$CLUSTER/run/munge.socket
 AccountingStorageTRES=gres/gpu
 END
-    cluster restart-controller
+    # From 24.11 the database gives the cluster an id, in place of the one that it chose itself.
+    cluster stop-controller
+    rm -f "$CLUSTER/state/clustername"
+    cluster start-controller
 }
 
 add_people() {
