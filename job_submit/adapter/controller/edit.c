@@ -239,7 +239,7 @@ static void carry_out(struct hearing *hearing, job_record_t *record)
     if (verdict->job.card)
         claims_add(&hearing->plugin->claims, &verdict->job, verdict->gpus, hearing->inquiry.now);
     if (verdict->gpus > 0)
-        record->bit_flags &= ~UNBOUNDED_NODES_FLAG;
+        record->bit_flags &= ~UNSAFE_WITH_GPUS_FLAG;
     job_record_place(record, &verdict->job, &hearing->arena);
     if (xstrcmp(*LICENSE_REQUEST(leader), licenses) != 0)
         job_record_set_licenses(leader, licenses);

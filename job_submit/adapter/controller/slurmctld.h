@@ -65,11 +65,14 @@ typedef struct job_details job_details_t;
 #define QOS_LIST(job) NULL
 #endif
 
-#if SINCE(25, 5)
-/* --spread-job takes a node of each Weight, past max_nodes, so no count of its GPUs would hold. */
-#define UNBOUNDED_NODES_FLAG SPREAD_JOB
+#if SINCE(24, 11)
+/*
+ * With GPUs, --spread-job can crash 24.11. From 25.05 it takes a node of each Weight, past
+ * max_nodes, so no count of its GPUs would hold.
+ */
+#define UNSAFE_WITH_GPUS_FLAG SPREAD_JOB
 #else
-#define UNBOUNDED_NODES_FLAG UINT64_C(0)
+#define UNSAFE_WITH_GPUS_FLAG UINT64_C(0)
 #endif
 
 #if SINCE(25, 11)

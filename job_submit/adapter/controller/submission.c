@@ -115,7 +115,7 @@ static int admit(struct hearing *hearing, job_desc_msg_t *descriptor)
         xfree(descriptor->tres_freq);
     }
     if (verdict->gpus > 0)
-        descriptor->bitflags &= ~UNBOUNDED_NODES_FLAG;
+        descriptor->bitflags &= ~UNSAFE_WITH_GPUS_FLAG;
     replace_text(&descriptor->licenses, licenses);
     if (verdict->changes)
         descriptor_write(descriptor, &hearing->job, &job);
