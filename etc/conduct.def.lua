@@ -14,6 +14,7 @@
 ---@field settings? table<string, boolean|number|string|string[]|conduct.Setting> Defaults, which also fix the types.
 ---@field order? integer Lower runs first; 50 by default. The shipped rewrites are from 55 to 90.
 ---@field code? conduct.Code Chooses the error with which Slurm ends a refusal.
+---@field pure? boolean It keeps nothing between jobs, so the engine may repeat what it did for a like job.
 ---@field waivable? boolean true: an exception waives it by default. false: never. nil: if conduct.conf says so.
 ---@field rewrite? conduct.Hook May change the job. Every rewrite runs before any check.
 ---@field check? conduct.Hook Sees the rewritten job, and cannot change it.

@@ -69,6 +69,7 @@ return {
     default_time = conduct.duration("20m"),
     gpu_max_time = conduct.duration("1h"),
   },
+  pure = true,
 
   rewrite = function(job, ctx)
     if not is_benchmark(job, ctx) then return end

@@ -33,6 +33,7 @@ return {
     qos = { "debug" },
     action = conduct.choice("refuse", "strip"),
   },
+  pure = true,
 
   rewrite = function(job, ctx)
     -- srun would still ask for the GPUs in its step, and fail, so interactive jobs are refused.

@@ -8,6 +8,7 @@ return {
   why = "A rule may be set aside if the lab is told why.",
   order = 10,
   waivable = false,
+  pure = true,
 
   check = function(job, ctx)
     if job.exception == "" then

@@ -2,6 +2,9 @@
 
 local NAME = "CUDA_VISIBLE_DEVICES"
 
+-- How sh, csh and Python set it.
+local ASSIGNMENTS = { NAME .. "=", " " .. NAME .. " ", NAME .. '"]', NAME .. "']" }
+
 -- Commands that pass a NAME=value on to the environment. `echo NAME=0` does not.
 local SETTERS = {
   "export", "env", "declare", "typeset", "local", "readonly", "srun", "exec", "nohup", "time",
@@ -23,10 +26,11 @@ end
 return {
   summary = "Scripts leave CUDA_VISIBLE_DEVICES as Slurm sets it",
   why = "A fixed index may be someone else's GPU.",
+  pure = true,
 
   check = function(_, ctx)
     if ctx.event ~= "submit" then return end
-    for _, command in ipairs(ctx.commands(NAME)) do
+    for _, command in ipairs(ctx.commands(table.unpack(ASSIGNMENTS))) do
       if sets_fixed_indexes(command) then
         return ctx.warn("Line {line} chooses GPUs by fixed index: `{text}`.",
           "remove the setting; Slurm has already chosen the job's GPUs", command)

@@ -89,6 +89,7 @@ return {
     counted_by = conduct.choice("licenses", "qos"),
     exception_qos = conduct.text(), -- with counted_by = qos: for exceptions and GPU benchmarks
   },
+  pure = true,
 
   rewrite = function(job, ctx)
     local settings, role = ctx.settings, job.role

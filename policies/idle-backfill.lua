@@ -15,6 +15,7 @@ return {
   why = "Background work can be stopped at any moment.",
   order = 65,
   settings = { partitions = { "idle" } },
+  pure = true,
 
   rewrite = function(job, ctx)
     if job.role or job.component or not is_only_in(job, ctx.settings.partitions) then return end

@@ -60,6 +60,7 @@ return {
   code = "time",
   waivable = true,
   settings = { max_time = conduct.duration("8h") },
+  pure = true,
 
   check = function(job, ctx)
     local time = job.time_limit or 0

@@ -15,6 +15,7 @@ return {
     default_time = conduct.duration(), -- if set, these are filled in instead of refusing
     default_mem = conduct.size(),
   },
+  pure = true,
 
   rewrite = function(job, ctx)
     local time, memory = ctx.settings.default_time, ctx.settings.default_mem

@@ -4,6 +4,7 @@
 return {
   summary = "Small experiments run together on one GPU",
   why = "They finish sooner together, and leave cards free.",
+  pure = true,
 
   check = function(job, ctx)
     if not job.array or ctx.event ~= "submit" then return end

@@ -75,6 +75,7 @@ return {
   code = "gpus",
   order = 90,
   settings = { strict = false }, -- wait for the smallest card, rather than take a larger one
+  pure = true,
 
   rewrite = function(job, ctx)
     if job.gpus_asked == 0 and not job.shares_gpu then return end

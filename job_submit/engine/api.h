@@ -23,7 +23,17 @@ enum api_slot {
 
 /* api_value.c: values on their way in and out. */
 
+/* Whoever reads the trial by this does so unseen, so the call can then be no precedent. */
 struct trial *api_trial(lua_State *lua);
+
+/* The same, for what leaves a precedent possible: see precedent.h. */
+struct trial *api_trial_unread(lua_State *lua);
+
+/* Puts a question, and notes it with its answer. Raises if it would change the job in a check. */
+struct answer api_ask(lua_State *lua, struct question question);
+
+/* Gives 1, the number of results. */
+int api_push_answer(lua_State *lua, struct answer answer);
 
 /* The same, for a function that changes the job: raises unless a rewrite is running. */
 struct trial *api_rewriting_trial(lua_State *lua);
@@ -53,29 +63,35 @@ void api_make_iterator(lua_State *lua);
  */
 void api_push_proxy(lua_State *lua, const luaL_Reg *methods);
 
-/* api_job.c and api_fact.c: `job`. */
+/* api_job.c, api_fact.c and api_gpus.c: `job`. */
 
 struct job_fact {
     const char *name;
-    void (*push)(lua_State *lua);
-    void (*set)(lua_State *lua, int index); /* NULL if it is read-only */
+    struct answer (*get)(struct trial *trial); /* the placement is up to date */
+    void (*push)(lua_State *lua);              /* instead, for one that is a table */
+    void (*set)(lua_State *lua, int index);    /* NULL if it is read-only */
 };
 extern const struct job_fact job_facts[];
 extern const size_t job_fact_count;
 
 void api_push_job(lua_State *lua);
 
+/* From the value at `index`. */
+void api_set_gpus(lua_State *lua, int index);
+void api_set_gpus_per_node(lua_State *lua, int index);
+void api_set_gpu_type(lua_State *lua, int index);
+
 /* The job's script, read on demand if the job exists. */
-struct slice api_script(lua_State *lua);
+struct slice api_script(struct trial *trial);
 
 /* What srun or salloc is to run. */
-struct slice api_command(lua_State *lua);
+struct slice api_command(struct trial *trial);
 
 /* api_environment.c: `job.env`. */
 
 void api_push_environment(lua_State *lua);
 
-/* api_context.c, api_message.c and api_cluster.c: `ctx`. */
+/* api_context.c, api_message.c, api_cluster.c and api_placement.c: `ctx`. */
 
 void api_push_context(lua_State *lua);
 
@@ -83,10 +99,15 @@ void api_push_context(lua_State *lua);
 void api_update_settings(lua_State *lua, struct policy *policy);
 
 extern const luaL_Reg api_message_functions[];
-extern const luaL_Reg api_cluster_functions[];
+extern const luaL_Reg api_placement_functions[];
 
 /* Pushes one of the last four slots. They are made once for each cluster, when first asked for. */
 void api_push_cluster_table(lua_State *lua, enum api_slot slot);
+
+const struct cluster *api_cluster(lua_State *lua);
+
+/* From 1 for a kind, down from -1 for a card, and 0 for what is neither of the present cluster. */
+lua_Integer api_identity(lua_State *lua, int index);
 
 /* api_library.c: `conduct`. */
 

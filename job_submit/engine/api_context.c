@@ -11,26 +11,38 @@
 #define MOST_COMMANDS 100
 #define MOST_COMMAND_BYTES 1000
 
+static struct answer ask_excuse(struct trial *trial, const struct question *question)
+{
+    (void)question;
+    trial->minds_excuse = true;
+    return answer_flag(trial->rule->waivable && slice_of(trial_exception(trial)).length > 0);
+}
+
 static int excused(lua_State *lua)
 {
-    struct trial *trial = api_trial(lua);
-
-    trial->minds_excuse = true;
-    lua_pushboolean(lua, trial_excuse(trial));
+    lua_pushboolean(lua, api_ask(lua, (struct question){.ask = ask_excuse}).number &&
+                             trial_excuse(api_trial(lua)));
     return 1;
+}
+
+/* The question's words are the key, with its terminator. */
+static struct answer ask_tag(struct trial *trial, const struct question *question)
+{
+    const char *key = question->words.start;
+    const char *comment = trial->job->comment;
+    const char *cursor = comment;
+    struct answer answer = {.type = ANSWER_TEXT};
+
+    return comment && *key && tags_next(comment, &cursor, key, &answer.text) ? answer
+                                                                             : answer_text(NULL);
 }
 
 static int tag(lua_State *lua)
 {
     const char *key = luaL_checkstring(lua, 1);
-    const char *comment = api_trial(lua)->job->comment;
-    const char *cursor = comment;
-    struct slice value;
+    const struct question question = {.ask = ask_tag, .words = {key, strlen(key) + 1}};
 
-    if (!comment || !*key || !tags_next(comment, &cursor, key, &value))
-        return 0;
-    lua_pushlstring(lua, value.start, value.length);
-    return 1;
+    return api_push_answer(lua, api_ask(lua, question));
 }
 
 static void push_cut(lua_State *lua, struct slice slice)
@@ -59,20 +71,39 @@ static bool add_command(const struct script_command *command, void *data)
     return count < MOST_COMMANDS;
 }
 
+static struct slice searched_text(struct trial *trial)
+{
+    const struct slice text = trial->job->batch == 1 ? api_script(trial) : api_command(trial);
+
+    return (struct slice){text.start, (size_t)lesser((int64_t)text.length, SCRIPT_SEARCHED)};
+}
+
+static struct answer ask_mention(struct trial *trial, const struct question *question)
+{
+    const struct slice text = searched_text(trial);
+
+    return answer_flag(
+        memmem(text.start, text.length, question->words.start, question->words.length));
+}
+
 static int commands(lua_State *lua)
 {
-    const struct request *job = api_trial(lua)->job;
     const int count = lua_gettop(lua);
     const char *needles[MOST_NEEDLES];
-    struct slice script = job->batch == 1 ? api_script(lua) : api_command(lua);
+    bool mentioned = false;
 
     luaL_argcheck(lua, count <= MOST_NEEDLES, MOST_NEEDLES + 1, "too many words");
-    for (int i = 0; i < count; i++)
+    sandbox_spend(lua, searched_text(api_trial_unread(lua)).length / 16);
+    for (int i = 0; i < count; i++) {
         needles[i] = luaL_checkstring(lua, i + 1);
-    script.length = (size_t)lesser((int64_t)script.length, SCRIPT_SEARCHED);
-    sandbox_spend(lua, script.length / 16);
+        mentioned = mentioned || api_ask(lua, (struct question){.ask = ask_mention,
+                                                                .words = slice_of(needles[i])})
+                                     .number;
+    }
     lua_newtable(lua);
-    script_each_command(script, needles, (size_t)count, add_command, lua);
+    if (mentioned)
+        script_each_command(searched_text(api_trial(lua)), needles, (size_t)count, add_command,
+                            lua);
     return 1;
 }
 
@@ -115,13 +146,26 @@ static int jobs(lua_State *lua)
     return 1;
 }
 
+static struct answer ask_event(struct trial *trial, const struct question *question)
+{
+    (void)question;
+    return answer_text(event_names[trial->inquiry->event]);
+}
+
+static struct answer ask_waited_for(struct trial *trial, const struct question *question)
+{
+    const char *type = trial->inquiry->waited_for;
+
+    (void)question;
+    return answer_text(type && !*type ? "gpu" : type);
+}
+
 static int read_context(lua_State *lua)
 {
-    const struct inquiry *inquiry = api_trial(lua)->inquiry;
     const char *key = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "";
 
     if (strcmp(key, "event") == 0)
-        lua_pushstring(lua, event_names[inquiry->event]);
+        api_push_answer(lua, api_ask(lua, (struct question){.ask = ask_event}));
     else if (strcmp(key, "cards") == 0)
         api_push_cluster_table(lua, SLOT_CARDS);
     else if (strcmp(key, "kinds") == 0)
@@ -129,10 +173,9 @@ static int read_context(lua_State *lua)
     else if (strcmp(key, "partitions") == 0)
         api_push_cluster_table(lua, SLOT_PARTITIONS);
     else if (strcmp(key, "waited_for") == 0)
-        lua_pushstring(lua,
-                       inquiry->waited_for && !*inquiry->waited_for ? "gpu" : inquiry->waited_for);
+        api_push_answer(lua, api_ask(lua, (struct question){.ask = ask_waited_for}));
     else if (strcmp(key, "now") == 0)
-        lua_pushinteger(lua, inquiry->now);
+        lua_pushinteger(lua, api_trial(lua)->inquiry->now);
     else
         return luaL_error(lua, "ctx has no field '%s'", luaL_tolstring(lua, 2, NULL));
     return 1;
@@ -147,7 +190,7 @@ void api_push_context(lua_State *lua)
     lua_createtable(lua, 0, 16);
     luaL_setfuncs(lua, functions, 0);
     luaL_setfuncs(lua, api_message_functions, 0);
-    luaL_setfuncs(lua, api_cluster_functions, 0);
+    luaL_setfuncs(lua, api_placement_functions, 0);
     lua_createtable(lua, 0, 2);
     api_set_flag(lua, "__metatable", false);
     lua_pushcfunction(lua, read_context);

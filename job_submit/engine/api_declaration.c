@@ -7,7 +7,7 @@
 #define DEFAULT_ORDER 50
 #define DECLARATION 1 /* its place on the stack */
 
-static const char known_keys[] = "summary,why,settings,order,code,waivable,rewrite,check";
+static const char known_keys[] = "summary,why,settings,order,code,pure,waivable,rewrite,check";
 static const char *const hook_names[] = {[HOOK_REWRITE] = "rewrite", [HOOK_CHECK] = "check"};
 
 static void fail(lua_State *lua, const char *format, const char *word)
@@ -161,6 +161,9 @@ void api_read_declaration(lua_State *lua, struct policy *policy)
     policy->order =
         get(lua, "order", LUA_TNUMBER) ? api_to_number(lua, -1, "order") : DEFAULT_ORDER;
     policy->code = get(lua, "code", LUA_TSTRING) ? api_to_code(lua, -1) : CODE_POLICY;
+    if (get(lua, "pure", LUA_TBOOLEAN) && lua_toboolean(lua, -1))
+        for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+            policy->precedents[hook] = precedents_create(&policy->arena);
     if (get(lua, "waivable", LUA_TBOOLEAN))
         policy->waiver = lua_toboolean(lua, -1) ? WAIVER_BY_DEFAULT : WAIVER_NEVER;
     lua_settop(lua, DECLARATION);

@@ -14,42 +14,51 @@ static lua_Integer look_up(lua_State *lua)
     return lua_tointeger(lua, -1);
 }
 
-static void push_field(lua_State *lua, const struct field *field, const struct request *job)
+static struct answer ask_field(struct trial *trial, const struct question *question)
 {
+    const struct field *field = question->subject;
+
     if (field->flags & FIELD_PRIVATE)
-        trial_read_private(api_trial(lua), field->name);
-    if (field->type == FIELD_TEXT)
-        lua_pushstring(lua, field_text(field, job));
-    else if (field->type == FIELD_LIST)
-        api_push_list(lua, field_text(field, job));
-    else if (field->type == FIELD_FLAG && field_number(field, job) != UNSET)
-        lua_pushboolean(lua, field_number(field, job) != 0);
-    else
-        api_push_number(lua, field_number(field, job));
+        trial_read_private(trial, field->name);
+    if (field_is_text(field))
+        return (field->type == FIELD_LIST ? answer_list
+                                          : answer_text)(field_text(field, trial->job));
+
+    const int64_t number = field_number(field, trial->job);
+    return field->type == FIELD_FLAG && number != UNSET ? answer_flag(number)
+                                                        : answer_number(number);
+}
+
+static struct answer ask_fact(struct trial *trial, const struct question *question)
+{
+    const struct job_fact *fact = question->subject;
+
+    return trial_placement(trial) ? fact->get(trial) : answer_number(UNSET);
 }
 
 static int read_job(lua_State *lua)
 {
     const lua_Integer index = look_up(lua);
+    const struct question question =
+        index < 0 ? (struct question){.ask = ask_fact, .subject = &job_facts[-index - 1]}
+                  : (struct question){.ask = ask_field, .subject = &request_fields[index - 1]};
 
-    if (index < 0)
-        job_facts[-index - 1].push(lua);
-    else
-        push_field(lua, &request_fields[index - 1], api_trial(lua)->job);
+    if (index > 0 || job_facts[-index - 1].get)
+        return api_push_answer(lua, api_ask(lua, question));
+    job_facts[-index - 1].push(lua);
     return 1;
 }
 
-static const char *text_for(lua_State *lua, const struct field *field, struct arena *arena)
+static struct slice text_for(lua_State *lua, const struct field *field)
 {
-    if (lua_isnil(lua, 3))
-        return NULL;
+    const struct slice text = lua_isnil(lua, 3) ? slice_of("") : api_join(lua, 3, field->name, ",");
 
-    const struct slice text = api_join(lua, 3, field->name, ",");
     if (text.length > (size_t)field->most || memchr(text.start, '\0', text.length))
         luaL_error(lua, "job.%s takes up to %d bytes of text", field->name, (int)field->most);
-    if (field->offset == offsetof(struct request, cpu_governor) && !slice_listed(text, governors))
+    if (field->offset == offsetof(struct request, cpu_governor) && !lua_isnil(lua, 3) &&
+        !slice_listed(text, governors))
         luaL_error(lua, "job.cpu_governor must be one of %s", governors);
-    return text.length > 0 ? arena_slice(arena, text) : NULL;
+    return text;
 }
 
 static int64_t number_for(lua_State *lua, const struct field *field)
@@ -76,13 +85,11 @@ static int64_t number_for(lua_State *lua, const struct field *field)
 }
 
 /* Keeps the fields that hang on the changed one in step with it. */
-static void follow(struct request *job, const struct field *field, const struct request *old)
+static void follow(struct request *job, const struct field *field)
 {
     int64_t *const memory_forms[] = {&job->mem_per_node, &job->mem_per_cpu, &job->mem_per_gpu};
     const void *changed = (const char *)job + field->offset;
 
-    if (field_equal(field, job, old))
-        return;
     if (strncmp(field->name, "mem_per_", 8) == 0 && field_number(field, job) != UNSET)
         for (size_t i = 0; i < COUNT_OF(memory_forms); i++)
             *memory_forms[i] = memory_forms[i] == changed ? *memory_forms[i] : UNSET;
@@ -104,31 +111,46 @@ static bool asked_for_partition(const struct trial *trial)
     return slice_next(&rest, ",", &first);
 }
 
-static void write_field(lua_State *lua, struct trial *trial, const struct field *field)
+static struct answer change_field(struct trial *trial, const struct question *question)
 {
-    const struct request old = *trial->job;
+    const struct field *field = question->subject;
+    const struct slice text = question->words;
+    const bool changed =
+        field_is_text(field)
+            ? trial_set_text(trial, field, text.length > 0 ? arena_slice(trial->arena, text) : NULL)
+            : trial_set_number(trial, field, question->number);
 
-    if (field->offset == offsetof(struct request, partitions) && asked_for_partition(trial) &&
-        !text_for(lua, field, trial->arena))
-        luaL_error(lua, "job.partitions cannot be empty");
+    if (changed)
+        follow(trial->job, field);
+    return answer_number(UNSET);
+}
+
+static void write_field(lua_State *lua, const struct field *field)
+{
+    struct question change = {.ask = change_field, .subject = field, .changes_job = true};
+
     if (field_is_text(field))
-        trial_set_text(trial, field, text_for(lua, field, trial->arena));
+        change.words = text_for(lua, field);
     else
-        trial_set_number(trial, field, number_for(lua, field));
-    follow(trial->job, field, &old);
+        change.number = number_for(lua, field);
+    if (field->offset == offsetof(struct request, partitions) && change.words.length == 0 &&
+        asked_for_partition(api_trial(lua)))
+        luaL_error(lua, "job.partitions cannot be empty");
+    api_ask(lua, change);
 }
 
 static int write_job(lua_State *lua)
 {
     const lua_Integer index = look_up(lua);
-    struct trial *trial = api_rewriting_trial(lua);
 
-    if (index < 0 && job_facts[-index - 1].set)
-        job_facts[-index - 1].set(lua, 3);
-    else if (index > 0 && request_fields[index - 1].writable != STAGE_NEVER)
-        write_field(lua, trial, &request_fields[index - 1]);
-    else
-        luaL_error(lua, "job.%s is read-only", lua_tostring(lua, 2));
+    if (index > 0 && request_fields[index - 1].writable != STAGE_NEVER) {
+        write_field(lua, &request_fields[index - 1]);
+        return 0;
+    }
+    api_rewriting_trial(lua);
+    if (index > 0 || !job_facts[-index - 1].set)
+        return luaL_error(lua, "job.%s is read-only", lua_tostring(lua, 2));
+    job_facts[-index - 1].set(lua, 3);
     return 0;
 }
 

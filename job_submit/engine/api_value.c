@@ -5,7 +5,7 @@
 
 #define VAST 1e15
 
-struct trial *api_trial(lua_State *lua)
+struct trial *api_trial_unread(lua_State *lua)
 {
     const struct policy *policy = sandbox_owner(lua);
     struct trial *trial = policy->trial;
@@ -16,27 +16,72 @@ struct trial *api_trial(lua_State *lua)
     return trial;
 }
 
-struct trial *api_rewriting_trial(lua_State *lua)
+struct trial *api_trial(lua_State *lua)
 {
-    struct trial *trial = api_trial(lua);
+    struct trial *trial = api_trial_unread(lua);
 
+    trial->draft = NULL;
+    return trial;
+}
+
+static void require_rewrite(lua_State *lua, const struct trial *trial)
+{
     if (trial->hook != HOOK_REWRITE)
         luaL_error(lua, "a check cannot change the job; do that in rewrite");
-    return trial;
+}
+
+struct trial *api_rewriting_trial(lua_State *lua)
+{
+    require_rewrite(lua, api_trial(lua));
+    return api_trial(lua);
+}
+
+static void spend_on_placement(lua_State *lua, const struct trial *trial, bool was_placed)
+{
+    const struct cluster *cluster = trial->inquiry->cluster;
+
+    if (trial->arena->failed)
+        luaL_error(lua, "ran out of memory");
+    if (trial->placed && !was_placed)
+        sandbox_spend(lua,
+                      cluster->kind_count + (trial->placement.marks ? cluster->node_count : 0));
 }
 
 const struct placement *api_placement(lua_State *lua)
 {
     struct trial *trial = api_trial(lua);
-    const bool is_fresh = !trial->placed;
-    const struct placement *placement = trial_placement(trial);
+    const bool was_placed = trial->placed;
 
-    if (!placement)
-        luaL_error(lua, "ran out of memory");
-    else if (is_fresh)
-        sandbox_spend(lua, placement->cluster->kind_count +
-                               (placement->marks ? placement->cluster->node_count : 0));
-    return placement;
+    trial_placement(trial);
+    spend_on_placement(lua, trial, was_placed);
+    return &trial->placement;
+}
+
+struct answer api_ask(lua_State *lua, struct question question)
+{
+    struct trial *trial = api_trial_unread(lua);
+    const bool was_placed = trial->placed;
+
+    if (question.changes_job)
+        require_rewrite(lua, trial);
+
+    const struct answer answer = question.ask(trial, &question);
+    precedent_note(trial, &question, answer);
+    spend_on_placement(lua, trial, was_placed);
+    return answer;
+}
+
+int api_push_answer(lua_State *lua, struct answer answer)
+{
+    if (answer.type == ANSWER_FLAG)
+        lua_pushboolean(lua, answer.number != 0);
+    else if (answer.type == ANSWER_LIST)
+        api_push_list(lua, answer.text.start);
+    else if (answer.text.start)
+        lua_pushlstring(lua, answer.text.start, answer.text.length);
+    else
+        api_push_number(lua, answer.type == ANSWER_NUMBER ? answer.number : UNSET);
+    return 1;
 }
 
 void api_push_number(lua_State *lua, int64_t number)

@@ -132,10 +132,17 @@ static int call(lua_State *lua)
 
 enum sandbox_result policy_call(struct policy *policy, struct trial *trial, struct problem *problem)
 {
+    struct precedents *precedents = policy->precedents[trial->hook];
+
+    if (precedents && precedents_follow(precedents, trial))
+        return SANDBOX_OK;
+    trial->draft = precedents ? precedents_draft(precedents, trial) : NULL;
     policy->trial = trial;
 
     const enum sandbox_result result = sandbox_run(policy->sandbox, call, problem);
     policy->trial = NULL;
+    if (result == SANDBOX_OK && trial->draft && !trial->arena->failed)
+        precedents_keep(precedents);
     if (result == SANDBOX_OUT_OF_MEMORY || result == SANDBOX_STARVED)
         policy_renew(policy);
     return result;

@@ -32,6 +32,7 @@ void trial_init(struct trial *trial, const struct rulebook *rulebook, const stru
     trial->arena = &verdict->arena;
     trial->script.start = NULL;
     trial->placement.job = NULL;
+    trial->draft = NULL;
     trial_reset(trial);
 }
 
@@ -96,22 +97,24 @@ bool trial_may_set(const struct trial *trial, const struct field *field)
     return trial->inquiry->stage <= field->writable;
 }
 
-void trial_set_number(struct trial *trial, const struct field *field, int64_t number)
+bool trial_set_number(struct trial *trial, const struct field *field, int64_t number)
 {
     if (!trial_may_set(trial, field) || field_number(field, trial->job) == number)
-        return;
+        return false;
     field_set_number(field, trial->job, number);
     changed(trial, field);
+    return true;
 }
 
-void trial_set_text(struct trial *trial, const struct field *field, const char *text)
+bool trial_set_text(struct trial *trial, const struct field *field, const char *text)
 {
     const char *old = field_text(field, trial->job);
 
     if (!trial_may_set(trial, field) || old == text || (old && text && strcmp(old, text) == 0))
-        return;
+        return false;
     field_set_text(field, trial->job, text);
     changed(trial, field);
+    return true;
 }
 
 void trial_set_env(struct trial *trial, const char *name, const char *value)

@@ -3,6 +3,7 @@
 #define ENGINE_TRIAL_H
 
 #include "job_submit/engine/judge.h"
+#include "job_submit/engine/precedent.h"
 #include "job_submit/facts/placement.h"
 
 struct trial {
@@ -21,6 +22,7 @@ struct trial {
     int said[OUTCOME_COUNT]; /* findings so far */
     bool wrote;              /* it has changed the job */
     bool minds_excuse;       /* it has called ctx.excused(), and so waives the rule itself */
+    struct precedent *draft; /* NULL once it has done what a precedent could not repeat */
 
     int64_t gpus; /* UNSET until worked out, like the placement */
     bool placed;  /* the placement is up to date; its `job` is NULL until it has first been made */
@@ -48,9 +50,10 @@ void trial_read_private(const struct trial *trial, const char *field);
 
 bool trial_may_set(const struct trial *trial, const struct field *field);
 
-/* These note the change for the rule at work. They ignore what it is too late to change. */
-void trial_set_number(struct trial *trial, const struct field *field, int64_t number);
-void trial_set_text(struct trial *trial, const struct field *field, const char *text);
+/* These note the change for the rule at work. They ignore what it is too late to change, and give
+ * whether they changed anything. */
+bool trial_set_number(struct trial *trial, const struct field *field, int64_t number);
+bool trial_set_text(struct trial *trial, const struct field *field, const char *text);
 void trial_set_env(struct trial *trial, const char *name, const char *value);
 
 /* The reason that the job's exception tag gives: NULL without one, and maybe empty. */
