@@ -4,6 +4,11 @@ local function is_benchmark(job, ctx)
   return job.purpose == "benchmark" or conduct.listed(job.partitions, ctx.settings.partitions)
 end
 
+-- Neither of these can be changed once a job is queued.
+local function is_set_up(job)
+  return job.exclusive and job.cpu_governor == "performance"
+end
+
 -- Keeps the job to the first hardware that holds it and is up. Gives whether there is one.
 local function choose_hardware(job, ctx, with_gpus)
   local groups, group_of, chosen, count = {}, {}, nil, nil
@@ -74,7 +79,7 @@ return {
   rewrite = function(job, ctx)
     if not is_benchmark(job, ctx) then return end
     job.role = "benchmark"
-    if ctx.event ~= "submit" and not job.exclusive then return end
+    if ctx.event ~= "submit" and not is_set_up(job) then return end
 
     job.exclusive, job.threads_per_core, job.requeue = true, 1, false
     job.cpu_governor = "performance"
@@ -105,7 +110,7 @@ return {
 
   check = function(job, ctx)
     if job.role ~= "benchmark" then return end
-    if not job.exclusive or job.threads_per_core ~= 1 then
+    if not is_set_up(job) then
       return ctx.reject("A job that is already queued cannot become a benchmark.",
         "cancel it, and submit it again with --comment=purpose=benchmark")
     end

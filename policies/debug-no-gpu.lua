@@ -47,12 +47,13 @@ return {
   end,
 
   check = function(job, ctx)
-    if job.gpus == 0 then return end
+    local gpus = job.gpus - (job.gpus_elsewhere or 0)
+    if gpus == 0 then return end
     local mark, unmark = debug_mark(job, ctx)
     if not mark or ctx.excused() then return end
     ctx.reject("This is a debug run ({mark}), and it would get {gpus} of the lab's GPUs.",
       job.gpus_asked > 0 and "drop its GPU options; or, if it is a real run, {unmark}"
         or "drop --exclusive, which takes a node's GPUs too; or, if it is a real run, {unmark}",
-      { mark = mark, unmark = unmark, gpus = job.gpus, degree = job.gpus })
+      { mark = mark, unmark = unmark, gpus = gpus, degree = gpus })
   end,
 }

@@ -25,10 +25,18 @@ local function fix_sockets(job)
   end
 end
 
+-- Likewise it gives --gpus-per-task for every task that spare CPUs would have room for.
+local function fix_tasks(job, ctx)
+  local tasks = job.tasks or job.least_nodes
+  local nodes = not job.tasks_per_node and job.gpus_asked > tasks * job.gpus_per_task and ctx.fits()
+  if nodes then job.tasks_per_node = math.min((tasks + nodes - 1) // nodes, 65000) end
+end
+
 -- Where more nodes mean more GPUs, an open node count becomes the least that holds the job, and
 -- a range ends where the limit does.
 local function narrow(job, ctx, limit)
   local by_node = job.gpus_per_node or job.gpus_per_socket or job.shares_gpu or job.whole_nodes
+    or (job.gpus_per_task and job.tasks_per_node)
   local fewest = ctx.fits()
   if by_node and fewest and not job.max_nodes then job.max_nodes = fewest end
   fewest = fewest or job.least_nodes
@@ -53,12 +61,20 @@ local function explain(job, ctx, limit)
       "drop --exclusive, and use a partition that shares its nodes")
   elseif each and each <= limit then
     values.fewer = limit // each
+    if job.least_nodes > (job.min_nodes or 1) or job.nodelist then
+      return say("{each} on each of {nodes} nodes",
+        "ask for at most {fewer} in --nodes, --nodelist and --constraint")
+    end
     return say("{each} on each of {nodes} nodes",
       "use --nodes={fewer}, with no more tasks and CPUs than fit there")
   elseif each then
-    return say("{each} on each node", "use --nodes=1 --gres=gpu:{limit}")
+    return say("{each} on each node",
+      "use --nodes=1 --gres=gpu:{limit}, with no more tasks and CPUs than fit there")
   elseif job.gpus_per_task and job.gpus_per_task <= limit then
     values.fewer = limit // job.gpus_per_task
+    if job.tasks_per_node or job.least_nodes > 1 then
+      return say("{each} for each task", "use --nodes=1 --ntasks={fewer} --ntasks-per-node={fewer}")
+    end
     return say("{each} for each task", "use --ntasks={fewer}")
   end
   return say("in all", "use --gpus={limit} in place of its other GPU options")
@@ -98,6 +114,7 @@ return {
     local excused = ctx.excused()
 
     if job.gpus_per_socket then fix_sockets(job) end
+    if job.gpus_per_task then fix_tasks(job, ctx) end
     if role ~= "benchmark" then
       local limit = excused and ceiling or settings.max
       if job.whole_nodes then steer(job, ctx, limit - (job.gpus_elsewhere or 0)) end

@@ -47,7 +47,8 @@ local function refuse_need(job, ctx)
   else
     ctx.reject("This job needs {need:size} on each GPU, but its other options rule out the cards "
       .. "that have it. On offer: {sizes}.",
-      "drop its GPU type, --nodelist, --constraint or --exclusive, or lower gpumem", values)
+      "lower gpumem, its CPUs or its memory, or drop its GPU type, --nodelist, --constraint or "
+        .. "--exclusive", values)
   end
 end
 

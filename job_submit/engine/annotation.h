@@ -10,7 +10,7 @@
 
 bool annotation_exists(const char *admin_comment);
 
-/* The value noted for "card", "avoided" or "waived". Its start is NULL if there is none. */
+/* The value noted for a field, or for "waived". Its start is NULL if there is none. */
 struct slice annotation_value(const char *admin_comment, const char *field);
 
 /*

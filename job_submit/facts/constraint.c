@@ -1,5 +1,6 @@
 #include "job_submit/facts/constraint.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "job_submit/facts/slice.h"
@@ -9,6 +10,18 @@
 bool constraint_is_plain(const char *constraint)
 {
     return !constraint || !strchr(constraint, '*');
+}
+
+int64_t constraint_nodes(const char *constraint)
+{
+    int64_t nodes = 0;
+
+    for (const char *star = constraint; star && (star = strchr(star, '*')); star++) {
+        const long long count = strtoll(star + 1, NULL, 10);
+
+        nodes += count < 0 ? 0 : count < INT32_MAX ? count : INT32_MAX;
+    }
+    return nodes;
 }
 
 static bool has_any(const char *constraint, const char *features)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "job_submit/facts/constraint.h"
 #include "job_submit/facts/tags.h"
 #include "job_submit/facts/tres.h"
 
@@ -128,8 +129,11 @@ void demand_init(struct demand *demand, const struct request *job, int64_t liste
     const int64_t tasks = fixed_tasks(demand, job);
     demand->least_nodes =
         greater(given_or(job->min_nodes, 1), lesser(listed, given_or(job->max_nodes, UNLIMITED)));
+    demand->least_nodes = greater(demand->least_nodes, constraint_nodes(job->constraint));
+    demand->forced_nodes = greater(demand->least_nodes, constraint_nodes(job->prefer));
+    demand->cpus_per_node = given_or(job->cpus_per_node, 1);
     demand->most_nodes =
-        greater(demand->least_nodes,
+        greater(demand->forced_nodes,
                 job->max_nodes > 0 ? job->max_nodes : widest_spread(demand, job, tasks));
     demand->tasks = tasks_on(demand, job, demand->least_nodes);
 
@@ -148,6 +152,19 @@ bool demand_is_untyped(const struct demand *demand)
     return demand->ask_count == 1 && demand->asks[0].type.length == 0;
 }
 
+/* Slurm gives --gpus-per-task for each task that there is room for, not for each that will run. */
+static int64_t task_slots(const struct demand *demand, const struct request *job, int64_t nodes)
+{
+    const int64_t cpus_per_task = given_or(job->cpus_per_task, 1);
+    const int64_t each_node = count_quotient(demand->cpus_per_node, cpus_per_task);
+    const int64_t tasks = greater(tasks_on(demand, job, nodes), demand->forced_nodes);
+
+    if (job->tasks_per_node > 0)
+        return greater(tasks, count_product(nodes, job->tasks_per_node));
+    return greater(greater(tasks, count_quotient(given_or(job->cpus, 1), cpus_per_task)),
+                   each_node > 1 ? count_product(nodes, each_node) : 0);
+}
+
 int64_t demand_gpus(const struct demand *demand, const struct request *job, const struct ask *ask,
                     int64_t nodes)
 {
@@ -155,7 +172,9 @@ int64_t demand_gpus(const struct demand *demand, const struct request *job, cons
         given_or(ask->per_node, count_product(ask->per_socket, demand->most_sockets));
     int64_t gpus = greater(ask->per_job, count_product(per_node, nodes));
 
-    gpus = greater(gpus, count_product(ask->per_task, tasks_on(demand, job, nodes)));
+    gpus = greater(gpus, count_product(ask->per_task, task_slots(demand, job, nodes)));
+    if (ask->per_job > 0) /* at least one on each node */
+        gpus = greater(gpus, lesser(demand->forced_nodes, COUNT_MOST));
     if (job->tasks_per_gpu > 0 && job->tasks > 0 && demand->ask_count == 1)
         gpus = greater(gpus, count_quotient(job->tasks, job->tasks_per_gpu));
     return gpus;

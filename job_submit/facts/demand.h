@@ -21,6 +21,9 @@ struct demand {
     int64_t most_sockets; /* Slurm gives per_socket GPUs for each that the CPUs land on */
     int64_t tasks;        /* on its fewest nodes */
     int64_t least_nodes, most_nodes;
+
+    /* The most that a preference or a partition may force on it, which only its bound minds. */
+    int64_t forced_nodes, cpus_per_node;
 };
 
 /* `listed` is how many nodes --nodelist names. */

@@ -34,7 +34,7 @@ static bool is_searched(const struct search *search, size_t k)
     const struct placement *placement = search->placement;
     const struct cluster *cluster = placement->cluster;
 
-    return placement->standings[k].open > 0 && placement->standings[k].matches &&
+    return placement->standings[k].usable > 0 && placement->standings[k].matches &&
            search->partition->has_kind[k] && (!search->where.kinds || search->where.kinds[k]) &&
            (!search->where.card || has_card(cluster, &cluster->kinds[k], search->where.card));
 }
@@ -54,7 +54,7 @@ static void offer_idle(struct search *search, size_t k)
     struct offer *offer = &search->offers[search->offer_count];
 
     if (make_offer(search, kind, &room, offer)) {
-        offer->nodes = search->placement->standings[k].open;
+        offer->nodes = search->placement->standings[k].usable;
         offer->listed = search->placement->standings[k].listed;
         search->offer_count++;
     }
@@ -193,7 +193,7 @@ static int64_t search_partitions(const struct placement *placement, struct where
     int64_t fewest = 0;
 
     for (size_t k = 0; k < kind_count; k++)
-        most_offers += live ? (size_t)lesser(placement->standings[k].open, ROOMS_MOST) : 1;
+        most_offers += live ? (size_t)lesser(placement->standings[k].usable, ROOMS_MOST) : 1;
     if (most_offers >= COUNT_OF(few))
         search.offers = arena_array(arena, most_offers + 1, sizeof(struct offer));
 

@@ -81,10 +81,12 @@ static void count_open(const struct placement *placement, size_t k)
     for (size_t p = 0; p < placement->partition_count; p++)
         if (placement->partitions[p]->has_kind[k])
             standing->open = (int64_t)kind->count;
+    standing->usable = standing->open;
     for (size_t i = 0, count = (size_t)standing->open; placement->marks && i < count; i++) {
         const unsigned char marks = placement->marks[kind->members[i]];
 
-        standing->open -= (marks & (NODE_BARRED | NODE_UNRESERVED)) != 0;
+        standing->open -= (marks & NODE_BARRED) != 0;
+        standing->usable -= (marks & (NODE_BARRED | NODE_UNRESERVED)) != 0;
         standing->listed += marks == NODE_LISTED;
     }
 }
@@ -106,10 +108,34 @@ static void match_features(struct placement *placement)
     placement->prefer = job->prefer;
 }
 
-int placement_update(struct placement *placement, struct arena *arena)
+/* A QOS can lift a partition's MaxNodes, so that narrows nothing. */
+static void widen_demand(struct placement *placement)
 {
     const struct request *job = placement->job;
     const struct cluster *cluster = placement->cluster;
+    struct demand *demand = &placement->demand;
+
+    for (size_t k = 0; job->tres_per_socket && k < cluster->kind_count; k++)
+        if (cluster->kinds[k].gpus > 0 && placement->standings[k].open > 0)
+            demand->most_sockets = greater(demand->most_sockets, cluster->kinds[k].spec.sockets);
+
+    for (size_t p = 0; p < placement->partition_count; p++) {
+        const struct partition *partition = placement->partitions[p];
+
+        demand->forced_nodes =
+            greater(demand->forced_nodes,
+                    lesser(partition->min_nodes, given_or(job->max_nodes, UNLIMITED)));
+        /* Memory above MaxMemPerCPU comes with more CPUs. */
+        if (job->mem_per_node > 0 && job->mem_per_node != UNLIMITED)
+            demand->cpus_per_node = greater(
+                demand->cpus_per_node,
+                count_quotient(job->mem_per_node, given_or(partition->max_mem_per_cpu, UNLIMITED)));
+    }
+}
+
+int placement_update(struct placement *placement, struct arena *arena)
+{
+    const struct request *job = placement->job;
 
     placement->partition_count = 0;
     placement->exclusive = job->exclusive == 1;
@@ -123,10 +149,7 @@ int placement_update(struct placement *placement, struct arena *arena)
     for (size_t k = 0; k < placement->cluster->kind_count; k++)
         count_open(placement, k);
     demand_init(&placement->demand, job, placement->listed);
-    for (size_t k = 0; job->tres_per_socket && k < cluster->kind_count; k++)
-        if (cluster->kinds[k].gpus > 0 && placement->standings[k].open > 0)
-            placement->demand.most_sockets =
-                greater(placement->demand.most_sockets, cluster->kinds[k].spec.sockets);
+    widen_demand(placement);
     return 0;
 }
 
@@ -148,16 +171,11 @@ int placement_init(struct placement *placement, const struct request *job,
 int64_t placement_nodes(const struct placement *placement)
 {
     const struct demand *demand = &placement->demand;
-    int64_t nodes = demand->least_nodes;
     int64_t open = 0;
 
-    /* A QOS can lift a partition's MaxNodes, so only its MinNodes is certain. */
-    for (size_t p = 0; p < placement->partition_count; p++)
-        nodes = greater(nodes, lesser(placement->partitions[p]->min_nodes,
-                                      given_or(placement->job->max_nodes, UNLIMITED)));
     for (size_t k = 0; k < placement->cluster->kind_count; k++)
         open += placement->standings[k].possible ? placement->standings[k].open : 0;
-    return greater(nodes, lesser(demand->most_nodes, given_or(open, UNLIMITED)));
+    return greater(demand->forced_nodes, lesser(demand->most_nodes, given_or(open, UNLIMITED)));
 }
 
 int64_t placement_gpus_asked(const struct placement *placement, bool count_shares)

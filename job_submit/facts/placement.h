@@ -7,7 +7,9 @@
 
 /* The job's standing with one kind of node. */
 struct standing {
-    int64_t open;   /* nodes that are in its partitions, and neither excluded nor avoided */
+    int64_t open; /* nodes that are in its partitions, and neither excluded nor avoided */
+    int64_t
+        usable; /* those of them in its reservation; a job can outlive that, so no bound minds it */
     int64_t listed; /* those of them that --nodelist names */
     bool matches;   /* --constraint */
     bool possible;  /* Slurm might use them, if only while it tries --prefer */

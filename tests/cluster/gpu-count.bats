@@ -67,6 +67,20 @@ assert_count() {
     assert_count 2 2 -w small1,big1 --gres=gpu:1
 }
 
+@test "feature counts add nodes, and spare CPUs add GPUs per task" {
+    assert_count 4 4 --gres=gpu:2 -C 'amd*2'
+    assert_count 4 4 --gpus-per-task=1 -n2 -N2 --ntasks-per-node=2
+    assert_count 4 4 --gpus-per-task=2 -n1 --mincpus=2 -C nvlink
+    allocate "$USER_A" --gpus-per-task=2 -n1 --mincpus=2 -C nvlink
+    assert_equal "$GOT" 2
+}
+
+@test "memory above MaxMemPerCPU adds no GPUs per task under the rules" {
+    scontrol create PartitionName=capped Nodes=big1 MaxMemPerCPU=4000
+    allocate "$USER_A" -p capped --gpus-per-task=2 -n1 --mem=32G
+    assert_equal "$GOT" 2
+}
+
 @test "a whole node counts with all its GPUs" {
     assert_count 4 4 --exclusive -w big1
     assert_count 4 4 --exclusive --gres=gpu:a100_80gb:1
@@ -105,9 +119,9 @@ generate() {
     words+=("$PICK")
     pick '' '' '' -N1 -N2 -N1-2 -N1-3 -N2-4 && words+=("$PICK")
     pick '' '' -n1 -n2 -n3 -n6 -n40 --ntasks-per-node=2 '-n4 --ntasks-per-node=2' && words+=("$PICK")
-    pick '' '' '' '' -c4 -c20 --overcommit --spread-job --threads-per-core=1 && words+=("$PICK")
+    pick '' '' '' '' -c4 -c20 --overcommit --spread-job --threads-per-core=1 --mincpus=4 && words+=("$PICK")
     pick '' '' '' '' --exclusive --exclusive=user -pwhole -pwhole,lab && words+=("$PICK")
-    pick '' '' '' '' '' -wmixed1 -wsmall1,big1 -xsmall1 -Camd '-Cintel|mig' --prefer=nvlink
+    pick '' '' '' '' '' -wmixed1 -wsmall1,big1 -xsmall1 -Camd '-Cintel|mig' --prefer=nvlink '-Camd*2'
     read -ra REQUEST <<<"${words[*]} $PICK"
 }
 

@@ -113,14 +113,22 @@ assert_types_running() {
 
 @test "a job with gpumem that must wait takes whichever large enough card comes free" {
     occupy titanrtx 2
-    large=$(submit root "${LIMITS[@]}" -p idle -N2 --gres=gpu:a100_80gb:4 --comment=gpumem=80G)
-    scontrol update JobId="$large" Partition=lab || true
-    wait_running "$large"
+    whole=("${LIMITS[@]}" --gres=gpu:4 --comment='gpumem=80G exception=test')
+    large=$(submit "$USER_B" "${whole[@]}")
+    wait_running "$large" "$(submit "$USER_C" "${whole[@]}")"
     id=$(submit "$USER_A" "${LIMITS[@]}" --gpus=1 --comment=gpumem=20G)
     eventually assert_field "$id" Reason Resources
     scancel "$large"
     wait_running "$id"
     assert_equal "$(gpu_types_of "$id")" a100_80gb
+}
+
+@test "gpumem holds for a job that outlives its reservation" {
+    scontrol create reservation=brief start=now duration=10 nodes=big2 users="$USER_A"
+    id=$(submit "$USER_A" "${LIMITS[@]}" --hold --gpus=1 --reservation=brief --comment=gpumem=40G)
+    assert_equal "$(scontrol show hostnames "$(job_field "$id" ExcNodeList)" | sort | xargs)" 'mixed1 small1'
+    scancel "$id"
+    eventually scontrol delete reservation=brief
 }
 
 @test "gpumem that cannot be met is refused, with the sizes on offer" {

@@ -61,6 +61,12 @@ gres() {
     assert_field "$id" NumNodes 1
 }
 
+@test "a node count that was narrowed follows the tasks through an edit" {
+    id=$(held --gres=gpu:1 -n8)
+    edit "$id" NumTasks=48 NumCPUs=48
+    assert_runs_with "$id" 2
+}
+
 @test "a move to an exclusive partition is steered to a small node, or refused" {
     id=$(held --gpus=2 -w big1)
     assert_refused gpu-limit "$id" Partition=whole
@@ -75,8 +81,11 @@ gres() {
     id=$(held --gres=gpu:2 -N1)
     run ! edit "$id" NumNodes=2-2 Nice=-5 TresPerNode="$(gres 1)"
     assert_logged "JobId=$id is held"
-    run as "$USER_A" scontrol release "$id"
+    run ! as "$USER_A" scontrol release "$id"
+    run ! edit "$id" Requeue=1
     assert_field "$id" Reason JobHeldAdmin
+    as "$USER_A" scancel "$id"
+    run ! as "$USER_A" scontrol requeuehold "$id"
 }
 
 @test "a job that leaves idle by half an edit is counted all the same" {
@@ -135,6 +144,7 @@ gres() {
     assert_refused require-limits "$id" TimeLimit=UNLIMITED
     assert_refused require-limits "$id" MinMemoryNode=0
     assert_refused benchmark "$id" Comment=purpose=benchmark
+    assert_refused benchmark "$(held --exclusive)" Comment=purpose=benchmark
 
     id=$(held --gpus=1 --wrap='jupyter lab')
     assert_refused notebook-time "$id" TimeLimit=9:00:00
@@ -155,6 +165,26 @@ gres() {
     eventually assert_field "$id" Reason BeginTime
     edit "$id" StartTime=now Comment=go
     eventually -t 15 assert_field "$id" JobState RUNNING
+}
+
+@test "a start time in an edit reaches every task of an array" {
+    id=$(submit "$USER_A" "${LIMITS[@]}" --array=0-2 --begin=now+1hour)
+    edit "${id}_1" Name=split
+    edit "$id" StartTime=now TimeLimit=5
+    for task in 0 1 2; do
+        eventually -t 15 assert_field "${id}_$task" JobState RUNNING
+    done
+}
+
+@test "gpumem holds through an admin's edit, for a leader's components, and can be lowered later" {
+    id=$(held --gpus=1 --comment=gpumem=40G)
+    scontrol update JobId="$id" ExcNodeList=big2
+    het=$(held : "${LIMITS[@]}" --gpus=1)
+    edit "$het+0" Comment=gpumem=40G
+    scontrol release "$id,$het"
+    wait_running "$id" "$het"
+    assert_equal "$(gpu_types_of "$id") $(gpu_types_of "$het")" 'a100_80gb a100_80gb'
+    edit "$id" Comment=gpumem=30G
 }
 
 @test "a benchmark stays one through an edit" {

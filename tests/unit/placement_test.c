@@ -80,7 +80,12 @@ static void a_whole_node_comes_with_all_its_gpus(void **state)
         {"exclusive=1 nodelist=cpu1 min_nodes=2 max_nodes=2", 4},
         {"exclusive=1 exclude=big[1-2],mixed1", 2},
         {"exclusive=1 avoided=big[1-2],mixed1,small1", 0},
-        {"exclusive=1 reserved_nodes=small1", 2},
+        {"exclusive=1 reserved_nodes=small1", 4}, /* it may outlive the reservation */
+        {"tres_per_node=gres:gpu:2 constraint=amd*3", 6},
+        {"tres_per_job=gres:gpu:1 prefer=[amd*2&intel*1]", 3},
+        {"tres_per_task=gres:gpu:1 tasks=2 min_nodes=2 max_nodes=2 tasks_per_node=2", 4},
+        {"tres_per_task=gres:gpu:2 tasks=1 cpus_per_node=2", 4},
+        {"tres_per_task=gres:gpu:2 tasks=1 nodelist=big[1-2]", 4},
         {"exclusive=1 exclude=mixed1 constraint=intel", 0},
         {"exclusive=1 exclude=mixed1 constraint=intel prefer=nvlink", 4},
         {"exclusive=1 exclude=mixed1 constraint=intel*1", 4},

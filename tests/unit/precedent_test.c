@@ -38,7 +38,8 @@ static const char *outcome_of(const char *fields)
 {
     struct text text = {0};
 
-    text_printf(&text, "%d %s ", court_submit(fields), court.message);
+    text_add(&text, court_submit(fields) ? "accepted " : "refused ");
+    text_add(&text, court.message);
     annotation_write(NULL, &court.verdict, false, &text);
     for (size_t i = 0; i < request_field_count; i++)
         text_printf(&text, " %s",

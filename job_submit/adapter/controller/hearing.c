@@ -1,10 +1,12 @@
 #include "job_submit/adapter/controller/hearing.h"
 
+#include "job_submit/adapter/controller/job_record.h"
 #include "job_submit/adapter/controller/live.h"
 #include "job_submit/adapter/controller/logbook.h"
 #include "job_submit/adapter/controller/plugin.h"
 #include "job_submit/adapter/controller/survey.h"
 #include "job_submit/engine/message.h"
+#include "job_submit/facts/placement.h"
 
 #define MOST_ALTERNATES 8
 #define COMPLAINT_SECONDS 60
@@ -109,6 +111,46 @@ void hearing_complete(struct hearing *hearing, struct request *job)
     complete_partitions(job, &hearing->arena);
     if ((!job->account || !job->qos) && slurm_with_slurmdbd())
         complete_association(job, &hearing->arena);
+}
+
+struct component_sum {
+    struct hearing *hearing;
+    int64_t gpus;
+};
+
+static int add_component(void *item, void *data)
+{
+    const job_record_t *other = item;
+    struct component_sum *sum = data;
+    struct hearing *hearing = sum->hearing;
+    const struct cluster *cluster = hearing->inquiry.cluster;
+    struct placement placement;
+
+    if (other == hearing->record)
+        return 0;
+    struct request request = job_record_read(other, cluster, hearing->inquiry.now, &hearing->arena);
+    request.exclude = other->details ? other->details->exc_nodes : NULL;
+    if (placement_init(&placement, &request, cluster, &hearing->arena) == 0)
+        sum->gpus +=
+            placement_gpus(&placement, hearing->plugin->rulebook->config->count_shared_gpus);
+    return 0;
+}
+
+struct request hearing_read_record(struct hearing *hearing, job_record_t *record)
+{
+    const job_record_t *leader = job_leader(record);
+    struct request job =
+        job_record_read(record, hearing->inquiry.cluster, hearing->inquiry.now, &hearing->arena);
+    struct component_sum sum = {hearing, 0};
+
+    hearing->record = record;
+    if (leader->het_job_list) {
+        list_for_each_ro(leader->het_job_list, add_component, &sum);
+        job.gpus_elsewhere = sum.gpus;
+        job.comment = job.comment ? job.comment : leader->comment;
+    }
+    hearing_complete(hearing, &job);
+    return job;
 }
 
 int hearing_judge(struct hearing *hearing)

@@ -24,6 +24,9 @@ int hearing_open(struct hearing *hearing, struct plugin *plugin, enum event even
 /* Fills in what Slurm will only add later: names, defaults, alternate partitions. */
 void hearing_complete(struct hearing *hearing, struct request *job);
 
+/* A job that exists, complete, and with its other components counted. */
+struct request hearing_read_record(struct hearing *hearing, job_record_t *record);
+
 /* Judges hearing->job. */
 int hearing_judge(struct hearing *hearing);
 

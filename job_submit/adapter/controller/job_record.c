@@ -139,9 +139,13 @@ struct request job_record_read(const job_record_t *job, const struct cluster *cl
         list_for_each_ro(job->gres_list_req, read_gres, &reading);
     if (job->details)
         read_details(job, now, &request);
-    if (avoided.start && request.exclude)
-        request.exclude =
-            nodes_without(cluster, request.exclude, arena_slice(arena, avoided), arena);
+    request.exclude =
+        avoided.start ? nodes_without(cluster, request.exclude, arena_slice(arena, avoided), arena)
+                      : arena_string(arena, request.exclude);
+    if (!IS_JOB_PENDING(job)) { /* no rule can steer it again */
+        request.card = reading.card.start ? arena_slice(arena, reading.card) : NULL;
+        request.avoided = avoided.start ? arena_slice(arena, avoided) : NULL;
+    }
     return request;
 }
 
@@ -230,6 +234,13 @@ void job_record_place(job_record_t *job, const struct request *request, struct a
         job->bit_flags &= ~GUESSED_MAX_NODES_FLAG;
     }
     last_job_update = time(NULL);
+}
+
+void job_record_set_notes(job_record_t *job, struct text *notes)
+{
+    if (!notes->failed)
+        replace_text(&job->admin_comment, notes->length > 0 ? text_string(notes) : NULL);
+    text_free(notes);
 }
 
 void job_record_set_licenses(job_record_t *job, const char *licenses)

@@ -25,6 +25,9 @@ job_record_t *job_leader(job_record_t *job);
  * change. */
 void job_record_place(job_record_t *job, const struct request *request, struct arena *arena);
 
+/* Makes the text its AdminComment, unless that ran out of memory, and frees it. */
+void job_record_set_notes(job_record_t *job, struct text *notes);
+
 void job_record_set_licenses(job_record_t *job, const char *licenses);
 
 #endif

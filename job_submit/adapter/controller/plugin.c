@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "job_submit/adapter/controller/edit.h"
 #include "job_submit/adapter/controller/logbook.h"
 #include "job_submit/adapter/controller/reloader.h"
 #include "job_submit/adapter/controller/submission.h"

@@ -6,10 +6,10 @@
 #define CONTROLLER_PLUGIN_H
 
 #include "job_submit/adapter/controller/claims.h"
-#include "job_submit/adapter/controller/edit.h"
 #include "job_submit/adapter/controller/layout.h"
 #include "job_submit/adapter/controller/occupancy.h"
 #include "job_submit/adapter/controller/seating.h"
+#include "job_submit/adapter/controller/settlement.h"
 #include "job_submit/record/recorder.h"
 
 struct plugin {

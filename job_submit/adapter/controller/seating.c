@@ -24,23 +24,66 @@ void seating_resize(struct seating *seating, const char *licenses)
 void seating_begin(struct seating *seating, time_t now)
 {
     seating->surveyed = now;
-    for (int64_t i = 0; i < seating->count; i++)
+    for (int64_t i = 0; i < seating->count; i++) {
         seating->seats[i].running_count = 0;
+        seating->seats[i].held = (struct charge){0, 0};
+    }
 }
 
 /* A batch job that has ended can be requeued without the hook, for as long as Slurm keeps it. */
 void seating_add(struct seating *seating, const job_record_t *job)
 {
     const bool is_over = IS_JOB_COMPLETED(job) && !job->batch_flag;
-    const int64_t number = job->licenses && !is_over ? seat_in(job->licenses, NULL) : 0;
+    struct charge charge;
+    const int64_t number = job->licenses && !is_over ? seat_in(job->licenses, &charge) : 0;
 
     if (number == 0 || number > seating->count)
         return;
     struct seat *seat = &seating->seats[number - 1];
     seat->uid = job->user_id;
     seat->needed = seating->surveyed;
-    if (!IS_JOB_PENDING(job) && !IS_JOB_FINISHED(job) && seat->running_count < SEAT_JOBS)
+    if (!IS_JOB_RUNNING(job) && !IS_JOB_SUSPENDED(job) && !IS_JOB_COMPLETING(job))
+        return;
+    seat->held.quota += charge.quota;
+    seat->held.ceiling += charge.ceiling;
+    if (seat->running_count < SEAT_JOBS)
         seat->running[seat->running_count++] = job->job_id;
+}
+
+/* What the licence's count should be. */
+static uint32_t due_count(const struct seating *seating, const licenses_t *license)
+{
+    struct charge named;
+    const int64_t number = seat_in(license->name, &named);
+
+    if (number == 0 || number > seating->count)
+        return license->used;
+    const struct charge held = seating->seats[number - 1].held;
+    return (uint32_t)(named.quota > 0 ? held.quota : held.ceiling);
+}
+
+static int is_miscounted(void *license, void *seating)
+{
+    return ((const licenses_t *)license)->used != due_count(seating, license);
+}
+
+bool seating_is_miscounted(const struct seating *seating)
+{
+    return CLUSTER_LICENSES && list_find_first(CLUSTER_LICENSES, is_miscounted, (void *)seating);
+}
+
+static int recount(void *license, void *seating)
+{
+    ((licenses_t *)license)->used = due_count(seating, license);
+    return 0;
+}
+
+void seating_recount(const struct seating *seating)
+{
+    if (CLUSTER_LICENSES)
+        list_for_each(CLUSTER_LICENSES, recount, (void *)seating);
+    last_license_update = time(NULL);
+    queue_job_scheduler();
 }
 
 const struct seat *seating_find(const struct seating *seating, uid_t uid)

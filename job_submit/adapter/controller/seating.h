@@ -13,6 +13,7 @@
 struct seat {
     time_t needed; /* when it was last lent, or seen in a job; 0 if it never was */
     uid_t uid;
+    struct charge held; /* by its jobs, at the survey */
     uint32_t running_count;
     uint32_t running[SEAT_JOBS]; /* some of its jobs that were running at the survey */
 };
@@ -28,6 +29,14 @@ void seating_resize(struct seating *seating, const char *licenses);
 
 void seating_begin(struct seating *seating, time_t now);
 void seating_add(struct seating *seating, const job_record_t *job);
+
+/*
+ * Slurm's count of a licence can go wrong for good. A reconfigure or a restart leaves out the jobs
+ * that are still dying, which then give back what they were not counted for. These two compare its
+ * counts with the survey just taken, and set them by it, which needs the job write lock.
+ */
+bool seating_is_miscounted(const struct seating *seating);
+void seating_recount(const struct seating *seating);
 
 /* The user's seat, or NULL. */
 const struct seat *seating_find(const struct seating *seating, uid_t uid);

@@ -30,6 +30,7 @@
 #define MODIFY_MESSAGE message
 /* An edit's GRES replace the job's. Before, they were added to those of other types. */
 #define EDITS_ADD_GRES false
+#define CLUSTER_LICENSES cluster_license_list
 #define LICENSE_REQUEST(job) (&(job)->lic_req)
 /* The controller's notes to itself, which it also obeys when a client has set them. */
 #define DROP_LICENSES_FLAGS (RESET_LIC_JOB | RESET_LIC_TASK)
@@ -38,6 +39,7 @@
 #define MODIFY_MESSAGE_PARAMETER
 #define MODIFY_MESSAGE NULL
 #define EDITS_ADD_GRES true
+#define CLUSTER_LICENSES license_list
 #define LICENSE_REQUEST(job) (&(job)->licenses)
 #define DROP_LICENSES_FLAGS UINT64_C(0)
 typedef struct xlist list_t;
@@ -83,6 +85,10 @@ typedef struct job_details job_details_t;
 #define ONE_TASK_PER_CORE CR_ONE_TASK_PER_CORE
 #define FINI_RESULT int
 #define FINI_SUCCESS SLURM_SUCCESS
+#endif
+
+#if SINCE(25, 5)
+extern list_t *cluster_license_list; /* still exported, but in no header */
 #endif
 
 #if SINCE(26, 5)

@@ -112,6 +112,15 @@ void survey_refresh(struct plugin *plugin, time_t now)
         walk_jobs(&(struct walk){.plugin = plugin, .now = now});
 }
 
+void survey_recount(struct plugin *plugin, time_t now)
+{
+    check_setup(plugin, now);
+    if (!plugin->layout.cluster)
+        return;
+    walk_jobs(&(struct walk){.plugin = plugin, .now = now});
+    seating_recount(&plugin->seating);
+}
+
 void survey_take(struct plugin *plugin, time_t now, struct overdue *overdue)
 {
     struct walk walk = {.plugin = plugin, .now = now, .overdue = overdue};

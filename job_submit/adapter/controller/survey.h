@@ -20,6 +20,9 @@ struct overdue {
 /* Checks the layout, and walks the jobs only if that or the seats have changed. For the hooks. */
 void survey_refresh(struct plugin *plugin, time_t now);
 
+/* Walks the jobs, and sets the counts of the seats' licences by them. Needs the job write lock. */
+void survey_recount(struct plugin *plugin, time_t now);
+
 /* Checks the layout and walks the jobs. For the watcher. */
 void survey_take(struct plugin *plugin, time_t now, struct overdue *overdue);
 

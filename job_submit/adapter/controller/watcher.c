@@ -12,6 +12,7 @@
 #define SHORTEST_REST_MS 1000
 #define LONGEST_REST_MS 10000
 #define REST_PER_WORK 100
+#define GLANCE_MS 100
 #define STOP_MS 200
 
 static const slurmctld_lock_t to_read = {
@@ -24,6 +25,8 @@ struct watcher {
     atomic_int owners; /* the plugin and the thread */
     bool woken;
     struct overdue overdue;
+    bool miscounted;
+    time_t configured; /* when slurm.conf was read, as of the last survey */
 };
 
 /* A reconfigure holds the locks that the thread may be waiting for, so either can be the last. */
@@ -70,6 +73,8 @@ static struct deadline survey(struct watcher *watcher)
 
     if (plugin) {
         survey_take(plugin, time(NULL), &watcher->overdue);
+        watcher->miscounted = plugin->layout.cluster && seating_is_miscounted(&plugin->seating);
+        watcher->configured = slurm_conf.last_update;
         leave(to_read);
     }
     const int64_t rest = (processor_microseconds() - started) * REST_PER_WORK / 1000;
@@ -81,12 +86,21 @@ static void tend_jobs(struct watcher *watcher)
     struct plugin *plugin = enter(watcher, to_change_jobs);
 
     if (plugin) {
-        edit_settle(plugin);
+        settlement_close(plugin);
+        if (watcher->miscounted)
+            survey_recount(plugin, time(NULL));
         for (size_t i = 0; i < watcher->overdue.count; i++)
-            edit_steer_again(plugin, watcher->overdue.ids[i]);
+            settlement_steer_again(plugin, watcher->overdue.ids[i]);
         leave(to_change_jobs);
     }
     watcher->overdue.count = 0;
+    watcher->miscounted = false;
+}
+
+/* Read without its lock: a stale value only puts the survey off. */
+static bool is_reconfigured(const struct watcher *watcher)
+{
+    return __atomic_load_n(&slurm_conf.last_update, __ATOMIC_RELAXED) != watcher->configured;
 }
 
 static void *run(void *data)
@@ -97,7 +111,7 @@ static void *run(void *data)
     for (;;) {
         worker_lock(&watcher->worker);
         if (!watcher->woken && !watcher->worker.stopping)
-            worker_wait(&watcher->worker, next_survey);
+            worker_wait(&watcher->worker, deadline_in(GLANCE_MS));
         const bool woken = watcher->woken;
         const bool stopping = watcher->worker.stopping;
         watcher->woken = false;
@@ -105,9 +119,9 @@ static void *run(void *data)
 
         if (stopping)
             break;
-        if (deadline_left_ms(next_survey) == 0)
+        if (deadline_left_ms(next_survey) == 0 || is_reconfigured(watcher))
             next_survey = survey(watcher);
-        if (woken || watcher->overdue.count > 0)
+        if (woken || watcher->miscounted || watcher->overdue.count > 0)
             tend_jobs(watcher);
     }
     release(watcher);
