@@ -99,6 +99,8 @@ try_job() {
         --wrap='until [ -e go ]; do sleep 0.1; done; touch gone')
     wait_running "$across"
     scontrol reconfigure
+    # A newer slurmctld is starting afresh now, and misses a signal until it answers.
+    wait_running "$across"
     cluster stop-controller
     cluster start-controller
     kill -KILL "$(controller_pid)"
