@@ -67,20 +67,27 @@ static int64_t fixed_tasks(const struct demand *demand, const struct request *jo
     return tasks;
 }
 
+/* Overcommitted tasks need no more nodes, unless something limits how many one node takes. */
+static bool tasks_pile_up(const struct request *job)
+{
+    return job->overcommit == 1 && job->spread != 1 && !job->tres_per_task &&
+           job->tasks_per_node <= 0 && job->tasks_per_socket <= 0 && job->tasks_per_core <= 0 &&
+           job->tasks_per_gpu <= 0;
+}
+
 /* With no upper end to the node count, Slurm adds nodes until tasks, CPUs and GPUs are placed. */
 static int64_t widest_spread(const struct demand *demand, const struct request *job, int64_t tasks)
 {
-    int64_t nodes = tasks;
+    int64_t nodes =
+        greater(tasks_pile_up(job) ? 1 : tasks,
+                count_quotient(given_or(job->cpus, 1), given_or(job->cpus_per_task, 1)));
 
-    if (job->overcommit != 1 || tasks == 0)
-        nodes =
-            greater(nodes, count_quotient(given_or(job->cpus, 1), given_or(job->cpus_per_task, 1)));
     for (size_t i = 0; i < demand->ask_count; i++) {
         const struct ask *ask = &demand->asks[i];
 
         if (ask->per_job > 0 && ask->per_node > 0)
             return count_quotient(ask->per_job, ask->per_node);
-        if (tasks == 0)
+        if (tasks == 0 || tasks_pile_up(job))
             nodes = greater(nodes, ask->per_job);
     }
     return nodes;

@@ -55,6 +55,7 @@ const struct field request_fields[] = {
     {AT(requeue, FLAG), STAGE_EDIT, 0, 0},
     {AT(exclusive, FLAG), STAGE_SUBMIT, 0, 0},
     {AT(overcommit, FLAG), STAGE_NEVER, 0, 0},
+    {AT(spread, FLAG), STAGE_NEVER, 0, FIELD_INTERNAL},
     {AT(time_limit, MINUTES), STAGE_EDIT, ANY_NUMBER, 0},
     {AT(time_min, MINUTES), STAGE_EDIT, ANY_NUMBER, 0},
     {AT(nice, COUNT), STAGE_EDIT, LARGE_NUMBER, 0},

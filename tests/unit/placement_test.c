@@ -81,6 +81,8 @@ static void a_whole_node_comes_with_all_its_gpus(void **state)
         {"exclusive=1 exclude=big[1-2],mixed1", 2},
         {"exclusive=1 avoided=big[1-2],mixed1,small1", 0},
         {"exclusive=1 reserved_nodes=small1", 4}, /* it may outlive the reservation */
+        {"tres_per_node=gres:gpu:2 tasks=40 cpus=1 overcommit=1", 2},
+        {"tres_per_node=gres:gpu:2 tasks=3 cpus=1 overcommit=1 spread=1", 6},
         {"tres_per_node=gres:gpu:2 constraint=amd*3", 6},
         {"tres_per_job=gres:gpu:1 prefer=[amd*2&intel*1]", 3},
         {"tres_per_task=gres:gpu:1 tasks=2 min_nodes=2 max_nodes=2 tasks_per_node=2", 4},
