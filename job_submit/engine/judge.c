@@ -42,6 +42,22 @@ static bool is_resting(const struct rule *rule, time_t now)
     return now < rule->resting_until && now >= rule->resting_until - REST_SECONDS;
 }
 
+/*
+ * The controller's other work leaves our memory cold, and waiting for it piece by piece is most of
+ * the hook's time. In these two loops the waits overlap.
+ */
+static void prefetch_rules(const struct rulebook *rulebook)
+{
+    const struct rule *end = rulebook->rules + rulebook->rule_count;
+
+    for (const struct rule *rule = rulebook->rules; rule < end; rule++)
+        for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+            __builtin_prefetch(rule->policy->precedents[hook]);
+    for (const struct rule *rule = rulebook->rules; rule < end; rule++)
+        for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+            precedents_prefetch(rule->policy->precedents[hook]);
+}
+
 static struct docket *open_dockets(struct trial *trial)
 {
     const struct rulebook *rulebook = trial->rulebook;
@@ -289,6 +305,7 @@ int judge(struct rulebook *rulebook, const struct inquiry *inquiry, struct verdi
     struct problem problem;
     struct trial trial;
 
+    prefetch_rules(rulebook);
     trial_init(&trial, rulebook, inquiry, verdict);
     if (bulk_check(inquiry, &problem) < 0)
         refuse_for_size(&trial, &problem);

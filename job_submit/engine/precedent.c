@@ -6,7 +6,9 @@
 
 #define KEPT 4
 #define MOST_STEPS 40
-#define TEXT_BYTES 256
+#define TEXT_BYTES 192
+#define CACHE_LINE 64
+#define PREFETCHED_BYTES 768
 
 struct step {
     struct question question;
@@ -16,8 +18,8 @@ struct step {
 struct precedent {
     uint64_t cluster_serial; /* 0 while it is empty */
     size_t step_count, text_length;
-    struct step steps[MOST_STEPS];
     char text[TEXT_BYTES];
+    struct step steps[MOST_STEPS];
 };
 
 struct precedents {
@@ -38,6 +40,12 @@ struct precedents *precedents_create(struct arena *arena)
     for (size_t i = 0; precedents && i <= KEPT; i++)
         precedents->order[i] = &precedents->store[i];
     return precedents;
+}
+
+void precedents_prefetch(const struct precedents *precedents)
+{
+    for (size_t offset = 0; precedents && offset < PREFETCHED_BYTES; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)precedents->order[0] + offset);
 }
 
 static void move_to_front(struct precedents *precedents, size_t place)

@@ -38,6 +38,9 @@ struct precedents;
 
 struct precedents *precedents_create(struct arena *arena);
 
+/* Starts to fetch the likeliest into the processor's cache. `precedents` may be NULL. */
+void precedents_prefetch(const struct precedents *precedents);
+
 /* Does what the call would do, if a precedent shows what that is. Otherwise it changes nothing. */
 bool precedents_follow(struct precedents *precedents, struct trial *trial);
 

@@ -99,7 +99,11 @@ const char *arena_join(struct arena *arena, const char *first, const char *secon
         return second;
     if (!second || !*second)
         return first;
-    return arena_printf(arena, "%s,%s", first, second);
+
+    char *joined = take(arena, strlen(first) + strlen(second) + 2);
+    if (joined)
+        stpcpy(stpcpy(stpcpy(joined, first), ","), second);
+    return joined;
 }
 
 void arena_free(struct arena *arena)

@@ -154,6 +154,8 @@ const char *field_label(const struct field *field, const struct request *request
         return field_text(field, request) ? field_text(field, request) : "none";
 
     const int64_t number = field_number(field, request);
+    struct text digits = {0};
+
     if (number == UNSET)
         return "none";
     if (number == UNLIMITED)
@@ -167,7 +169,8 @@ const char *field_label(const struct field *field, const struct request *request
     case FIELD_MIB:
         return arena_string(arena, units_size_label(number * MIB).text);
     default:
-        return arena_printf(arena, "%" PRId64, number);
+        text_add_number(&digits, number);
+        return arena_adopt(arena, &digits);
     }
 }
 

@@ -1,6 +1,5 @@
 #include "job_submit/facts/seat.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "job_submit/facts/tres.h"
@@ -50,13 +49,22 @@ struct charge seat_charge(const struct request *job, int64_t gpus)
     return (struct charge){share(gpus, job->gpu_quota), share(gpus, job->gpu_ceiling)};
 }
 
+static void add_license(struct text *licenses, const char *name, int64_t seat, int64_t tokens)
+{
+    text_add(licenses, name);
+    text_add_number(licenses, seat);
+    text_add(licenses, ":");
+    text_add_number(licenses, tokens);
+}
+
 void seat_licenses(int64_t seat, struct charge charge, struct text *licenses)
 {
     if (charge.quota > 0)
-        text_printf(licenses, QUOTA_NAME "%" PRId64 ":%" PRId64 "%s", seat, charge.quota,
-                    charge.ceiling > 0 ? "," : "");
+        add_license(licenses, QUOTA_NAME, seat, charge.quota);
+    if (charge.quota > 0 && charge.ceiling > 0)
+        text_add(licenses, ",");
     if (charge.ceiling > 0)
-        text_printf(licenses, CEILING_NAME "%" PRId64 ":%" PRId64, seat, charge.ceiling);
+        add_license(licenses, CEILING_NAME, seat, charge.ceiling);
 }
 
 int64_t seat_in(const char *licenses, struct charge *charge)

@@ -1,6 +1,5 @@
 #include "job_submit/facts/tres.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -141,11 +140,14 @@ static const char *append(const char *list, struct slice entry, struct arena *ar
 static const char *spell_gpus(const struct tres *model, struct slice type, int64_t count,
                               struct arena *arena)
 {
-    const char sign = memchr(model->text.start, '=', model->text.length) ? '=' : ':';
+    struct text entry = {0};
 
-    return arena_printf(arena, "%.*sgpu%s%.*s%c%" PRId64, (int)model->prefix.length,
-                        model->prefix.start, type.length > 0 ? ":" : "", (int)type.length,
-                        type.start, sign, count);
+    text_add_bytes(&entry, model->prefix.start, model->prefix.length);
+    text_add(&entry, type.length > 0 ? "gpu:" : "gpu");
+    text_add_bytes(&entry, type.start, type.length);
+    text_add(&entry, memchr(model->text.start, '=', model->text.length) ? "=" : ":");
+    text_add_number(&entry, count);
+    return arena_adopt(arena, &entry);
 }
 
 const char *tres_retype(const char *list, const char *from, const char *type, struct arena *arena)

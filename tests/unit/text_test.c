@@ -33,6 +33,21 @@ static void untrusted_bytes_become_one_harmless_line(void **state)
     }
 }
 
+static void numbers_are_written_as_printf_would(void **state)
+{
+    static const int64_t NUMBERS[] = {0, -7, 1000000, INT64_MAX, INT64_MIN};
+    struct text text = {0};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(NUMBERS); i++) {
+        text_add_number(&text, NUMBERS[i]);
+        text_add(&text, " ");
+    }
+    assert_string_equal(text_string(&text),
+                        "0 -7 1000000 9223372036854775807 -9223372036854775808 ");
+    text_free(&text);
+}
+
 static void the_widest_excerpt_fits(void **state)
 {
     (void)state;
@@ -86,6 +101,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(untrusted_bytes_become_one_harmless_line),
+        cmocka_unit_test(numbers_are_written_as_printf_would),
         cmocka_unit_test(the_widest_excerpt_fits),
         cmocka_unit_test(a_json_parser_reads_back_any_string),
         cmocka_unit_test(a_text_is_whole_or_not_at_all),

@@ -55,6 +55,15 @@ static void identify_job(const struct claims *claims, struct claim *claim)
     }
 }
 
+static bool is_standing(const struct claim *claim, time_t now)
+{
+    if (!claim->job_id)
+        return now - claim->made <= CREATION_SECONDS;
+
+    const job_record_t *job = find_job_record(claim->job_id);
+    return job && !IS_JOB_FINISHED(job) && now - claim->made <= claims_patience();
+}
+
 void claims_update(struct claims *claims, time_t now)
 {
     size_t kept = 0;
@@ -64,7 +73,7 @@ void claims_update(struct claims *claims, time_t now)
 
         if (!claim->job_id)
             identify_job(claims, claim);
-        if (now - claim->made <= (claim->job_id ? claims_patience() : CREATION_SECONDS))
+        if (is_standing(claim, now))
             claims->items[kept++] = *claim;
     }
     claims->count = kept;

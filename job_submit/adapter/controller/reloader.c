@@ -106,13 +106,18 @@ static void *run(void *data)
 static int load_first(struct reloader *reloader, struct plugin *plugin, struct problem *problem)
 {
     struct problem_list problems = {0};
-    struct rulebook *rulebook = rulebook_load(reloader->config_path, NULL, NULL, &problems);
+    struct config *config = config_create(settings_read(reloader->config_path, NULL), NULL);
 
+    /* The stamp comes first, so that an edit made while the files are read is not missed. */
+    if (config)
+        reloader->loaded = stamp_of_rulebook(reloader->config_path, config->policy_dir);
+    config_destroy(config);
+
+    struct rulebook *rulebook = rulebook_load(reloader->config_path, NULL, NULL, &problems);
     if (rulebook) {
         install(plugin, rulebook, &problems);
         log_rules(rulebook, &problems);
         reloader->rulebook = rulebook;
-        reloader->loaded = reloader->seen = stamp(reloader);
     }
     problem_list_clear(&problems);
     return rulebook ? 0 : problem_set(problem, "out of memory for the rules");
