@@ -159,6 +159,7 @@ struct slice api_script(struct trial *trial)
 {
     const struct live *live = &trial->inquiry->live;
 
+    trial_read_private(trial, "script");
     if (!trial->script.start)
         trial->script =
             slice_of(trial->job->script || !live->script ? trial->job->script

@@ -78,9 +78,9 @@ static void load_file(struct catalog *catalog, const char *folder, const char *n
             problem_list_add(problems, "%s", problem.text);
     } else if (strlen(text_string(&content)) < content.length) {
         problem_list_add(problems, "%s:1: this is not text; save it as UTF-8", text_string(&path));
-    } else if (content.length > 0 &&
-               po_read(text_string(&path), content.data, add_entry, catalog, problems) < 0) {
-        catalog->failed = true;
+    } else if (content.length > 0) {
+        if (po_read(text_string(&path), content.data, add_entry, catalog, problems) < 0)
+            catalog->failed = true;
     }
     text_free(&content);
     text_free(&path);

@@ -130,19 +130,29 @@ static int call(lua_State *lua)
     return 0;
 }
 
+static enum sandbox_result enter_lua(struct policy *policy, struct precedents *precedents,
+                                     struct problem *problem)
+{
+    struct trial *trial = policy->trial;
+
+    trial->draft = precedents ? precedents_draft(precedents, trial) : NULL;
+
+    const enum sandbox_result result = sandbox_run(policy->sandbox, call, problem);
+    if (result == SANDBOX_OK && trial->draft && !trial->arena->failed)
+        precedents_keep(precedents);
+    return result;
+}
+
 enum sandbox_result policy_call(struct policy *policy, struct trial *trial, struct problem *problem)
 {
     struct precedents *precedents = policy->precedents[trial->hook];
 
-    if (precedents && precedents_follow(precedents, trial))
-        return SANDBOX_OK;
-    trial->draft = precedents ? precedents_draft(precedents, trial) : NULL;
     policy->trial = trial;
 
-    const enum sandbox_result result = sandbox_run(policy->sandbox, call, problem);
+    const enum sandbox_result result = precedents && precedents_follow(precedents, trial)
+                                           ? SANDBOX_OK
+                                           : enter_lua(policy, precedents, problem);
     policy->trial = NULL;
-    if (result == SANDBOX_OK && trial->draft && !trial->arena->failed)
-        precedents_keep(precedents);
     if (result == SANDBOX_OUT_OF_MEMORY || result == SANDBOX_STARVED)
         policy_renew(policy);
     return result;
