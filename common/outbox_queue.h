@@ -48,7 +48,8 @@ void outbox_queue_clear(struct outbox_queue *queue);
 
 void outbox_queue_store(const struct outbox_queue *queue, struct text *stored);
 
-/* Fills an empty queue, and uses up `stored`. Gives the number of damaged lines, or -1 for ENOMEM.
+/*
+ * Fills an empty queue, and uses up `stored`. Gives the number of damaged lines, or -1 for ENOMEM.
  */
 int64_t outbox_queue_load(struct outbox_queue *queue, struct text *stored);
 

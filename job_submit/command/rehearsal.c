@@ -15,7 +15,8 @@ static void report(struct rehearsal *rehearsal, int line, const struct problem *
     settings_report(rehearsal->example->settings, line, &rehearsal->problems, "%s", problem->text);
 }
 
-/* Other policies' faults are theirs: of the problems, only those in the example's own lines count.
+/*
+ * Other policies' faults are theirs: of the problems, only those in the example's own lines count.
  */
 static struct rulebook *load_rules(struct rehearsal *rehearsal)
 {

@@ -59,7 +59,8 @@ void api_make_strict(lua_State *lua, const char *noun, const char *known);
 /* Replaces the table on top with a function that goes through it: what __pairs returns. */
 void api_make_iterator(lua_State *lua);
 
-/* Pushes an empty userdata whose reads and writes call functions with the value on top as upvalue.
+/*
+ * Pushes an empty userdata whose reads and writes call functions with the value on top as upvalue.
  */
 void api_push_proxy(lua_State *lua, const luaL_Reg *methods);
 

@@ -1,4 +1,5 @@
-/* The limits on a request's size, within which no user can make a shipped rule run out of budget.
+/*
+ * The limits on a request's size, within which no user can make a shipped rule run out of budget.
  */
 #ifndef ENGINE_BULK_H
 #define ENGINE_BULK_H

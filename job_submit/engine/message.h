@@ -7,7 +7,8 @@
 /* Marks a sentence for the translators. */
 #define TRANSLATABLE(english) english
 
-/* Adds the lines for sbatch to print, with no final line end; nothing if there is nothing to say.
+/*
+ * Adds the lines for sbatch to print, with no final line end; nothing if there is nothing to say.
  */
 void message_for_verdict(const struct verdict *verdict, const struct catalog *catalog,
                          struct text *text);

@@ -44,7 +44,8 @@ void precedents_prefetch(const struct precedents *precedents);
 /* Does what the call would do, if a precedent shows what that is. Otherwise it changes nothing. */
 bool precedents_follow(struct precedents *precedents, struct trial *trial);
 
-/* Starts to note a call. Gives what trial->draft should be: NULL if the call can be no precedent.
+/*
+ * Starts to note a call. Gives what trial->draft should be: NULL if the call can be no precedent.
  */
 struct precedent *precedents_draft(struct precedents *precedents, const struct trial *trial);
 

@@ -50,8 +50,10 @@ void trial_read_private(const struct trial *trial, const char *field);
 
 bool trial_may_set(const struct trial *trial, const struct field *field);
 
-/* These note the change for the rule at work. They ignore what it is too late to change, and give
- * whether they changed anything. */
+/*
+ * These note the change for the rule at work. They ignore what it is too late to change, and give
+ * whether they changed anything.
+ */
 bool trial_set_number(struct trial *trial, const struct field *field, int64_t number);
 bool trial_set_text(struct trial *trial, const struct field *field, const char *text);
 void trial_set_env(struct trial *trial, const char *name, const char *value);

@@ -60,7 +60,8 @@ static void offer_idle(struct search *search, size_t k)
     }
 }
 
-/* Slurm has not said where promised GPUs will be, so they come off the first nodes that have any.
+/*
+ * Slurm has not said where promised GPUs will be, so they come off the first nodes that have any.
  */
 static void keep_promises(const struct search *search, const struct node_kind *kind,
                           struct room *room, int64_t *promised)
@@ -136,7 +137,8 @@ static void take_alike(const struct search *search, struct remainder *left, stru
             take(left, offer, lesser(offer->nodes, greater(nodes_for(*left, offer), left->nodes)));
 }
 
-/* Takes the listed nodes, then the roomiest. Gives how many it took, or 0 if they do not suffice.
+/*
+ * Takes the listed nodes, then the roomiest. Gives how many it took, or 0 if they do not suffice.
  */
 static int64_t fewest_nodes(struct search *search)
 {

@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* In MiB. 0 if the model is unknown, or is sold in several sizes and the name does not say which.
+/*
+ * In MiB. 0 if the model is unknown, or is sold in several sizes and the name does not say which.
  */
 int64_t gpu_model_memory(const char *type);
 

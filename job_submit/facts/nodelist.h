@@ -18,7 +18,8 @@
  */
 int nodelist_each(const char *list, bool (*visit)(const char *name, void *data), void *data);
 
-/* How many names, with repeats: more than NODELIST_MOST if too many, and -1 if otherwise invalid.
+/*
+ * How many names, with repeats: more than NODELIST_MOST if too many, and -1 if otherwise invalid.
  */
 int64_t nodelist_count(const char *list);
 

@@ -40,7 +40,8 @@ struct placement {
 int placement_init(struct placement *placement, const struct request *job,
                    const struct cluster *cluster, struct arena *arena);
 
-/* Makes it valid again after the request has changed. The earlier texts must not have been freed.
+/*
+ * Makes it valid again after the request has changed. The earlier texts must not have been freed.
  */
 int placement_update(struct placement *placement, struct arena *arena);
 

@@ -1,4 +1,5 @@
-/* A lasting fault, of which the controller's log hears once when it starts and once when it ends.
+/*
+ * A lasting fault, of which the controller's log hears once when it starts and once when it ends.
  */
 #ifndef RECORD_GRIEVANCE_H
 #define RECORD_GRIEVANCE_H

@@ -22,7 +22,8 @@ struct log_output {
     int64_t dropped;
 };
 
-/* Queues the line and empties it. False, and counted, if it failed or the backlog is over `most`.
+/*
+ * Queues the line and empties it. False, and counted, if it failed or the backlog is over `most`.
  */
 bool log_output_add(struct log_output *output, struct text *line, size_t most);
 

@@ -32,7 +32,8 @@ static int fitting_stride(const struct meter *meter)
     return (int)(BYTES_PER_READING / meter->large_bytes);
 }
 
-/* Lua allows lua_sethook() at any moment, even in a signal handler, so the allocator may call it.
+/*
+ * Lua allows lua_sethook() at any moment, even in a signal handler, so the allocator may call it.
  */
 static void set_stride(struct meter *meter, int stride)
 {

@@ -48,7 +48,8 @@ struct meter *meter_of(lua_State *lua);
 void meter_start(struct meter *meter, int64_t milliseconds);
 enum sandbox_result meter_finish(struct meter *meter);
 
-/* Like sandbox_spend(), for what may be as dear as any instruction: an index, comparison or call.
+/*
+ * Like sandbox_spend(), for what may be as dear as any instruction: an index, comparison or call.
  */
 void meter_spend_operation(lua_State *lua);
 

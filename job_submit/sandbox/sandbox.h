@@ -33,7 +33,8 @@ enum sandbox_result {
     SANDBOX_STARVED, /* malloc() failed within the budget, which is not the fault of the Lua code */
 };
 
-/* `owner` is what sandbox_owner() gives back. With a sound budget it fails only if malloc() does.
+/*
+ * `owner` is what sandbox_owner() gives back. With a sound budget it fails only if malloc() does.
  */
 struct sandbox *sandbox_create(struct sandbox_budget budget, void *owner, struct problem *problem);
 void sandbox_destroy(struct sandbox *sandbox);

@@ -95,7 +95,8 @@ struct state {
 /* Forgets what a reboot puts right or makes meaningless. */
 void state_note_boot(struct state *state, const char *boot_id);
 
-/* The node is not drained. Unless we undrained it, an admin has acknowledged what it was held for.
+/*
+ * The node is not drained. Unless we undrained it, an admin has acknowledged what it was held for.
  */
 void state_note_in_service(struct state *state);
 

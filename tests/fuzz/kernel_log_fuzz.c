@@ -1,4 +1,5 @@
-/* A log gives the same events however it is cut into pieces, and nothing that a terminal acts on.
+/*
+ * A log gives the same events however it is cut into pieces, and nothing that a terminal acts on.
  */
 #include <assert.h>
 #include <stdint.h>

@@ -1,5 +1,7 @@
-/* etc/conduct.def.lua and etc/conduct.conf say what the engine does. Run from the repository's
- * root. */
+/*
+ * etc/conduct.def.lua and etc/conduct.conf say what the engine does. Run from the repository's
+ * root.
+ */
 #include "common/file.h"
 #include "job_submit/engine/api.h"
 #include "tests/unit/support/court.h"

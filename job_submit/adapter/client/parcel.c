@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-/* After the mark come the fields in the table's order, the number of variables, and each of them.
+/*
+ * After the mark come the fields in the table's order, the number of variables, and each of them.
  */
 static const char mark[] = "\0conduct request";
 

@@ -38,7 +38,8 @@ bool claims_has_job(const struct claims *claims, uint32_t job_id)
     return false;
 }
 
-/* Job ids count up, so the job is the owner's first steered one since the claim that has no other.
+/*
+ * Job ids count up, so the job is the owner's first steered one since the claim that has no other.
  */
 static void identify_job(const struct claims *claims, struct claim *claim)
 {

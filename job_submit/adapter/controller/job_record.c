@@ -73,7 +73,8 @@ static void add_gres(const struct gres_reading *reading, const char **list, cons
                                         type ? ":" : "", type ? type : "", count));
 }
 
-/* The scheduler goes by this list. After an edit, the job's TRES strings may say less than it does.
+/*
+ * The scheduler goes by this list. After an edit, the job's TRES strings may say less than it does.
  */
 static int read_gres(void *item, void *data)
 {

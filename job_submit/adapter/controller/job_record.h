@@ -21,8 +21,10 @@ job_record_t *job_leader(job_record_t *job);
 
 /* The functions below change a pending job, and need the job write lock. */
 
-/* Gives it the request's card, barred nodes and largest node count. Call it before the notes
- * change. */
+/*
+ * Gives it the request's card, barred nodes and largest node count. Call it before the notes
+ * change.
+ */
 void job_record_place(job_record_t *job, const struct request *request, struct arena *arena);
 
 /* Makes the text its AdminComment, unless that ran out of memory, and frees it. */

@@ -9,7 +9,8 @@ struct plugin;
 /* From any thread. */
 void logbook_error(const char *line);
 
-/* Logs what admins should hear of: failures, audits, ctx.log(), and what an edit was refused for.
+/*
+ * Logs what admins should hear of: failures, audits, ctx.log(), and what an edit was refused for.
  */
 void logbook_verdict(struct plugin *plugin, const struct inquiry *inquiry,
                      const struct verdict *verdict);

@@ -15,7 +15,8 @@ static const char held_mark[] = "conduct: an edit left it breaking a rule";
 static void bar(struct unsettled *unsettled, job_desc_msg_t *edit, job_details_t *details,
                 time_t now)
 {
-    /* For the later tasks of an array, the descriptor has the bar that we put there for the last.
+    /*
+     * For the later tasks of an array, the descriptor has the bar that we put there for the last.
      */
     if (!edit->begin_time || edit->begin_time != unsettled->barred_until)
         unsettled->begin_time = edit->begin_time ? edit->begin_time : details->begin_time;

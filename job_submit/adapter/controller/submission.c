@@ -29,8 +29,7 @@ static bool follows_leader(const job_desc_msg_t *descriptor)
            descriptor->het_job_offset == het.next_component;
 }
 
-/* Slurm numbers real components itself, but leaves a scrontab entry's offset as the client sent it.
- */
+/* Slurm numbers real components itself, but leaves this one's offset as the client sent it. */
 static bool is_scrontab_entry(const job_desc_msg_t *descriptor)
 {
     return (descriptor->bitflags & CRON_JOB) != 0;
@@ -78,6 +77,8 @@ static const char *charge_seat(struct hearing *hearing, job_desc_msg_t *descript
     const struct charge charge = seat_charge(&verdict->job, verdict->gpus);
     const bool follows = follows_leader(descriptor);
 
+    if (descriptor->het_job_offset == NO_VAL) /* a thread's first use of `het` allocates it */
+        return hearing_licenses(hearing, verdict->job.licenses, charge);
     if (follows) {
         charge_leader(hearing, charge);
     } else if (descriptor->het_job_offset == 0) {
