@@ -4,6 +4,7 @@
 
 #define OPENING "conduct{"
 #define VALUE_BYTES 100
+#define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 static const char steering[] = "card,avoided";
 static const char decided_anew[] = "card,avoided,role,gpu_quota,gpu_ceiling,waived,Reason";
@@ -52,16 +53,27 @@ static struct slice take_field(struct slice *note)
     return field;
 }
 
+/* Whether only "rule: " comes before it in its note. What follows an '=' may be a user's text. */
+static bool starts_field(struct slice notes, const char *at)
+{
+    if (at - notes.start < 2 || at[-2] != ':' || at[-1] != ' ')
+        return false;
+    while (at > notes.start && at[-1] != ';' && at[-1] != '=')
+        at--;
+    return at == notes.start || at[-1] == ';';
+}
+
 struct slice annotation_value(const char *admin_comment, const char *field)
 {
-    struct slice rest = {NULL, 0};
-    struct slice note;
+    const struct slice notes = split(admin_comment).notes;
+    const size_t length = strlen(field);
 
-    if (admin_comment && strstr(admin_comment, field)) /* most jobs end here */
-        rest = split(admin_comment).notes;
-    while (slice_next(&rest, ";", &note))
-        if (slice_is(take_field(&note), field))
-            return note;
+    for (const char *at = notes.start; at && (at = strstr(at, field)); at += length) {
+        if (at >= notes.start + notes.length)
+            break;
+        if (at[length] == '=' && starts_field(notes, at))
+            return (struct slice){at + length + 1, strcspn(at + length + 1, ";}")};
+    }
     return (struct slice){NULL, 0};
 }
 
@@ -119,7 +131,12 @@ static void keep_notes(struct writing *writing, const char *dropped, const struc
 static void add_word(struct text *text, const char *word, size_t most)
 {
     const size_t start = text->length;
+    const size_t plain = strspn(word, PLAIN_BYTES);
 
+    if (!word[plain] && plain <= most) {
+        text_add_bytes(text, word, plain);
+        return;
+    }
     text_add_printable(text, word, strlen(word), most);
     for (size_t i = start; i < text->length; i++)
         if (text->data[i] == ';' || text->data[i] == '}')
@@ -128,7 +145,7 @@ static void add_word(struct text *text, const char *word, size_t most)
 
 static void note_change(struct writing *writing, const struct change *change)
 {
-    const bool is_read_back = slice_listed(slice_of(change->field), steering);
+    const bool is_read_back = !strcmp(change->field, "card") || !strcmp(change->field, "avoided");
 
     start_note(writing);
     text_add(writing->text, change->rule);

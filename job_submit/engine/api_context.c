@@ -78,12 +78,22 @@ static struct slice searched_text(struct trial *trial)
     return (struct slice){text.start, (size_t)lesser((int64_t)text.length, SCRIPT_SEARCHED)};
 }
 
+/* The words end in a terminator. strstr() is several times faster, if the text does too. */
 static struct answer ask_mention(struct trial *trial, const struct question *question)
 {
     const struct slice text = searched_text(trial);
+    const struct slice words = question->words;
 
-    return answer_flag(
-        memmem(text.start, text.length, question->words.start, question->words.length));
+    if (text.start[text.length] == '\0')
+        return answer_flag(strstr(text.start, words.start));
+    return answer_flag(memmem(text.start, text.length, words.start, words.length - 1));
+}
+
+static bool is_mentioned(lua_State *lua, const char *needle)
+{
+    const struct question question = {.ask = ask_mention, .words = {needle, strlen(needle) + 1}};
+
+    return api_ask(lua, question).number;
 }
 
 static int commands(lua_State *lua)
@@ -96,9 +106,7 @@ static int commands(lua_State *lua)
     sandbox_spend(lua, searched_text(api_trial_unread(lua)).length / 16);
     for (int i = 0; i < count; i++) {
         needles[i] = luaL_checkstring(lua, i + 1);
-        mentioned = mentioned || api_ask(lua, (struct question){.ask = ask_mention,
-                                                                .words = slice_of(needles[i])})
-                                     .number;
+        mentioned = mentioned || is_mentioned(lua, needles[i]);
     }
     lua_newtable(lua);
     if (mentioned)

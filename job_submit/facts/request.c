@@ -107,7 +107,7 @@ struct request request_blank(void)
 const struct field *field_named(const char *name)
 {
     for (size_t i = 0; i < request_field_count; i++)
-        if (strcmp(request_fields[i].name, name) == 0)
+        if (*request_fields[i].name == *name && strcmp(request_fields[i].name, name) == 0)
             return &request_fields[i];
     return NULL;
 }

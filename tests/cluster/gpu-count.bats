@@ -69,8 +69,12 @@ assert_count() {
 
 @test "feature counts add nodes, and spare CPUs add GPUs per task" {
     assert_count 4 4 --gres=gpu:2 -C 'amd*2'
-    assert_count 4 4 --gpus-per-task=1 -n2 -N2 --ntasks-per-node=2
-    assert_count 4 4 --gpus-per-task=2 -n1 --mincpus=2 -C nvlink
+    for spare in '--gpus-per-task=1 -n2 -N2 --ntasks-per-node=2' '--gpus-per-task=2 -n1 --mincpus=2'; do
+        # shellcheck disable=SC2086 # Several options.
+        allocate "$USER_B" $spare -C nvlink
+        assert_equal "$BOUND" 4
+        [[ ${GOT:-0} -le 4 ]] # 22.05 gives all four; later versions fewer, or refuse
+    done
     allocate "$USER_A" --gpus-per-task=2 -n1 --mincpus=2 -C nvlink
     assert_equal "$GOT" 2
 }

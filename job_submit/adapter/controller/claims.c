@@ -26,7 +26,7 @@ void claims_add(struct claims *claims, const struct request *job, int64_t gpus, 
         .gpus = gpus - given_or(job->gpus_elsewhere, 0),
         .charge = seat_charge(job, gpus),
         .job_id = (uint32_t)given_or(job->id, 0),
-        .unseen_id = get_next_job_id(true),
+        .unseen_id = job_id_catch_up(&claims->next_job_id),
     };
 }
 
@@ -41,9 +41,9 @@ bool claims_has_job(const struct claims *claims, uint32_t job_id)
 /*
  * Job ids count up, so the job is the owner's first steered one since the claim that has no other.
  */
-static void identify_job(const struct claims *claims, struct claim *claim)
+static void identify_job(struct claims *claims, struct claim *claim)
 {
-    const uint32_t next = get_next_job_id(true);
+    const uint32_t next = job_id_catch_up(&claims->next_job_id);
 
     for (int tries = CLAIMS_MOST; tries > 0 && claim->unseen_id < next; tries--) {
         const job_record_t *job = find_job_record(claim->unseen_id++);

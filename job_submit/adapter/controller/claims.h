@@ -22,6 +22,7 @@ struct claim {
 struct claims {
     struct claim items[CLAIMS_MOST];
     size_t count;
+    uint32_t next_job_id; /* exact at each survey */
 };
 
 /* How long the scheduler may take to get round to a new job. */

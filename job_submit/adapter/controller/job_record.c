@@ -7,6 +7,8 @@
 #include "job_submit/facts/seat.h"
 #include "job_submit/facts/tres.h"
 
+#define LONGEST_ID_GAP 8
+
 #define IN_JOB(ours, theirs) MEMBER(job_record_t, ours, theirs)
 #define IN_DETAILS(ours, theirs) MEMBER(job_details_t, ours, theirs)
 #define IN_CORES(ours, theirs) MEMBER(multi_core_data_t, ours, theirs)
@@ -156,6 +158,14 @@ bool job_waits_for_nodes(const job_record_t *job)
     return IS_JOB_PENDING(job) && job->priority != 0 && job->state_reason != WAIT_LICENSES &&
            job->state_reason != WAIT_DEPENDENCY && job->state_reason != WAIT_TIME &&
            job->state_reason != WAIT_ARRAY_TASK_LIMIT;
+}
+
+uint32_t job_id_catch_up(uint32_t *next)
+{
+    for (uint32_t id = *next; id - *next < LONGEST_ID_GAP; id++)
+        if (find_job_record(id))
+            *next = id + 1;
+    return *next;
 }
 
 job_record_t *job_leader(job_record_t *job)

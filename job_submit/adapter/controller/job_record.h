@@ -16,6 +16,12 @@ struct request job_record_read(const job_record_t *job, const struct cluster *cl
 /* Whether it is pending, and for nothing but its turn on the nodes. */
 bool job_waits_for_nodes(const job_record_t *job);
 
+/*
+ * Moves `next` past the jobs that have been made since it was the next id, and gives it. Slurm's
+ * own get_next_job_id() looks at the disk. A long run of ids that no job kept stops this short.
+ */
+uint32_t job_id_catch_up(uint32_t *next);
+
 /* The record that holds the licences: its own, or that of its heterogeneous job's first part. */
 job_record_t *job_leader(job_record_t *job);
 

@@ -10,7 +10,7 @@
 static size_t rooms(void *data, size_t kind, struct room *found)
 {
     const struct hearing *hearing = data;
-    const struct plugin *plugin = hearing->plugin;
+    struct plugin *plugin = hearing->plugin;
 
     return occupancy_rooms(&plugin->occupancy, &plugin->layout, kind,
                            hearing->job.reservation != NULL, found);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "job_submit/adapter/controller/job_record.h"
 #include "job_submit/facts/demand.h"
 
 #define NEWEST_JOBS 16
@@ -28,11 +29,11 @@ static bool is_current(const struct occupancy *occupancy, const struct layout *l
            occupancy->serial == layout->cluster->serial;
 }
 
-void occupancy_begin(struct occupancy *occupancy, const struct layout *layout)
+void occupancy_begin(struct occupancy *occupancy, const struct layout *layout, uint32_t next_job_id)
 {
     occupancy_free(occupancy);
     occupancy->serial = layout->cluster->serial;
-    occupancy->next_job_id = get_next_job_id(true);
+    occupancy->first_new_id = occupancy->next_job_id = next_job_id;
     occupancy->kinds =
         arena_array(&occupancy->arena, layout->cluster->kind_count, sizeof(struct kind_use));
     occupancy->uses =
@@ -141,7 +142,7 @@ static void add_if_there(struct node_use *use, uint32_t job_id, int index)
         add_share(use, resources, (uint32_t)bit_set_count_range(resources->node_bitmap, 0, index));
 }
 
-static struct node_use use_of(const struct occupancy *occupancy, const node_record_t *node)
+static struct node_use use_of(struct occupancy *occupancy, const node_record_t *node)
 {
     const int index = (int)node->index;
     struct node_use use = {0};
@@ -154,15 +155,14 @@ static struct node_use use_of(const struct occupancy *occupancy, const node_reco
     for (const struct tenant *tenant = occupancy->uses[index].tenants; tenant;
          tenant = tenant->next)
         add_if_there(&use, tenant->job_id, index);
-    const int64_t next = get_next_job_id(true);
-    for (int64_t id = greater(occupancy->next_job_id, next - NEWEST_JOBS); id < next; id++)
+    const int64_t next = job_id_catch_up(&occupancy->next_job_id);
+    for (int64_t id = greater(occupancy->first_new_id, next - NEWEST_JOBS); id < next; id++)
         add_if_there(&use, (uint32_t)id, index);
     return use;
 }
 
-static bool fill_room(struct room *room, const struct occupancy *occupancy,
-                      const struct cluster *cluster, const struct node_kind *kind,
-                      const node_record_t *node)
+static bool fill_room(struct room *room, struct occupancy *occupancy, const struct cluster *cluster,
+                      const struct node_kind *kind, const node_record_t *node)
 {
     const gres_node_state_t *gpus = gpus_of(node);
 
@@ -176,7 +176,7 @@ static bool fill_room(struct room *room, const struct occupancy *occupancy,
     return room->cpus > 0 && node->no_share_job_cnt == 0;
 }
 
-size_t occupancy_rooms(const struct occupancy *occupancy, const struct layout *layout, size_t kind,
+size_t occupancy_rooms(struct occupancy *occupancy, const struct layout *layout, size_t kind,
                        bool has_reservation, struct room *rooms)
 {
     const struct cluster *cluster = layout->cluster;

@@ -13,16 +13,17 @@ struct occupancy {
     struct node_use *uses; /* by Slurm's node index */
     int use_count;
     struct kind_use *kinds;
-    uint32_t next_job_id; /* at the time of the survey */
+    uint32_t first_new_id, next_job_id; /* the jobs made since the survey */
     struct arena arena;
 };
 
-void occupancy_begin(struct occupancy *occupancy, const struct layout *layout);
+void occupancy_begin(struct occupancy *occupancy, const struct layout *layout,
+                     uint32_t next_job_id);
 void occupancy_add(struct occupancy *occupancy, const job_record_t *running_job);
 void occupancy_end(struct occupancy *occupancy, const struct layout *layout);
 
 /* As struct live has them. Nodes in a reservation are free only for a job that has one. */
-size_t occupancy_rooms(const struct occupancy *occupancy, const struct layout *layout, size_t kind,
+size_t occupancy_rooms(struct occupancy *occupancy, const struct layout *layout, size_t kind,
                        bool has_reservation, struct room *rooms);
 int64_t occupancy_nodes_up(const struct occupancy *occupancy, const struct layout *layout,
                            size_t kind);

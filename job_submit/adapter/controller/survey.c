@@ -91,7 +91,8 @@ static void walk_jobs(struct walk *walk)
     struct plugin *plugin = walk->plugin;
 
     seating_begin(&plugin->seating, walk->now);
-    occupancy_begin(&plugin->occupancy, &plugin->layout);
+    plugin->claims.next_job_id = get_next_job_id(true);
+    occupancy_begin(&plugin->occupancy, &plugin->layout, plugin->claims.next_job_id);
     list_for_each_ro(job_list, visit, walk);
     occupancy_end(&plugin->occupancy, &plugin->layout);
     plugin->surveyed = walk->now;
