@@ -96,7 +96,7 @@ return {
       .. "{time:time}: exclusive, with all their memory, one thread per core, the performance "
       .. "governor and no requeue.",
       { nodes = job.nodes, partition = job.partitions, time = job.time_limit })
-    if job.batch then
+    if job.batch and (job.component or 0) == 0 then -- only the first has the environment
       set_up_openmp(job)
       local env = job.env
       ctx.tell("It runs with OMP_NUM_THREADS={threads} OMP_PROC_BIND={bind} OMP_PLACES={places} "

@@ -28,8 +28,8 @@ return {
   why = "A fixed index may be someone else's GPU.",
   pure = true,
 
-  check = function(_, ctx)
-    if ctx.event ~= "submit" then return end
+  check = function(job, ctx)
+    if ctx.event ~= "submit" or (job.component or 0) > 0 then return end -- once for each script
     for _, command in ipairs(ctx.commands(table.unpack(ASSIGNMENTS))) do
       if sets_fixed_indexes(command) then
         return ctx.warn("Line {line} chooses GPUs by fixed index: `{text}`.",

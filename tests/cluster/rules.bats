@@ -154,6 +154,8 @@ start() {
     run -0 submit "$USER_A" "${LIMITS[@]}" --gpus=1 fixed.sh
     assert_contains "$output" '[gpu-index] Warning: Line 3 chooses GPUs by fixed index'
     assert_contains "$output" 'export CUDA_VISIBLE_DEVICES=0,1'
+    run -0 submit "$USER_A" "${LIMITS[@]}" --hold : "${LIMITS[@]}" fixed.sh
+    assert_equal "$(grep -c '\[gpu-index]' <<<"$output")" 1
     # shellcheck disable=SC2016 # The job's shell expands it.
     assert_silent "${LIMITS[@]}" --gpus=1 --wrap='echo CUDA_VISIBLE_DEVICES=0; CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES x'
 }
