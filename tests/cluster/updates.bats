@@ -88,6 +88,16 @@ gres() {
     run ! as "$USER_A" scontrol requeuehold "$id"
 }
 
+@test "once an admin has released such a job, its owner can hold and release it again" {
+    id=$(held --gres=gpu:2 -N1 --begin=now+1hour)
+    run ! edit "$id" NumNodes=2-2 Nice=-5 TresPerNode="$(gres 1)"
+    assert_logged "JobId=$id is held"
+    scontrol release "$id"
+    as "$USER_A" scontrol hold "$id"
+    as "$USER_A" scontrol release "$id"
+    eventually assert_field "$id" Reason BeginTime
+}
+
 @test "a job that leaves idle by half an edit is counted all the same" {
     wait_running "$(submit "$USER_A" "${LIMITS[@]}" --gpus=2)"
     id=$(held --gpus=2 -p idle)

@@ -90,7 +90,8 @@ static void hold(job_record_t *record)
 
 bool settlement_holds(const job_record_t *job)
 {
-    return job->priority == 0 && xstrcmp(job->system_comment, held_mark) == 0;
+    return job->priority == 0 && job->state_reason != WAIT_HELD_USER &&
+           xstrcmp(job->system_comment, held_mark) == 0;
 }
 
 static int open_hearing(struct hearing *hearing, struct plugin *plugin, enum event event,
