@@ -15,8 +15,8 @@
 #define USAGE                                                                                      \
     "usage: submit [OPTION...] SCRIPT ENVIRONMENT COUNT USER...\n"                                 \
     "Submits COUNT jobs, one after another, for each USER in turn. Prints the seconds taken,\n"    \
-    "the median microseconds of a submission and of the hook (0 without the stopwatch plugin),\n"  \
-    "and how many were refused.\n"                                                                 \
+    "the median microseconds of the hook (0 without the stopwatch plugin), and how many\n"         \
+    "were refused.\n"                                                                              \
     "  --gpus N, --partition NAME, --comment TEXT, --name TEXT   as for sbatch\n"                  \
     "  --test-only   ask when the job would start; only then is a refusal not an error\n"          \
     "  --cancel      cancel each job at once"
@@ -173,21 +173,21 @@ static bool would_run(job_desc_msg_t *job)
     return accepted;
 }
 
-static void submit(struct plan *plan, int64_t *whole, int64_t *hook)
+/* Gives the hook's nanoseconds. */
+static int64_t submit(struct plan *plan)
 {
     submit_response_msg_t *response;
-    const int64_t started = nanoseconds();
 
     if (slurm_submit_batch_job(&plan->job, &response) != SLURM_SUCCESS)
         errx(1, "a job was refused: %s", slurm_strerror(errno));
-    *whole = nanoseconds() - started;
 
     const char *message = response->job_submit_user_msg;
     const char *reading = message ? strstr(message, STOPWATCH_LABEL) : NULL;
-    *hook = reading ? strtoll(reading + strlen(STOPWATCH_LABEL), NULL, 10) : 0;
+    const int64_t hook = reading ? strtoll(reading + strlen(STOPWATCH_LABEL), NULL, 10) : 0;
     if (plan->cancel && slurm_kill_job(response->job_id, SIGKILL, 0) != SLURM_SUCCESS)
         errx(1, "cannot cancel job %u: %s", response->job_id, slurm_strerror(errno));
     slurm_free_submit_response_response_msg(response);
+    return hook;
 }
 
 static int by_size(const void *first, const void *second)
@@ -208,7 +208,6 @@ static double median_microseconds(int64_t *times, size_t count)
 
 static void carry_out(struct plan *plan)
 {
-    int64_t *whole = allocate(plan->count, sizeof(*whole));
     int64_t *hook = allocate(plan->count, sizeof(*hook));
     size_t refused = 0;
     const int64_t started = nanoseconds();
@@ -219,12 +218,10 @@ static void carry_out(struct plan *plan)
         if (plan->test_only)
             refused += !would_run(&plan->job);
         else
-            submit(plan, &whole[i], &hook[i]);
+            hook[i] = submit(plan);
     }
     const double seconds = (double)(nanoseconds() - started) / 1e9;
-    printf("%.6f %.1f %.1f %zu\n", seconds, median_microseconds(whole, plan->count),
-           median_microseconds(hook, plan->count), refused);
-    free(whole);
+    printf("%.6f %.1f %zu\n", seconds, median_microseconds(hook, plan->count), refused);
     free(hook);
 }
 
