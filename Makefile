@@ -296,24 +296,34 @@ $(OUT)/bench/job_submit_%.so: $(OUT)/objects/bench/%.o
 
 BENCH_TOOLS := $(addprefix $(OUT)/bench/,submit job_submit_stopwatch.so job_submit_gauge.so)
 
-.PHONY: bench soak
-bench: all $(BENCH_TOOLS) ## Measure speed (as root, or through sudo)
+.PHONY: bench soak bench-ready bench-tools
+bench: bench-ready ## Measure speed (as root, or through sudo)
 	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) bench/run $(BENCH_OPTIONS)
 
-soak: all $(BENCH_TOOLS) ## Run slurmctld under valgrind, then watch its memory (as root, or through sudo)
+soak: bench-ready ## Run slurmctld under valgrind, then watch its memory (as root, or through sudo)
 	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) scripts/soak $(SOAK_OPTIONS)
+
+bench-ready:
+	scripts/deps bench
+	$(MAKE) $(PARALLEL) all bench-tools
+
+bench-tools: $(BENCH_TOOLS)
 
 # Lint
 
-C_FILES     = $(call find,bench common job_submit nodecheck tests,*.[ch])
-LUA_FILES   = $(call find,bench policies etc job_submit scripts tests,*.lua)
-SHELL_FILES = $(sort $(call find,tests,*.bats) $(call find,bench scripts tests,*.bash) \
-                $(shell grep -rlIE '^#!/(usr/)?bin/(env )?(ba)?sh' .ci bench etc scripts tests \
-                  --exclude-dir=seeds --exclude-dir=data --exclude='*.lua' --exclude='*.bats'))
+# Usage: $(call scripts_in,INTERPRETER)
+scripts_in = $(shell grep -rlIE '^#!/(usr/)?bin/(env )?$(1)' .ci bench etc scripts tests \
+               --exclude-dir=seeds --exclude-dir=data --exclude='*.lua' --exclude='*.bats')
 
-.PHONY: lint lint-format lint-c lint-lua lint-shell format
-lint: ## Run clang-format, clang-tidy, luacheck and shellcheck; `make tidy/FILE.c` tidies one file
-	$(MAKE) $(PARALLEL) --keep-going lint-shell lint-format lint-lua lint-c
+C_FILES      = $(call find,bench common job_submit nodecheck tests,*.[ch])
+LUA_FILES    = $(call find,bench policies etc job_submit scripts tests,*.lua)
+PYTHON_FILES = $(call scripts_in,python3)
+SHELL_FILES  = $(sort $(call find,tests,*.bats) $(call find,bench scripts tests,*.bash) \
+                 $(call scripts_in,(ba)?sh))
+
+.PHONY: lint lint-format lint-c lint-lua lint-shell lint-python lint-docs format
+lint: ## Run the linters, and follow the links in the docs; `make tidy/FILE.c` tidies one file
+	$(MAKE) $(PARALLEL) --keep-going lint-shell lint-format lint-lua lint-python lint-docs lint-c
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
@@ -335,6 +345,12 @@ lint-lua:
 
 lint-shell:
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
+
+lint-python:
+	pyflakes3 $(PYTHON_FILES)
+
+lint-docs:
+	scripts/check-links README.md $(call find,docs etc,*.md)
 
 format: ## Format the C sources
 	clang-format -i $(C_FILES)
