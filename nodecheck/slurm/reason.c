@@ -5,6 +5,12 @@
 #define PREFIX "nodecheck:"
 #define SEPARATOR "; "
 
+/* What the controller appends to a reason. In 22.05 it does so only for reboots. */
+static const char *const SLURMS_NOTES[] = {
+    " : reboot issued",  " : reboot complete",       " : reboot timed out",
+    " : Not responding", " : ResumeTimeout reached",
+};
+
 struct reason reason_from_findings(const struct findings *findings)
 {
     struct reason reason = {PREFIX};
@@ -19,16 +25,22 @@ struct reason reason_from_findings(const struct findings *findings)
     return reason;
 }
 
+static bool is_slurms_note(const char *note)
+{
+    for (size_t i = 0; i < COUNT_OF(SLURMS_NOTES); i++)
+        if (strcmp(note, SLURMS_NOTES[i]) == 0)
+            return true;
+    return false;
+}
+
 struct reason reason_from_slurm(const char *text)
 {
     struct reason reason;
+    const char *note;
 
     FIELD_SET(reason.text, "%s", text ? text : "");
-
-    char *appended = strstr(reason.text, " : reboot ");
-
-    if (appended)
-        *appended = '\0';
+    while ((note = field_find_last(reason.text, " : ")) && is_slurms_note(note))
+        reason.text[note - reason.text] = '\0';
     return reason;
 }
 

@@ -19,7 +19,7 @@ struct reason {
 /* Names each cause of a drain once, as far as they fit. */
 struct reason reason_from_findings(const struct findings *findings);
 
-/* Leaves out what Slurm appends while it reboots a node. `text` may be NULL. */
+/* Leaves out what Slurm appends when a node reboots or falls silent. `text` may be NULL. */
 struct reason reason_from_slurm(const char *text);
 
 bool reason_equals(const struct reason *a, const struct reason *b);

@@ -79,9 +79,23 @@ static void only_our_own_words_and_slurms_make_a_drain_ours(void **state)
     assert_int_equal(standing_with("Kill task failed (JobId=1) (mine)"), STANDING_FOREIGN);
     saved.reason = (struct reason){"nodecheck: a"};
     saved.asked = (struct reason){"nodecheck: a; c"};
-    assert_int_equal(standing_with("nodecheck: a : reboot issued"), STANDING_OURS);
+    assert_int_equal(standing_with("nodecheck: a"), STANDING_OURS);
     assert_int_equal(standing_with("nodecheck: a; c"), STANDING_OURS);
+    assert_int_equal(standing_with("nodecheck: b"), STANDING_FOREIGN);
+}
+
+static void what_slurm_appends_leaves_a_drain_ours_and_what_an_admin_appends_does_not(void **state)
+{
+    (void)state;
+    saved.reason = (struct reason){"nodecheck: a"};
+    assert_int_equal(standing_with("nodecheck: a : reboot issued"), STANDING_OURS);
+    assert_int_equal(standing_with("nodecheck: a : Not responding"), STANDING_OURS);
+    assert_int_equal(standing_with("nodecheck: a : reboot issued : reboot timed out"),
+                     STANDING_OURS);
+    assert_int_equal(standing_with("Kill task failed : Not responding"), STANDING_OURS);
     assert_int_equal(standing_with("nodecheck: a : leave it"), STANDING_FOREIGN);
+    assert_int_equal(standing_with("nodecheck: a : reboot it on Monday"), STANDING_FOREIGN);
+    assert_int_equal(standing_with("nodecheck: a : reboot issued : leave it"), STANDING_FOREIGN);
 }
 
 static void nothing_is_done_to_a_node_that_is_unread_foreign_or_restarting(void **state)
@@ -152,6 +166,9 @@ int main(void)
         cmocka_unit_test_setup(a_state_comes_back_as_it_was_saved, start_afresh),
         cmocka_unit_test_setup(a_damaged_state_gives_nothing_at_all, start_afresh),
         cmocka_unit_test_setup(only_our_own_words_and_slurms_make_a_drain_ours, start_afresh),
+        cmocka_unit_test_setup(
+            what_slurm_appends_leaves_a_drain_ours_and_what_an_admin_appends_does_not,
+            start_afresh),
         cmocka_unit_test_setup(nothing_is_done_to_a_node_that_is_unread_foreign_or_restarting,
                                start_afresh),
         cmocka_unit_test_setup(a_hold_is_recovered_from_the_reason_in_its_own_boot_only,
