@@ -17,7 +17,7 @@ struct answer {
     bool read_only;
     struct fill space;
     struct fill inodes;
-    char real_path[PATH_MAX];
+    char real_path[PATH_MAX]; /* up to the part that is missing; "" if even that is not known */
 };
 
 /* One target while it is judged. */
@@ -25,6 +25,7 @@ struct disk {
     struct inspection *inspection;
     const struct disk_target *target;
     const struct mount *mount;
+    bool is_mount_certain; /* else the path may be a link that leads to a shared filesystem */
     enum mode mode;
 };
 
@@ -39,7 +40,7 @@ static int ask(const void *path, void *result, struct problem *problem)
 
     (void)problem;
     answer->has_asked = true;
-    if (statvfs(path, &status) < 0 || !realpath(path, answer->real_path)) {
+    if (!realpath(path, answer->real_path) || statvfs(path, &status) < 0) {
         answer->error = errno;
         return 0;
     }
@@ -101,24 +102,23 @@ static void report(const struct disk *disk, enum verdict verdict, const char *fa
 }
 
 /* Every node sees a shared filesystem's fault at once, and all of them would drain. */
-static void place_on(struct disk *disk, const struct mount *mount)
+static void place_on(struct disk *disk, const struct mount *mount, bool is_certain)
 {
     const bool is_own = mount->kind == MOUNT_LOCAL || mount->kind == MOUNT_OTHER;
 
     disk->mount = mount;
+    disk->is_mount_certain = is_certain;
     disk->mode = disk->target->rule->mode;
     if (disk->mode == MODE_UNSET)
         disk->mode = is_own ? MODE_ENFORCE : MODE_WARN;
 }
 
-/* Unless the path is itself a mount point, it may be a link that leads to a shared filesystem. */
+/* A guess that the filesystem is local must not drain the node. */
 static enum verdict verdict_when_unreachable(const struct disk *disk)
 {
-    const bool is_certain = strcmp(disk->mount->point, disk->target->path) == 0;
+    const bool is_guess = !disk->is_mount_certain && disk->target->rule->mode == MODE_UNSET;
 
-    return is_certain || disk->mode == MODE_WARN || disk->target->rule->mode == MODE_ENFORCE
-               ? VERDICT_DRAIN
-               : VERDICT_UNKNOWN;
+    return is_guess && disk->mode == MODE_ENFORCE ? VERDICT_UNKNOWN : VERDICT_DRAIN;
 }
 
 static void report_error(const struct disk *disk, int error)
@@ -172,12 +172,10 @@ static void judge_space(const struct disk *disk, const struct answer *answer)
                      disk->target->path, space);
 }
 
-static void judge_answer(struct disk *disk, const struct answer *answer,
-                         const struct mounts *mounts)
+static void judge_filesystem(const struct disk *disk, const struct answer *answer)
 {
     const struct disk_rule *rule = disk->target->rule;
 
-    place_on(disk, mounts_holding(mounts, answer->real_path));
     /* The table was read before the probe, which may have made autofs mount the path. */
     if (rule->mounted && disk->mount->kind != MOUNT_ON_DEMAND &&
         strcmp(disk->mount->point, answer->real_path) != 0)
@@ -197,7 +195,10 @@ static void judge_target(struct inspection *inspection, const struct disk_target
     const struct answer *answer = worker->result;
     struct disk disk = {.inspection = inspection, .target = target};
 
-    place_on(&disk, target->mount);
+    if (worker->state == WORKER_DONE && *answer->real_path)
+        place_on(&disk, mounts_holding(mounts, answer->real_path), true);
+    else
+        place_on(&disk, target->mount, strcmp(target->mount->point, target->path) == 0);
     /* A worker that a thrashing node never got round to says nothing about the disk. */
     if (worker->state == WORKER_SILENT && (!answer || answer->has_asked))
         report(&disk, verdict_when_unreachable(&disk), "silent", worker->problem.text);
@@ -206,7 +207,7 @@ static void judge_target(struct inspection *inspection, const struct disk_target
     else if (answer->error)
         report_error(&disk, answer->error);
     else
-        judge_answer(&disk, answer, mounts);
+        judge_filesystem(&disk, answer);
 }
 
 static void judge(struct inspection *inspection, const void *started)

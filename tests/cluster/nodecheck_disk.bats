@@ -103,6 +103,18 @@ list_mount() {
     assert_in_service
 }
 
+@test "a link to a folder that is gone drains the node only if that folder was its own" {
+    list_mount "$HERE/nfs" nfs4
+    list_mount "$HERE/data" xfs
+    ln -s nfs/projects "$HERE/projects"
+    configure '[disk projects]' "path = $HERE/projects"
+    check warn
+    assert_contains "$output" 'is missing: No such file or directory (a shared filesystem only warns)'
+    ln -sfn data/projects "$HERE/projects"
+    check drain
+    assert_drained "nodecheck: disk $HERE/projects missing"
+}
+
 @test "a section limited to other nodes leaves a shared filesystem to them" {
     list_mount "$HERE/home" nfs4
     fill "$HERE/home" 100
