@@ -5,6 +5,8 @@
 
 #include "nodecheck/slurm/controller.h"
 
+static const char *const SYSTEM_FOLDERS[SYSTEM_FOLDER_COUNT] = {"/", "/tmp", "/var"};
+
 static bool is_for_node(struct disk_plan *plan, const struct disk_rule *rule, const char *node)
 {
     int listed = rule->nodes ? controller_list_has(rule->nodes, node) : 1;
@@ -44,16 +46,23 @@ static bool is_claimed(struct disk_plan *plan, const struct config *config,
     return false;
 }
 
-static bool is_in_group(const struct mounts *mounts, const struct mount *mount,
+static bool is_in_group(const struct disk_plan *plan, const struct mount *mount,
                         enum disk_group group)
 {
     if (mount->read_only || mount->kind == MOUNT_USERS || mount->kind == MOUNT_ON_DEMAND)
         return false;
-    if (group == DISK_SYSTEM)
-        return mount == mounts_holding(mounts, "/") || mount == mounts_holding(mounts, "/tmp") ||
-               mount == mounts_holding(mounts, "/var");
-    return mount->kind == (group == DISK_LOCAL ? MOUNT_LOCAL : MOUNT_SHARED) &&
-           mount == mounts_holding(mounts, mount->point);
+    if (group != DISK_SYSTEM)
+        return mount->kind == (group == DISK_LOCAL ? MOUNT_LOCAL : MOUNT_SHARED);
+    for (size_t i = 0; i < SYSTEM_FOLDER_COUNT; i++)
+        if (mount == plan->system_mounts[i])
+            return true;
+    return false;
+}
+
+/* This reads the whole table, in which containers can put thousands of mounts: ask it last. */
+static bool is_hidden(const struct mounts *mounts, const struct mount *mount)
+{
+    return mount != mounts_holding(mounts, mount->point);
 }
 
 static void add_group(struct disk_plan *plan, const struct config *config,
@@ -62,25 +71,27 @@ static void add_group(struct disk_plan *plan, const struct config *config,
     for (size_t i = 0; i < plan->mounts->count; i++) {
         const struct mount *mount = &plan->mounts->items[i];
 
-        if (is_in_group(plan->mounts, mount, rule->group) && !is_claimed(plan, config, mount, node))
+        if (is_in_group(plan, mount, rule->group) && !is_claimed(plan, config, mount, node) &&
+            !is_hidden(plan->mounts, mount))
             add(plan, rule, mount->point);
     }
 }
 
 struct disk_plan *disk_plan_create(const struct config *config, const char *node)
 {
+    const struct disk_rule *const end = config->disks + config->disk_count;
     struct disk_plan *plan = calloc(1, sizeof *plan);
 
     if (!plan || !(plan->mounts = mounts_read(config->proc_root))) {
         free(plan);
         return NULL;
     }
-    for (const struct disk_rule *rule = config->disks; rule < config->disks + config->disk_count;
-         rule++)
+    for (size_t i = 0; i < SYSTEM_FOLDER_COUNT; i++)
+        plan->system_mounts[i] = mounts_holding(plan->mounts, SYSTEM_FOLDERS[i]);
+    for (const struct disk_rule *rule = config->disks; rule < end; rule++)
         if (rule->group == DISK_ONE_PATH && rule->mode != MODE_OFF && is_for_node(plan, rule, node))
             add(plan, rule, rule->path);
-    for (const struct disk_rule *rule = config->disks; rule < config->disks + config->disk_count;
-         rule++)
+    for (const struct disk_rule *rule = config->disks; rule < end; rule++)
         if (rule->group != DISK_ONE_PATH && rule->mode != MODE_OFF && is_for_node(plan, rule, node))
             add_group(plan, config, rule, node);
     return plan;

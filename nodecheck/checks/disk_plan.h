@@ -7,6 +7,7 @@
 #include "nodecheck/settings/config.h"
 
 #define DISK_TARGETS_MAX 64
+#define SYSTEM_FOLDER_COUNT 3
 
 struct disk_target {
     const struct disk_rule *rule;
@@ -17,6 +18,7 @@ struct disk_target {
 
 struct disk_plan {
     struct mounts *mounts;
+    const struct mount *system_mounts[SYSTEM_FOLDER_COUNT];
     const char *bad_nodes; /* a `nodes` that Slurm cannot read */
     size_t left_out;
     size_t count;
