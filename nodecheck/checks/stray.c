@@ -15,8 +15,9 @@ static bool is_ignored(const char *list, const char *name)
 {
     while (*(list += strspn(list, ", \t"))) {
         size_t length = strcspn(list, ", \t");
+        size_t kept = length < PROCESS_NAME_MOST ? length : PROCESS_NAME_MOST;
 
-        if (length == strlen(name) && strncmp(list, name, length) == 0)
+        if (kept == strnlen(name, PROCESS_NAME_MOST) && strncmp(list, name, kept) == 0)
             return true;
         list += length;
     }

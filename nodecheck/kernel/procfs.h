@@ -12,6 +12,9 @@
 
 #include "nodecheck/kernel/stack.h"
 
+/* The kernel cuts a process's name to this many bytes. */
+#define PROCESS_NAME_MOST 15
+
 struct thread {
     int root; /* the open proc folder */
     int64_t pid;

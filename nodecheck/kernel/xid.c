@@ -1,8 +1,7 @@
 #include "nodecheck/kernel/xid.h"
 
 #include "nodecheck/base/field.h"
-
-#define PROCESS_NAME_MOST 15
+#include "nodecheck/kernel/procfs.h"
 
 struct xid_range {
     int64_t first, last;

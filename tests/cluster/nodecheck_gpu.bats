@@ -239,3 +239,11 @@ for pid in range(1000, 1400):
     assert_json .verdict warn
     assert_in_service
 }
+
+@test "a name to ignore may be longer than what the kernel keeps of it" {
+    configure '[stray]' 'ignore = jupyter-notebook'
+    fake_task 700 state=S uid=1500 gpu=1 name=jupyter-noteboo
+    fake_task 710 state=S uid=1500 gpu=1 name=jupyter
+    run -0 health_check --json
+    assert_json '[.findings[].process // empty]' '["jupyter"]'
+}
