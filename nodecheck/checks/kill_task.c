@@ -17,15 +17,14 @@ static bool is_own_worker(const struct task *task)
     return strcmp(task->name, "nodecheck") == 0 && task->uid == geteuid() && !task->job.in_job;
 }
 
-/* 0 for a task that cannot be the one that Slurm failed to kill. */
+/* 0 for a task that is no reason to keep the node drained. */
 static int suspicion(const struct task *task, const struct culprit *known, int64_t job)
 {
+    /* Each outweighs all those after it together. */
     const bool signs[] = {
-        task->tid == known->tid,
-        job && task->job.id == job,
-        task->dying && task->job.in_job,
+        task->tid == known->tid,         job && task->job.id == job,
+        task->dying && task->job.in_job, task->dying,
         task_blames_gpu(task),
-        task->dying,
     };
     int weight = 0;
 
@@ -49,6 +48,12 @@ static const struct task *find_stuck(const struct census *census, const struct c
         }
     }
     return likeliest;
+}
+
+/* Other jobs run on, and their tasks pass through the driver. Slurm has not tried to kill those. */
+static bool was_killed(const struct task *task, int64_t job)
+{
+    return task->dying || (job && task->job.id == job);
 }
 
 static void keep_evidence(struct inspection *inspection, const struct task *task)
@@ -79,7 +84,7 @@ void kill_task_witness(struct inspection *inspection, int64_t job)
     const struct task *stuck = census ? find_stuck(census, &(struct culprit){0}, job) : NULL;
     struct culprit *culprit = &inspection->state->incident.culprit;
 
-    if (stuck) {
+    if (stuck && was_killed(stuck, job)) {
         keep_evidence(inspection, stuck);
         culprit->job = culprit->job ? culprit->job : job;
         report_evidence(inspection, VERDICT_WARN, "is stuck");
@@ -135,17 +140,18 @@ static void report_incident(struct inspection *inspection, const struct task *st
     const struct incident *incident = &inspection->state->incident;
 
     /* A task that was merely caught while it exited must not replace the evidence. */
-    if (stuck && (!incident->culprit.tid || stuck->tid == incident->culprit.tid)) {
-        if (!incident->culprit.tid)
-            keep_evidence(inspection, stuck);
+    if (stuck && !incident->culprit.tid && was_killed(stuck, incident->culprit.job))
+        keep_evidence(inspection, stuck);
+    if (stuck && stuck->tid == incident->culprit.tid) {
         report_evidence(inspection, VERDICT_DRAIN, "is still stuck")->needs_reboot =
             task_blames_gpu(stuck);
     } else if (stuck) {
         const struct culprit other = inspection_culprit(inspection, stuck);
 
         findings_add(inspection->findings, check_name(CHECK_KILL_TASK), VERDICT_DRAIN,
-                     CAUSE_KILL_TASK, "Slurm could not kill a task, and %s is stuck %s",
-                     culprit_label(&other).text, task_whereabouts(stuck).text)
+                     CAUSE_KILL_TASK, "Slurm could not kill a task, and %s is %s %s",
+                     culprit_label(&other).text, stuck->dying ? "stuck" : "waiting",
+                     task_whereabouts(stuck).text)
             ->culprit = other;
     } else if (incident->culprit.tid) {
         report_evidence(inspection, VERDICT_WARN, "has ended since; it was stuck");

@@ -9,6 +9,12 @@ setup_file() {
 
 AT_ONCE=('[hung-task]' 'after = 0s')
 
+# Usage: witness JOB
+# Runs nodecheck as Slurm runs its UnkillableStepProgram.
+witness() {
+    env -i SLURM_JOB_ID="$1" SLURM_STEP_ID=0 "$CLUSTER/bin/nodecheck" --config "$HERE/nodecheck.conf"
+}
+
 @test "a task hung in the driver drains the node, and is named with its user, job and stack" {
     configure '[hung-task]' 'after = 1s'
     fake_task 700 name=mdrun state=Z job=42
@@ -197,9 +203,26 @@ for pid in range(1000, 1400):
     check ok
 }
 
+@test "Kill task failed is not blamed on a task that nobody killed, nor is a reboot asked for" {
+    configure 'reboot = yes' "scontrol = $(command -v scontrol)"
+    check ok
+    fake_task 600 name=neighbour job=43 stack="$STACK_IN_DRIVER"
+    run -0 witness 42
+    assert_contains "$output" 'no task is stuck'
+    drain_by_hand 'Kill task failed'
+    check drain
+    run -1 health_check --json
+    assert_json .action none
+    assert_contains "$output" 'job 43) is waiting in the NVIDIA driver'
+
+    fake_task 700 name=mdrun killed=1 stack="$STACK_IN_NFS"
+    check drain
+    assert_contains "$output" 'Slurm could not kill "mdrun"'
+}
+
 @test "as UnkillableStepProgram it keeps the evidence on a task that ends before the next run" {
     fake_task 700 name=mdrun killed=1 stack="$STACK_IN_DRIVER"
-    env -i SLURM_JOB_ID=42 SLURM_STEP_ID=0 "$CLUSTER/bin/nodecheck" --config "$HERE/nodecheck.conf"
+    witness 42
     assert_in_service
     end_task 700
     drain_by_hand 'Kill task failed'
