@@ -114,6 +114,8 @@ static int64_t unkillable_job(void)
 
 static void witness(struct run *run, int64_t job)
 {
+    if (run->config->modes[CHECK_KILL_TASK] == MODE_OFF)
+        return;
     inspection_start_census(&run->inspection);
     crew_wait(&run->crew, run->config->timeout_ms);
     run->inspection.now_ms = clock_now();

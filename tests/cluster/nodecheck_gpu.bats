@@ -231,6 +231,14 @@ for pid in range(1000, 1400):
     assert_contains "$output" 'nvidia_close [nvidia]'
 }
 
+@test "as UnkillableStepProgram it says nothing where that check is off" {
+    configure '[kill-task-failed]' 'mode = off'
+    fake_task 700 killed=1 stack="$STACK_IN_DRIVER"
+    run -0 witness 42
+    assert_equal "$(grep -c kill-task-failed <<<"$output")" 0
+    assert_contains "$output" 'Verdict: ok'
+}
+
 @test "the third Kill task failed leaves the node drained, and says why" {
     for _ in 1 2; do
         drain_by_hand 'Kill task failed'
