@@ -118,7 +118,8 @@ static void judge(struct inspection *inspection, const void *started)
         judge_reading(inspection, reading);
     else
         inspection_give_up(inspection, CHECK_KERNEL_LOG, worker);
-    holds_report(inspection->state, CHECK_KERNEL_LOG, inspection->findings);
+    holds_report(inspection->state, CHECK_KERNEL_LOG, inspection->config->modes[CHECK_KERNEL_LOG],
+                 inspection->findings);
     if (inspection->findings->count == findings_before)
         findings_add(inspection->findings, check_name(CHECK_KERNEL_LOG), VERDICT_OK, "",
                      "nothing of note in %" PRId64 " new messages", reading->messages);

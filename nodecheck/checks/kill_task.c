@@ -176,7 +176,8 @@ static void judge(struct inspection *inspection, const void *started)
         if (incident->open)
             report_incident(inspection, stuck);
     }
-    holds_report(inspection->state, CHECK_KILL_TASK, inspection->findings);
+    holds_report(inspection->state, CHECK_KILL_TASK, inspection->config->modes[CHECK_KILL_TASK],
+                 inspection->findings);
     if (census && inspection->findings->count == findings_before)
         findings_add(inspection->findings, check_name(CHECK_KILL_TASK), VERDICT_OK, "",
                      "no such drain is known");

@@ -48,15 +48,19 @@ void holds_recover(struct state *state, const struct reason *reason)
     }
 }
 
-void holds_report(const struct state *state, enum check_id check, struct findings *findings)
+void holds_report(const struct state *state, enum check_id check, enum mode mode,
+                  struct findings *findings)
 {
+    /* A check that only warns makes no drain for an admin to lift. */
+    const char *end = mode == MODE_ENFORCE ? "a reboot or an admin's undrain" : "a reboot";
+
     for (size_t i = 0; i < state->holds.count; i++) {
         const struct hold *hold = &state->holds.items[i];
 
         if (strcmp(hold->check, check_name(check)) != 0)
             continue;
-        findings_add(findings, hold->check, VERDICT_DRAIN, hold->cause,
-                     "%s (this holds until a reboot or an admin's undrain)", hold->message)
+        findings_add(findings, hold->check, VERDICT_DRAIN, hold->cause, "%s (this holds until %s)",
+                     hold->message, end)
             ->needs_reboot = true;
     }
 }

@@ -13,6 +13,8 @@ void hold_add(struct state *state, enum check_id check, const char *cause, const
 /* Takes back the holds of this boot that the reason names and the state has lost. */
 void holds_recover(struct state *state, const struct reason *reason);
 
-void holds_report(const struct state *state, enum check_id check, struct findings *findings);
+/* Adds a finding for each of the check's holds. `mode` is the check's. */
+void holds_report(const struct state *state, enum check_id check, enum mode mode,
+                  struct findings *findings);
 
 #endif

@@ -118,6 +118,15 @@ for pid in range(1000, 1400):
     check drain
 }
 
+@test "where the check only warns, a fatal Xid is a warning until a reboot, and says so" {
+    configure '[kernel-log]' 'mode = warn'
+    cat "$LOGS/drain-xid79-kmsg.log" >>"$KERNEL_LOG"
+    for _ in 1 2; do check warn; done
+    assert_contains "$output" '(this holds until a reboot)'
+    fake_boot
+    check ok
+}
+
 @test "a fatal Xid outlasts a lost state and a lost log, but not a reboot" {
     cat "$LOGS/drain-xid79-kmsg.log" >>"$KERNEL_LOG"
     check drain

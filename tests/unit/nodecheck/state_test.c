@@ -117,7 +117,7 @@ static void a_hold_is_recovered_from_the_reason_in_its_own_boot_only(void **stat
     (void)state;
     hold_add(&saved, CHECK_KERNEL_LOG, "Xid 79", "why");
     findings_add(&findings, "gpu", VERDICT_DRAIN, "GPUs missing", "b");
-    holds_report(&saved, CHECK_KERNEL_LOG, &findings);
+    holds_report(&saved, CHECK_KERNEL_LOG, MODE_ENFORCE, &findings);
 
     const struct reason reason = reason_from_findings(&findings);
 
@@ -140,7 +140,7 @@ static void an_undrain_acknowledges_the_holds_that_did_not_fit_the_reason(void *
         FIELD_SET(cause, "Xid 79 on GPU 0000:%02x:00", i);
         hold_add(&saved, CHECK_KERNEL_LOG, cause, "why");
     }
-    holds_report(&saved, CHECK_KERNEL_LOG, &findings);
+    holds_report(&saved, CHECK_KERNEL_LOG, MODE_ENFORCE, &findings);
 
     const struct reason reason = reason_from_findings(&findings);
 
