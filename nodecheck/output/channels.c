@@ -71,19 +71,23 @@ static int send_notices(const void *input, void *result, struct problem *problem
 
     if (!outbox)
         return problem_set(problem, "out of memory for the notifications");
+
+    const int64_t failed_before = outbox_status(outbox).failed;
+
     receipt->is_safe = !*dispatch->lines || enqueue(outbox, dispatch) == 0;
     problem_set(problem, "the last post failed");
     outbox_flush(outbox, dispatch->settings, time(NULL), dispatch->timeout_ms - SAVING_MS, NULL,
                  problem);
 
-    const size_t waiting = outbox_status(outbox).waiting;
+    const struct outbox_status status = outbox_status(outbox);
 
     outbox_destroy(outbox);
-    if (waiting > 0)
+    receipt->post_failed = status.failed > failed_before;
+    if (status.waiting > 0)
         return problem_set(problem, "%s; notifications that wait for a later run: %zu",
-                           problem->text, waiting);
+                           problem->text, status.waiting);
     receipt->is_safe = true;
-    return 0;
+    return receipt->post_failed ? -1 : 0;
 }
 
 const struct worker *channel_webhook(struct crew *crew, const struct dispatch *dispatch)

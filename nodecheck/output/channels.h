@@ -6,7 +6,7 @@
 #include "nodecheck/output/report.h"
 #include "nodecheck/settings/config.h"
 
-/* `lines` each end with a line end. */
+/* One entry for each line, at a priority that suits the verdict. */
 const struct worker *channel_syslog(struct crew *crew, const char *lines, enum verdict verdict);
 
 struct dispatch {
@@ -19,7 +19,8 @@ struct dispatch {
 
 /* The worker's result, valid even if it is not done. */
 struct dispatch_receipt {
-    bool is_safe; /* the lines were sent, or stored for a later run */
+    bool is_safe;     /* the lines were sent, or stored for a later run */
+    bool post_failed; /* in this run, as opposed to one whose back-off still lasts */
 };
 
 const struct worker *channel_webhook(struct crew *crew, const struct dispatch *dispatch);

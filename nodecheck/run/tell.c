@@ -55,6 +55,13 @@ static const struct worker *start_metrics(struct run *run)
     return channel_metrics(&run->crew, &gauges);
 }
 
+/* Under slurmd nobody reads the report, so only syslog can say that the webhook fails. */
+static void log_failed_post(struct run *run, const struct worker *webhook)
+{
+    channel_syslog(&run->crew, webhook->problem.text, VERDICT_WARN);
+    run_wait(run, TELL_MS, TOLD_BY_MS);
+}
+
 /* Returns whether the webhook's lines are sent, or will be. */
 static bool publish(struct run *run, const struct text *for_syslog, const struct text *for_webhook)
 {
@@ -66,10 +73,13 @@ static bool publish(struct run *run, const struct text *for_syslog, const struct
     crew_wait(&run->crew, timeout_ms);
     warn_unless_done(run, log, "no syslog");
     warn_unless_done(run, metrics, "no metrics");
-    warn_unless_done(run, webhook, "notifications wait");
-    if (!webhook || for_webhook->length == 0)
-        return true;
-    return webhook->result && ((const struct dispatch_receipt *)webhook->result)->is_safe;
+    warn_unless_done(run, webhook, "no webhook");
+
+    const struct dispatch_receipt *receipt = webhook ? webhook->result : NULL;
+
+    if (receipt && receipt->post_failed)
+        log_failed_post(run, webhook);
+    return !webhook || for_webhook->length == 0 || (receipt && receipt->is_safe);
 }
 
 void run_tell(struct run *run)

@@ -7,6 +7,23 @@ setup_file() {
     start_one_node --slurm-conf 'RebootProgram=/bin/true' --slurm-conf 'ReturnToService=0'
 }
 
+# Prints what one run tells syslog. It gets a /dev of its own, where /dev/log is the test's socket.
+logged() {
+    unshare --mount python3 - "$CLUSTER/bin/nodecheck" "$HERE/nodecheck.conf" <<'END'
+import os, socket, subprocess, sys
+subprocess.run("mount -t tmpfs tmpfs /dev && mknod /dev/null c 1 3", shell=True, check=True)
+log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)
+log.bind("/dev/log")
+subprocess.run([sys.argv[1], "--config", sys.argv[2]], env={"SLURMD_NODENAME": "gpu1"},
+               stdout=subprocess.DEVNULL)
+try:
+    while True:
+        print(log.recv(4096).decode())
+except BlockingIOError:
+    pass
+END
+}
+
 @test "a healthy node is left alone, and the JSON says so" {
     run -0 health_check --json
     assert_json '[.verdict, .node, .action]' '["ok","gpu1","none"]'
@@ -199,24 +216,21 @@ setup_file() {
 }
 
 @test "syslog hears of changes only" {
-    # In a /dev of its own, where /dev/log is the test's socket.
-    logged() {
-        unshare --mount python3 - "$CLUSTER/bin/nodecheck" "$HERE/nodecheck.conf" <<'END'
-import os, socket, subprocess, sys
-subprocess.run("mount -t tmpfs tmpfs /dev && mknod /dev/null c 1 3", shell=True, check=True)
-log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)
-log.bind("/dev/log")
-subprocess.run([sys.argv[1], "--config", sys.argv[2]], env={"SLURMD_NODENAME": "gpu1"},
-               stdout=subprocess.DEVNULL)
-try:
-    while True:
-        print(log.recv(4096).decode())
-except BlockingIOError:
-    pass
-END
-    }
     fake_gpus 1
     assert_contains "$(logged)" 'nodecheck: Drained, with the reason "nodecheck: GPUs missing"'
+    assert_equal "$(logged)" ''
+}
+
+@test "syslog hears of each post that fails, and of a notice that is given up" {
+    start_webhook
+    configure "$NOTIFY"
+    echo 400 >"$WEBHOOK/answer"
+    fake_gpus 1
+    lines=$(logged)
+    assert_contains "$lines" 'nodecheck: the webhook answered HTTP 400; check the format'
+    refute_contains "$lines" "$(<"$WEBHOOK/url")"
+    is_given_up() { assert_contains "$(logged)" 'a notification was dropped'; }
+    eventually -t 60 is_given_up
     assert_equal "$(logged)" ''
 }
 
