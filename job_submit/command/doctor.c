@@ -30,6 +30,7 @@ static const struct part {
     {"plugin", exam_plugin},
     {"seats", exam_seats},
     {"scheduler", exam_scheduler},
+    {"job-age", exam_job_age},
     {"gpu-memory", exam_gpu_memory},
     {"weights", exam_weights},
     {"debug-partition", exam_debug_partition},

@@ -28,6 +28,7 @@ struct exam {
     struct arena arena;
 };
 
+/* Adds a diagnosis under the present topic. `fix` must last as long as the exam. */
 void exam_find(struct exam *exam, enum severity severity, const char *fix, const char *format, ...)
     PRINTF_LIKE(4);
 
@@ -40,10 +41,14 @@ bool exam_has_rule(const struct exam *exam, const char *id);
 /* The text or list that a rule's setting has, or NULL, also if the rule is absent or off. */
 const char *exam_option(const struct exam *exam, const char *id, const char *name);
 
+/* The file that slurmctld would load as our plugin, or NULL. */
+const char *exam_plugin_path(struct exam *exam);
+
 /* exam_slurm.c: what slurm.conf must have. */
 void exam_plugin(struct exam *exam);
 void exam_seats(struct exam *exam);
 void exam_scheduler(struct exam *exam);
+void exam_job_age(struct exam *exam);
 void exam_health_check(struct exam *exam);
 void exam_benchmark(struct exam *exam);
 
@@ -55,7 +60,9 @@ void exam_idle_partitions(struct exam *exam);
 
 /* exam_settings.c: what conduct.conf names. */
 void exam_grants(struct exam *exam);
-void exam_access(struct exam *exam);
 void exam_notify(struct exam *exam);
+
+/* exam_access.c: what SlurmUser must be able to read and write. */
+void exam_access(struct exam *exam);
 
 #endif

@@ -92,9 +92,10 @@ void exam_weights(struct exam *exam)
     }
 }
 
+/* Letter case counts in a partition's name, for Slurm and for the policies. */
 static bool is_listed(const char *name, const char *list)
 {
-    return slurm_parameter(list, slice_of(name)).start != NULL;
+    return slice_listed(slice_of(name), list);
 }
 
 void exam_debug_partition(struct exam *exam)

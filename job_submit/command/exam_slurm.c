@@ -12,6 +12,21 @@
 /* Every Slurm has this one, built for exactly its own version. */
 #define SLURMS_OWN_PLUGIN "select_cons_tres.so"
 
+/* The longest time between two surveys of the jobs: see controller/watcher.c. */
+#define SURVEY_SECONDS_MOST 10
+
+static const char *plugin_folders(struct exam *exam)
+{
+    const char *chosen = exam_setting(exam, "PluginDir");
+
+    return chosen ? chosen : plugin_file_default_folder(&exam->arena);
+}
+
+const char *exam_plugin_path(struct exam *exam)
+{
+    return plugin_file_find(plugin_folders(exam), PLUGIN, &exam->arena);
+}
+
 static const char *fix_by_appending(struct exam *exam)
 {
     return arena_printf(&exam->arena, "conduct slurm-conf >>%s", exam->slurm_conf);
@@ -41,9 +56,8 @@ static void compare_versions(struct exam *exam, const char *path, const char *fo
 void exam_plugin(struct exam *exam)
 {
     const char *plugins = exam_setting(exam, "JobSubmitPlugins");
-    const char *chosen = exam_setting(exam, "PluginDir");
-    const char *folders = chosen ? chosen : plugin_file_default_folder(&exam->arena);
-    const char *path = plugin_file_find(folders, PLUGIN, &exam->arena);
+    const char *folders = plugin_folders(exam);
+    const char *path = exam_plugin_path(exam);
     const char *comma = plugins ? strrchr(plugins, ',') : NULL;
 
     if (!slurm_lines_has_plugin(plugins))
@@ -90,23 +104,35 @@ void exam_scheduler(struct exam *exam)
                   "SchedulerParameters lacks %s, so jobs that wait for their owner's GPUs can "
                   "delay others.",
                   text_string(&missing));
-    if (slurm_parameter(parameters, slice_of("bf_licenses")).start)
+    if (slurm_has_word(parameters, "bf_licenses"))
         exam_find(
             exam, SEVERITY_PROBLEM, "take bf_licenses out of SchedulerParameters",
             "With bf_licenses, a job that waits for its owner's GPUs holds up everyone behind it.");
     text_free(&missing);
 }
 
+/* MinJobAge=0 keeps jobs for good. */
+void exam_job_age(struct exam *exam)
+{
+    const int64_t seconds = slurm_number(exam->slurm->settings, "MinJobAge", 0);
+
+    if (seconds > 0 && seconds <= SURVEY_SECONDS_MOST)
+        exam_find(exam, SEVERITY_ADVICE,
+                  arena_printf(&exam->arena, "set MinJobAge above %d", SURVEY_SECONDS_MOST),
+                  "With MinJobAge=%" PRId64 " and a very long queue, Slurm can forget a short job "
+                  "before the plugin has seen it. Its run and its exception then go unrecorded.",
+                  seconds);
+}
+
 void exam_health_check(struct exam *exam)
 {
     const char *program = exam_setting(exam, "HealthCheckProgram");
-    const char *interval = exam_setting(exam, "HealthCheckInterval");
 
     if (!program || !*program)
         exam_find(exam, SEVERITY_ADVICE,
                   "set HealthCheckProgram to the path of nodecheck, and HealthCheckInterval=60",
                   "No HealthCheckProgram is set, so nothing finds hung GPUs or full disks.");
-    else if (!interval || strcmp(interval, "0") == 0)
+    else if (slurm_number(exam->slurm->settings, "HealthCheckInterval", 0) == 0)
         exam_find(exam, SEVERITY_PROBLEM, "add HealthCheckInterval=60",
                   "HealthCheckInterval is 0, so %s is not run regularly.", program);
     else if (access(program, X_OK) != 0)
@@ -116,10 +142,8 @@ void exam_health_check(struct exam *exam)
 
 void exam_benchmark(struct exam *exam)
 {
-    const struct slice wanted = slice_of("batch_step_set_cpu_freq");
-
     if (exam_has_rule(exam, "benchmark") &&
-        !slurm_parameter(exam_setting(exam, "LaunchParameters"), wanted).start)
+        !slurm_has_word(exam_setting(exam, "LaunchParameters"), "batch_step_set_cpu_freq"))
         exam_find(exam, SEVERITY_ADVICE, "add batch_step_set_cpu_freq to LaunchParameters",
                   "A benchmark gets the performance governor in its srun steps, but not in its "
                   "batch script.");

@@ -11,19 +11,6 @@ struct plan {
     struct arena arena;
 };
 
-static int64_t number_of(const struct slurm_pair *pairs, const char *key, int64_t otherwise)
-{
-    const char *value = slurm_value(pairs, key);
-    int64_t number;
-
-    return value && units_parse_integer(value, &number, NULL) == 0 ? number : otherwise;
-}
-
-static bool has_word(const char *list, const char *word)
-{
-    return slurm_parameter(list, slice_of(word)).start != NULL;
-}
-
 static const char *features_of(const struct slurm_pair *pairs)
 {
     const char *features = slurm_value(pairs, "Features");
@@ -49,22 +36,24 @@ static bool is_in_partition(const struct slurm_file *file, const struct slurm_re
          set = set->next)
         if (slice_listed(slice_of(set->name), nodes) && is_in_set(set, node))
             return true;
-    return has_word(nodes, "ALL") || nodelist_contains(nodes, node->name);
+    return slurm_has_word(nodes, "ALL") || nodelist_contains(nodes, node->name);
 }
 
 static struct node_spec node_of(struct plan *plan, const char *name)
 {
     const struct slurm_pair *pairs = plan->record->pairs;
-    const int64_t sockets = number_of(
-        pairs, "Sockets", number_of(pairs, "Boards", 1) * number_of(pairs, "SocketsPerBoard", 1));
-    const int64_t threads = number_of(pairs, "ThreadsPerCore", 1);
+    const int64_t sockets =
+        slurm_number(pairs, "Sockets",
+                     slurm_number(pairs, "Boards", 1) * slurm_number(pairs, "SocketsPerBoard", 1));
+    const int64_t threads = slurm_number(pairs, "ThreadsPerCore", 1);
     struct node_spec node = {
         .name = arena_string(&plan->arena, name),
-        .cpus = number_of(pairs, "CPUs", sockets * number_of(pairs, "CoresPerSocket", 1) * threads),
+        .cpus = slurm_number(pairs, "CPUs",
+                             sockets * slurm_number(pairs, "CoresPerSocket", 1) * threads),
         .sockets = sockets,
         .threads_per_core = threads,
-        .memory = number_of(pairs, "RealMemory", 1) - number_of(pairs, "MemSpecLimit", 0),
-        .weight = number_of(pairs, "Weight", 1),
+        .memory = slurm_number(pairs, "RealMemory", 1) - slurm_number(pairs, "MemSpecLimit", 0),
+        .weight = slurm_number(pairs, "Weight", 1),
         .features = features_of(pairs),
         .gres = slurm_value(pairs, "Gres"),
     };
@@ -103,8 +92,8 @@ static bool yields(const struct slurm_file *file, const struct slurm_pair *pairs
     const char *own = slurm_value(pairs, "PreemptMode");
     const char *mode = own ? own : slurm_value(file->settings, "PreemptMode");
 
-    return has_word(slurm_value(file->settings, "PreemptType"), "preempt/partition_prio") &&
-           (has_word(mode, "REQUEUE") || has_word(mode, "CANCEL"));
+    return slurm_has_word(slurm_value(file->settings, "PreemptType"), "preempt/partition_prio") &&
+           (slurm_has_word(mode, "REQUEUE") || slurm_has_word(mode, "CANCEL"));
 }
 
 static struct partition partition_of(const struct slurm_file *file,
@@ -120,11 +109,11 @@ static struct partition partition_of(const struct slurm_file *file,
         .max_nodes = UNLIMITED,
         .max_cpus_per_node = UNLIMITED,
         .max_mem_per_cpu = UNLIMITED,
-        .tier = number_of(pairs, "PriorityTier", number_of(pairs, "Priority", 1)),
+        .tier = slurm_number(pairs, "PriorityTier", slurm_number(pairs, "Priority", 1)),
         .is_default = slice_is_nocase(is_default, "YES") || slice_is_nocase(is_default, "TRUE") ||
                       slice_is_nocase(is_default, "UP") || slice_is(is_default, "1"),
-        .exclusive = has_word(slurm_value(pairs, "OverSubscribe"), "EXCLUSIVE") ||
-                     has_word(slurm_value(file->settings, "SelectType"), "select/linear"),
+        .exclusive = slurm_has_word(slurm_value(pairs, "OverSubscribe"), "EXCLUSIVE") ||
+                     slurm_has_word(slurm_value(file->settings, "SelectType"), "select/linear"),
         .yields = yields(file, pairs),
     };
 }
@@ -158,7 +147,7 @@ static bool enforces_accounts(const char *value)
                                         "wckeys",       "all",    "1",   "2"};
 
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (has_word(value, words[i]))
+        if (slurm_has_word(value, words[i]))
             return true;
     return false;
 }
@@ -168,8 +157,8 @@ struct cluster *slurm_cluster_create(const struct slurm_file *file, struct gpu_s
 {
     struct plan plan = {.file = file};
     struct cluster_spec spec = {
-        .one_task_per_core =
-            has_word(slurm_value(file->settings, "SelectTypeParameters"), "CR_ONE_TASK_PER_CORE"),
+        .one_task_per_core = slurm_has_word(slurm_value(file->settings, "SelectTypeParameters"),
+                                            "CR_ONE_TASK_PER_CORE"),
         .accounts_enforced =
             enforces_accounts(slurm_value(file->settings, "AccountingStorageEnforce")),
     };

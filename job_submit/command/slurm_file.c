@@ -29,6 +29,14 @@ const char *slurm_value(const struct slurm_pair *pairs, const char *key)
     return NULL;
 }
 
+int64_t slurm_number(const struct slurm_pair *pairs, const char *key, int64_t otherwise)
+{
+    const char *value = slurm_value(pairs, key);
+    int64_t number;
+
+    return value && units_parse_integer(value, &number, NULL) == 0 ? number : otherwise;
+}
+
 struct slice slurm_parameter(const char *list, struct slice name)
 {
     struct slice rest = slice_of(list);
@@ -39,6 +47,11 @@ struct slice slurm_parameter(const char *list, struct slice name)
             (item.length == name.length || item.start[name.length] == '='))
             return item;
     return (struct slice){NULL, 0};
+}
+
+bool slurm_has_word(const char *list, const char *word)
+{
+    return slurm_parameter(list, slice_of(word)).start != NULL;
 }
 
 const struct slurm_record *slurm_record(const struct slurm_record *from, const char *kind)

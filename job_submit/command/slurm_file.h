@@ -39,8 +39,14 @@ void slurm_file_free(struct slurm_file *file);
 /* The last value of a key, in any letter case, or NULL. */
 const char *slurm_value(const struct slurm_pair *pairs, const char *key);
 
+/* That value as a whole number, or `otherwise` if it is missing or no number. */
+int64_t slurm_number(const struct slurm_pair *pairs, const char *key, int64_t otherwise);
+
 /* The item of a list such as SchedulerParameters that is `name` or starts "name=", or {NULL}. */
 struct slice slurm_parameter(const char *list, struct slice name);
+
+/* Whether the list has such an item. Both ignore letter case, and take NULL for an empty list. */
+bool slurm_has_word(const char *list, const char *word);
 
 /* The first record of that kind from `from` on, or NULL. */
 const struct slurm_record *slurm_record(const struct slurm_record *from, const char *kind);

@@ -117,6 +117,20 @@ END
     assert_healthy
 }
 
+@test "a partition named Debug is no debug partition, as the policy agrees" {
+    sed -i 's/ Default=YES//; s/^PartitionName=debug/PartitionName=Debug Default=YES/' "$SLURM_CONF"
+    assert_healthy
+}
+
+@test "it finds a MinJobAge so short that a job could be purged unseen" {
+    add_to_slurm_conf MinJobAge=10
+    assert_finds advice job-age 'With MinJobAge=10' 'set MinJobAge above 10'
+    add_to_slurm_conf MinJobAge=11
+    assert_healthy
+    add_to_slurm_conf MinJobAge=0
+    assert_healthy
+}
+
 @test "it finds an idle partition that does not yield, and says why" {
     sed -i '/^PartitionName=idle/s/PriorityTier=1 /PriorityTier=10 /' "$SLURM_CONF"
     assert_finds problem idle-partition 'idle do not yield' 'a lower PriorityTier'
@@ -133,14 +147,38 @@ END
     assert_healthy
 }
 
-@test "it finds what SlurmUser cannot write or read, and its fix works" {
+@test "it finds where SlurmUser cannot write, and its fixes work" {
+    local state=$PWD/records
+    mkdir "$state"
+    printf '%s\n' '[conduct]' "state_dir = $state" >"$CLUSTER/conduct.conf"
     add_to_slurm_conf "SlurmUser=$USER_B"
-    assert_finds problem access "SlurmUser ($USER_B) cannot write in $CLUSTER/conduct-state" \
-        "install -d -o $USER_B $CLUSTER/conduct-state"
-    install -d -o "$USER_B" "$CLUSTER/conduct-state"
+    assert_finds problem access "SlurmUser ($USER_B) cannot write in $state" "install -d -o $USER_B $state"
+    install -d -o "$USER_B" "$state"
     assert_healthy
-    chmod 600 "$CLUSTER/conduct.conf"
-    assert_finds problem access "cannot read $CLUSTER/conduct.conf" 'change its owner or mode'
+
+    install -m 640 /dev/null "$state/decisions.jsonl"
+    assert_finds problem access "cannot write $state/decisions.jsonl" "chown $USER_B $state/decisions.jsonl"
+    chown "$USER_B" "$state/decisions.jsonl"
+    assert_healthy
+
+    echo "metrics_file = $CLUSTER/conduct.prom" >>"$CLUSTER/conduct.conf"
+    assert_finds problem access "cannot write in $CLUSTER, so there are no metrics" 'install -d'
+}
+
+@test "it finds each file that SlurmUser cannot read" {
+    local file
+    use_own_plugins
+    cp "$CLUSTER/plugins/job_submit_conduct.so" plugins
+    cp -R "$CLUSTER/conduct.d" rules
+    touch rules/messages/site.po
+    printf '%s\n' '[conduct]' "state_dir = $PWD/new" "policy_dir = $PWD/rules" 'language = es' >"$CLUSTER/conduct.conf"
+    add_to_slurm_conf "SlurmUser=$USER_B"
+    for file in "$CLUSTER/conduct.conf" "$PWD"/{plugins/job_submit_conduct.so,rules{,/gpu-limit.lua,/messages{,/es.po,/site.po}}}; do
+        assert_healthy
+        chmod o-r "$file"
+        assert_finds problem access "cannot read $file." 'change its owner or mode'
+        chmod o+r "$file"
+    done
 }
 
 @test "it finds a webhook that anyone can read or nobody can use, and never prints its URL" {
