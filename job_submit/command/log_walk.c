@@ -6,16 +6,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "job_submit/command/log_files.h"
 #include "job_submit/command/terminal.h"
 #include "job_submit/record/line.h"
 #include "job_submit/record/log_input.h"
 #include "job_submit/record/timestamp.h"
 
-static const char *advice(const struct log_walk *walk, int error)
+static const char *advice(int error, bool is_named)
 {
     if (error == EACCES)
         return ". The log is only for Slurm's user and group, and root.";
-    if (error == ENOENT && walk->paths == walk->only)
+    if (error == ENOENT && !is_named)
         return ". The plugin writes it on the controller's machine, from its first decision on.";
     return "";
 }
@@ -23,22 +24,32 @@ static const char *advice(const struct log_walk *walk, int error)
 int log_walk_prepare(struct log_walk *walk, const struct invocation *invocation,
                      const char *state_dir)
 {
+    const bool is_named = invocation->operand_count > 0;
     struct problem problem;
 
     if (period_parse(walk->since, walk->until, time(NULL), &walk->period, &problem) < 0) {
         terminal_complain("%s", problem.text);
         return -1;
     }
-    snprintf(walk->current, sizeof(walk->current), "%s/" LOG_NAME, state_dir);
-    walk->only[0] = walk->current;
-    walk->paths = invocation->operand_count > 0 ? invocation->operands : walk->only;
-    for (char *const *path = walk->paths; *path; path++) {
+    walk->paths = is_named ? (const char *const *)invocation->operands
+                           : log_files_list(state_dir, walk->period.since, &walk->arena);
+    if (!walk->paths) {
+        terminal_complain("out of memory");
+        return -1;
+    }
+    for (const char *const *path = walk->paths; *path; path++) {
         if (strcmp(*path, "-") != 0 && access(*path, R_OK) != 0) {
-            terminal_complain("cannot read %s: %s%s", *path, strerror(errno), advice(walk, errno));
+            terminal_complain("cannot read %s: %s%s", *path, strerror(errno),
+                              advice(errno, is_named));
             return -1;
         }
     }
     return 0;
+}
+
+void log_walk_free(struct log_walk *walk)
+{
+    arena_free(&walk->arena);
 }
 
 /* A glance at its start spares the parsing of a decision that is of no use. */
@@ -63,7 +74,7 @@ static int walk_file(struct log_walk *walk, const char *path, struct entry_parse
 
     if (!input)
         return -1;
-    bool has_memory = visit(NULL, data);
+    bool has_memory = visit(&(struct log_entry){.type = ENTRY_CLUSTER}, data);
     for (char *line; has_memory && (line = log_input_next(input, &length)); lines++) {
         if (is_outside(walk, line, length))
             continue;
@@ -77,7 +88,8 @@ static int walk_file(struct log_walk *walk, const char *path, struct entry_parse
     if (!has_memory)
         return problem_set(problem, "out of memory");
     if (result == 0 && lines > 1 && walk->damaged - damaged_before == lines)
-        return problem_set(problem, "%s is no decision log: none of its lines can be read", path);
+        return problem_set(problem, "%s is no decision log: none of its lines can be read",
+                           strcmp(path, "-") == 0 ? "standard input" : path);
     return result;
 }
 
@@ -88,7 +100,7 @@ int log_walk_run(struct log_walk *walk, enum entry_depth depth,
     struct problem problem;
     int result = 0;
 
-    for (char *const *path = walk->paths; *path && result == 0; path++)
+    for (const char *const *path = walk->paths; *path && result == 0; path++)
         result = walk_file(walk, *path, &parser, visit, data, &problem);
     entry_parser_free(&parser);
     if (result < 0)

@@ -9,26 +9,27 @@
 #define LOG_WALK_HELP                                                                              \
     "  --since WHEN    a date (2025-03-01), a moment (2025-03-01T09:30:00Z) or a time ago (7d)\n"  \
     "  --until WHEN    likewise; a date includes that day\n"                                       \
-    "  LOG             files to read instead of decisions.jsonl in state_dir, packed or not;\n"    \
-    "                  - is standard input\n"
+    "  LOG             files to read instead of the current and rotated logs in state_dir,\n"      \
+    "                  packed or not; - is standard input\n"
 
+/* Starts as {0}. The caller sets `since` and `until`, and ends with log_walk_free(). */
 struct log_walk {
     const char *since, *until; /* as typed, or NULL */
     struct period period;
-    char *const *paths; /* ends with NULL */
+    const char *const *paths; /* ends with NULL */
     int64_t damaged, newer;
-
-    char current[PATH_MAX + 32];
-    char *only[2];
+    struct arena arena;
 };
 
 /* Reads the period, and sees that the files are there. -1 after complaining. */
 int log_walk_prepare(struct log_walk *walk, const struct invocation *invocation,
                      const char *state_dir);
+void log_walk_free(struct log_walk *walk);
 
 /*
- * Calls `visit` with each sound entry, which may lie outside the period, and with NULL before each
- * file. It gives false if memory ran out. -1 after complaining.
+ * Calls `visit`, which gives false if memory ran out, with each sound entry. An entry may lie
+ * outside the period. Each file starts with an ENTRY_CLUSTER that has no snapshot, since it owes
+ * nothing to the file before it. -1 after complaining.
  */
 int log_walk_run(struct log_walk *walk, enum entry_depth depth,
                  bool (*visit)(const struct log_entry *entry, void *data), void *data);

@@ -11,10 +11,9 @@ static const char help[] =
     "Usage: conduct replay [--policies DIR] [--config FILE] [--since WHEN] [--until WHEN]\n"
     "                      [--json] [LOG...]\n"
     "\n"
-    "Judges the logged requests again, and lists those that would be decided differently. The log\n"
-    "has no scripts, command lines or environments, nor what was free or queued (\"live\"): a "
-    "rule\n"
-    "that reads those keeps its logged outcome, and is listed. Needs no controller.\n"
+    "Judges the logged requests again, and lists those that would be decided differently. The\n"
+    "log has no scripts, command lines or environments, nor what was free or queued (\"live\"):\n"
+    "a rule that reads those keeps its logged outcome, and is listed. Needs no controller.\n"
     "Exits with 0 if nothing differs, 1 if something does, and 2 if it could not tell.\n"
     "\n"
     "  --policies DIR  policies to try instead of those in force\n"
@@ -23,7 +22,7 @@ static const char help[] =
     "\n"
     "Examples:\n"
     "  conduct replay --policies ./candidate --since 30d\n"
-    "  conduct replay --config stricter.conf /var/lib/slurm/conduct/decisions*\n";
+    "  conduct replay --config stricter.conf\n";
 
 struct replay {
     struct log_walk walk;
@@ -101,9 +100,9 @@ static bool visit(const struct log_entry *entry, void *data)
 {
     struct replay *replay = data;
 
-    if (!entry || entry->type == ENTRY_CLUSTER)
-        change_cluster(replay, entry ? entry->snapshot : NULL);
-    if (!entry || entry->type != ENTRY_DECISION || entry->decision.event == EVENT_WAIT ||
+    if (entry->type == ENTRY_CLUSTER)
+        change_cluster(replay, entry->snapshot);
+    if (entry->type != ENTRY_DECISION || entry->decision.event == EVENT_WAIT ||
         !period_has(replay->walk.period, entry->time))
         return true;
     if (!replay->cluster)
@@ -158,6 +157,7 @@ int replay_main(int argc, char **argv)
     if (replay.rulebook &&
         log_walk_prepare(&replay.walk, &invocation, replay.rulebook->config->state_dir) == 0)
         status = run(&replay);
+    log_walk_free(&replay.walk);
     totals_free(&replay.results.effects);
     totals_free(&replay.results.doubts);
     cluster_destroy(replay.cluster);

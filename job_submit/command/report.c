@@ -21,7 +21,7 @@ static const char help[] =
     "\n"
     "Examples:\n"
     "  conduct report --since 7d\n"
-    "  conduct report --since 2025-03-01 --until 2025-03-31 /var/lib/slurm/conduct/decisions*\n";
+    "  conduct report --since 2025-03-01 --until 2025-03-31\n";
 
 static const enum outcome counted[] = {OUTCOME_REFUSED, OUTCOME_AUDITED, OUTCOME_WARNED,
                                        OUTCOME_FAILED};
@@ -103,9 +103,9 @@ static bool visit(const struct log_entry *entry, void *data)
 {
     struct report *report = data;
 
-    if (entry && entry->type == ENTRY_RUN)
+    if (entry->type == ENTRY_RUN)
         count_run(report, entry);
-    if (!entry || !period_has(report->walk.period, entry->time))
+    if (!period_has(report->walk.period, entry->time))
         return true;
     if (entry->type == ENTRY_DECISION)
         count_decision(report, entry);
@@ -185,6 +185,7 @@ int report_main(int argc, char **argv)
     report.as_json = invocation.json;
     if (config && log_walk_prepare(&report.walk, &invocation, config->state_dir) == 0)
         status = print_report(&report);
+    log_walk_free(&report.walk);
     totals_free(&report.findings);
     totals_free(&report.usage);
     config_destroy(config);

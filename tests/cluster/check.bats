@@ -91,6 +91,9 @@ assert_agreement() {
     done
     declare -p seen
     [[ ${seen[accepted]} -ge 8 && ${seen[refused]} -ge 8 ]]
+
+    # Replay is the third judge of the same jobs.
+    run -0 conduct replay
 }
 
 @test "they agree on a heterogeneous job that its script describes" {

@@ -133,6 +133,34 @@ try_job() {
     assert_contains "$output" "gzip could not unpack all of torn.gz"
 }
 
+@test "a period reaches back into the logs that logrotate has put aside" {
+    local state=$PWD/rotated day
+    mkdir "$state"
+    printf '[conduct]\npolicy_dir = %s\nstate_dir = %s\n' "$CLUSTER/conduct.d" "$state" >rotated.conf
+    run -2 conduct report --config rotated.conf
+    assert_contains "$output" "cannot read $state/decisions.jsonl: No such file"
+
+    sed "s|^/var/lib/slurm/conduct|$state|; /su slurm/d" "$ROOT/etc/logrotate" >logrotate.conf
+    for day in 1 2 3; do
+        printf '{"version":1,"type":"exception","time":"2025-03-0%dT12:00:00Z","job_id":%d,"user":"ana","rules":"a","reason":"b"}\n' \
+            "$day" "$day" >"$state/decisions.jsonl"
+        touch -d "2025-03-0${day}T12:00:00Z" "$state/decisions.jsonl"
+        logrotate --force --state logrotate.state logrotate.conf
+    done
+    cp "$state"/decisions.jsonl.{1,bak}
+    excepted() {
+        TZ=UTC conduct report --config rotated.conf --json "$@" | jq -c '[.exceptions[].job_id]'
+    }
+    assert_equal "$(excepted)" '[1,2,3]'
+    assert_equal "$(excepted --until 2025-03-02)" '[1,2]'
+    assert_equal "$(excepted --since 2025-03-04)" '[]'
+
+    # A log that ends before the period is not even opened.
+    truncate -s 20 "$state/decisions.jsonl.3.gz"
+    touch -d 2025-03-01T12:00:00Z "$state/decisions.jsonl.3.gz"
+    assert_equal "$(excepted --since 2025-03-02)" '[2,3]'
+}
+
 @test "a log that cannot be written holds up no job, is complained of once, and catches up" {
     ln -sf /dev/full "$LOG"
     submit "$USER_A" --job-name=unwritten --hold "${LIMITS[@]}"
