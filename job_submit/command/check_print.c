@@ -51,14 +51,10 @@ static const char *value_of(const struct change *change, const struct verdict *v
 static void print_change(struct row *row, const struct change *change,
                          const struct verdict *verdict)
 {
-    const char *value = value_of(change, verdict);
-    struct text printable = {0};
-
-    text_add_printable(&printable, value, strlen(value), VALUE_MOST);
     start_line(row);
-    printf("%s %s = %s\n", change->applied && verdict->accepted ? "sets" : "would set",
-           change->field, text_string(&printable));
-    text_free(&printable);
+    printf("%s %s = ", change->applied && verdict->accepted ? "sets" : "would set", change->field);
+    terminal_words(value_of(change, verdict), VALUE_MOST);
+    putchar('\n');
 }
 
 static void print_findings(struct row *row, const struct verdict *verdict)

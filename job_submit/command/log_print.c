@@ -7,20 +7,6 @@
 
 #define SUM_WIDTH 10
 
-static void print_and_free(struct text *text)
-{
-    fputs(text->failed ? "null" : text_string(text), stdout);
-    text_free(text);
-}
-
-void log_print_words(const char *words, size_t most)
-{
-    struct text text = {0};
-
-    text_add_printable(&text, words, strlen(words), most);
-    print_and_free(&text);
-}
-
 void log_print_time(time_t moment)
 {
     char label[32] = "?";
@@ -29,15 +15,6 @@ void log_print_time(time_t moment)
     if (localtime_r(&moment, &parts))
         strftime(label, sizeof(label), "%Y-%m-%d %H:%M", &parts);
     fputs(label, stdout);
-}
-
-void log_print_member(const char *before, const char *key, const char *value)
-{
-    struct text text = {0};
-
-    printf("%s\"%s\":", before, key);
-    text_add_json(&text, value);
-    print_and_free(&text);
 }
 
 static size_t sum_count(const struct log_table *table)
@@ -53,8 +30,10 @@ static void print_json(const struct log_table *table, const struct total *rows, 
 {
     printf("\"%s\":[", table->key);
     for (const struct total *row = rows; row < rows + count; row++) {
-        log_print_member(row > rows ? ",\n{" : "\n{", table->first, row->first);
-        log_print_member(",", table->second, row->second);
+        printf("%s\n{\"%s\"", row > rows ? "," : "", table->first);
+        terminal_json(":", row->first);
+        printf(",\"%s\"", table->second);
+        terminal_json(":", row->second);
         for (size_t i = 0; i < sum_count(table); i++)
             printf(",\"%s\":%.*f", table->sums[i], 2 * table->decimals, row->sums[i]);
         putchar('}');

@@ -1,4 +1,4 @@
-/* Prints what the log holds, users' words among it, for people and as JSON. */
+/* The times and tables that replay and report print, for people and as JSON. */
 #ifndef COMMAND_LOG_PRINT_H
 #define COMMAND_LOG_PRINT_H
 
@@ -6,14 +6,8 @@
 
 #include "job_submit/record/totals.h"
 
-/* Up to `most` bytes of it, such that no terminal acts on them. */
-void log_print_words(const char *words, size_t most);
-
 /* "2025-03-01 09:30", in local time. */
 void log_print_time(time_t moment);
-
-/* `before`, then "key":"value". NULL is null. */
-void log_print_member(const char *before, const char *key, const char *value);
 
 /* The names of the columns are their keys in JSON. */
 struct log_table {

@@ -4,8 +4,6 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "job_submit/command/invocation.h"
-#include "job_submit/command/replay.h"
-#include "job_submit/command/report.h"
 #include "job_submit/command/subcommands.h"
 #include "job_submit/command/terminal.h"
 

@@ -1,9 +1,8 @@
-#include "job_submit/command/replay.h"
-
 #include <string.h>
 
 #include "job_submit/command/replay_print.h"
 #include "job_submit/command/site.h"
+#include "job_submit/command/subcommands.h"
 #include "job_submit/command/terminal.h"
 #include "job_submit/record/snapshot.h"
 

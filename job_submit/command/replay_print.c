@@ -40,18 +40,20 @@ static void print_json(const struct log_entry *entry, const struct retrial *retr
 {
     const struct decision *logged = &entry->decision;
 
-    log_print_member(is_first ? "\n{" : ",\n{", "time", timestamp_of(entry->time).text);
-    log_print_member(",", "event", event_names[logged->event]);
-    log_print_member(",", "user", entry->user);
-    log_print_member(",", "name", logged->job->name);
-    log_print_member(",", "logged", verdict_name(logged->accepted));
-    log_print_member(",", "now", verdict_name(retrial->accepted));
+    fputs(is_first ? "\n{" : ",\n{", stdout);
+    terminal_json("\"time\":", timestamp_of(entry->time).text);
+    terminal_json(",\"event\":", event_names[logged->event]);
+    terminal_json(",\"user\":", entry->user);
+    terminal_json(",\"name\":", logged->job->name);
+    terminal_json(",\"logged\":", verdict_name(logged->accepted));
+    terminal_json(",\"now\":", verdict_name(retrial->accepted));
     fputs(",\"differences\":[", stdout);
     for (const struct difference *each = retrial->differences; each; each = each->next) {
-        log_print_member(each == retrial->differences ? "{" : ",{", "rule", each->rule);
-        log_print_member(",", "field", each->field);
-        log_print_member(",", "logged", each->logged);
-        log_print_member(",", "now", each->now);
+        fputs(each == retrial->differences ? "{" : ",{", stdout);
+        terminal_json("\"rule\":", each->rule);
+        terminal_json(",\"field\":", each->field);
+        terminal_json(",\"logged\":", each->logged);
+        terminal_json(",\"now\":", each->now);
         putchar('}');
     }
     fputs("]}", stdout);
@@ -78,9 +80,9 @@ static void print_difference(const struct difference *difference, const struct v
     printf("  [%s] ", text_excerpt(difference->rule).text);
     if (difference->field)
         printf("%s: ", text_excerpt(difference->field).text);
-    log_print_words(difference->logged ? difference->logged : nothing, VALUE_MOST);
+    terminal_words(difference->logged ? difference->logged : nothing, VALUE_MOST);
     fputs(" -> ", stdout);
-    log_print_words(difference->now ? difference->now : nothing, VALUE_MOST);
+    terminal_words(difference->now ? difference->now : nothing, VALUE_MOST);
     if (words)
         printf(": %s", words);
     putchar('\n');

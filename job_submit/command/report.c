@@ -1,11 +1,10 @@
-#include "job_submit/command/report.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "job_submit/command/log_print.h"
 #include "job_submit/command/log_walk.h"
 #include "job_submit/command/site.h"
+#include "job_submit/command/subcommands.h"
 #include "job_submit/command/terminal.h"
 #include "job_submit/record/timestamp.h"
 
@@ -80,11 +79,12 @@ static void count_run(struct report *report, const struct log_entry *entry)
 
 static void print_exception_json(const struct exception *exception, bool is_first)
 {
-    log_print_member(is_first ? "\n{" : ",\n{", "time", timestamp_of(exception->time).text);
+    fputs(is_first ? "\n{" : ",\n{", stdout);
+    terminal_json("\"time\":", timestamp_of(exception->time).text);
     printf(",\"job_id\":%" PRId64, exception->job_id);
-    log_print_member(",", "user", exception->user);
-    log_print_member(",", "rules", exception->rules);
-    log_print_member(",", "reason", exception->reason);
+    terminal_json(",\"user\":", exception->user);
+    terminal_json(",\"rules\":", exception->rules);
+    terminal_json(",\"reason\":", exception->reason);
     putchar('}');
 }
 
@@ -94,7 +94,7 @@ static void print_exception_text(const struct exception *exception)
     log_print_time(exception->time);
     printf("  %s  job %" PRId64 "  [%s]  ", text_excerpt(exception->user).text, exception->job_id,
            text_excerpt(exception->rules).text);
-    log_print_words(*exception->reason ? exception->reason : "(edited away)", REASON_MOST);
+    terminal_words(*exception->reason ? exception->reason : "(edited away)", REASON_MOST);
     putchar('\n');
 }
 

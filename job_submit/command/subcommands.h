@@ -1,9 +1,11 @@
-/* The subcommands that have no header of their own. invocation.h gives their contract. */
+/* The subcommands, each in the file of its name. invocation.h gives their contract. */
 #ifndef COMMAND_SUBCOMMANDS_H
 #define COMMAND_SUBCOMMANDS_H
 
 int check_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
+int replay_main(int argc, char **argv);
+int report_main(int argc, char **argv);
 int rules_main(int argc, char **argv);
 int slurm_conf_main(int argc, char **argv);
 int snapshot_main(int argc, char **argv);

@@ -77,15 +77,29 @@ void terminal_indented(const char *indent, const char *lines)
     }
 }
 
+static void print_and_free(struct text *text)
+{
+    if (text->failed)
+        exit(terminal_complain("out of memory"));
+    fputs(text_string(text), stdout);
+    text_free(text);
+}
+
+void terminal_words(const char *words, size_t most)
+{
+    struct text printable = {0};
+
+    text_add_printable(&printable, words, strlen(words), most);
+    print_and_free(&printable);
+}
+
 void terminal_json(const char *lead, const char *string)
 {
     struct text json = {0};
 
+    text_add(&json, lead);
     text_add_json(&json, string);
-    if (json.failed)
-        exit(terminal_complain("out of memory"));
-    printf("%s%s", lead, text_string(&json));
-    text_free(&json);
+    print_and_free(&json);
 }
 
 int terminal_complain(const char *format, ...)

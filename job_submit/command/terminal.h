@@ -22,6 +22,9 @@ void terminal_paragraph(const char *lead, const char *words);
 /* Prints each of the lines after `indent`. */
 void terminal_indented(const char *indent, const char *lines);
 
+/* Prints up to `most` bytes of someone else's words, such that no terminal acts on them. */
+void terminal_words(const char *words, size_t most);
+
 /* Prints `lead`, then the string as JSON: quoted, or null for NULL. */
 void terminal_json(const char *lead, const char *string);
 

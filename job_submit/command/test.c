@@ -24,12 +24,12 @@ static const char help[] =
     "An example has a title at the margin, and indented lines:\n"
     "\n"
     "  Four GPUs are too many\n"
-    "      given max = 3                     also: given [SECTION] KEY = VALUE, user NAME "
-    "GROUP...,\n"
-    "      sbatch --nodes=2 --gres=gpu:2           with RULE..., busy NODES\n"
-    "      | python train.py                 the script\n"
-    "      refused: asks for 4 GPUs          or: accepted, warned, told, waived, audited\n"
-    "      job.max_nodes = 2                 or: unchanged\n";
+    "      given max = 3                   a setting; or: given [SECTION] KEY = VALUE\n"
+    "      user ana vision                 the owner and groups; also: with RULE..., busy NODES\n"
+    "      sbatch --nodes=2 --gres=gpu:2   the job\n"
+    "      | python train.py               its script\n"
+    "      refused: asks for 4 GPUs        or: accepted, warned, told, waived, audited\n"
+    "      job.gpus = 4                    the job after the rewrites; or: unchanged\n";
 
 struct run {
     const char *policy_dir, *snapshot;

@@ -10,7 +10,10 @@
 #define NUMBER_MOST (INT64_C(1) << 42)
 #define GPUS_MOST 1000000
 
-static const char *const type_names[] = {"decision", "cluster", "run", "exception"};
+static const char *const type_names[] = {[ENTRY_DECISION] = "decision",
+                                         [ENTRY_CLUSTER] = "cluster",
+                                         [ENTRY_RUN] = "run",
+                                         [ENTRY_EXCEPTION] = "exception"};
 
 static json_object *member(json_object *object, const char *key, enum json_type type)
 {
@@ -191,7 +194,11 @@ static bool read_exception(struct entry_parser *parser, struct log_entry *entry)
 static enum entry_type read_entry(struct entry_parser *parser, struct log_entry *entry)
 {
     static bool (*const readers[])(struct entry_parser *, struct log_entry *) = {
-        read_decision, read_cluster, read_run, read_exception};
+        [ENTRY_DECISION] = read_decision,
+        [ENTRY_CLUSTER] = read_cluster,
+        [ENTRY_RUN] = read_run,
+        [ENTRY_EXCEPTION] = read_exception,
+    };
     const int64_t version = number_at(parser->root, "version");
     const char *name = text_at(parser->root, "type");
     const size_t type = index_in(name, type_names, COUNT_OF(type_names));

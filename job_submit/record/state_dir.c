@@ -10,6 +10,7 @@
 
 /* node_exporter must reach the metrics. Each other file is closed to others by its own mode. */
 #define FOLDER_MODE 0755
+#define LOCK_MODE 0600
 
 void state_dir_set(struct state_dir *dir, const char *path)
 {
@@ -32,7 +33,7 @@ bool state_dir_claim(struct state_dir *dir)
 
     (void)snprintf(path, sizeof(path), "%s/lock", dir->path);
     if (dir->lock < 0 && state_dir_make(dir, NULL) == 0)
-        dir->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
+        dir->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, LOCK_MODE);
     return dir->lock < 0 || fcntl(dir->lock, F_SETLK, &whole) == 0 ||
            (errno != EAGAIN && errno != EACCES);
 }

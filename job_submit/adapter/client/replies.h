@@ -1,4 +1,4 @@
-/* What the controller has told an inspection. Private to this folder. */
+/* What the controller has told an inspection. For inspection.c and live.c alone. */
 #ifndef ADAPTER_CLIENT_REPLIES_H
 #define ADAPTER_CLIENT_REPLIES_H
 
