@@ -101,8 +101,7 @@ static bool visit(const struct log_entry *entry, void *data)
 
     if (entry->type == ENTRY_CLUSTER)
         change_cluster(replay, entry->snapshot);
-    if (entry->type != ENTRY_DECISION || entry->decision.event == EVENT_WAIT ||
-        !period_has(replay->walk.period, entry->time))
+    if (entry->type != ENTRY_DECISION || !period_has(replay->walk.period, entry->time))
         return true;
     if (!replay->cluster)
         replay->results.without_cluster++;

@@ -54,8 +54,6 @@ static void count_decision(struct report *report, const struct log_entry *entry)
 {
     const struct decision *decision = &entry->decision;
 
-    if (decision->event == EVENT_WAIT)
-        return;
     report->requests++;
     report->refused += !decision->accepted;
     for (size_t i = 0; i < decision->ruling_count; i++)

@@ -124,7 +124,6 @@ bool decision_copy(struct decision *decision, const struct inquiry *inquiry,
         .gpus = verdict->gpus,
     };
     decision->exception = copy_text(decision, verdict->exception, spool);
-    decision->waited_for = copy_text(decision, inquiry->waited_for, spool);
     decision->job = copy_request(decision, job, spool);
     decision->before = copy_request(decision, inquiry->before, spool);
     copy_rulings(decision, verdict->findings, spool);
@@ -208,7 +207,6 @@ void decision_write(const struct decision *decision, struct text *line)
     write_request("job", decision->job, line);
     if (decision->before) {
         line_add_text(line, "stage", stage_names[decision->stage]);
-        line_add_text(line, "waited_for", decision->waited_for);
         line_add_flag(line, "predates_rules", decision->predates_rules);
         write_request("before", decision->before, line);
     }

@@ -7,6 +7,9 @@
 /* Longer texts are cut, so that nobody can flood the log with one request. */
 #define DECISION_TEXT_MOST (16 * KIB)
 
+/* Submissions and edits. Steering a waiting job again is nobody's request. */
+#define RECORDED_EVENTS (EVENT_UPDATE + 1)
+
 /* A rule has one for each of its outcomes, however many findings it made. */
 struct ruling {
     const char *rule;
@@ -33,7 +36,7 @@ struct decision {
     bool is_cut;
     bool withheld[WITHHELD_COUNT];
     int64_t gpus;
-    const char *exception, *waited_for;
+    const char *exception;
     const struct ruling *rulings;
     size_t ruling_count;
     const struct change *changes;

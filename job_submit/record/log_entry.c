@@ -130,7 +130,6 @@ static bool read_inquiry(json_object *root, struct decision *decision, struct ar
     decision->stage = decision->before
                           ? index_in(text_at(root, "stage"), stage_names, STAGE_STARTED + 1)
                           : STAGE_SUBMIT;
-    decision->waited_for = text_at(root, "waited_for");
     decision->predates_rules = flag_at(root, "predates_rules");
     return decision->job && decision->stage <= STAGE_STARTED &&
            read_changes(member(root, "changes", json_type_array), decision, arena);
@@ -142,9 +141,9 @@ static bool read_decision(struct entry_parser *parser, struct log_entry *entry)
     struct decision *decision = &entry->decision;
 
     decision->time = entry->time;
-    decision->event = index_in(text_at(root, "event"), event_names, EVENT_WAIT + 1);
+    decision->event = index_in(text_at(root, "event"), event_names, RECORDED_EVENTS);
     decision->accepted = flag_at(root, "accepted");
-    return entry->user && decision->event <= EVENT_WAIT &&
+    return entry->user && decision->event < RECORDED_EVENTS &&
            member(root, "accepted", json_type_boolean) &&
            read_rulings(member(root, "findings", json_type_array), decision, &parser->arena) &&
            (parser->depth == READ_OUTCOMES || read_inquiry(root, decision, &parser->arena));

@@ -168,7 +168,6 @@ int retrial_run(struct retrial *retrial, struct rulebook *rulebook, const struct
                  .jobs = jobs, .script = script, .reads_private = reads_private},
         .now = logged->time,
         .before = logged->before,
-        .waited_for = logged->waited_for,
         .predates_rules = logged->predates_rules,
     };
 

@@ -49,7 +49,7 @@ static void write_decisions(const struct tally *tally, struct text *page)
     const char *name = "conduct_decisions_total";
 
     metrics_add_family(page, name, METRICS_COUNTER, "Requests that were judged.");
-    for (size_t event = 0; event < EVENT_KINDS; event++) {
+    for (size_t event = 0; event < RECORDED_EVENTS; event++) {
         for (size_t accepted = 0; accepted < 2; accepted++) {
             const struct metrics_label labels[] = {{"event", event_names[event]},
                                                    {"verdict", accepted ? "accepted" : "refused"}};

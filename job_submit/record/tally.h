@@ -7,8 +7,6 @@
 #include "job_submit/record/decision.h"
 #include "job_submit/record/trouble.h"
 
-#define EVENT_KINDS (EVENT_WAIT + 1)
-
 /* What is counted in the hook itself. */
 struct hook_counts {
     struct metrics_histogram seconds;
@@ -20,7 +18,7 @@ struct hook_counts hook_counts_blank(void);
 
 /* Starts as {0}. */
 struct tally {
-    int64_t decisions[EVENT_KINDS][2]; /* refused, accepted */
+    int64_t decisions[RECORDED_EVENTS][2]; /* refused, accepted */
     struct rule_tally *rules;
     struct arena arena;
 

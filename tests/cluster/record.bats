@@ -51,6 +51,7 @@ try_job() {
     try_job "$USER_A" counted --mem=100M
     eventually grep -q '^conduct_findings_total{rule="require-limits",outcome="refused"} [1-9]' "$METRICS"
     grep -q '^conduct_hook_duration_seconds_count [1-9]' "$METRICS"
+    assert_equal "$(grep -o 'event="[a-z]*"' "$METRICS" | uniq | paste -s)" $'event="submit"\tevent="update"'
     as "$USER_A" cat "$METRICS" | promtool check metrics
 }
 
