@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -57,6 +58,9 @@ static int refuse_unknown(const char *word)
 
 int main(int argc, char **argv)
 {
+    /* A caller that ignores it passes that on, and no child's exit status could be read. */
+    signal(SIGCHLD, SIG_DFL);
+
     if (argc < 2) {
         print_help(stderr);
         return STATUS_TROUBLE;

@@ -151,19 +151,9 @@ static int print_report(struct report *report)
 static struct config *load_config(const struct invocation *invocation)
 {
     struct problem_list problems = {0};
-    char path[PATH_MAX];
+    struct config *config = site_config(invocation, &problems);
 
-    site_config_path(invocation, path);
-    struct settings_file *file = settings_read(path, &problems);
-    if (file && file->missing && invocation->config) {
-        terminal_complain("--config %s: No such file or directory", path);
-        settings_destroy(file);
-        return NULL;
-    }
-    struct config *config = file ? config_create(file, &problems) : NULL;
-    if (!config)
-        terminal_complain("out of memory");
-    else if (invocation->operand_count == 0)
+    if (invocation->operand_count == 0)
         site_complain(&problems);
     problem_list_clear(&problems);
     return config;

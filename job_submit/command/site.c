@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "job_submit/adapter/client/installation.h"
@@ -22,7 +23,8 @@ const char *site_slurm_conf(void)
     return installation.slurm_conf;
 }
 
-void site_config_path(const struct invocation *invocation, char *path)
+/* `path` has PATH_MAX bytes. */
+static void find_config(const struct invocation *invocation, char *path)
 {
     if (invocation->config)
         snprintf(path, PATH_MAX, "%s", invocation->config);
@@ -51,28 +53,45 @@ int site_complain_of_rule(const struct rulebook *rulebook, const char *id)
 }
 
 /* A missing file means all defaults, which nobody who names one has in mind. */
-static bool is_missing(const char *option, const char *path)
+static bool is_usable(const char *option, const char *path, bool wants_folder)
 {
-    if (!path || access(path, R_OK) == 0)
-        return false;
+    struct stat status;
+
+    if (!path)
+        return true;
+    if (access(path, R_OK) == 0 && stat(path, &status) == 0) {
+        if (S_ISDIR(status.st_mode) == wants_folder)
+            return true;
+        errno = wants_folder ? ENOTDIR : EISDIR;
+    }
     terminal_complain("%s %s: %s", option, path, strerror(errno));
-    return true;
+    return false;
+}
+
+struct config *site_config(const struct invocation *invocation, struct problem_list *problems)
+{
+    char path[PATH_MAX];
+
+    if (!is_usable("--config", invocation->config, false))
+        return NULL;
+    find_config(invocation, path);
+
+    struct config *config = config_create(settings_read(path, problems), problems);
+    if (!config)
+        terminal_complain("out of memory");
+    return config;
 }
 
 struct rulebook *site_rulebook(const struct invocation *invocation, struct problem_list *problems)
 {
-    struct problem_list own = {0};
     char path[PATH_MAX];
 
-    if (is_missing("--config", invocation->config) ||
-        is_missing("--policies", invocation->policies))
+    if (!is_usable("--config", invocation->config, false) ||
+        !is_usable("--policies", invocation->policies, true))
         return NULL;
-    site_config_path(invocation, path);
+    find_config(invocation, path);
 
-    struct rulebook *rulebook =
-        rulebook_load(path, invocation->policies, NULL, problems ? problems : &own);
-    site_complain(&own);
-    problem_list_clear(&own);
+    struct rulebook *rulebook = rulebook_load(path, invocation->policies, NULL, problems);
     if (!rulebook)
         terminal_complain("out of memory");
     return rulebook;

@@ -8,13 +8,12 @@
 /* As Slurm's commands find it: SLURM_CONF, else the built-in path, else slurmd's cached copy. */
 const char *site_slurm_conf(void);
 
-/* --config, else conduct.conf beside the slurm.conf in use. `path` has PATH_MAX bytes. */
-void site_config_path(const struct invocation *invocation, char *path);
-
 /*
- * The rulebook that --config and --policies describe, with whatever loads. NULL, after complaining,
- * if either of them names nothing. Problems go into `problems`, or with NULL to stderr.
+ * The settings in --config, else in conduct.conf beside the slurm.conf in use; and the rulebook
+ * that they and --policies describe. Each has whatever loads, and adds the rest to `problems`.
+ * NULL, after complaining, if an option names nothing of its kind.
  */
+struct config *site_config(const struct invocation *invocation, struct problem_list *problems);
 struct rulebook *site_rulebook(const struct invocation *invocation, struct problem_list *problems);
 
 /* Prints each problem to stderr. */

@@ -170,6 +170,21 @@ END
     assert_equal "${lines[-1]}" '1 passed, 2 failed'
 }
 
+@test "test works for a caller that has closed stdin, or ignores SIGCHLD" {
+    write_examples <<<$'Fine\n  sbatch\n  accepted'
+    run -0 bash -c 'exec conduct test --policies mine <&-'
+    run -0 env --ignore-signal=CHLD conduct test --policies mine
+}
+
+@test "a file is refused in place of a folder, and a folder in place of a file" {
+    run -2 conduct test --policies conduct.d/gpu-limit.lua
+    assert_equal "$output" 'conduct: --policies conduct.d/gpu-limit.lua: Not a directory'
+    for command in rules report; do
+        run -2 conduct "$command" --config conduct.d
+        assert_equal "$output" 'conduct: --config conduct.d: Is a directory'
+    done
+}
+
 @test "every command has help with an example, and refuses what it does not know" {
     for command in check rules test replay report doctor slurm-conf snapshot; do
         assert_contains "$(conduct --help)" "  $command "

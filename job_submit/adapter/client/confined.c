@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -15,9 +16,23 @@
 
 #define FIRST_ARGUMENT (offsetof(struct seccomp_data, args) + (BYTE_ORDER == BIG_ENDIAN ? 4 : 0))
 
+/* If one of our standard streams is closed, a file must not take its number: become() would replace
+ * it. */
+static int create_file(void)
+{
+    const int first = memfd_create("conduct", 0);
+
+    if (first < 0 || first > STDERR_FILENO)
+        return first;
+
+    const int file = fcntl(first, F_DUPFD, STDERR_FILENO + 1);
+    close(first);
+    return file;
+}
+
 int confined_file(struct slice content, struct problem *problem)
 {
-    const int file = memfd_create("conduct", 0);
+    const int file = create_file();
 
     if (file >= 0 && pwrite(file, content.start, content.length, 0) == (ssize_t)content.length)
         return file;
