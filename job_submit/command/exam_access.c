@@ -18,25 +18,30 @@ static const struct passwd *slurm_user(const struct exam *exam)
                                                              : getpwuid((uid_t)uid);
 }
 
-/* The plugin creates what is missing, so the nearest folder that exists must let it. */
-static enum permission may_fill(struct exam *exam, const struct passwd *user, const char *folder)
+static enum permission may_write_in(const struct passwd *user, const char *folder)
 {
-    char *nearest = arena_string(&exam->arena, folder);
     struct stat status;
 
-    while (nearest && stat(nearest, &status) != 0) {
-        if (errno != ENOENT)
-            return errno == EACCES && getuid() != user->pw_uid ? PERMISSION_UNKNOWN : PERMISSION_NO;
+    if (stat(folder, &status) != 0)
+        return errno == EACCES && getuid() != user->pw_uid ? PERMISSION_UNKNOWN : PERMISSION_NO;
+    return S_ISDIR(status.st_mode) ? permission_of(user, folder, W_OK | X_OK) : PERMISSION_NO;
+}
+
+/* The folder itself, or the nearest above it that exists. */
+static const char *nearest_existing(struct exam *exam, const char *folder)
+{
+    char *nearest = arena_string(&exam->arena, folder);
+
+    while (nearest && access(nearest, F_OK) != 0 && errno == ENOENT && strcmp(nearest, ".") != 0)
         nearest = dirname(nearest);
-    }
-    return nearest && S_ISDIR(status.st_mode) ? permission_of(user, nearest, W_OK | X_OK)
-                                              : PERMISSION_NO;
+    return nearest ? nearest : folder;
 }
 
 static void require_writable(struct exam *exam, const struct passwd *user, const char *folder,
-                             const char *loss)
+                             bool is_made_by_plugin, const char *loss)
 {
-    const enum permission permission = may_fill(exam, user, folder);
+    const enum permission permission =
+        may_write_in(user, is_made_by_plugin ? nearest_existing(exam, folder) : folder);
 
     if (permission == PERMISSION_NO)
         exam_find(exam, SEVERITY_PROBLEM,
@@ -72,10 +77,10 @@ static void examine_outputs(struct exam *exam, const struct passwd *user)
     const char *log = arena_printf(&exam->arena, "%s/" LOG_NAME, config->state_dir);
     const char *metrics_folder = folder_of(exam, config->metrics_file);
 
-    require_writable(exam, user, config->state_dir,
+    require_writable(exam, user, config->state_dir, true,
                      "no decision is logged and no exception announced");
     if (strcmp(metrics_folder, folder_of(exam, log)) != 0)
-        require_writable(exam, user, metrics_folder, "there are no metrics");
+        require_writable(exam, user, metrics_folder, false, "there are no metrics");
 
     /* The other files are replaced whole, for which the folder's permission is enough. */
     if (is_denied(user, log, R_OK | W_OK))

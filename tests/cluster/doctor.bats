@@ -163,6 +163,12 @@ END
 
     echo "metrics_file = $CLUSTER/conduct.prom" >>"$CLUSTER/conduct.conf"
     assert_finds problem access "cannot write in $CLUSTER, so there are no metrics" 'install -d'
+
+    # The plugin creates state_dir, but not the folder of the metrics.
+    sed -i "s|^metrics_file.*|metrics_file = $PWD/exporter/conduct.prom|" "$CLUSTER/conduct.conf"
+    assert_finds problem access 'so there are no metrics' "install -d -o $USER_B $PWD/exporter"
+    install -d -o "$USER_B" exporter
+    assert_healthy
 }
 
 @test "it finds each file that SlurmUser cannot read" {
