@@ -19,8 +19,8 @@ conduct - try, test and explain the rules that Slurm applies to every job
 # DESCRIPTION
 
 *conduct* runs the engine of the job_submit/conduct plugin outside the
-controller. Any user can run it. *conduct* _command_ *--help* gives a command's
-options, with examples.
+controller. Any user can run it, but only root, SlurmUser and its group can read
+the log. *conduct* _command_ *--help* gives a command's options, with examples.
 
 # COMMANDS
 
@@ -54,6 +54,9 @@ options, with examples.
 *snapshot*
 	Prints the running cluster's partitions and nodes as JSON.
 
+Unless a _log_ is named, *replay* and *report* read _decisions.jsonl_ in
+*state_dir*, and the rotated logs beside it. *-* is standard input.
+
 Only *snapshot*, and *check* without *--snapshot*, need a controller.
 
 # OPTIONS
@@ -62,7 +65,8 @@ Only *snapshot*, and *check* without *--snapshot*, need a controller.
 	Settings to use instead of _conduct.conf_. Not for *snapshot*.
 
 *--policies* _dir_
-	Policies to use instead of those in force. Not for *report* or *snapshot*.
+	A folder of policies that replaces the one in force, so start from a copy of
+	that. Not for *report* or *snapshot*.
 
 *--snapshot* _file_
 	For *check* and *test*: the cluster, as *conduct snapshot* saved it.

@@ -12,7 +12,7 @@
 #define SUFFIX ".examples"
 
 static const char help[] =
-    "Usage: conduct test [--policies DIR] [--snapshot FILE] [RULE...]\n"
+    "Usage: conduct test [--config FILE] [--policies DIR] [--snapshot FILE] [RULE...]\n"
     "\n"
     "Runs the examples in RULE.examples, beside each policy. Needs sbatch, but no cluster.\n"
     "Exits with 0 if all pass, 1 if any fails, and 2 on bad usage.\n"
