@@ -8,7 +8,7 @@
 #include "nodecheck/checks/check.h"
 #include "nodecheck/memory/hold.h"
 
-/* Slurm drains the node just after it has called its witness. If not, the evidence is dropped. */
+/* Slurm drains the node just after its UnkillableStepProgram. If not, the evidence is dropped. */
 #define EVIDENCE_WAITS_MS (10 * MINUTE * SECOND_MS)
 
 /* Our own abandoned workers are unkillable too, but no job's doing. */

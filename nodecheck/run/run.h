@@ -9,9 +9,11 @@
 #include "nodecheck/memory/store.h"
 #include "nodecheck/output/report.h"
 
-/* The latest end of each step, from the start of the run. The inspection takes `timeout`. */
+/*
+ * The latest end of each step, from the start of the run. The inspection takes the setting
+ * `timeout`, and then LOOKUPS_MS.
+ */
 #define RECALLED_BY_MS 3000
-#define LOOKUPS_MS 1000
 #define ACTED_BY_MS 12000
 #define SAVED_BY_MS 13000
 #define TOLD_BY_MS 14000
@@ -37,6 +39,8 @@ int run_health_check(const struct config *config, struct report *report, struct 
 
 /* Waits for the running workers for `most_ms`, but not past `by_ms` into the run. */
 void run_wait(struct run *run, int64_t most_ms, int64_t by_ms);
+
+/* How long run_wait() would wait. */
 int64_t run_time_left(const struct run *run, int64_t most_ms, int64_t by_ms);
 
 /* A warning about nodecheck itself. */
@@ -48,12 +52,13 @@ bool run_recall(struct run *run);
 /* Saves the state, if it has changed. Returns whether the next run will find it. */
 bool run_remember(struct run *run);
 
+/* Drains, undrains or asks for a reboot as the findings call for, and adds the `slurm` finding. */
 void run_act(struct run *run);
 
 /* Remembers, and tells syslog, the webhook and the metrics. */
 void run_tell(struct run *run);
 
-/* The same for a witness, which has not run the checks and so tells only syslog. */
+/* The same as UnkillableStepProgram, which has not run the checks and so tells only syslog. */
 void run_testify(struct run *run);
 
 #endif

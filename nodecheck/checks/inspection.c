@@ -1,4 +1,4 @@
-#include "nodecheck/checks/check.h"
+#include "nodecheck/checks/inspection.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
