@@ -63,9 +63,9 @@ static enum exit_code refuse(const char *mistake)
 static enum exit_code start_usage(struct options *options, const char *days, int count,
                                   char **paths)
 {
-    if (count != 1 || options->path || options->config || options->dry_run)
+    if (count != 1 || options->log || options->config || options->dry_run)
         return refuse("usage takes one PATH, and only --older-than and --json");
-    options->path = paths[0];
+    options->folder = paths[0];
     options->older_than_days = OLDER_THAN_DAYS;
     if (days && (units_parse_integer(days, &options->older_than_days, NULL) < 0 ||
                  options->older_than_days < 0 || options->older_than_days > OLDER_THAN_DAYS_MOST))
@@ -81,7 +81,7 @@ static enum exit_code start(struct options *options, const char *days, int count
         return refuse("the only command is usage; a settings file follows --config");
     if (days)
         return refuse("--older-than goes with usage");
-    return options->path ? command_scan_log(options) : command_health(options);
+    return options->log ? command_scan_log(options) : command_health(options);
 }
 
 int main(int argc, char **argv)
@@ -101,7 +101,7 @@ int main(int argc, char **argv)
             options.json = true;
             break;
         case 's':
-            options.path = optarg;
+            options.log = optarg;
             break;
         case 'o':
             days = optarg;

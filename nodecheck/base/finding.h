@@ -9,10 +9,17 @@
 #include "common/problem.h"
 
 #define CHECK_NAME_MAX 24
+#define VERDICT_NAME_MAX 16
 #define CAUSE_MAX 160
 #define MESSAGE_MAX 640
 #define STACK_MAX 1024
 #define FINDINGS_MAX 256
+
+/* Findings that belong to no check are about the node in Slurm, or about nodecheck itself. */
+#define ABOUT_SLURM "slurm"
+#define ABOUT_NODECHECK "nodecheck"
+
+#define CAUSE_CANNOT_TELL "cannot tell"
 
 /* The later outranks the earlier. */
 enum verdict {

@@ -155,7 +155,7 @@ static void judge_space(const struct disk *disk, const struct answer *answer)
 {
     const struct disk_rule *rule = disk->target->rule;
     const int64_t free_bytes =
-        answer->space.free < 0x1p62 ? (int64_t)answer->space.free : INT64_MAX;
+        answer->space.free < (double)INT64_MAX ? (int64_t)answer->space.free : INT64_MAX;
     char space[64];
     char inodes[64];
 
@@ -217,7 +217,7 @@ static void judge(struct inspection *inspection, const void *started)
     const char *check = check_name(CHECK_DISK);
 
     if (!plan) {
-        findings_add(findings, check, VERDICT_UNKNOWN, "cannot tell",
+        findings_add(findings, check, VERDICT_UNKNOWN, CAUSE_CANNOT_TELL,
                      "cannot read the mount table");
         return;
     }

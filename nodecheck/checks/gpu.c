@@ -22,7 +22,7 @@ static void report_silence(struct findings *findings, const struct worker *worke
 
     /* A probe that never got as far as the driver says nothing about it. */
     if (survey && !survey->has_driver)
-        findings_add(findings, check_name(CHECK_GPU), VERDICT_UNKNOWN, "cannot tell", "%s",
+        findings_add(findings, check_name(CHECK_GPU), VERDICT_UNKNOWN, CAUSE_CANNOT_TELL, "%s",
                      worker->problem.text);
     else
         findings_add(findings, check_name(CHECK_GPU), VERDICT_DRAIN,

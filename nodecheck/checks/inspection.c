@@ -42,7 +42,7 @@ const struct census *inspection_census(struct inspection *inspection, enum check
     if (worker->state == WORKER_DONE)
         return census;
     if (worker->state == WORKER_SILENT && census)
-        findings_add(inspection->findings, check_name(check), VERDICT_UNKNOWN, "cannot tell",
+        findings_add(inspection->findings, check_name(check), VERDICT_UNKNOWN, CAUSE_CANNOT_TELL,
                      "%s; it had reached pid %" PRId64, worker->problem.text, census->reading);
     else
         inspection_give_up(inspection, check, worker);
@@ -52,7 +52,7 @@ const struct census *inspection_census(struct inspection *inspection, enum check
 void inspection_give_up(struct inspection *inspection, enum check_id check,
                         const struct worker *worker)
 {
-    findings_add(inspection->findings, check_name(check), VERDICT_UNKNOWN, "cannot tell", "%s",
+    findings_add(inspection->findings, check_name(check), VERDICT_UNKNOWN, CAUSE_CANNOT_TELL, "%s",
                  worker->problem.text);
 }
 
@@ -90,7 +90,7 @@ static void add_names(struct inspection *inspection, const struct task *task,
     crew_wait(&crew, inspection->lookups_left_ms);
     inspection->lookups_left_ms -= clock_now() - started;
     if (worker->state != WORKER_DONE) {
-        findings_add(inspection->findings, "nodecheck", VERDICT_WARN, "no names", "%s",
+        findings_add(inspection->findings, ABOUT_NODECHECK, VERDICT_WARN, "no names", "%s",
                      worker->problem.text)
             ->momentary = true;
         inspection->lookups_left_ms = 0;

@@ -24,21 +24,21 @@ static bool is_ignored(const char *list, const char *name)
     return false;
 }
 
-/* Since the last sighting, or else over its whole life. `overdue` keeps the answer. */
+/* Finds out whether it is busy: since the last sighting, or else over its whole life. */
 static void measure(const struct inspection *inspection, const struct task *task,
                     struct sighting *sighting)
 {
     const struct sighting *before = sightings_find(&inspection->state->outsiders, task);
     const int64_t stretch_ms = before ? inspection->now_ms - before->since_ms : task->age_ms;
     const int64_t cpu_ms = task->progress - (before ? before->progress : 0);
-    const double least_share = before && before->overdue ? STILL_BUSY_SHARE : BUSY_SHARE;
+    const double least_share = before && before->busy ? STILL_BUSY_SHARE : BUSY_SHARE;
 
     if (before && stretch_ms < STRETCH_LEAST_MS)
         *sighting = *before;
     else
-        sighting->overdue = (double)cpu_ms >= least_share * (double)stretch_ms;
+        sighting->busy = (double)cpu_ms >= least_share * (double)stretch_ms;
     /* On a crowded node, even the busiest process gets only a small share. */
-    sighting->overdue |= task->running;
+    sighting->busy |= task->running;
 }
 
 static void report(struct inspection *inspection, const struct task *task, bool on_gpu)
@@ -73,7 +73,7 @@ static void judge(struct inspection *inspection, const void *started)
         measure(inspection, task, sighting);
 
         bool on_gpu = task->holds_gpu && task->age_ms >= config->stray.gpu_ms;
-        bool is_hot = sighting->overdue && task->progress >= config->stray.cpu_ms;
+        bool is_hot = sighting->busy && task->progress >= config->stray.cpu_ms;
 
         if ((on_gpu || is_hot) && !is_ignored(config->stray.ignore, task->name) &&
             count++ < CULPRITS_MOST)

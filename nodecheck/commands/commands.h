@@ -9,7 +9,8 @@
 
 struct options {
     const char *config; /* NULL for the usual place */
-    const char *path;   /* of the log to scan or the folder to measure */
+    const char *log;    /* for --scan-log */
+    const char *folder; /* for usage */
     int64_t older_than_days;
     bool dry_run;
     bool json;

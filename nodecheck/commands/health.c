@@ -58,7 +58,7 @@ static enum exit_code give_up(const struct worker *worker, const struct options 
     static struct report report;
     const struct outcome *outcome = worker->result;
 
-    findings_add(&report.findings, "nodecheck", VERDICT_UNKNOWN, "cannot tell", "%s%s",
+    findings_add(&report.findings, ABOUT_NODECHECK, VERDICT_UNKNOWN, CAUSE_CANNOT_TELL, "%s%s",
                  worker->problem.text,
                  outcome && !outcome->has_settings ? "; it was reading the settings file" : "");
     return report_print(&report, options->json);

@@ -51,12 +51,12 @@ enum exit_code command_scan_log(const struct options *options)
     if (options->config && read_overrides(options->config, &overrides) < 0)
         return EXIT_USAGE;
 
-    int fd = strcmp(options->path, "-") == 0 ? STDIN_FILENO : open(options->path, O_RDONLY);
+    int fd = strcmp(options->log, "-") == 0 ? STDIN_FILENO : open(options->log, O_RDONLY);
 
     reading.events.overrides = &overrides;
     if (fd < 0) {
-        problem_set_errno(&problem, "cannot read %s", options->path);
-    } else if (log_source_read(fd, options->path, &reading, &problem) == 0) {
+        problem_set_errno(&problem, "cannot read %s", options->log);
+    } else if (log_source_read(fd, options->log, &reading, &problem) == 0) {
         judge(&reading, &report.findings);
         return report_print(&report, options->json);
     }

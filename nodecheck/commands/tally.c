@@ -10,13 +10,13 @@
 
 #define BLOCK_BYTES 512
 
-/* A folder that is being walked. Its idle entries only count if it turns out not to be idle. */
+/* A folder that is being walked. Its untouched entries are listed only if something else is not. */
 struct folder {
     struct folder *parent;
     int64_t bytes;
     time_t touched;
-    struct tally_idle idle[TALLY_IDLE_MAX];
-    size_t idle_count;
+    struct tally_untouched untouched[TALLY_UNTOUCHED_MAX];
+    size_t untouched_count;
 };
 
 struct walk {
@@ -41,7 +41,8 @@ static int larger_owner_first(const void *a, const void *b)
     return (first->bytes < second->bytes) - (first->bytes > second->bytes);
 }
 
-static bool is_counted(struct walk *walk, const struct stat *status)
+/* Whether a file was met before under another name. If not, remembers it. */
+static bool was_met(struct walk *walk, const struct stat *status)
 {
     if (status->st_nlink < 2)
         return false;
@@ -75,7 +76,7 @@ static struct tally_owner *find_owner(struct tally *tally, uid_t uid)
     return &owners[tally->owner_count++];
 }
 
-static void charge(struct walk *walk, const struct stat *status, bool is_idle)
+static void charge(struct walk *walk, const struct stat *status, bool is_untouched)
 {
     struct tally_owner *owner = find_owner(walk->tally, status->st_uid);
 
@@ -85,19 +86,19 @@ static void charge(struct walk *walk, const struct stat *status, bool is_idle)
     }
     owner->bytes += status->st_blocks * BLOCK_BYTES;
     owner->files += !S_ISDIR(status->st_mode);
-    owner->idle_bytes += is_idle ? status->st_blocks * BLOCK_BYTES : 0;
+    owner->untouched_bytes += is_untouched ? status->st_blocks * BLOCK_BYTES : 0;
 }
 
 /* Keeps the largest, in order. Takes over the entry's path. */
-static void rank(struct tally_idle *list, size_t *count, struct tally_idle entry)
+static void rank(struct tally_untouched *list, size_t *count, struct tally_untouched entry)
 {
     size_t place = *count;
 
-    if (place == TALLY_IDLE_MAX && entry.bytes <= list[place - 1].bytes) {
+    if (place == TALLY_UNTOUCHED_MAX && entry.bytes <= list[place - 1].bytes) {
         free(entry.path);
         return;
     }
-    if (place == TALLY_IDLE_MAX)
+    if (place == TALLY_UNTOUCHED_MAX)
         free(list[--place].path);
     else
         (*count)++;
@@ -116,11 +117,11 @@ static void add_to_folder(struct walk *walk, const FTSENT *entry, int64_t bytes,
     if (touched >= walk->cutoff || bytes == 0)
         return;
 
-    const struct tally_idle idle = {strdup(entry->fts_path), entry->fts_statp->st_uid, bytes,
-                                    touched};
+    const struct tally_untouched untouched = {strdup(entry->fts_path), entry->fts_statp->st_uid,
+                                              bytes, touched};
 
-    if (idle.path)
-        rank(folder->idle, &folder->idle_count, idle);
+    if (untouched.path)
+        rank(folder->untouched, &folder->untouched_count, untouched);
     else
         walk->out_of_memory = true;
 }
@@ -130,7 +131,7 @@ static void visit_file(struct walk *walk, const FTSENT *entry)
     const struct stat *status = entry->fts_statp;
     const time_t touched =
         status->st_atime > status->st_mtime ? status->st_atime : status->st_mtime;
-    const bool counts = !is_counted(walk, status);
+    const bool counts = !was_met(walk, status);
 
     if (counts)
         charge(walk, status, touched < walk->cutoff);
@@ -153,16 +154,17 @@ static void enter_folder(struct walk *walk, const struct stat *status)
     charge(walk, status, status->st_mtime < walk->cutoff);
 }
 
-static void pass_on_idle(struct walk *walk, struct folder *folder, bool are_listed)
+static void pass_on_untouched(struct walk *walk, struct folder *folder, bool are_listed)
 {
-    for (size_t i = 0; i < folder->idle_count; i++) {
+    for (size_t i = 0; i < folder->untouched_count; i++) {
         if (are_listed)
-            rank(walk->tally->idle, &walk->tally->idle_count, folder->idle[i]);
+            rank(walk->tally->untouched, &walk->tally->untouched_count, folder->untouched[i]);
         else
-            free(folder->idle[i].path);
+            free(folder->untouched[i].path);
     }
 }
 
+/* Without an entry, as when the walk is abandoned, nothing is added to the parent. */
 static void leave_folder(struct walk *walk, const FTSENT *entry)
 {
     struct folder *folder = walk->folder;
@@ -170,7 +172,7 @@ static void leave_folder(struct walk *walk, const FTSENT *entry)
     if (!folder->parent)
         return;
     walk->folder = folder->parent;
-    pass_on_idle(walk, folder, folder->touched >= walk->cutoff);
+    pass_on_untouched(walk, folder, folder->touched >= walk->cutoff);
     if (entry)
         add_to_folder(walk, entry, folder->bytes, folder->touched);
     free(folder);
@@ -184,7 +186,7 @@ static void visit_unreadable(struct walk *walk, const FTSENT *entry)
         leave_folder(walk, entry);
 }
 
-/* What is unreadable or on another filesystem may be in use, so no folder around it is idle. */
+/* What is unreadable or on another filesystem may be in use, so it counts as a touch. */
 static void visit(struct walk *walk, FTSENT *entry)
 {
     const int kind = entry->fts_info;
@@ -219,7 +221,7 @@ static int walk_tree(struct walk *walk, const char *path)
 
     while (walk->folder->parent)
         leave_folder(walk, NULL);
-    pass_on_idle(walk, &outside, true);
+    pass_on_untouched(walk, &outside, true);
     walk->folder = NULL;
     fts_close(tree);
     tdestroy(walk->linked_inodes, free);
@@ -250,8 +252,8 @@ void tally_destroy(struct tally *tally)
 {
     if (!tally)
         return;
-    for (size_t i = 0; i < tally->idle_count; i++)
-        free(tally->idle[i].path);
+    for (size_t i = 0; i < tally->untouched_count; i++)
+        free(tally->untouched[i].path);
     free(tally->owners);
     free(tally);
 }

@@ -9,17 +9,17 @@
 
 #include "common/problem.h"
 
-#define TALLY_IDLE_MAX 20
+#define TALLY_UNTOUCHED_MAX 20
 
 struct tally_owner {
     uid_t uid;
     int64_t bytes; /* on disk; a file with several names counts once */
     int64_t files;
-    int64_t idle_bytes;
+    int64_t untouched_bytes;
 };
 
 /* A file, or a folder in which nothing was touched, inside a folder in which something was. */
-struct tally_idle {
+struct tally_untouched {
     char *path;
     uid_t uid;
     int64_t bytes;
@@ -29,12 +29,15 @@ struct tally_idle {
 struct tally {
     struct tally_owner *owners; /* the largest first */
     size_t owner_count;
-    struct tally_idle idle[TALLY_IDLE_MAX]; /* the largest first */
-    size_t idle_count;
+    struct tally_untouched untouched[TALLY_UNTOUCHED_MAX]; /* the largest first */
+    size_t untouched_count;
     int64_t unreadable;
 };
 
-/* Follows no link below `path`, and stays on its filesystem. Idle is not touched since `cutoff`. */
+/*
+ * Follows no link below `path`, and stays on its filesystem. Untouched is what was neither read nor
+ * changed since `cutoff`.
+ */
 struct tally *tally_create(const char *path, time_t cutoff, struct problem *problem);
 void tally_destroy(struct tally *tally);
 

@@ -43,18 +43,21 @@ static void add_table(const struct tally *tally, const struct options *options, 
 
         text_printf(table, "%-16s %9s %11" PRId64 " %10s\n", user_label(owner->uid).text,
                     units_size_label(owner->bytes).text, owner->files,
-                    units_size_label(owner->idle_bytes).text);
+                    units_size_label(owner->untouched_bytes).text);
     }
-    text_printf(table, "\n%s read or changed for %" PRId64 " days%s\n",
-                tally->idle_count ? "The largest of what was not"
-                                  : "Nothing has gone without being",
-                options->older_than_days, tally->idle_count ? ":" : ".");
-    for (size_t i = 0; i < tally->idle_count; i++) {
-        const struct tally_idle *idle = &tally->idle[i];
+    if (tally->untouched_count == 0)
+        text_printf(table,
+                    "\nNothing has gone without being read or changed for %" PRId64 " days.\n",
+                    options->older_than_days);
+    else
+        text_printf(table, "\nThe largest of what was not read or changed for %" PRId64 " days:\n",
+                    options->older_than_days);
+    for (size_t i = 0; i < tally->untouched_count; i++) {
+        const struct tally_untouched *untouched = &tally->untouched[i];
 
-        text_printf(table, "%-16s %9s  %s  ", user_label(idle->uid).text,
-                    units_size_label(idle->bytes).text, date_label(idle->touched).text);
-        text_add_printable(table, idle->path, strlen(idle->path), SIZE_MAX);
+        text_printf(table, "%-16s %9s  %s  ", user_label(untouched->uid).text,
+                    units_size_label(untouched->bytes).text, date_label(untouched->touched).text);
+        text_add_printable(table, untouched->path, strlen(untouched->path), SIZE_MAX);
         text_add(table, "\n");
     }
 }
@@ -69,7 +72,7 @@ static void start_entry(struct text *json, size_t index, uid_t uid, int64_t byte
 static void add_json(const struct tally *tally, const struct options *options, struct text *json)
 {
     text_add(json, "{\"path\": ");
-    text_add_json(json, options->path);
+    text_add_json(json, options->folder);
     text_printf(json,
                 ", \"older_than_days\": %" PRId64 ", \"unreadable\": %" PRId64 ", \"owners\": [",
                 options->older_than_days, tally->unreadable);
@@ -78,15 +81,16 @@ static void add_json(const struct tally *tally, const struct options *options, s
 
         start_entry(json, i, owner->uid, owner->bytes);
         text_printf(json, ", \"files\": %" PRId64 ", \"untouched_bytes\": %" PRId64 "}",
-                    owner->files, owner->idle_bytes);
+                    owner->files, owner->untouched_bytes);
     }
     text_add(json, "], \"untouched\": [");
-    for (size_t i = 0; i < tally->idle_count; i++) {
-        const struct tally_idle *idle = &tally->idle[i];
+    for (size_t i = 0; i < tally->untouched_count; i++) {
+        const struct tally_untouched *untouched = &tally->untouched[i];
 
-        start_entry(json, i, idle->uid, idle->bytes);
-        text_printf(json, ", \"last_touched\": \"%s\", \"path\": ", date_label(idle->touched).text);
-        text_add_json(json, idle->path);
+        start_entry(json, i, untouched->uid, untouched->bytes);
+        text_printf(json,
+                    ", \"last_touched\": \"%s\", \"path\": ", date_label(untouched->touched).text);
+        text_add_json(json, untouched->path);
         text_add(json, "}");
     }
     text_add(json, "]}\n");
@@ -97,7 +101,7 @@ enum exit_code command_usage(const struct options *options)
     struct problem problem;
     struct text text = {0};
     struct tally *tally =
-        tally_create(options->path, time(NULL) - options->older_than_days * DAY, &problem);
+        tally_create(options->folder, time(NULL) - options->older_than_days * DAY, &problem);
 
     if (!tally) {
         fprintf(stderr, "nodecheck: %s\n", problem.text);

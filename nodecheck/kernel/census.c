@@ -24,8 +24,8 @@ struct pass {
 struct process {
     bool gpu_is_known;
     bool holds_gpu;
-    size_t counts[PLACE_ELSEWHERE + 1];
-    struct task threads[PLACE_ELSEWHERE + 1][THREADS_PER_PROCESS_MOST];
+    size_t counts[PLACE_COUNT];
+    struct task threads[PLACE_COUNT][THREADS_PER_PROCESS_MOST];
 };
 
 bool task_blames_gpu(const struct task *task)
@@ -132,7 +132,7 @@ static void keep_blocked(struct pass *pass, struct task *task)
 
 static void keep_process(struct pass *pass, struct process *process)
 {
-    for (size_t place = COUNT_OF(process->counts); place-- > 0;) {
+    for (size_t place = PLACE_COUNT; place-- > 0;) {
         for (size_t i = 0; i < process->counts[place]; i++) {
             excuse_by_sibling(pass, process, &process->threads[place][i]);
             keep_blocked(pass, &process->threads[place][i]);

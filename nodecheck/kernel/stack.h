@@ -14,6 +14,7 @@ enum stack_place {
     PLACE_UNKNOWN,
     PLACE_DRIVER,
     PLACE_ELSEWHERE, /* on a filesystem, or on something else that a user controls */
+    PLACE_COUNT,
 };
 
 /* Starts as {0}. */

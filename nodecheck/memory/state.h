@@ -18,10 +18,13 @@
 struct sighting {
     int64_t tid;
     int64_t started_ms;
-    int64_t progress;
-    int64_t since_ms;
+    int64_t progress; /* as in struct task */
+    int64_t since_ms; /* when it was first seen with that progress */
     bool dying;
-    bool overdue;
+    union {
+        bool overdue; /* a blocked task has been so for too long */
+        bool busy;    /* an outsider has lately used much of a core */
+    };
 };
 
 struct sightings {
@@ -45,7 +48,7 @@ struct holds {
 /* A finding that the admins have been told of. */
 struct told {
     char check[CHECK_NAME_MAX];
-    char verdict[CHECK_NAME_MAX];
+    char verdict[VERDICT_NAME_MAX];
     char cause[CAUSE_MAX];
     bool momentary;
 };
@@ -68,10 +71,10 @@ struct moments {
 struct incident {
     bool open;           /* the node has not been in service since */
     int64_t reason_time; /* of Slurm's drain, as the controller dates it */
-    int64_t evidence_ms;
+    int64_t evidence_ms; /* when the next two were recorded */
     char where[MESSAGE_MAX];
     struct culprit culprit;
-    struct moments history;
+    struct moments history; /* of such drains, the latest first */
 };
 
 struct state {

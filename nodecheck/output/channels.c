@@ -124,7 +124,7 @@ static int write_metrics(const void *input, void *result, struct problem *proble
     for (enum check_id check = 0; check < CHECK_COUNT; check++)
         if (gauges->config->modes[check] != MODE_OFF)
             add_verdicts(&page, findings, check_name(check));
-    add_verdicts(&page, findings, "slurm");
+    add_verdicts(&page, findings, ABOUT_SLURM);
     if (gauges->drained >= 0)
         add_gauge(&page, "nodecheck_drained", "1 while the node's drain is nodecheck's to lift.",
                   gauges->drained);

@@ -39,7 +39,7 @@ static void describe_standing(struct run *run)
     char outlook[REASON_MAX + 64] = "";
 
     if (run->inspection.standing == STANDING_IN_SERVICE) {
-        findings_add(findings, "slurm", VERDICT_OK, "", "%s is in service", run->report->node);
+        findings_add(findings, ABOUT_SLURM, VERDICT_OK, "", "%s is in service", run->report->node);
         return;
     }
     if (reason_is_kill_task(&node->reason) && *run->state.foreign.text)
@@ -52,7 +52,7 @@ static void describe_standing(struct run *run)
     else if (run->state.clean_runs > 0)
         FIELD_SET(outlook, "; clean runs: %" PRId64 " of %" PRId64, run->state.clean_runs,
                   run->config->clean_runs);
-    findings_add(findings, "slurm", VERDICT_OK, "", "%s is %s, with the reason \"%s\"%s",
+    findings_add(findings, ABOUT_SLURM, VERDICT_OK, "", "%s is %s, with the reason \"%s\"%s",
                  run->report->node, node->drained ? "drained" : "out of service", node->reason.text,
                  outlook);
 }
@@ -67,7 +67,7 @@ static void describe_action(struct run *run, enum action action)
     else if (action == ACTION_UNDRAIN && run->inspection.node.down)
         FIELD_SET(more, ", but Slurm keeps it down until an admin resumes it");
     run->report->action = action;
-    findings_add(&run->report->findings, "slurm", VERDICT_OK, "", "%s%s %s%s",
+    findings_add(&run->report->findings, ABOUT_SLURM, VERDICT_OK, "", "%s%s %s%s",
                  is_dry ? "would " : "", is_dry ? WORDS[action].to_do : WORDS[action].done,
                  run->report->node, more);
 }
@@ -81,7 +81,7 @@ static bool carry_out(struct run *run, enum action action)
         run->state.asked = run->report->reason;
     run_wait(run, ACT_MS, ACTED_BY_MS);
     if (worker->state != WORKER_DONE) {
-        findings_add(&run->report->findings, "slurm", VERDICT_UNKNOWN, "cannot change the node",
+        findings_add(&run->report->findings, ABOUT_SLURM, VERDICT_UNKNOWN, "cannot change the node",
                      "could not %s %s: %s", WORDS[action].to_do, run->report->node,
                      worker->problem.text);
         return false;

@@ -46,7 +46,7 @@ static void open_store(struct run *run)
         run_warn(run, "no state", worker->problem.text);
     } else if (visit->is_forbidden) {
         run->report->dry_run = true;
-        findings_add(&run->report->findings, "nodecheck", VERDICT_OK, "",
+        findings_add(&run->report->findings, ABOUT_NODECHECK, VERDICT_OK, "",
                      "this user cannot write to %s, so this is a dry run with no memory of others",
                      run->config->state_dir);
     }
@@ -114,7 +114,7 @@ bool run_recall(struct run *run)
                              run_time_left(run, RECALLED_BY_MS, RECALLED_BY_MS));
 
         if (lock == LOCK_TAKEN) {
-            findings_add(&run->report->findings, "nodecheck", VERDICT_UNKNOWN, "busy",
+            findings_add(&run->report->findings, ABOUT_NODECHECK, VERDICT_UNKNOWN, "busy",
                          "another run has not finished, so this one does nothing");
             return false;
         }

@@ -35,7 +35,8 @@ void run_wait(struct run *run, int64_t most_ms, int64_t by_ms)
 
 struct finding *run_warn(struct run *run, const char *cause, const char *message)
 {
-    return findings_add(&run->report->findings, "nodecheck", VERDICT_WARN, cause, "%s", message);
+    return findings_add(&run->report->findings, ABOUT_NODECHECK, VERDICT_WARN, cause, "%s",
+                        message);
 }
 
 static int read_node(const void *controller, void *record, struct problem *problem)
@@ -51,11 +52,12 @@ static void note_node(struct run *run, const struct node_record *node)
 
     run->inspection.node = *node;
     run->inspection.standing = standing;
-    if (standing == STANDING_IN_SERVICE) {
+    if (standing == STANDING_IN_SERVICE)
         state_note_in_service(&run->state);
-    } else if (!node->drained || reason_is_kill_task(&node->reason)) {
+    /* Slurm's "Kill task failed" has replaced whatever reason there was, which must be kept. */
+    if (!node->drained || reason_is_kill_task(&node->reason))
         return;
-    } else if (standing == STANDING_FOREIGN) {
+    if (standing == STANDING_FOREIGN) {
         run->state.foreign = node->reason;
     } else {
         holds_recover(&run->state, &node->reason);
@@ -92,7 +94,7 @@ static void inspect(struct run *run)
         if (run->config->modes[check] != MODE_OFF)
             judge(run, check, started[check]);
     if (node->state != WORKER_DONE)
-        findings_add(&run->report->findings, "slurm", VERDICT_UNKNOWN, "cannot read the node",
+        findings_add(&run->report->findings, ABOUT_SLURM, VERDICT_UNKNOWN, "cannot read the node",
                      "the state of %s cannot be read, so it is left alone: %s", run->report->node,
                      node->problem.text);
 }
