@@ -5,8 +5,7 @@
 
 #include "common/ascii.h"
 #include "common/file.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "common/utf8.h"
 
 static int store_url(const char *url, size_t length, char *stored, struct problem *problem)
 {
@@ -66,8 +65,8 @@ static int parse_url_file(const struct text *content, char *url, struct problem 
 {
     const char *start = text_string(content);
     const char *end = start + content->length;
-    if (ascii_starts_with(start, BYTE_ORDER_MARK))
-        start += strlen(BYTE_ORDER_MARK);
+    if (ascii_starts_with(start, UTF8_BYTE_ORDER_MARK))
+        start += strlen(UTF8_BYTE_ORDER_MARK);
     start = ascii_skip_space(start);
     while (end > start && ascii_is_space(end[-1]))
         end--;

@@ -49,6 +49,20 @@ void text_add(struct text *text, const char *string)
     text_add_bytes(text, string, strlen(string));
 }
 
+void text_add_number(struct text *text, int64_t number)
+{
+    char digits[sizeof "-9223372036854775808"];
+    char *first = digits + sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--first = '-';
+    text_add_bytes(text, first, (size_t)(digits + sizeof digits - first));
+}
+
 void text_vprintf(struct text *text, const char *format, va_list arguments)
 {
     char small[256];
@@ -65,20 +79,6 @@ void text_vprintf(struct text *text, const char *format, va_list arguments)
         text->data[text->length] = '\0';
     }
     va_end(again);
-}
-
-void text_add_number(struct text *text, int64_t number)
-{
-    char digits[sizeof("-9223372036854775808")];
-    char *first = digits + sizeof(digits);
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-
-    do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (number < 0)
-        *--first = '-';
-    text_add_bytes(text, first, (size_t)(digits + sizeof(digits) - first));
 }
 
 void text_printf(struct text *text, const char *format, ...)

@@ -7,7 +7,12 @@
 #include "common/ascii.h"
 #include "common/text.h"
 
+#define TIB (1024 * GIB)
+
 #define SECOND_MS INT64_C(1000)
+#define MINUTE_MS (MINUTE * SECOND_MS)
+#define HOUR_MS (HOUR * SECOND_MS)
+#define DAY_MS (DAY * SECOND_MS)
 
 /* A place in the input. After a mistake the reading goes on, harmlessly: test the flags once. */
 struct scanner {
@@ -32,18 +37,18 @@ static const struct unit size_units[] = {
     {"k kb ki kib", KIB},
     {"m mb mi mib", MIB},
     {"g gb gi gib", GIB},
-    {"t tb ti tib", KIB *GIB},
-    {"p pb pi pib", MIB *GIB},
+    {"t tb ti tib", TIB},
+    {"p pb pi pib", 1024 * TIB},
     {NULL, 0},
 };
 
 static const struct unit time_units[] = {
     {"ms msec millisecond milliseconds", 1},
     {"s sec secs second seconds", SECOND_MS},
-    {"m min mins minute minutes", SECOND_MS *MINUTE},
-    {"h hr hrs hour hours", SECOND_MS *HOUR},
-    {"d day days", SECOND_MS *DAY},
-    {"w week weeks", SECOND_MS *DAY * 7},
+    {"m min mins minute minutes", MINUTE_MS},
+    {"h hr hrs hour hours", HOUR_MS},
+    {"d day days", DAY_MS},
+    {"w week weeks", 7 * DAY_MS},
     {NULL, 0},
 };
 
@@ -165,12 +170,12 @@ int units_parse_size(const char *string, int64_t *bytes, struct problem *problem
 /* Slurm's forms. Which units the fields have depends on their number and on the days. */
 static int64_t take_clock(struct scanner *scanner)
 {
-    static const int64_t worths[] = {HOUR * SECOND_MS, MINUTE * SECOND_MS, SECOND_MS};
+    static const int64_t worths[] = {HOUR_MS, MINUTE_MS, SECOND_MS};
     int64_t fields[COUNT_OF(worths)] = {take_digits(scanner, 1)};
     int64_t total = 0;
     bool has_days = take(scanner, '-');
     if (has_days) {
-        total = multiply_add(scanner, fields[0], DAY * SECOND_MS, 0);
+        total = multiply_add(scanner, fields[0], DAY_MS, 0);
         fields[0] = take_digits(scanner, 1);
     }
     size_t count = 1;

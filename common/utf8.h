@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define UTF8_INVALID UINT32_MAX
+#define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct utf8_character {
     uint32_t code; /* or UTF8_INVALID, for a byte that starts no well-formed character */

@@ -75,6 +75,13 @@ const char *field_find_last(const char *string, const char *part)
     return last;
 }
 
+const char *field_after(const char *string, const char *key)
+{
+    const char *found = strstr(string, key);
+
+    return found ? ascii_skip_space(found + strlen(key)) : "";
+}
+
 bool field_starts_with_any(const char *string, const char *const *prefixes)
 {
     for (; *prefixes; prefixes++)

@@ -28,6 +28,9 @@ bool field_number(const char **cursor, int64_t *value);
 /* Where the last `part` starts, or NULL. */
 const char *field_find_last(const char *string, const char *part);
 
+/* What follows the first `key` and the blanks after it, or "" if there is no such key. */
+const char *field_after(const char *string, const char *key);
+
 /* `prefixes` ends with NULL. */
 bool field_starts_with_any(const char *string, const char *const *prefixes);
 

@@ -25,6 +25,19 @@ struct culprit_label culprit_label(const struct culprit *culprit)
     return label;
 }
 
+bool culprit_next_frame(const char **stack, char frame[STACK_MAX])
+{
+    size_t length = strcspn(*stack, "\n");
+
+    if (!**stack)
+        return false;
+    field_set(frame, STACK_MAX, "%.*s", (int)length, *stack);
+    field_make_printable(frame, STACK_MAX);
+    *stack += length;
+    field_skip(stack, "\n");
+    return true;
+}
+
 static struct finding *make_room(struct findings *findings, enum verdict verdict)
 {
     if (findings->count < FINDINGS_MAX)

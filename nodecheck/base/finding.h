@@ -49,6 +49,9 @@ struct culprit_label {
 /* "python3" (pid 7710, user ana, job 42) */
 struct culprit_label culprit_label(const struct culprit *culprit);
 
+/* Steps through a culprit's stack, at which `*stack` starts. Each frame is made printable. */
+bool culprit_next_frame(const char **stack, char frame[STACK_MAX]);
+
 struct finding {
     char check[CHECK_NAME_MAX];
     enum verdict verdict;

@@ -312,8 +312,7 @@ bool log_events_mentions_xid(const char *text)
     return cursor && read_xid_header(&cursor, &gpu, NULL);
 }
 
-struct finding *log_event_report(const struct log_event *event, const char *check,
-                                 struct findings *findings)
+void log_event_report(const struct log_event *event, const char *check, struct findings *findings)
 {
     char repeats[32] = "";
 
@@ -325,5 +324,4 @@ struct finding *log_event_report(const struct log_event *event, const char *chec
 
     finding->culprit = event->culprit;
     finding->momentary = true;
-    return finding;
 }

@@ -63,7 +63,7 @@ void log_events_finish(struct log_events *events);
 /* Whether the text has a whole Xid message anywhere in it. */
 bool log_events_mentions_xid(const char *text);
 
-struct finding *log_event_report(const struct log_event *event, const char *check,
-                                 struct findings *findings);
+/* Adds the event as a finding of that check. */
+void log_event_report(const struct log_event *event, const char *check, struct findings *findings);
 
 #endif

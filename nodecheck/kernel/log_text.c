@@ -1,10 +1,10 @@
 #include "nodecheck/kernel/log_text.h"
 
 #include "common/ascii.h"
+#include "common/utf8.h"
 #include "nodecheck/base/field.h"
 #include "nodecheck/kernel/log_line.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 static void flush(struct log_text *text)
@@ -27,7 +27,7 @@ static bool continues_message(const struct log_text *text, const struct log_line
 static void read_line(struct log_text *text, const char *string)
 {
     if (text->lines++ == 0)
-        field_skip(&string, BYTE_ORDER_MARK);
+        field_skip(&string, UTF8_BYTE_ORDER_MARK);
 
     const struct log_line line = log_line_parse(string);
     const size_t indent = (size_t)(ascii_skip_space(string) - string);

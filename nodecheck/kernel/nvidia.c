@@ -8,7 +8,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "common/ascii.h"
 #include "common/file.h"
 #include "common/units.h"
 #include "nodecheck/base/field.h"
@@ -28,17 +27,10 @@ static bool has_cards(const char *proc_root)
     return found;
 }
 
-static const char *value_of(const char *information, const char *key)
-{
-    const char *line = strstr(information, key);
-
-    return line ? ascii_skip_space(line + strlen(key)) : "";
-}
-
 /* Slurm counts the compute instances of a split GPU. */
 static int64_t count_instances(const char *proc_root, const char *information)
 {
-    const char *value = value_of(information, "Device Minor:");
+    const char *value = field_after(information, "Device Minor:");
     char pattern[PATH_MAX];
     int64_t minor;
     glob_t instances = {0};
@@ -69,7 +61,7 @@ static int ask(const char *proc_root, struct nvidia_survey *survey, struct probl
     if (fd < 0)
         return 0;
     if (read(fd, information, sizeof information - 1) >= 0 &&
-        !field_starts_with(value_of(information, "GPU Excluded:"), "Yes"))
+        !field_starts_with(field_after(information, "GPU Excluded:"), "Yes"))
         survey->gpus += count_instances(proc_root, information);
     close(fd);
     return 0;

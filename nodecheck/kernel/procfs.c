@@ -88,17 +88,9 @@ bool procfs_stat(struct thread thread, struct thread_stat *stat)
     return procfs_parse_stat(content, stat);
 }
 
-/* `key` starts with a line end. The kernel escapes those in the name, which comes first. */
-static const char *value_of(const char *content, const char *key)
-{
-    const char *line = strstr(content, key);
-
-    return line ? ascii_skip_space(line + strlen(key)) : "";
-}
-
 static int64_t number_of(const char *content, const char *key)
 {
-    const char *value = value_of(content, key);
+    const char *value = field_after(content, key);
     int64_t number = 0;
 
     field_number(&value, &number);
@@ -107,15 +99,16 @@ static int64_t number_of(const char *content, const char *key)
 
 static bool has_sigkill(const char *content, const char *key)
 {
-    return strtoull(value_of(content, key), NULL, 16) & (1U << (SIGKILL - 1));
+    return strtoull(field_after(content, key), NULL, 16) & (1U << (SIGKILL - 1));
 }
 
+/* Each key starts with a line end. The kernel escapes those in the name, which comes first. */
 bool procfs_parse_status(const char *content, struct thread_status *status)
 {
     const char *name = content;
 
     *status = (struct thread_status){
-        .state = *value_of(content, "\nState:"),
+        .state = *field_after(content, "\nState:"),
         .uid = number_of(content, "\nUid:"),
         .killed = has_sigkill(content, "\nSigPnd:") || has_sigkill(content, "\nShdPnd:"),
         .switches = number_of(content, "\nvoluntary_ctxt_switches:") +

@@ -49,17 +49,13 @@ static bool is_in_doubt(const struct findings *findings, const struct told *told
 static void add_finding(const struct finding *finding, struct text *lines)
 {
     const char *separator = "  stack: ";
+    char frame[STACK_MAX];
 
     text_printf(lines, "%s [%s] %s\n", verdict_name(finding->verdict), finding->check,
                 finding->message);
-    for (const char *frame = finding->culprit.stack; *frame; separator = " < ") {
-        size_t length = strcspn(frame, "\n");
-
-        text_add(lines, separator);
-        text_add_printable(lines, frame, length, STACK_MAX);
-        frame += length;
-        field_skip(&frame, "\n");
-    }
+    for (const char *stack = finding->culprit.stack; culprit_next_frame(&stack, frame);
+         separator = " < ")
+        text_printf(lines, "%s%s", separator, frame);
     if (*finding->culprit.stack)
         text_add(lines, "\n");
 }

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "nodecheck/base/field.h"
-
 const char *action_name(enum action action)
 {
     static const char *const names[ACTION_COUNT] = {"none", "drain", "undrain", "reboot"};
@@ -12,25 +10,12 @@ const char *action_name(enum action action)
     return names[action];
 }
 
-static bool next_frame(const char **stack, char frame[STACK_MAX])
-{
-    size_t length = strcspn(*stack, "\n");
-
-    if (!**stack)
-        return false;
-    field_set(frame, STACK_MAX, "%.*s", (int)length, *stack);
-    field_make_printable(frame, STACK_MAX);
-    *stack += length;
-    field_skip(stack, "\n");
-    return true;
-}
-
 static void add_row(struct text *table, const char *check, const char *verdict, const char *details)
 {
     text_printf(table, "%-17s %-8s %s\n", check, verdict, details);
 }
 
-void report_table(const struct report *report, struct text *table)
+static void add_table(const struct report *report, struct text *table)
 {
     const struct findings *findings = &report->findings;
     char frame[STACK_MAX];
@@ -40,7 +25,7 @@ void report_table(const struct report *report, struct text *table)
         const struct finding *finding = &findings->items[i];
 
         add_row(table, finding->check, verdict_name(finding->verdict), finding->message);
-        for (const char *stack = finding->culprit.stack; next_frame(&stack, frame);)
+        for (const char *stack = finding->culprit.stack; culprit_next_frame(&stack, frame);)
             text_printf(table, "%28s %s\n", "", frame);
     }
     text_printf(table, "\nVerdict: %s%s\n", verdict_name(findings_verdict(findings, NULL)),
@@ -67,7 +52,7 @@ static void add_culprit(struct text *json, const struct culprit *culprit)
     add_member(json, "user", culprit->user);
     if (culprit->job)
         text_printf(json, ", \"job\": %" PRId64, culprit->job);
-    for (const char *stack = culprit->stack; next_frame(&stack, frame); separator = ", ") {
+    for (const char *stack = culprit->stack; culprit_next_frame(&stack, frame); separator = ", ") {
         text_add(json, separator);
         text_add_json(json, frame);
     }
@@ -86,7 +71,7 @@ static void add_finding(struct text *json, const struct finding *finding)
     text_add(json, "}");
 }
 
-void report_json(const struct report *report, struct text *json)
+static void add_json(const struct report *report, struct text *json)
 {
     const struct findings *findings = &report->findings;
 
@@ -124,6 +109,6 @@ enum exit_code report_print(const struct report *report, bool as_json)
     };
     struct text text = {0};
 
-    (as_json ? report_json : report_table)(report, &text);
+    (as_json ? add_json : add_table)(report, &text);
     return report_print_text(&text, codes[findings_verdict(&report->findings, NULL)]);
 }

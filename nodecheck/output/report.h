@@ -26,9 +26,6 @@ struct report {
 
 const char *action_name(enum action action);
 
-void report_table(const struct report *report, struct text *table);
-void report_json(const struct report *report, struct text *json);
-
 /* Prints to stdout, and returns the exit code. */
 enum exit_code report_print(const struct report *report, bool as_json);
 
