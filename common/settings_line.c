@@ -153,6 +153,9 @@ static int parse_header(char *string, struct settings_line *line, struct problem
     if (!says_nothing(end + 1))
         return problem_set(problem, "text follows the section header; give it a line of its own");
     *end = '\0';
+    /* Problems quote a header, and a webhook's URL is a secret. */
+    if (strstr(string, "://"))
+        return problem_set(problem, "a URL does not belong in a section header");
 
     char *kind = trim(string + 1);
     if (*kind == '\0')

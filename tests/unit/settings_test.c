@@ -80,6 +80,8 @@ static void a_mistake_gets_its_line_and_cause_but_is_not_quoted(void **state)
         {"[a]\nmax = 1\n[b\nmax = 2", ":3: the section header lacks"},
         {"[a] url = s3cret", ":1: text follows the section header"},
         {"[a]\nhttps://h/s3cret", ":2: expected \"key = value\""},
+        {"[https://h/s3cret]", ":1: a URL does not belong"},
+        {"[a https://h/s3cret]", ":1: a URL does not belong"},
         {"[a]\ns3cret?token=1", ":2: expected \"key = value\""},
         {"[a]\nurl = \"s3cret", ":2: a quote is opened"},
         {"[a]\nusers = \"a\", \"b\"", ":2: text follows the closing quote"},
