@@ -58,7 +58,11 @@ an admin's undrain.
 
 # FILES
 
-_/etc/slurm/nodecheck.conf_, _/run/nodecheck/_
+_/etc/slurm/nodecheck.conf_
+	The settings, which may be left out.
+
+_/run/nodecheck/_
+	What a run leaves for the next, unsent notices, and the metrics.
 
 # SEE ALSO
 

@@ -81,7 +81,8 @@ mode, and *shared*.
 	clears.
 
 *inodes_warn*, *inodes_drain*
-	The same for inodes (90%, 5000 free). They follow the percentages above.
+	The same for inodes (90%, 5000 free). By default they follow *warn* and
+	*drain*, where those are percentages.
 
 *mounted* = no, *writable* = yes
 	Whether the path must be a mount point, and must not be read-only.
@@ -95,7 +96,8 @@ mode, and *shared*.
 ## [notify]
 
 *url* or *url_file*, *format* = slack or json, *ca_file*
-	A webhook that hears of changes.
+	A webhook that hears of changes. *url_file* keeps the URL where only root
+	reads it. Posts that fail are logged to syslog, and retried by later runs.
 
 # SEE ALSO
 
