@@ -226,9 +226,9 @@ END
     configure "$NOTIFY"
     echo 400 >"$WEBHOOK/answer"
     fake_gpus 1
-    lines=$(logged)
-    assert_contains "$lines" 'nodecheck: the webhook answered HTTP 400; check the format'
-    refute_contains "$lines" "$(<"$WEBHOOK/url")"
+    heard=$(logged)
+    assert_contains "$heard" 'nodecheck: the webhook answered HTTP 400; check the format'
+    refute_contains "$heard" "$(<"$WEBHOOK/url")"
     is_given_up() { assert_contains "$(logged)" 'a notification was dropped'; }
     eventually -t 60 is_given_up
     assert_equal "$(logged)" ''
