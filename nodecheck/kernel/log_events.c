@@ -312,7 +312,8 @@ bool log_events_mentions_xid(const char *text)
     return cursor && read_xid_header(&cursor, &gpu, NULL);
 }
 
-void log_event_report(const struct log_event *event, const char *check, struct findings *findings)
+struct finding *log_event_report(const struct log_event *event, const char *check,
+                                 struct findings *findings)
 {
     char repeats[32] = "";
 
@@ -324,4 +325,5 @@ void log_event_report(const struct log_event *event, const char *check, struct f
 
     finding->culprit = event->culprit;
     finding->momentary = true;
+    return finding;
 }

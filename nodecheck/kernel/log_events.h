@@ -64,6 +64,7 @@ void log_events_finish(struct log_events *events);
 bool log_events_mentions_xid(const char *text);
 
 /* Adds the event as a finding of that check. */
-void log_event_report(const struct log_event *event, const char *check, struct findings *findings);
+struct finding *log_event_report(const struct log_event *event, const char *check,
+                                 struct findings *findings);
 
 #endif
