@@ -15,7 +15,7 @@ static void use(struct state *state)
 
     findings.count = 0;
     holds_recover(state, &state->reason);
-    holds_report(state, CHECK_KERNEL_LOG, &findings);
+    holds_report(state, CHECK_KERNEL_LOG, MODE_ENFORCE, &findings);
     state->asked = reason_from_findings(&findings);
     state_note_drained(state, &state->asked);
     news_add_changes(&findings, &state->told, &text);
