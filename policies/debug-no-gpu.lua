@@ -51,9 +51,10 @@ return {
     if gpus == 0 then return end
     local mark, unmark = debug_mark(job, ctx)
     if not mark or ctx.excused() then return end
+    local remedy = job.gpus_asked > 0 and ctx.text("drop its GPU options")
+      or ctx.text("drop --exclusive, and use a partition that shares its nodes")
     ctx.reject("This is a debug run ({mark}), and it would get {gpus} of the lab's GPUs.",
-      job.gpus_asked > 0 and "drop its GPU options; or, if it is a real run, {unmark}"
-        or "drop --exclusive, which takes a node's GPUs too; or, if it is a real run, {unmark}",
-      { mark = mark, unmark = unmark, gpus = gpus, degree = gpus })
+      "{remedy}; or, if it is a real run, {unmark}",
+      { mark = mark, gpus = gpus, remedy = remedy, unmark = unmark, degree = gpus })
   end,
 }

@@ -45,15 +45,44 @@ start() {
     assert_contains "$output" 'Requested time limit is invalid'
 }
 
-@test "gpu-limit refuses each way of asking for too many, and its fix is accepted" {
-    assert_refused 'Fix: use --nodes=1 --gres=gpu:2' "${LIMITS[@]}" --gres=gpu:3
-    assert_silent "${LIMITS[@]}" --gres=gpu:3 --nodes=1 --gres=gpu:2
-    assert_refused 'Fix: use --ntasks=2' "${LIMITS[@]}" -n3 --gpus-per-task=1
-    assert_silent "${LIMITS[@]}" -n3 --gpus-per-task=1 --ntasks=2
+@test "gpu-limit refuses each way of asking for too many" {
     assert_refused 'asks for 3 GPUs' "${LIMITS[@]}" -n6 --ntasks-per-gpu=2
     assert_refused '3 GPUs (1 on each of 3 nodes)' "${LIMITS[@]}" -n3 -c20 --gres=gpu:1
     assert_refused 'a whole node comes with all its GPUs' "${LIMITS[@]}" -p whole -w big1
     assert_refused '4 GPUs (over all its components)' "${LIMITS[@]}" --gpus=2 : "${LIMITS[@]}" --gpus=2
+}
+
+@test "the options in a refusal's fix are accepted, after the job's own or in their place" {
+    local asked fix pasted
+    while read -r -a asked; do
+        run ! submit "$USER_A" "${LIMITS[@]}" "${asked[@]}"
+        fix=$(grep 'Fix: use' <<<"$output")
+        mapfile -t pasted < <(grep -oE -- '--[a-z-]+=[^ ,;]+' <<<"$fix")
+        case $fix in
+        *'other node and GPU options'*) asked=() ;;
+        *'other GPU options'*) mapfile -t asked < <(printf '%s\n' "${asked[@]}" | grep -v gpu) ;;
+        esac
+        assert_silent "${LIMITS[@]}" "${asked[@]}" "${pasted[@]}"
+    done <<END
+--gres=gpu:3
+--gpus-per-node=a100_80gb:3
+--gres=gpu:2 -N2
+--gres=gpu:2 -wbig1,big2
+--gres=gpu:4 -wbig1,big2
+--gpus=3
+--gpus=4 -N2
+--gpus=4 -N4
+--gpus=4 --gpus-per-node=2
+--gpus=4 --gpus-per-task=1
+--gpus-per-task=1 -n3
+--gpus-per-task=4 -n1
+--gpus-per-task=1 -N2 --ntasks-per-node=4
+--gpus-per-task=1 -n4 -wbig1,big2
+--gpus-per-socket=2 --sockets-per-node=2
+--ntasks-per-gpu=2 -n6
+END
+    assert_refused 'Fix: use --gpus=2 in place of its other GPU options; drop --exclusive' \
+        "${LIMITS[@]}" --gpus=3 --exclusive
 }
 
 @test "gpu-limit narrows an open node count, and notes that in AdminComment" {
@@ -81,7 +110,8 @@ start() {
     assert_refused "This job's time is unlimited" -t 0 --mem=1G
     assert_refused 'This job has no time limit' --time-min=5 --mem=1G
     assert_refused 'A memory of 0' -t 10 --mem=0
-    assert_refused 'A memory of 0' -t 10 --mem-per-cpu=0
+    assert_refused 'Fix: use --mem-per-cpu=1G' -t 10 --mem-per-cpu=0
+    assert_silent -t 10 --mem-per-cpu=0 --mem-per-cpu=1G
 }
 
 @test "debug-no-gpu knows a debug run by its tag, partition or name, and by nothing else" {
