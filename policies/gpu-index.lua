@@ -10,13 +10,23 @@ local SETTERS = {
   "export", "env", "declare", "typeset", "local", "readonly", "srun", "exec", "nohup", "time",
   "mpirun", "then", "else", "do", "{",
 }
+local PRINTERS = { "echo", "printf" }
+
+-- What may come before the name: a container's prefix for it, or srun's option.
+local PREFIXES = { "", "SINGULARITYENV_", "APPTAINERENV_", "--export=", "--export=ALL," }
+
+local function is_fixed_setting(word)
+  local prefix = word:match("^(.-)" .. NAME .. "=[\"']?%d[%d, ]*[\"']?$")
+  return prefix and conduct.listed(prefix, PREFIXES)
+end
 
 local function sets_fixed_indexes(command)
   local may_set = false
   for _, word in ipairs(command.words) do
-    if word:find("^[%u_]-" .. NAME .. "=[\"']?%d[%d, ]*[\"']?$") then return true end
+    if is_fixed_setting(word) then return true end
     may_set = may_set or conduct.listed(word, SETTERS)
-    if not may_set and not word:find("^[%w_]+=") then break end
+    local is_assignment = word:find("^[%w_]+=")
+    if conduct.listed(word, PRINTERS) or not (may_set or is_assignment) then break end
   end
   return command.text:find("^setenv%s+" .. NAME .. "%s+[\"']?%d")
     or command.text:find("^os%.environ%[." .. NAME .. ".%]%s*=%s*[\"']%d")

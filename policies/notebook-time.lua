@@ -2,13 +2,6 @@
 
 local SHELLS = { "bash", "sh", "zsh", "csh", "tcsh", "ksh", "dash", "fish" }
 
--- Programs that run the command which follows them. `pip install jupyterlab` starts nothing.
-local LAUNCHERS = {
-  "srun", "exec", "env", "nohup", "time", "timeout", "nice", "stdbuf", "setsid", "command", "eval",
-  "then", "else", "do", "if", "while", "{", "apptainer", "singularity", "podman", "docker", "uvx",
-  "python", table.unpack(SHELLS),
-}
-
 -- Each is a program, or a program and its next word. `jupyter nbconvert` is an ordinary batch run.
 local NOTEBOOKS = {
   "jupyter lab", "jupyter notebook", "jupyter server", "jupyter nbclassic", "jupyter console",
@@ -17,28 +10,66 @@ local NOTEBOOKS = {
   "-m notebook", "marimo edit", "code-server", "rserver",
 }
 
-local function starts_notebook(command)
+-- Only commands with one of these in them are read, so each of the above must have one.
+local CLUES = { "jupyter", "notebook", "marimo", "server", "batchspawner" }
+
+-- With one of these after it, a notebook's program does a chore and ends: `jupyter lab build`.
+local CHORES = { "list", "stop", "build", "clean", "--version", "--help", "--generate-config" }
+
+-- Programs that run a command which follows them. So does any with `run`, as in `conda run`.
+local LAUNCHERS = {
+  "srun", "mpirun", "exec", "env", "nohup", "time", "timeout", "nice", "stdbuf", "setsid", "eval",
+  "then", "else", "do", "if", "while", "{", "apptainer", "singularity", "podman", "docker", "uvx",
+  "python", table.unpack(SHELLS),
+}
+
+-- After one of these or a Python script come only arguments: `python -m pip show jupyter-server`.
+local NON_LAUNCHERS = { "echo", "pip", "install", "which", "command" }
+
+-- How much of one command is read, so that no job can use up the rule's budget.
+local MOST_WORDS, MOST_BYTES = 40, 300
+
+-- The words without their quotes and folders. A ";" parts the commands within `bash -c "a && b"`.
+local function words_of(command)
   local words = {}
-  for word in command.text:gmatch("[^%s\"'\\]+") do
+  for word in command.text:gsub("[;&|]+", " ; "):gmatch("[^%s\"'\\]+") do
     if #words > 0 or not word:find("=", 1, true) then -- not a variable that is set for it
-      words[#words + 1] = word:match("^.*/(.*)") or word
+      table.insert(words, word:match("^.*/(.*)") or word)
     end
-    if #words == 40 then break end
+    if #words == MOST_WORDS then break end
   end
-  local program = (words[1] or ""):gsub("^python[%d.]+$", "python")
-  local launches = conduct.listed(program, LAUNCHERS) or words[2] == "run" -- conda run, uv run
-  for i = 1, launches and #words or math.min(#words, 1) do
-    if words[i] == "install" then return false end
-    local with_next = words[i] .. " " .. (words[i + 1] or "")
-    if conduct.listed({ words[i], with_next }, NOTEBOOKS) then return true end
+  return words
+end
+
+local function is_notebook_at(words, at)
+  local word, second, third = words[at], words[at + 1] or "", words[at + 2] or ""
+  if conduct.listed(word, NOTEBOOKS) then return not conduct.listed(second, CHORES) end
+  return conduct.listed(word .. " " .. second, NOTEBOOKS) and not conduct.listed(third, CHORES)
+end
+
+local function starts_notebook(words)
+  if #words == 0 then return false end
+  local program = words[1]:gsub("^python[%d.]+$", "python")
+  if not conduct.listed(program, LAUNCHERS) and words[2] ~= "run" then
+    return is_notebook_at(words, 1)
+  end
+
+  local in_arguments = false
+  for at, word in ipairs(words) do
+    if word == ";" then
+      in_arguments = false
+    elseif word:sub(-3) == ".py" or conduct.listed(word, NON_LAUNCHERS) then
+      in_arguments = true
+    elseif not in_arguments and is_notebook_at(words, at) then
+      return true
+    end
   end
   return false
 end
 
 local function is_notebook(ctx)
-  local commands = ctx.commands("jupyter", "notebook", "marimo", "server", "batchspawner")
-  for _, command in ipairs(commands) do
-    if starts_notebook(command) then return true end
+  for _, command in ipairs(ctx.commands(table.unpack(CLUES))) do
+    if starts_notebook(words_of(command)) then return true end
   end
   return false
 end
@@ -47,8 +78,10 @@ end
 local function is_shell(job)
   if job.batch then return false end
   local command = job.command
-  if not command or (job.command_line or ""):find(" --pty ", 1, true) then return true end
-  local program, arguments = command:sub(1, 300):match("^(%S*)(.*)")
+  if not command then return true end
+  local options = (job.command_line or ""):sub(1, -#command - 1)
+  if options:find(" --pty ", 1, true) then return true end
+  local program, arguments = command:sub(1, MOST_BYTES):match("^(%S*)(.*)")
   local name = program:match("^.*/(.*)") or program
   return conduct.listed(name, SHELLS) and not arguments:find(" [^-]")
 end
