@@ -21,8 +21,8 @@ return {
 
   -- Slurm may spread --gpus=2 over two nodes, and would then give the job its --mem twice.
   rewrite = function(job, ctx)
-    local gpus = job.gpus_per_job
-    if gpus and not job.whole_nodes and memory_of(job, gpus) > ctx.settings.max_mem * gpus then
+    local gpus = job.gpus_asked
+    if gpus > 0 and not job.whole_nodes and memory_of(job, gpus) > ctx.settings.max_mem * gpus then
       job.max_nodes = job.max_nodes or ctx.fits()
     end
   end,
