@@ -1,40 +1,56 @@
 -- A timing run gets whole nodes of one hardware kind, set up the same way each time.
+--
+-- The rule is the table at the end. Above it are the choice of nodes, and their set-up.
+
+local COMMENT_BYTES = 1024 -- the longest comment that a job may have
 
 local function is_benchmark(job, ctx)
   return job.purpose == "benchmark" or conduct.listed(job.partitions, ctx.settings.partitions)
 end
 
--- Neither of these can be changed once a job is queued.
+-- Whether it was a benchmark at submission: neither of these can be changed later.
 local function is_set_up(job)
   return job.exclusive and job.cpu_governor == "performance"
 end
 
--- Keeps the job to the first hardware that holds it and is up. Gives whether there is one.
-local function choose_hardware(job, ctx, with_gpus)
-  local groups, group_of, chosen, count = {}, {}, nil, nil
-  for _, kind in ipairs(ctx.candidates()) do
-    if (kind.gpus > 0) == with_gpus then
-      local group = group_of[kind.hardware] or {}
-      if #group == 0 then groups[#groups + 1], group_of[kind.hardware] = group, group end
-      group[#group + 1] = kind
+local function has_gpus(kind) return kind.gpus > 0 end
+local function has_no_gpus(kind) return kind.gpus == 0 end
+
+-- Sorts kinds of node into one list for each hardware, keeping their order.
+local function by_hardware(kinds)
+  local groups, group_of = {}, {}
+  for _, kind in ipairs(kinds) do
+    if not group_of[kind.hardware] then
+      group_of[kind.hardware] = {}
+      table.insert(groups, group_of[kind.hardware])
     end
+    table.insert(group_of[kind.hardware], kind)
   end
-  for _, kinds in ipairs(groups) do
-    local nodes = ctx.fits(kinds)
-    local is_up = nodes and ctx.nodes_up(kinds) >= nodes
-    if is_up or (nodes and not chosen) then chosen, count = kinds, nodes end
-    if is_up then break end
-  end
-  if not chosen then return false end
-  ctx.keep_to(chosen, true)
-  job.max_nodes = job.max_nodes or count
-  return true
+  return groups
 end
 
--- A whole node comes with all its GPUs, so a CPU benchmark takes a GPU node only if it must.
+-- The first hardware that holds the job and is up; failing that, the first that holds it.
+local function best_hardware(ctx, kinds)
+  local down
+  for _, group in ipairs(by_hardware(kinds)) do
+    local nodes = ctx.fits(group)
+    if nodes and ctx.nodes_up(group) >= nodes then return group end
+    if nodes and not down then down = group end
+  end
+  return down
+end
+
+-- Keeps the job to one hardware in its partition, and gives whether any holds it. A whole node
+-- comes with all its GPUs, so a CPU benchmark takes a GPU node only if it must.
 local function place(job, ctx)
-  return (job.time_limit or 0) <= job.max_time
-    and (choose_hardware(job, ctx, false) or choose_hardware(job, ctx, true))
+  if (job.time_limit or 0) > job.max_time then return false end
+  local kinds = ctx.candidates()
+  local chosen = best_hardware(ctx, conduct.filter(kinds, has_no_gpus))
+    or best_hardware(ctx, conduct.filter(kinds, has_gpus))
+  if not chosen then return false end
+  ctx.keep_to(chosen, true)
+  job.max_nodes = job.max_nodes or ctx.fits(chosen)
+  return true
 end
 
 local function partitions_for(job, ctx)
@@ -53,13 +69,30 @@ local function route(job, ctx)
   place(job, ctx)
 end
 
-local function set_up_openmp(job)
+-- A step that asks for more threads than its job has fails. Those of a batch job ask through a
+-- variable. Those of srun and salloc are out of reach, so their own number is left to the check.
+local function use_one_thread(job)
+  if (job.threads_per_core or 1) > 1 then
+    if not job.batch then return end
+    job.env.SLURM_THREADS_PER_CORE = 1
+  end
+  job.threads_per_core = 1
+end
+
+local function set_up_openmp(job, ctx)
   local env = job.env
   env.OMP_PROC_BIND = env.OMP_PROC_BIND or "close"
   env.OMP_PLACES = env.OMP_PLACES or "cores"
   env.OMP_DYNAMIC = env.OMP_DYNAMIC or "false"
   env.OMP_NUM_THREADS = env.OMP_NUM_THREADS or job.cpus_per_task or 1
   if job.gpus_asked > 0 then env.OMP_TARGET_OFFLOAD = env.OMP_TARGET_OFFLOAD or "MANDATORY" end
+
+  ctx.tell("It runs with OMP_NUM_THREADS={threads} OMP_PROC_BIND={bind} OMP_PLACES={places} "
+    .. "OMP_DYNAMIC={dynamic}{offload}.", {
+    threads = env.OMP_NUM_THREADS or "", bind = env.OMP_PROC_BIND or "",
+    places = env.OMP_PLACES or "", dynamic = env.OMP_DYNAMIC or "",
+    offload = env.OMP_TARGET_OFFLOAD and " OMP_TARGET_OFFLOAD=" .. env.OMP_TARGET_OFFLOAD or "",
+  })
 end
 
 ---@type conduct.Policy
@@ -81,13 +114,13 @@ return {
     job.role = "benchmark"
     if ctx.event ~= "submit" and not is_set_up(job) then return end
 
-    job.exclusive, job.threads_per_core, job.requeue = true, 1, false
-    job.cpu_governor = "performance"
+    job.exclusive, job.requeue, job.cpu_governor = true, false, "performance"
+    use_one_thread(job)
     job.time_limit = job.time_limit
       or math.max(math.min(ctx.settings.default_time, job.max_time), job.time_min or 0)
     route(job, ctx)
     if not is_benchmark(job, ctx) then -- sent on from the partition that made it one
-      job.comment = table.concat({ "purpose=benchmark", job.comment }, " "):sub(1, 1024)
+      job.comment = table.concat({ "purpose=benchmark", job.comment }, " "):sub(1, COMMENT_BYTES)
     end
     job.mem_per_node = math.huge -- only now, so that the hardware has what was asked for
     if ctx.event ~= "submit" then return end
@@ -96,16 +129,8 @@ return {
       .. "{time:time}: exclusive, with all their memory, one thread per core, the performance "
       .. "governor and no requeue.",
       { nodes = job.nodes, partition = job.partitions, time = job.time_limit })
-    if job.batch and (job.component or 0) == 0 then -- only the first has the environment
-      set_up_openmp(job)
-      local env = job.env
-      ctx.tell("It runs with OMP_NUM_THREADS={threads} OMP_PROC_BIND={bind} OMP_PLACES={places} "
-        .. "OMP_DYNAMIC={dynamic}{offload}.", {
-        threads = env.OMP_NUM_THREADS or "", bind = env.OMP_PROC_BIND or "",
-        places = env.OMP_PLACES or "", dynamic = env.OMP_DYNAMIC or "",
-        offload = env.OMP_TARGET_OFFLOAD and " OMP_TARGET_OFFLOAD=" .. env.OMP_TARGET_OFFLOAD or "",
-      })
-    end
+    -- Of a heterogeneous job, only the first component has the environment.
+    if job.batch and (job.component or 0) == 0 then set_up_openmp(job, ctx) end
   end,
 
   check = function(job, ctx)
@@ -114,9 +139,11 @@ return {
       return ctx.reject("A job that is already queued cannot become a benchmark.",
         "cancel it, and submit it again with --comment=purpose=benchmark")
     end
+    if (job.threads_per_core or 1) > 1 then
+      return ctx.reject("A benchmark runs one thread per core.", "use --threads-per-core=1",
+        { code = "cpus" })
+    end
     local time, listed = job.time_limit or job.max_time, partitions_for(job, ctx)
-    local kinds = ctx.candidates()
-    local mixed = conduct.filter(kinds, function(it) return it.hardware ~= kinds[1].hardware end)
 
     if job.gpus > 0 and time > ctx.settings.gpu_max_time then
       ctx.reject(
@@ -128,7 +155,9 @@ return {
     elseif time > job.max_time then
       ctx.reject("This benchmark asks for {time:time}, and its partition allows {most:time}.",
         "use --time={most:time}", { time = time, most = job.max_time, code = "time" })
-    elseif not ctx.fits() or #mixed > 0 then
+    elseif not ctx.partitions[job.partitions[1] or ""] then
+      return -- Slurm itself says that there is no such partition
+    elseif not ctx.fits() or #by_hardware(ctx.candidates()) > 1 then
       ctx.reject("No nodes of one hardware kind can hold this benchmark, at one thread per core.",
         "ask for fewer nodes, CPUs or memory, or for nodes that are alike", { code = "nodes" })
     end

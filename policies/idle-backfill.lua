@@ -18,12 +18,13 @@ return {
   pure = true,
 
   rewrite = function(job, ctx)
-    if job.role or job.component or not is_only_in(job, ctx.settings.partitions) then return end
+    if job.role or not is_only_in(job, ctx.settings.partitions) then return end
+    if job.component then return end -- a heterogeneous job yields only if all its components do
     for _, name in ipairs(job.partitions) do
       local partition = ctx.partitions[name]
       if not (partition and partition.preemptible) then return end
     end
-    job.role = "idle"
+    job.role = "idle" -- which gpu-limit passes over
   end,
 
   check = function(job, ctx)

@@ -1,30 +1,54 @@
 -- A request that names no GPU type goes to the smallest free card that is enough. If it does not
 -- start there after all, this runs again, with the type that it waited for in ctx.waited_for.
 
--- The smallest card that the job could start on now, and the smallest that would ever hold it.
-local function choose(job, ctx, must_choose)
-  local smallest
+-- The smallest card on which the job could start now. One of unknown size is never guessed at.
+local function free_card(job, ctx)
+  if job.prefer then return end -- the user's own preference comes first
+  local waited_for = ctx.waited_for
   for _, card in ipairs(ctx.cards) do
-    local waited = card.type == ctx.waited_for
-    if not card.memory then break end -- a card of unknown size is never guessed at
-    if ctx.settings.strict and smallest and card.memory > smallest.memory then break end
-    if not waited and not job.prefer and ctx.can_start(card) then return card end
-    if must_choose and (waited or not smallest) and ctx.fits(card) then smallest = card end
+    if card.memory and card.type ~= waited_for and ctx.can_start(card) then return card end
   end
-  return smallest
 end
 
-local function steer_untyped(job, ctx)
-  local need, strict = job.gpu_mem, ctx.settings.strict
-  local at_risk = need and (job.least_gpu_mem or 0) < need
-  local card = (at_risk or strict or not ctx.waited_for) and choose(job, ctx, strict)
+-- The cards that would hold the job, smallest first. Those that are down count only if all are.
+local function fitting_cards(ctx)
+  local kinds = ctx.candidates()
+  local cards = conduct.filter(ctx.cards, function(card) return card.memory and ctx.fits(card) end)
+  local up = conduct.filter(cards, function(card)
+    local having = conduct.filter(kinds, function(kind) return kind.gpu_types[card.type] end)
+    return ctx.nodes_up(having) >= ctx.fits(card)
+  end)
+  return #up > 0 and up or cards
+end
+
+-- A job stays with the card that it waits for, or it would go back and forth between two.
+local function card_to_wait_for(ctx, cards)
+  return conduct.filter(cards, function(card) return card.type == ctx.waited_for end)[1] or cards[1]
+end
+
+local function steer_strictly(job, ctx)
+  local card = free_card(job, ctx)
+  if card ~= ctx.cards[1] then
+    local cards = fitting_cards(ctx)
+    local smallest = conduct.filter(cards, function(it) return it.memory == cards[1].memory end)
+    card = conduct.listed({ card }, smallest) or card_to_wait_for(ctx, smallest)
+  end
+  if card then ctx.use_card(card) end
+end
+
+local function steer(job, ctx)
+  local need = job.gpu_mem
+  local may_get_less = need and (job.least_gpu_mem or 0) < need
+  if ctx.waited_for and not may_get_less then return end -- any card is better than more waiting
+
+  local card = free_card(job, ctx)
   if card then return ctx.use_card(card) end
-  if not at_risk then return end
+  if not may_get_less then return end
 
   -- It must wait. Leave it every card that is enough, if no node mixes those with smaller ones.
   local candidates = ctx.candidates()
   local safe = conduct.filter(candidates, function(kind) return kind.least_gpu_mem >= need end)
-  card = #safe < #candidates and choose(job, ctx, true)
+  card = #safe < #candidates and card_to_wait_for(ctx, fitting_cards(ctx))
   if card then return ctx.use_card(card) end
   if ctx.fits(safe) then ctx.keep_to(safe) end
 end
@@ -63,7 +87,8 @@ local function warn_of_largest(job, ctx)
     if card.memory and card.memory < largest and ctx.can_start(card) then
       return ctx.warn(
         "This job names the largest card, {named}, while {type} ({memory:size}) is free.",
-        "drop the type, or say what it needs: --comment=gpumem={largest:size}",
+        job.comment and "drop the type, or start its comment with gpumem={largest:size}"
+          or "drop the type, or say what it needs: --comment=gpumem={largest:size}",
         { named = named.type, type = card.type, memory = card.memory, largest = largest })
     end
   end
@@ -80,10 +105,12 @@ return {
 
   rewrite = function(job, ctx)
     if job.gpus_asked == 0 and not job.shares_gpu then return end
-    if not (job.gpu_type or job.shares_gpu or job.whole_nodes) then
-      steer_untyped(job, ctx)
-    elseif job.gpu_mem and ctx.fits() then
-      ctx.keep_to(ctx.candidates()) -- those whose cards are enough
+    if job.gpu_type or job.shares_gpu or job.whole_nodes then -- there is no card to choose
+      if job.gpu_mem and ctx.fits() then ctx.keep_to(ctx.candidates()) end -- those with enough
+    elseif ctx.settings.strict then
+      steer_strictly(job, ctx)
+    else
+      steer(job, ctx)
     end
   end,
 

@@ -161,6 +161,18 @@ END
     assert_equal "${lines[-1]}" cpu1
 }
 
+@test "a benchmark that asks for two threads per core gets one, or is told to ask for one" {
+    submit "$USER_A" --comment=benchmark --threads-per-core=2 --wrap='srun touch one-thread'
+    eventually test -e one-thread
+    run ! as "$USER_A" srun --comment=benchmark --threads-per-core=2 true
+    assert_contains "$output" 'Fix: use --threads-per-core=1'
+}
+
+@test "a benchmark in a misspelt partition hears of that, and not of its hardware" {
+    assert_refused 'invalid partition specified: lba' --comment=benchmark -p lba
+    refute_contains "$output" 'No nodes'
+}
+
 @test "notebook-time limits GPU notebooks and shells, and nothing else" {
     local long=(-t 9:00:00 --mem=1G --gpus=1)
     assert_refused 'This GPU notebook asks for 09:00:00. The most is 08:00:00.' "${long[@]}" \
@@ -190,11 +202,18 @@ END
     assert_silent "${LIMITS[@]}" --gpus=1 --wrap='echo CUDA_VISIBLE_DEVICES=0; CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES x'
 }
 
-@test "share-a-gpu shows how to run small tasks together, and is silent once they are" {
-    run -0 submit "$USER_A" "${LIMITS[@]}" --hold --gpus=1 --array=0-11 --comment=gpumem=3G
-    assert_contains "$output" 'Each of these 12 tasks needs 3G, so 3 fit on one 11G card.'
-    assert_contains "$output" 'use --array=0-3 --comment=gpumem=9G'
-    assert_silent "${LIMITS[@]}" --gpus=1 --array=0-3 --comment=gpumem=9G
+@test "share-a-gpu's loop runs each experiment once, and it is silent once they run together" {
+    run -0 submit "$USER_A" "${LIMITS[@]}" --hold --gpus=1 --array=1-10%2 --comment=gpumem=3G
+    assert_contains "$output" 'Each of these 10 tasks needs 3G, so 3 fit on one 11G card.'
+    assert_contains "$output" 'use --array=1-10:3 with gpumem=9G'
+    loop=$(sed -n 's/.* and run: //p' <<<"$output")
+
+    # shellcheck disable=SC2016 # The experiment expands it.
+    printf '%s\n' '#!/bin/sh' 'echo "$1" >>experiments' >experiment
+    chmod 755 experiment
+    run -0 submit "$USER_A" "${LIMITS[@]}" --wait --gpus=1 --array=1-10:3 --comment=gpumem=9G --wrap="$loop"
+    refute_contains "$output" '[share-a-gpu]'
+    assert_equal "$(sort -n experiments)" "$(seq 10)"
 }
 
 @test "an admin can have defaults filled in, GPUs stripped, and a partition for benchmarks" {

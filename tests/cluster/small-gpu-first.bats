@@ -9,6 +9,11 @@ setup_file() {
 
 LIMITS=(-t 10 --mem=1G)
 
+teardown() {
+    cluster_teardown || return
+    sinfo --noheader --states=DRAIN --format=%N | xargs -rI@ scontrol update NodeName=@ State=RESUME
+}
+
 # Usage: assert_gets TYPE USER SBATCH_OPTION...
 assert_gets() {
     local id
@@ -123,6 +128,21 @@ assert_types_running() {
     assert_equal "$(gpu_types_of "$id")" a100_80gb
 }
 
+@test "a job with gpumem does not wait for a card that is down, while later jobs pass it" {
+    whole=("${LIMITS[@]}" --gres=gpu:4 --comment='gpumem=80G exception=test')
+    large=$(submit "$USER_B" "${whole[@]}")
+    wait_running "$large" "$(submit "$USER_C" "${whole[@]}")" "$(occupy titanrtx 2)"
+    id=$(submit "$USER_A" "${LIMITS[@]}" --gpus=1 --comment=gpumem=20G)
+    assert_contains "$(job_field "$id" TresPerJob)" titanrtx
+    submit "$USER_B" "${whole[@]}"
+
+    scontrol update NodeName=mixed1 State=DRAIN Reason=test
+    is_moved() { assert_contains "$(job_field "$id" TresPerJob)" a100_80gb; }
+    eventually is_moved
+    scancel "$large"
+    wait_running "$id"
+}
+
 @test "gpumem holds for a job that outlives its reservation" {
     scontrol create reservation=brief start=now duration=10 nodes=big2 users="$USER_A"
     id=$(submit "$USER_A" "${LIMITS[@]}" --hold --gpus=1 --reservation=brief --comment=gpumem=40G)
@@ -163,6 +183,15 @@ assert_steered() {
     scancel "$small"
     wait_running "$id"
     assert_equal "$(gpu_types_of "$id")" 2080ti
+}
+
+@test "with strict, the smallest card is the smallest that is up" {
+    write_conduct_conf '[small-gpu-first]' 'strict = yes'
+    eventually assert_steered card=2080ti --gpus=1
+    scontrol update NodeName=small1,mixed1 State=DRAIN Reason=test
+    assert_gets a100_80gb "$USER_A" --gpus=1
+    scontrol update 'NodeName=big[1-2]' State=DRAIN Reason=test
+    assert_steered card=2080ti --gpus=1
 }
 
 @test "[gpu-memory] overrides the table, also for one node" {
