@@ -25,6 +25,7 @@ extern const struct member descriptor_counts[];
 void members_read(const struct member *texts, const struct member *counts, const void *holder,
                   struct request *request);
 
+/* The CPU frequency governors, by the names that policies use. */
 struct governor {
     const char *name; /* NULL after the last */
     uint32_t flag;

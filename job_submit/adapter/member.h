@@ -11,6 +11,7 @@ struct member {
     size_t size;         /* of Slurm's member, which for some differs between versions */
 };
 
+/* The initialisers of one. A member is a `char *`, a uint16_t or a uint32_t. */
 #define MEMBER(type, field, member)                                                                \
     offsetof(struct request, field), offsetof(type, member), sizeof(((type *)NULL)->member)
 

@@ -38,9 +38,7 @@ bool claims_has_job(const struct claims *claims, uint32_t job_id)
     return false;
 }
 
-/*
- * Job ids count up, so the job is the owner's first steered one since the claim that has no other.
- */
+/* Job ids count up, so it is the owner's first steered job since then that no other claim has. */
 static void identify_job(struct claims *claims, struct claim *claim)
 {
     const uint32_t next = job_id_catch_up(&claims->next_job_id);

@@ -28,6 +28,7 @@ struct claims {
 /* How long the scheduler may take to get round to a new job. */
 time_t claims_patience(void);
 
+/* For a job that has been given `job->card`. When there is no room, the oldest claim goes. */
 void claims_add(struct claims *claims, const struct request *job, int64_t gpus, time_t now);
 
 /* Finds the claims' jobs, and forgets claims that are old or came to nothing. */

@@ -65,18 +65,27 @@ static void write_per_gpu(char **theirs, int64_t value)
         xstrfmtcat(*theirs, GRES_PREFIX "gpu:%" PRIu64, mib_for_slurm(value));
 }
 
+static uint32_t minutes_for_slurm(int64_t minutes)
+{
+    if (minutes == UNSET)
+        return NO_VAL;
+    return minutes == UNLIMITED ? INFINITE : (uint32_t)minutes;
+}
+
+static uint64_t memory_for_slurm(const struct request *job)
+{
+    if (job->mem_per_node != UNSET)
+        return mib_for_slurm(job->mem_per_node);
+    return job->mem_per_cpu != UNSET ? mib_for_slurm(job->mem_per_cpu) | MEM_PER_CPU : NO_VAL64;
+}
+
 static void write_resources(job_desc_msg_t *descriptor, const struct request *asked,
                             const struct request *job)
 {
     if (CHANGED(time_limit))
-        descriptor->time_limit = job->time_limit == UNSET       ? NO_VAL
-                                 : job->time_limit == UNLIMITED ? INFINITE
-                                                                : (uint32_t)job->time_limit;
+        descriptor->time_limit = minutes_for_slurm(job->time_limit);
     if (CHANGED(mem_per_node) || CHANGED(mem_per_cpu))
-        descriptor->pn_min_memory = job->mem_per_node != UNSET ? mib_for_slurm(job->mem_per_node)
-                                    : job->mem_per_cpu != UNSET
-                                        ? mib_for_slurm(job->mem_per_cpu) | MEM_PER_CPU
-                                        : NO_VAL64;
+        descriptor->pn_min_memory = memory_for_slurm(job);
     if (CHANGED(mem_per_gpu) && job->id == UNSET)
         write_per_gpu(&descriptor->mem_per_tres, job->mem_per_gpu);
     if (CHANGED(cpus_per_gpu))
@@ -112,6 +121,7 @@ static void write_choices(job_desc_msg_t *descriptor, const struct request *aske
         write_governor(descriptor, job->cpu_governor);
 }
 
+/* Whether one of the edits before `end` names the variable, which may have its "=value". */
 static bool is_edited(const char *variable, const struct env_edit *edit, const struct env_edit *end)
 {
     for (; edit != end; edit = edit->older) {

@@ -19,6 +19,7 @@ static bool reopens_node_count(const job_record_t *record, const job_desc_msg_t 
             edit->cpus_per_task != NO_VAL16 || edit->pn_min_memory != NO_VAL64 || edit->req_nodes);
 }
 
+/* The job as it would be if Slurm applied the whole edit. */
 static struct request as_edited(struct hearing *hearing, const struct request *before,
                                 const job_desc_msg_t *descriptor)
 {
@@ -41,13 +42,10 @@ static struct request as_edited(struct hearing *hearing, const struct request *b
     return job;
 }
 
-/* Slurm validates most fields itself, so their rewrites go along with the edit. */
-static void rewrite_edit(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record)
+/* Unlinks the changes that are left to the settlement, and gives the rest. */
+static struct change *changes_for_edit(struct change *changes)
 {
-    struct verdict verdict = hearing->verdict;
-    struct text notes = {0};
-
-    for (struct change **link = &verdict.changes; *link;) {
+    for (struct change **link = &changes; *link;) {
         const struct field *field = field_named((*link)->field);
 
         if (field && field->writable == STAGE_EDIT)
@@ -55,6 +53,19 @@ static void rewrite_edit(struct hearing *hearing, job_desc_msg_t *descriptor, jo
         else
             *link = (*link)->next;
     }
+    return changes;
+}
+
+/*
+ * Slurm validates most fields itself, so their rewrites go along with the edit. The nodes, the card
+ * and the licences are left to the settlement.
+ */
+static void rewrite_edit(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record)
+{
+    struct verdict verdict = hearing->verdict;
+    struct text notes = {0};
+
+    verdict.changes = changes_for_edit(verdict.changes);
     annotation_write(record->admin_comment, &verdict, false, &notes);
     job_record_set_notes(record, &notes);
 
@@ -84,6 +95,7 @@ static int accept_for_started(struct hearing *hearing, const job_desc_msg_t *des
     return SLURM_SUCCESS;
 }
 
+/* Such an edit can undo our steering, even where it leaves the owner's request as it was. */
 static bool moves_job(const job_desc_msg_t *edit)
 {
     return edit->partition || edit->reservation || edit->features || edit->req_nodes ||
@@ -91,7 +103,10 @@ static bool moves_job(const job_desc_msg_t *edit)
            edit->tres_per_task;
 }
 
-/* An admin's edit is not judged. The job is steered and charged as it then is, though. */
+/*
+ * An admin's edit is not judged. The job is steered and charged as it then is, though, unless the
+ * admin has set its licences and left it where it was.
+ */
 static int let_pass(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record)
 {
     if (IS_JOB_PENDING(record) && (!descriptor->licenses || moves_job(descriptor)) &&
@@ -128,7 +143,7 @@ static int hear(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_
 
     hearing->job = as_edited(hearing, &before, descriptor);
     if (!descriptor->licenses && !moves_job(descriptor) && request_equal(&before, &hearing->job))
-        return SLURM_SUCCESS;
+        return SLURM_SUCCESS; /* it changes nothing that a rule reads */
 
     hearing->inquiry.before = &before;
     hearing->inquiry.predates_rules =
@@ -156,10 +171,10 @@ int edit_judge(struct plugin *plugin, job_desc_msg_t *descriptor, job_record_t *
     if (!job->details)
         return SLURM_SUCCESS;
 
+    const bool by_admin = is_operator && !plugin->rulebook->config->judge_admins;
     const int result = hearing_open(&hearing, plugin, EVENT_UPDATE, stage) < 0
                            ? logbook_out_of_memory()
-                           : hear(&hearing, descriptor, job,
-                                  is_operator && !plugin->rulebook->config->judge_admins, message);
+                           : hear(&hearing, descriptor, job, by_admin, message);
     hearing_close(&hearing);
     return result;
 }

@@ -8,7 +8,7 @@
 #include "job_submit/engine/message.h"
 #include "job_submit/facts/placement.h"
 
-#define MOST_ALTERNATES 8
+#define MOST_ALTERNATES 8 /* partitions may name each other in a ring */
 #define COMPLAINT_SECONDS 60
 
 int hearing_open(struct hearing *hearing, struct plugin *plugin, enum event event, enum stage stage)
@@ -55,8 +55,13 @@ static void follow_alternates(struct request *job, struct arena *arena)
 
     if (rest.length > KIB) /* the engine will refuse it */
         return;
-    while (slice_next(&rest, ",", &item) && !arena->failed)
-        names = arena_join(arena, names, final_partition(slice_of(arena_slice(arena, item)).start));
+    while (slice_next(&rest, ",", &item)) {
+        const char *name = arena_slice(arena, item);
+
+        if (!name)
+            break;
+        names = arena_join(arena, names, final_partition(name));
+    }
     job->partitions = names;
 }
 

@@ -1,4 +1,7 @@
-/* What judging a submission and judging a job that exists have in common. */
+/*
+ * A hearing is one judgement of one job, whether it is a submission or exists already. All of it
+ * needs the plugin's mutex, and slurmctld's job, node and partition locks.
+ */
 #ifndef CONTROLLER_HEARING_H
 #define CONTROLLER_HEARING_H
 
@@ -27,7 +30,7 @@ void hearing_complete(struct hearing *hearing, struct request *job);
 /* A job that exists, complete, and with its other components counted. */
 struct request hearing_read_record(struct hearing *hearing, job_record_t *record);
 
-/* Judges hearing->job. */
+/* Judges hearing->job into hearing->verdict. Fails for want of memory. */
 int hearing_judge(struct hearing *hearing);
 
 /* Logs and records the verdict. */

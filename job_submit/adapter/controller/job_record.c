@@ -7,6 +7,7 @@
 #include "job_submit/facts/seat.h"
 #include "job_submit/facts/tres.h"
 
+/* Ids in a row that no job has, as after --test-only, before a search for newer jobs gives up. */
 #define LONGEST_ID_GAP 8
 
 #define IN_JOB(ours, theirs) MEMBER(job_record_t, ours, theirs)
@@ -75,9 +76,7 @@ static void add_gres(const struct gres_reading *reading, const char **list, cons
                                         type ? ":" : "", type ? type : "", count));
 }
 
-/*
- * The scheduler goes by this list. After an edit, the job's TRES strings may say less than it does.
- */
+/* The scheduler goes by this list. After an edit, the job's TRES strings may say less. */
 static int read_gres(void *item, void *data)
 {
     const gres_state_t *state = item;

@@ -27,15 +27,13 @@ job_record_t *job_leader(job_record_t *job);
 
 /* The functions below change a pending job, and need the job write lock. */
 
-/*
- * Gives it the request's card, barred nodes and largest node count. Call it before the notes
- * change.
- */
+/* Gives it the request's card, barred nodes and max_nodes. It reads the old card from the notes. */
 void job_record_place(job_record_t *job, const struct request *request, struct arena *arena);
 
 /* Makes the text its AdminComment, unless that ran out of memory, and frees it. */
 void job_record_set_notes(job_record_t *job, struct text *notes);
 
+/* Sets both the text and the list that the scheduler counts, or neither if Slurm rejects them. */
 void job_record_set_licenses(job_record_t *job, const char *licenses);
 
 #endif

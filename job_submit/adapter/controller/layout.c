@@ -11,7 +11,7 @@ struct reading {
     size_t partition_count;
 };
 
-static int64_t limit(uint32_t value)
+static int64_t limit_from_slurm(uint32_t value)
 {
     return value >= NO_VAL ? UNLIMITED : (int64_t)value;
 }
@@ -38,11 +38,11 @@ static struct partition read_partition(const part_record_t *part)
 {
     return (struct partition){
         .name = part->name,
-        .max_time = limit(part->max_time),
-        .default_time = part->default_time == NO_VAL ? UNSET : limit(part->default_time),
+        .max_time = limit_from_slurm(part->max_time),
+        .default_time = part->default_time == NO_VAL ? UNSET : limit_from_slurm(part->default_time),
         .min_nodes = part->min_nodes,
-        .max_nodes = limit(part->max_nodes),
-        .max_cpus_per_node = limit(part->max_cpus_per_node),
+        .max_nodes = limit_from_slurm(part->max_nodes),
+        .max_cpus_per_node = limit_from_slurm(part->max_cpus_per_node),
         .max_mem_per_cpu = max_mem_per_cpu(part),
         .tier = part->priority_tier,
         .is_default = part == default_part_loc,
@@ -114,7 +114,7 @@ static uint64_t fingerprint(void)
         hash = hash_text(hash_text(hash_text(hash, node.name), node.features), node.gres);
         hash = hash_numbers(hash, numbers, COUNT_OF(numbers));
     }
-    return hash | 1;
+    return hash | 1; /* never 0 */
 }
 
 static int add_partition(void *item, void *data)
@@ -213,6 +213,11 @@ bool layout_check(struct plugin *plugin, time_t now)
     log_unknown_cards(cluster);
     recorder_cluster(plugin->recorder, cluster);
     return true;
+}
+
+void layout_expire(struct layout *layout)
+{
+    layout->fingerprint = 0;
 }
 
 node_record_t *layout_node(const struct layout *layout, size_t node)

@@ -12,7 +12,7 @@ struct layout {
     int *indexes;         /* Slurm's index for each of the cluster's nodes */
     uint64_t fingerprint; /* 0 if it must be made again */
     time_t checked;
-    int node_records;
+    int node_records; /* how many Slurm had then */
 };
 
 /* Whether slurm.conf or a partition may have changed since the last check. It costs nothing. */
@@ -20,6 +20,9 @@ bool layout_in_doubt(const struct layout *layout);
 
 /* Looks at every node, and makes the cluster again if need be. Gives whether it did. */
 bool layout_check(struct plugin *plugin, time_t now);
+
+/* Has the next check make the cluster again, even if Slurm's nodes and partitions are the same. */
+void layout_expire(struct layout *layout);
 
 /* NULL if the node has gone since. */
 node_record_t *layout_node(const struct layout *layout, size_t node);

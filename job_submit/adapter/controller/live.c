@@ -86,7 +86,8 @@ static int add_other_job(void *item, void *data)
     return ++search->count < MOST_OTHER_JOBS ? 0 : -1;
 }
 
-static const struct other_job *jobs(void *data, const struct request *job, struct arena *arena)
+static const struct other_job *other_jobs(void *data, const struct request *job,
+                                          struct arena *arena)
 {
     const struct other_job *first = NULL;
     struct job_search search = {job, arena, &first, 0};
@@ -97,7 +98,7 @@ static const struct other_job *jobs(void *data, const struct request *job, struc
 }
 
 /* Slurm keeps it only on disk, whence it reads it under the same locks to start the job. */
-static const char *script(void *data, struct arena *arena)
+static const char *saved_script(void *data, struct arena *arena)
 {
     const struct hearing *hearing = data;
     buf_t *file = hearing->record ? get_job_script(hearing->record) : NULL;
@@ -115,7 +116,7 @@ struct live live_facts(struct hearing *hearing)
         .nodes_up = nodes_up,
         .gpus_promised = gpus_promised,
         .within_quota = within_quota,
-        .jobs = jobs,
-        .script = script,
+        .jobs = other_jobs,
+        .script = saved_script,
     };
 }

@@ -4,6 +4,7 @@
 
 #include "job_submit/adapter/controller/hearing.h"
 
+/* They are valid while the hearing is open. */
 struct live live_facts(struct hearing *hearing);
 
 #endif

@@ -9,9 +9,7 @@ struct plugin;
 /* From any thread. */
 void logbook_error(const char *line);
 
-/*
- * Logs what admins should hear of: failures, audits, ctx.log(), and what an edit was refused for.
- */
+/* Logs what admins should hear of: failures, audits, ctx.log(), and the messages of an edit. */
 void logbook_verdict(struct plugin *plugin, const struct inquiry *inquiry,
                      const struct verdict *verdict);
 
@@ -21,7 +19,7 @@ int logbook_answer(const struct plugin *plugin, const struct verdict *verdict, c
 /* The answer when memory ran out. Letting the job in unjudged would be a way round every rule. */
 int logbook_out_of_memory(void);
 
-/* Adds a line of the engine's own, translated. */
+/* Adds a sentence of the plugin's own to `message`, translated. */
 void logbook_say(const struct plugin *plugin, const char *english, char **message);
 
 #endif

@@ -5,8 +5,10 @@
 #include "job_submit/adapter/controller/job_record.h"
 #include "job_submit/facts/demand.h"
 
+/* How many of the jobs made since the survey are looked for on a node. */
 #define NEWEST_JOBS 16
 
+/* A job that ran on a node at the survey. */
 struct tenant {
     uint32_t job_id;
     const struct tenant *next;
@@ -62,10 +64,11 @@ void occupancy_add(struct occupancy *occupancy, const job_record_t *running_job)
 {
     const job_resources_t *resources = resources_of(running_job);
     const int64_t first = resources ? bit_ffs(resources->node_bitmap) : -1;
-    const int64_t last =
-        first < 0 ? -2 : lesser(bit_fls(resources->node_bitmap), occupancy->use_count - 1);
     uint32_t place = 0;
 
+    if (first < 0)
+        return;
+    const int64_t last = lesser(bit_fls(resources->node_bitmap), occupancy->use_count - 1);
     for (int64_t index = first; index <= last; index++) {
         if (!bit_test(resources->node_bitmap, index))
             continue;
@@ -142,6 +145,7 @@ static void add_if_there(struct node_use *use, uint32_t job_id, int index)
         add_share(use, resources, (uint32_t)bit_set_count_range(resources->node_bitmap, 0, index));
 }
 
+/* The survey's figures stand while the node has as many jobs as it had then. */
 static struct node_use use_of(struct occupancy *occupancy, const node_record_t *node)
 {
     const int index = (int)node->index;

@@ -17,6 +17,7 @@ struct occupancy {
     struct arena arena;
 };
 
+/* A survey: begin, add each running job, end. If memory runs out, no node has room meanwhile. */
 void occupancy_begin(struct occupancy *occupancy, const struct layout *layout,
                      uint32_t next_job_id);
 void occupancy_add(struct occupancy *occupancy, const job_record_t *running_job);

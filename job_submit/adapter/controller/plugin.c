@@ -12,6 +12,8 @@
 #include "job_submit/adapter/controller/submission.h"
 #include "job_submit/adapter/controller/watcher.h"
 
+#define STOP_SECONDS 2
+
 #define EXPORTED __attribute__((visibility("default")))
 
 EXPORTED const char plugin_name[] = "Code of conduct job submit plugin";
@@ -88,7 +90,7 @@ EXPORTED int init(void)
  */
 __attribute__((destructor)) static void stop(void)
 {
-    const struct timespec deadline = {.tv_sec = time(NULL) + 2};
+    const struct timespec deadline = {.tv_sec = time(NULL) + STOP_SECONDS};
 
     if (running_in != getpid() || pthread_mutex_timedlock(&mutex, &deadline) != 0)
         return;
@@ -112,7 +114,7 @@ static int64_t nanoseconds(void)
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
-/* Without slurmdbd, Slurm takes whatever is in errno for the result of an edit of the partition. */
+/* errno is cleared because, without slurmdbd, Slurm takes it for the result of a partition edit. */
 static int leave_hook(struct plugin *plugin, int64_t entered, int result)
 {
     recorder_hook_time(plugin->recorder, nanoseconds() - entered);

@@ -47,7 +47,7 @@ static struct rulebook *install(struct plugin *plugin, struct rulebook *rulebook
     struct rulebook *old = plugin->rulebook;
 
     plugin->rulebook = rulebook;
-    plugin->layout.fingerprint = 0; /* [gpu-memory] may have changed */
+    layout_expire(&plugin->layout); /* [gpu-memory] may have changed */
     recorder_configure(plugin->recorder, rulebook->config);
     for (size_t i = 0; i < problems->count; i++)
         recorder_trouble(plugin->recorder, TROUBLE_RULEBOOK, problems->items[i].text);

@@ -94,6 +94,7 @@ const struct seat *seating_find(const struct seating *seating, uid_t uid)
     return NULL;
 }
 
+/* NULL if every seat had a job at the survey, or has been lent since just before it. */
 static const struct seat *longest_unused(const struct seating *seating)
 {
     const struct seat *found = NULL;

@@ -27,6 +27,7 @@ struct seating {
 /* Follows the Licenses in slurm.conf. */
 void seating_resize(struct seating *seating, const char *licenses);
 
+/* A survey: begin, then add every job. */
 void seating_begin(struct seating *seating, time_t now);
 void seating_add(struct seating *seating, const job_record_t *job);
 

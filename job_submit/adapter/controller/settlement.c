@@ -12,12 +12,11 @@
 
 static const char held_mark[] = "conduct: an edit left it breaking a rule";
 
+/* Keeps the job from starting, even if the edit sets a begin time of its own. */
 static void bar(struct unsettled *unsettled, job_desc_msg_t *edit, job_details_t *details,
                 time_t now)
 {
-    /*
-     * For the later tasks of an array, the descriptor has the bar that we put there for the last.
-     */
+    /* For an array's later tasks, the descriptor still has the bar of the task before. */
     if (!edit->begin_time || edit->begin_time != unsettled->barred_until)
         unsettled->begin_time = edit->begin_time ? edit->begin_time : details->begin_time;
     unsettled->barred_until = now + BAR_SECONDS;
@@ -75,7 +74,7 @@ static void carry_out(struct hearing *hearing, job_record_t *record)
     job_record_set_notes(record, &notes);
 }
 
-/* A requeue would lift the hold. Its owner can still cancel it, and submit it again. */
+/* As an admin would, and with no requeue, which would lift it. Its owner can still cancel it. */
 static void hold(job_record_t *record)
 {
     error("conduct: JobId=%u is held: an edit that Slurm applied in part left it breaking a rule",
@@ -115,31 +114,34 @@ static struct request before_edit(const struct hearing *hearing, const job_recor
     return before;
 }
 
+/* A job that cannot be judged is held too, or want of memory would be a way round the rules. */
 static void settle(struct plugin *plugin, job_record_t *record)
 {
-    const struct unsettled *unsettled = &plugin->unsettled;
+    const bool by_admin = plugin->unsettled.by_admin;
     struct hearing hearing;
     struct request before;
-    bool judged = open_hearing(&hearing, plugin, EVENT_UPDATE, record) == 0;
+    bool judged = false;
 
-    if (judged) {
+    if (open_hearing(&hearing, plugin, EVENT_UPDATE, record) == 0) {
         before = before_edit(&hearing, record);
         hearing.inquiry.before = &before;
-        hearing.inquiry.predates_rules = unsettled->predates_rules;
+        hearing.inquiry.predates_rules = plugin->unsettled.predates_rules;
         judged = hearing_judge(&hearing) == 0;
     }
-    const bool stands = unsettled->by_admin || (judged && hearing.verdict.accepted);
-    if (judged && !stands)
-        hearing_publish(&hearing);
-    if (judged && unsettled->by_admin && hearing.job.max_nodes != UNSET)
-        hearing.verdict.job.max_nodes = hearing.job.max_nodes;
-    if (judged)
-        carry_out(&hearing, record);
+    const bool stands = by_admin || (judged && hearing.verdict.accepted);
+    if (judged) {
+        if (!stands)
+            hearing_publish(&hearing);
+        if (by_admin && hearing.job.max_nodes != UNSET) /* no rule narrows an admin's count */
+            hearing.verdict.job.max_nodes = hearing.job.max_nodes;
+        carry_out(&hearing, record); /* even if it is held, for an admin may release it */
+    }
     if (!stands)
         hold(record);
     hearing_close(&hearing);
 }
 
+/* The components that have no comment of their own, and so go by their leader's. */
 static void settle_heirs(struct plugin *plugin, const job_record_t *leader)
 {
     for (uint32_t offset = 1; offset < (uint32_t)list_count(leader->het_job_list); offset++) {

@@ -20,8 +20,9 @@ struct hearing;
 struct unsettled {
     uint32_t job_id; /* 0 for none */
     struct request before;
-    bool predates_rules, by_admin;
-    time_t begin_time; /* the job's own */
+    bool predates_rules; /* as in struct inquiry */
+    bool by_admin;       /* the job is then never held */
+    time_t begin_time;   /* the job's own */
     time_t barred_until;
     struct arena arena;
 };
@@ -33,6 +34,7 @@ struct unsettled {
 int settlement_open(struct hearing *hearing, job_desc_msg_t *edit, job_record_t *job,
                     bool by_admin);
 
+/* Lifts the bar from the last edit's job, if any. Then steers and charges it, or holds it. */
 void settlement_close(struct plugin *plugin);
 
 /* Whether it was held because an edit left it breaking a rule, and no admin has released it. */

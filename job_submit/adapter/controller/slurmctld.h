@@ -63,18 +63,18 @@ typedef struct job_details job_details_t;
 #if SINCE(24, 11)
 /* A pending job may name several, and qos_ptr is then only the first of them. */
 #define QOS_LIST(job) ((job)->qos_list && IS_JOB_PENDING(job) ? (job)->details->qos_req : NULL)
-#else
-#define QOS_LIST(job) NULL
-#endif
-
-#if SINCE(24, 11)
 /*
  * With GPUs, --spread-job can crash 24.11. From 25.05 it takes a node of each Weight, past
  * max_nodes, so no count of its GPUs would hold.
  */
 #define UNSAFE_WITH_GPUS_FLAG SPREAD_JOB
 #else
+#define QOS_LIST(job) NULL
 #define UNSAFE_WITH_GPUS_FLAG UINT64_C(0)
+#endif
+
+#if SINCE(25, 5)
+extern list_t *cluster_license_list; /* still exported, but in no header */
 #endif
 
 #if SINCE(25, 11)
@@ -85,10 +85,6 @@ typedef struct job_details job_details_t;
 #define ONE_TASK_PER_CORE CR_ONE_TASK_PER_CORE
 #define FINI_RESULT int
 #define FINI_SUCCESS SLURM_SUCCESS
-#endif
-
-#if SINCE(25, 5)
-extern list_t *cluster_license_list; /* still exported, but in no header */
 #endif
 
 #if SINCE(26, 5)

@@ -70,7 +70,7 @@ static void charge_leader(struct hearing *hearing, struct charge charge)
         job_record_set_licenses(record, licenses);
 }
 
-/* Gives the licences for this descriptor. */
+/* Gives the licences for this descriptor. A later component's charge goes to its leader. */
 static const char *charge_seat(struct hearing *hearing, job_desc_msg_t *descriptor)
 {
     const struct verdict *verdict = &hearing->verdict;
@@ -100,7 +100,8 @@ static int admit(struct hearing *hearing, job_desc_msg_t *descriptor)
     struct request job = verdict->job;
     struct text notes = {0};
 
-    annotation_write(descriptor->admin_comment, verdict, licenses != job.licenses, &notes);
+    const bool is_counted = licenses != job.licenses;
+    annotation_write(descriptor->admin_comment, verdict, is_counted, &notes);
     request_fold_steering(&job, verdict->gpus, &hearing->arena);
     if (notes.failed || hearing->arena.failed) {
         text_free(&notes);
@@ -126,11 +127,13 @@ static int admit(struct hearing *hearing, job_desc_msg_t *descriptor)
 
 static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, char **message)
 {
+    /* It would pass for a later component of whatever this thread judged last. */
     if (is_scrontab_entry(descriptor) && descriptor->het_job_offset != 0 &&
         descriptor->het_job_offset != NO_VAL)
         return ESLURM_NOT_SUPPORTED;
 
-    const char *own = follows_leader(descriptor) ? het.leader->licenses : descriptor->licenses;
+    const char *own_licenses =
+        follows_leader(descriptor) ? het.leader->licenses : descriptor->licenses;
     read_job(hearing, descriptor);
     if (hearing_judge(hearing) < 0)
         return logbook_out_of_memory();
@@ -138,7 +141,7 @@ static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, char **me
 
     int result = logbook_answer(hearing->plugin, &hearing->verdict, message);
     if (result == SLURM_SUCCESS)
-        result = hearing_check_licenses(hearing, own, descriptor->tres_per_task, message);
+        result = hearing_check_licenses(hearing, own_licenses, descriptor->tres_per_task, message);
     return result == SLURM_SUCCESS ? admit(hearing, descriptor) : result;
 }
 

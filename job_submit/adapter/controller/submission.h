@@ -4,7 +4,7 @@
 
 #include "job_submit/adapter/controller/plugin.h"
 
-/* Gives Slurm's error code. */
+/* Gives Slurm's error code. A request that is refused is left untouched. */
 int submission_judge(struct plugin *plugin, job_desc_msg_t *descriptor, char **message);
 
 #endif

@@ -12,7 +12,7 @@ struct walk {
     struct plugin *plugin;
     time_t now;
     struct overdue *overdue; /* NULL for a hook, which shows the recorder nothing either */
-    size_t older;
+    size_t older;            /* how many overdue jobs it has passed that were not new */
 };
 
 static uint32_t family_of(const job_record_t *job)
@@ -57,6 +57,14 @@ static void show_recorder(struct recorder *recorder, const job_record_t *job)
     recorder_survey_job(recorder, &sighting);
 }
 
+/* The older jobs whose places are in [turn, turn + TURN_SIZE) have their turn. */
+static bool takes_turn(struct walk *walk)
+{
+    const size_t place = walk->older++;
+
+    return place >= walk->overdue->turn && place < walk->overdue->turn + TURN_SIZE;
+}
+
 static void note_if_overdue(struct walk *walk, const job_record_t *job)
 {
     struct overdue *overdue = walk->overdue;
@@ -67,7 +75,7 @@ static void note_if_overdue(struct walk *walk, const job_record_t *job)
 
     const time_t late = walk->now - job->details->submit_time - claims_patience();
     const bool is_new = late < NEWLY_OVERDUE_SECONDS && overdue->count < TURN_SIZE;
-    if (late > 0 && (is_new || walk->older++ - overdue->turn < TURN_SIZE))
+    if (late > 0 && (is_new || takes_turn(walk)))
         overdue->ids[overdue->count++] = job->job_id;
 }
 

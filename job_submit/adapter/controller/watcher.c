@@ -12,7 +12,7 @@
 #define SHORTEST_REST_MS 1000
 #define LONGEST_REST_MS 10000
 #define REST_PER_WORK 100
-#define GLANCE_MS 100
+#define GLANCE_MS 100 /* how often it looks for a reconfigure */
 #define STOP_MS 200
 
 static const slurmctld_lock_t to_read = {
@@ -65,7 +65,7 @@ static int64_t processor_microseconds(void)
     return used.tv_sec * INT64_C(1000000) + used.tv_nsec / 1000;
 }
 
-/* Gives the time of the next. */
+/* Gives when the next survey is due. */
 static struct deadline survey(struct watcher *watcher)
 {
     const int64_t started = processor_microseconds();
@@ -81,6 +81,7 @@ static struct deadline survey(struct watcher *watcher)
     return deadline_in(lesser(greater(rest, SHORTEST_REST_MS), LONGEST_REST_MS));
 }
 
+/* All that needs the job write lock. */
 static void tend_jobs(struct watcher *watcher)
 {
     struct plugin *plugin = enter(watcher, to_change_jobs);
