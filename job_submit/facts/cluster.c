@@ -148,8 +148,7 @@ static int compare_gpus(const struct gpu_group *a, const struct gpu_group *b)
     int result = order(a->memory, b->memory);
 
     result = result ? result : order(a->count, b->count);
-    result = result ? result : order((int64_t)a->type.length, (int64_t)b->type.length);
-    return result ? result : memcmp(a->type.start, b->type.start, a->type.length);
+    return result ? result : slice_compare(a->type, b->type);
 }
 
 static int compare_hardware(const struct draft *a, const struct draft *b)
@@ -278,6 +277,30 @@ static void fill_kind(struct cluster *cluster, size_t k, const struct draft *mem
     }
 }
 
+static int by_hardware(const void *first, const void *second)
+{
+    const struct draft *a = *(const struct draft *const *)first;
+    const struct draft *b = *(const struct draft *const *)second;
+    const int result = compare_hardware(a, b);
+
+    return result ? result : compare_kind(a, b);
+}
+
+/* Reorders `firsts`. */
+static void group_by_hardware(struct cluster *cluster, const struct draft **firsts)
+{
+    size_t hardware = 0;
+
+    qsort(firsts, cluster->kind_count, sizeof(const struct draft *), by_hardware);
+    for (size_t i = 0; i < cluster->kind_count; i++) {
+        const size_t k = cluster->nodes[firsts[i]->index].kind;
+
+        if (i == 0 || compare_hardware(firsts[i - 1], firsts[i]) != 0)
+            hardware = k;
+        cluster->kinds[k].hardware = hardware;
+    }
+}
+
 static bool add_kinds(struct cluster *cluster, const struct draft *drafts, struct arena *scratch)
 {
     const struct draft **firsts = arena_array(scratch, cluster->node_count + 1, sizeof(void *));
@@ -293,14 +316,14 @@ static bool add_kinds(struct cluster *cluster, const struct draft *drafts, struc
     if (!cluster->kinds || !add_cards(cluster, firsts))
         return false;
     for (size_t k = 0; k < cluster->kind_count; k++) {
-        struct node_kind *kind = &cluster->kinds[k];
-
-        kind->count = (size_t)(firsts[k + 1] - firsts[k]);
-        while (compare_hardware(firsts[kind->hardware], firsts[k]) != 0)
-            kind->hardware++;
+        cluster->kinds[k].count = (size_t)(firsts[k + 1] - firsts[k]);
         fill_kind(cluster, k, firsts[k], scratch);
     }
-    return !cluster->arena.failed && !scratch->failed;
+    if (cluster->arena.failed || scratch->failed)
+        return false;
+    group_by_hardware(cluster, firsts);
+    return features_init(&cluster->features, cluster->kinds, cluster->kind_count, &cluster->arena,
+                         scratch) == 0;
 }
 
 /* A rival of the same or a lower tier could not take the nodes back. */

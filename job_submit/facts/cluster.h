@@ -11,6 +11,7 @@
 
 #include "common/problem.h"
 #include "job_submit/facts/arena.h"
+#include "job_submit/facts/features.h"
 
 #define NODE_MOST_CARDS 16
 
@@ -81,7 +82,7 @@ struct node_kind {
     int64_t gpus;
     struct card_slot slots[NODE_MOST_CARDS];
     size_t slot_count;
-    size_t hardware; /* shared by kinds that differ only in partitions and weight */
+    size_t hardware; /* the first of the kinds that differ from it only in partitions and weight */
 };
 
 struct node {
@@ -99,6 +100,7 @@ struct cluster {
     size_t kind_count;
     struct card *cards; /* smallest first, those of unknown size last */
     size_t card_count;
+    struct features features;
     bool one_task_per_core, accounts_enforced;
     const struct node **by_name;
     struct arena arena;

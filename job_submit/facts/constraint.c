@@ -3,13 +3,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "job_submit/facts/slice.h"
+#define DEEPEST 3 /* the whole, brackets, parentheses: Slurm takes no more */
 
-#define DEEPEST 8
+/* What has been read of the whole expression, or of what is between a pair of brackets. */
+struct group {
+    uint64_t *kinds;
+    bool or_next, has_or;
+};
 
-bool constraint_is_plain(const char *constraint)
+struct reading {
+    const struct features *features;
+    struct group groups[DEEPEST];
+    size_t depth;
+    bool after_operand;
+    bool is_binding;
+};
+
+bool constraint_has_count(const char *constraint)
 {
-    return !constraint || !strchr(constraint, '*');
+    return constraint && strchr(constraint, '*');
 }
 
 int64_t constraint_nodes(const char *constraint)
@@ -24,47 +36,112 @@ int64_t constraint_nodes(const char *constraint)
     return nodes;
 }
 
-static bool has_any(const char *constraint, const char *features)
+/* NULL `kinds` is the empty set. */
+static void combine(const struct group *group, const uint64_t *kinds, size_t words)
+{
+    for (size_t i = 0; i < words; i++) {
+        const uint64_t word = kinds ? kinds[i] : 0;
+
+        group->kinds[i] = group->or_next ? group->kinds[i] | word : group->kinds[i] & word;
+    }
+}
+
+static void start_group(struct reading *reading)
+{
+    struct group *group = &reading->groups[reading->depth];
+
+    group->or_next = group->has_or = false;
+    memset(group->kinds, 0xFF, reading->features->set_words * sizeof(uint64_t));
+}
+
+/* Slurm 22.05 reads "(a)b" as "(a)". */
+static void read_operand(struct reading *reading, const uint64_t *kinds)
+{
+    reading->is_binding &= !reading->after_operand;
+    reading->after_operand = true;
+    combine(&reading->groups[reading->depth], kinds, reading->features->set_words);
+}
+
+/* AND and OR bind equally, from the left; but AND can bind more for features that can change. */
+static void read_operator(struct reading *reading, bool is_or)
+{
+    struct group *group = &reading->groups[reading->depth];
+
+    reading->is_binding &= is_or || !group->has_or;
+    reading->after_operand = false;
+    group->or_next = is_or;
+    group->has_or |= is_or;
+}
+
+/* In "x&[(a&b)|(c&d)]", Slurm 22.05 asks for x only with the first choice. */
+static bool open_group(struct reading *reading)
+{
+    reading->is_binding &= reading->depth == 0 && !reading->after_operand;
+    if (++reading->depth == DEEPEST)
+        return false;
+    start_group(reading);
+    return true;
+}
+
+static bool close_group(struct reading *reading)
+{
+    if (reading->depth == 0)
+        return false;
+    reading->after_operand = false;
+    read_operand(reading, reading->groups[reading->depth--].kinds);
+    return true;
+}
+
+/* False if the brackets do not pair up, or are too deep. */
+static bool read_expression(struct reading *reading, const char *at)
+{
+    bool is_sound = true;
+
+    start_group(reading);
+    while (is_sound && *at) {
+        const struct slice name = {at, strcspn(at, "&,|()[]")};
+
+        if (name.length > 0)
+            read_operand(reading, features_kinds(reading->features, name));
+        else if (*at == '(' || *at == '[')
+            is_sound = open_group(reading);
+        else if (*at == ')' || *at == ']')
+            is_sound = close_group(reading);
+        else
+            read_operator(reading, *at == '|');
+        at += name.length > 0 ? name.length : 1;
+    }
+    return is_sound && reading->depth == 0;
+}
+
+static void add_each_feature(const struct group *any, const char *constraint,
+                             const struct features *features)
 {
     struct slice rest = slice_of(constraint);
     struct slice name;
 
     while (slice_next(&rest, "&,|()[]*", &name))
-        if (slice_listed(name, features))
-            return true;
-    return false;
+        combine(any, features_kinds(features, name), features->set_words);
 }
 
-/* As in Slurm, AND and OR bind equally, from left to right. */
-bool constraint_matches(const char *constraint, const char *features)
+struct constraint_match constraint_match(const char *constraint, const struct features *features,
+                                         struct arena *arena)
 {
-    struct group {
-        bool value, or_next;
-    } groups[DEEPEST] = {{true, false}};
-    struct group *group = groups;
+    const struct constraint_match all = {NULL, false};
+    const size_t words = features->set_words;
+    uint64_t *sets = constraint ? arena_array(arena, DEEPEST * words, sizeof(*sets)) : NULL;
 
-    if (!constraint_is_plain(constraint))
-        return has_any(constraint, features);
-
-    for (const char *at = constraint; at && *at;) {
-        const size_t length = strcspn(at, "&,|()[]");
-        bool operand = length > 0 && slice_listed((struct slice){at, length}, features);
-        bool is_operand = length > 0;
-
-        if (*at == '(' || *at == '[') {
-            if (group == &groups[DEEPEST - 1])
-                return true;
-            *++group = (struct group){true, false};
-        } else if ((*at == ')' || *at == ']') && group > groups) {
-            operand = group->value;
-            group--;
-            is_operand = true;
-        } else if (!is_operand) {
-            group->or_next = *at == '|';
-        }
-        if (is_operand)
-            group->value = group->or_next ? group->value || operand : group->value && operand;
-        at += length > 0 ? length : 1;
+    if (!sets)
+        return all;
+    if (constraint_has_count(constraint)) {
+        add_each_feature(&(struct group){sets, .or_next = true}, constraint, features);
+        return (struct constraint_match){sets, false};
     }
-    return group > groups || group->value;
+
+    struct reading reading = {.features = features, .is_binding = true};
+    for (size_t i = 0; i < DEEPEST; i++)
+        reading.groups[i].kinds = sets + i * words;
+    return read_expression(&reading, constraint)
+               ? (struct constraint_match){sets, reading.is_binding}
+               : all;
 }

@@ -68,10 +68,10 @@ static void keep_promises(const struct search *search, const struct node_kind *k
 {
     const struct cluster *cluster = search->placement->cluster;
 
-    for (size_t i = 0; i<kind->slot_count && * promised> 0; i++) {
-        const int64_t kept = &cluster->cards[kind->slots[i].card] == search->where.card
-                                 ? lesser(*promised, room->gpus[i])
-                                 : 0;
+    for (size_t i = 0; *promised > 0 && i < kind->slot_count; i++) {
+        const bool is_wanted = &cluster->cards[kind->slots[i].card] == search->where.card;
+        const int64_t kept = is_wanted ? lesser(*promised, room->gpus[i]) : 0;
+
         room->gpus[i] -= kept;
         room->idle &= kept == 0;
         *promised -= kept;
@@ -195,7 +195,8 @@ static int64_t search_partitions(const struct placement *placement, struct where
     int64_t fewest = 0;
 
     for (size_t k = 0; k < kind_count; k++)
-        most_offers += live ? (size_t)lesser(placement->standings[k].usable, ROOMS_MOST) : 1;
+        if (!where.kinds || where.kinds[k])
+            most_offers += live ? (size_t)lesser(placement->standings[k].usable, ROOMS_MOST) : 1;
     if (most_offers >= COUNT_OF(few))
         search.offers = arena_array(arena, most_offers + 1, sizeof(struct offer));
 
@@ -230,7 +231,7 @@ int64_t fit_nodes(const struct placement *placement, struct where where, struct 
 bool fit_now(const struct placement *placement, struct where where, const struct live *live,
              struct arena *arena)
 {
-    return constraint_is_plain(placement->job->constraint) &&
+    return !constraint_has_count(placement->job->constraint) &&
            search_partitions(placement, where, live->rooms ? live : NULL, arena) > 0;
 }
 

@@ -91,18 +91,19 @@ static void count_open(const struct placement *placement, size_t k)
     }
 }
 
-static void match_features(struct placement *placement)
+static void match_features(struct placement *placement, struct arena *arena)
 {
     const struct request *job = placement->job;
+    const struct features *features = &placement->cluster->features;
+    const struct constraint_match required = constraint_match(job->constraint, features, arena);
+    const struct constraint_match preferred = constraint_match(job->prefer, features, arena);
 
     for (size_t k = 0; k < placement->cluster->kind_count; k++) {
-        const char *features = placement->cluster->kinds[k].spec.features;
         struct standing *standing = &placement->standings[k];
 
-        standing->matches = constraint_matches(job->constraint, features);
-        standing->possible = standing->matches || !constraint_is_plain(job->constraint) ||
-                             !constraint_is_plain(job->prefer) ||
-                             (job->prefer && constraint_matches(job->prefer, features));
+        standing->matches = constraint_is_met(required, k);
+        standing->possible =
+            constraint_allows(required, k) || (job->prefer && constraint_allows(preferred, k));
     }
     placement->constraint = job->constraint;
     placement->prefer = job->prefer;
@@ -141,11 +142,11 @@ int placement_update(struct placement *placement, struct arena *arena)
     placement->exclusive = job->exclusive == 1;
     find_partitions(placement, arena);
     mark_nodes(placement, arena);
+    if (job->constraint != placement->constraint || job->prefer != placement->prefer)
+        match_features(placement, arena);
     if (arena->failed)
         return -1;
 
-    if (job->constraint != placement->constraint || job->prefer != placement->prefer)
-        match_features(placement);
     for (size_t k = 0; k < placement->cluster->kind_count; k++)
         count_open(placement, k);
     demand_init(&placement->demand, job, placement->listed);
@@ -164,7 +165,7 @@ int placement_init(struct placement *placement, const struct request *job,
     placement->standings = arena_array(arena, cluster->kind_count, sizeof(struct standing));
     if (!placement->standings)
         return -1;
-    match_features(placement);
+    match_features(placement, arena);
     return placement_update(placement, arena);
 }
 

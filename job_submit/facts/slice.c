@@ -8,6 +8,13 @@ struct slice slice_of(const char *string)
     return string ? (struct slice){string, strlen(string)} : (struct slice){"", 0};
 }
 
+int slice_compare(struct slice a, struct slice b)
+{
+    if (a.length != b.length)
+        return a.length < b.length ? -1 : 1;
+    return a.length == 0 ? 0 : memcmp(a.start, b.start, a.length);
+}
+
 bool slice_equals(struct slice a, struct slice b)
 {
     return a.length == b.length && (a.length == 0 || memcmp(a.start, b.start, a.length) == 0);

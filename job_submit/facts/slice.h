@@ -13,6 +13,9 @@ struct slice {
 /* NULL gives the empty slice. */
 struct slice slice_of(const char *string);
 
+/* An order for sorting and searching, which is not the alphabet's: shorter comes first. */
+int slice_compare(struct slice a, struct slice b);
+
 bool slice_equals(struct slice a, struct slice b);
 bool slice_is(struct slice slice, const char *string);
 bool slice_is_nocase(struct slice slice, const char *string);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "job_submit/engine/annotation.h"
+#include "job_submit/facts/cluster.h"
 #include "job_submit/facts/constraint.h"
 #include "job_submit/facts/launch.h"
 #include "job_submit/facts/seat.h"
@@ -69,6 +70,17 @@ static void check_annotation(const char *string)
     text_free(&text);
 }
 
+/* An expression has no negation, so more features never meet it less. */
+static void check_constraint(const char *string, struct arena *arena)
+{
+    const struct node_kind kinds[] = {{.spec.features = "amd"}, {.spec.features = "amd,nvlink"}};
+    struct features features;
+
+    assert(features_init(&features, kinds, COUNT_OF(kinds), arena, arena) == 0);
+    const struct constraint_match match = constraint_match(string, &features, arena);
+    assert(!constraint_is_met(match, 0) || constraint_is_met(match, 1));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *string = strndup((const char *)data, size < KIB ? size : KIB);
@@ -78,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_tres(string, &arena);
     check_seats(string, &arena);
     check_annotation(string);
-    constraint_matches(string, "amd,nvlink");
+    check_constraint(string, &arena);
     assert(lies_in(launch_command(&job), string));
     assert(request_array_tasks(&job) >= 0);
     arena_free(&arena);

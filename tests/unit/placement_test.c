@@ -91,6 +91,8 @@ static void a_whole_node_comes_with_all_its_gpus(void **state)
         {"exclusive=1 exclude=mixed1 constraint=intel", 0},
         {"exclusive=1 exclude=mixed1 constraint=intel prefer=nvlink", 4},
         {"exclusive=1 exclude=mixed1 constraint=intel*1", 4},
+        {"exclusive=1 constraint=(nvlink)intel", 4},
+        {"exclusive=1 exclude=mixed1 constraint=intel prefer=[nvlink]intel", 4},
         {"exclusive=1 exclude=mixed1 tres_per_node=gres:gpu:2080ti:1", 2},
     };
     assert_counts(CASES, COUNT_OF(CASES));
