@@ -26,7 +26,7 @@ struct demand {
     int64_t forced_nodes, cpus_per_node;
 };
 
-/* `listed` is how many nodes --nodelist names. */
+/* `listed` is the most nodes that --nodelist names. */
 void demand_init(struct demand *demand, const struct request *job, int64_t listed);
 
 /* The most GPUs that an ask comes to on that many nodes. */

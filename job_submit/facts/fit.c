@@ -1,6 +1,7 @@
 #include "job_submit/facts/fit.h"
 
 #include "job_submit/facts/constraint.h"
+#include "job_submit/facts/nodelist.h"
 #include "job_submit/facts/offer.h"
 
 struct search {
@@ -231,7 +232,10 @@ int64_t fit_nodes(const struct placement *placement, struct where where, struct 
 bool fit_now(const struct placement *placement, struct where where, const struct live *live,
              struct arena *arena)
 {
-    return !constraint_has_count(placement->job->constraint) &&
+    const struct request *job = placement->job;
+
+    return !constraint_has_count(job->constraint) && !nodelist_has_function(job->nodelist) &&
+           !nodelist_has_function(job->exclude) &&
            search_partitions(placement, where, live->rooms ? live : NULL, arena) > 0;
 }
 

@@ -13,7 +13,10 @@ struct where {
 /* The fewest idle nodes that would hold it. 0 if it could never run there. */
 int64_t fit_nodes(const struct placement *placement, struct where where, struct arena *arena);
 
-/* Whether the free nodes would hold it now. It looks at a few of each kind, so may miss a way. */
+/*
+ * Whether the free nodes would hold it now. It looks at a few of each kind, so may miss a way, and
+ * says no if only Slurm can tell which nodes the job asks for.
+ */
 bool fit_now(const struct placement *placement, struct where where, const struct live *live,
              struct arena *arena);
 

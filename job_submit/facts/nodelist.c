@@ -152,6 +152,11 @@ int64_t nodelist_count(const char *list)
     return count;
 }
 
+bool nodelist_has_function(const char *list)
+{
+    return list && strchr(list, '{');
+}
+
 static bool is_valid(const char *list)
 {
     const int64_t count = nodelist_count(list);

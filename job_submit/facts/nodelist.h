@@ -23,6 +23,9 @@ int nodelist_each(const char *list, bool (*visit)(const char *name, void *data),
  */
 int64_t nodelist_count(const char *list);
 
+/* Whether it has a function of Slurm 24.11, such as "switch{s1}", whose nodes only Slurm knows. */
+bool nodelist_has_function(const char *list);
+
 /* False if the list is invalid. Reads the list without expanding it. */
 bool nodelist_contains(const char *list, const char *name);
 

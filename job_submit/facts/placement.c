@@ -35,6 +35,24 @@ static int64_t mark(struct marking marking, const char *list)
     return marking.count;
 }
 
+/* With --contiguous, Slurm also takes the nodes between the listed ones. Gives how many. */
+static int64_t mark_gaps(unsigned char *marks, size_t node_count)
+{
+    size_t first = 0;
+    size_t end = node_count;
+    int64_t count = 0;
+
+    while (first < end && !(marks[first] & NODE_LISTED))
+        first++;
+    while (end > first && !(marks[end - 1] & NODE_LISTED))
+        end--;
+    for (size_t i = first; i < end; i++) {
+        count += !(marks[i] & NODE_LISTED);
+        marks[i] |= NODE_LISTED;
+    }
+    return count;
+}
+
 static void mark_nodes(struct placement *placement, struct arena *arena)
 {
     const struct request *job = placement->job;
@@ -53,7 +71,10 @@ static void mark_nodes(struct placement *placement, struct arena *arena)
     mark((struct marking){cluster, marks, .clear = NODE_UNRESERVED}, job->reserved_nodes);
     mark((struct marking){cluster, marks, .set = NODE_BARRED}, job->exclude);
     mark((struct marking){cluster, marks, .set = NODE_BARRED}, job->avoided);
-    placement->listed = mark((struct marking){cluster, marks, .set = NODE_LISTED}, job->nodelist);
+    placement->listed = mark((struct marking){cluster, marks, .set = NODE_LISTED},
+                             nodelist_has_function(job->nodelist) ? NULL : job->nodelist);
+    if (job->contiguous == 1)
+        placement->listed += mark_gaps(marks, cluster->node_count);
 }
 
 /* One exclusive partition is enough: Slurm keeps the job exclusive when it tries the next. */
@@ -149,7 +170,9 @@ int placement_update(struct placement *placement, struct arena *arena)
 
     for (size_t k = 0; k < placement->cluster->kind_count; k++)
         count_open(placement, k);
-    demand_init(&placement->demand, job, placement->listed);
+    demand_init(&placement->demand, job,
+                nodelist_has_function(job->nodelist) ? (int64_t)placement->cluster->node_count
+                                                     : placement->listed);
     widen_demand(placement);
     return 0;
 }
@@ -190,6 +213,15 @@ int64_t placement_gpus_asked(const struct placement *placement, bool count_share
     return lesser(gpus, COUNT_MOST);
 }
 
+static bool is_known_type(const struct cluster *cluster, struct slice type)
+{
+    for (size_t i = 0; i < cluster->card_count; i++)
+        if (slice_is(type, cluster->cards[i].type))
+            return true;
+    return false;
+}
+
+/* Slurm compares only checksums of types, so one that no card has may stand for any. */
 static bool is_asked_for(const struct placement *placement, const struct card *card)
 {
     const struct demand *demand = &placement->demand;
@@ -198,7 +230,8 @@ static bool is_asked_for(const struct placement *placement, const struct card *c
         const struct slice named = demand->asks[i].type;
         const struct slice type = named.length > 0 ? named : slice_of(placement->job->card);
 
-        if (type.length == 0 || slice_is(type, card->type))
+        if (type.length == 0 || slice_is(type, card->type) ||
+            !is_known_type(placement->cluster, type))
             return true;
     }
     return demand->shares_gpu;

@@ -7,9 +7,8 @@
 
 /* The job's standing with one kind of node. */
 struct standing {
-    int64_t open; /* nodes that are in its partitions, and neither excluded nor avoided */
-    int64_t
-        usable; /* those of them in its reservation; a job can outlive that, so no bound minds it */
+    int64_t open;   /* nodes that are in its partitions, and neither excluded nor avoided */
+    int64_t usable; /* those of them in its reservation, which it may outlive: no bound minds it */
     int64_t listed; /* those of them that --nodelist names */
     bool matches;   /* --constraint */
     bool possible;  /* Slurm might use them, if only while it tries --prefer */
@@ -29,8 +28,8 @@ struct placement {
     size_t partition_count;
     struct standing *standings; /* one for each kind */
     unsigned char *marks;       /* one for each node, or NULL if the job names no nodes */
-    int64_t listed;
-    bool exclusive; /* by its own wish or by a partition's */
+    int64_t listed;             /* how many have NODE_LISTED */
+    bool exclusive;             /* by its own wish or by a partition's */
 
     /* The texts that are dear to read, as last read. */
     const char *marked[4], *constraint, *prefer;
@@ -40,9 +39,7 @@ struct placement {
 int placement_init(struct placement *placement, const struct request *job,
                    const struct cluster *cluster, struct arena *arena);
 
-/*
- * Makes it valid again after the request has changed. The earlier texts must not have been freed.
- */
+/* Makes it valid again after the request has changed. Its earlier texts must still exist. */
 int placement_update(struct placement *placement, struct arena *arena);
 
 /* The most nodes that Slurm could allocate. */

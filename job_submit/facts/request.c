@@ -56,6 +56,7 @@ const struct field request_fields[] = {
     {AT(exclusive, FLAG), STAGE_SUBMIT, 0, 0},
     {AT(overcommit, FLAG), STAGE_NEVER, 0, 0},
     {AT(spread, FLAG), STAGE_NEVER, 0, FIELD_INTERNAL},
+    {AT(contiguous, FLAG), STAGE_NEVER, 0, FIELD_INTERNAL},
     {AT(time_limit, MINUTES), STAGE_EDIT, ANY_NUMBER, 0},
     {AT(time_min, MINUTES), STAGE_EDIT, ANY_NUMBER, 0},
     {AT(nice, COUNT), STAGE_EDIT, LARGE_NUMBER, 0},

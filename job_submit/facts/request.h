@@ -39,7 +39,7 @@ struct request {
     const char *dependency, *array;
     const char *work_dir, *std_in, *std_out, *std_err;
 
-    int64_t batch, held, deferred, requeue, exclusive, overcommit, spread;
+    int64_t batch, held, deferred, requeue, exclusive, overcommit, spread, contiguous;
     int64_t time_limit, time_min, nice;
     int64_t min_nodes, max_nodes, sockets_per_node, threads_per_core;
     int64_t tasks, tasks_per_node, tasks_per_socket, tasks_per_core, tasks_per_gpu;

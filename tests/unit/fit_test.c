@@ -95,6 +95,8 @@ static void only_what_is_free_and_not_promised_fits_now(void **state)
     assert_false(fits_now("tres_per_job=gpu:2 exclude=big2", 0));
     assert_false(fits_now("tres_per_job=gpu:1 cpus_per_task=5", 0));
     assert_false(fits_now("tres_per_job=gpu:1 exclusive=1", 0));
+    assert_false(fits_now("tres_per_job=gpu:1 exclude=feature{nvlink}", 0));
+    assert_false(fits_now("tres_per_job=gpu:1 nodelist=switch{s1} max_nodes=1", 0));
 }
 
 int main(void)

@@ -98,6 +98,23 @@ static void a_whole_node_comes_with_all_its_gpus(void **state)
     assert_counts(CASES, COUNT_OF(CASES));
 }
 
+static void what_slurm_reads_into_a_request_is_counted(void **state)
+{
+    (void)state;
+    static const struct count CASES[] = {
+        {"exclusive=1 tres_per_node=gres:gpu:_100a80gb:1", 4}, /* it has a100_80gb's checksum */
+        {"exclusive=1 nodelist=cpu2,mixed1", 4},
+        {"exclusive=1 nodelist=cpu2,mixed1 contiguous=1", 6},
+        {"tres_per_node=gres:gpu:1 nodelist=small1,big2 contiguous=1", 4},
+        {"tres_per_node=gres:gpu:1 nodelist=big[1-2] contiguous=1", 2},
+        {"tres_per_node=gres:gpu:1 exclude=cpu1 contiguous=1", 1},
+        {"tres_per_node=gres:gpu:2 nodelist=feature{nvlink}", 12},
+        {"tres_per_node=gres:gpu:2 nodelist=feature{nvlink} min_nodes=1 max_nodes=1", 2},
+        {"exclusive=1 nodelist=cpu1,switch{s1} min_nodes=1 max_nodes=1", 4},
+    };
+    assert_counts(CASES, COUNT_OF(CASES));
+}
+
 static int64_t least_gigabytes(const char *fields)
 {
     return placement_least_gpu_memory(court_place(fields)) / 1024;
@@ -154,6 +171,7 @@ int main(void)
         court_test(each_form_of_asking_is_counted),
         court_test(gpus_for_each_node_count_on_the_most_nodes),
         court_test(a_whole_node_comes_with_all_its_gpus),
+        court_test(what_slurm_reads_into_a_request_is_counted),
         court_test(the_least_memory_is_of_the_cards_that_it_could_get),
         court_test(the_others_are_the_open_nodes_that_are_not_kept),
         court_test(an_update_gives_what_starting_afresh_would),
