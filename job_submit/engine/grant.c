@@ -106,7 +106,9 @@ static int read_entry(const struct reading *reading, const struct setting *entry
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         if (settings_same(entry->key, keys[i])) {
             *lists[i] = read_names(reading, entry);
-            return 0;
+            return slice_of(*lists[i]).length > 0
+                       ? 0
+                       : complain(reading, entry->line, "the list is empty");
         }
     }
     if (settings_same(entry->key, "until"))

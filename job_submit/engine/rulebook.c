@@ -18,11 +18,12 @@ struct loading {
     const struct rulebook *previous;
     struct problem_list *problems;         /* of the policies and messages */
     struct problem_list *setting_problems; /* of conduct.conf */
-    const char *unloaded;                  /* the policies that are there but broken */
-    bool failed;                           /* for want of memory */
+    const char *unloaded[RULES_MOST];      /* the policies that are there but broken */
+    size_t unloaded_count;
+    bool failed; /* for want of memory */
 };
 
-/* The length of NAME in NAME.lua, or 0 if the file is no policy. */
+/* The length of NAME in NAME.lua, or 0 if that cannot name a rule. */
 static size_t id_length(const char *file_name)
 {
     const size_t length =
@@ -104,6 +105,13 @@ static void load_policy(struct loading *loading, const char *file_name)
 
     if (!id || !path)
         return;
+    if (!*id) {
+        problem_list_add(loading->problems,
+                         "%s: a policy's name may have only letters, digits, - and _; "
+                         "it is NOT enforced",
+                         path);
+        return;
+    }
     struct policy *policy = read_policy(loading, id, path, &problem);
     if (!policy) {
         policy = last_good_policy(loading, id);
@@ -111,7 +119,7 @@ static void load_policy(struct loading *loading, const char *file_name)
                          policy ? "keeps its last good version" : "is NOT enforced");
     }
     if (!policy)
-        loading->unloaded = arena_join(arena, loading->unloaded, id);
+        loading->unloaded[loading->unloaded_count++] = id;
     add_rule(loading, policy);
 }
 
@@ -128,9 +136,12 @@ static void keep_previous_rules(struct loading *loading, int error)
         add_rule(loading, last_good_policy(loading, loading->previous->rules[i].policy->id));
 }
 
-static int is_policy(const struct dirent *entry)
+/* Editors keep their locks in hidden files. */
+static int is_lua_file(const struct dirent *entry)
 {
-    return id_length(entry->d_name) > 0;
+    const char *dot = strrchr(entry->d_name, '.');
+
+    return dot && strcmp(dot, ".lua") == 0 && *entry->d_name != '.';
 }
 
 static int by_order(const void *first, const void *second)
@@ -147,7 +158,7 @@ static void load_rules(struct loading *loading)
     struct rulebook *rulebook = loading->rulebook;
     const char *folder = rulebook->config->policy_dir;
     struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, is_policy, alphasort);
+    const int count = scandir(folder, &entries, is_lua_file, alphasort);
 
     if (count < 0)
         keep_previous_rules(loading, errno);
@@ -168,7 +179,10 @@ static void load_rules(struct loading *loading)
 
 static bool is_unloaded(const struct loading *loading, const char *id)
 {
-    return slice_listed(slice_of(id), loading->unloaded);
+    for (size_t i = 0; i < loading->unloaded_count; i++)
+        if (settings_same(id, loading->unloaded[i]))
+            return true;
+    return false;
 }
 
 static void check_section(const struct loading *loading, const struct settings_section *section)
@@ -265,9 +279,33 @@ static void pass_on(struct problem_list *from, const char *consequence, struct p
     problem_list_clear(from);
 }
 
+/* An edit may move a mistake to another line. */
+static const char *without_place(const struct problem *problem)
+{
+    const char *end_of_place = strstr(problem->text, ": ");
+
+    return end_of_place ? end_of_place : problem->text;
+}
+
+static bool has_problem(const struct problem_list *list, const struct problem *problem)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(without_place(&list->items[i]), without_place(problem)) == 0)
+            return true;
+    return false;
+}
+
+static bool has_new_problem(const struct problem_list *after, const struct problem_list *before)
+{
+    for (size_t i = 0; i < after->count; i++)
+        if (!has_problem(before, &after->items[i]))
+            return true;
+    return problem_list_total(after) > problem_list_total(before);
+}
+
 /*
- * The settings in force are kept only if they are the less broken, as things stand now: they too
- * may speak of a policy that has since been removed, and that must not block every later edit.
+ * The settings in force are kept only if the edit has a mistake that they lack, as things stand
+ * now: they may speak of a policy that has since been removed, which must not block later edits.
  */
 static struct rulebook *choose(struct attempt *edit, const char *policy_dir,
                                const struct rulebook *previous, struct problem_list *problems)
@@ -280,9 +318,8 @@ static struct rulebook *choose(struct attempt *edit, const char *policy_dir,
         try_settings(&kept, settings_copy(previous->config->file), policy_dir, previous);
 
     /* If memory ran out, `kept` wins with no rulebook, so that the broken edit does not. */
-    const bool keep =
-        in_doubt && (!kept.rulebook || problem_list_total(&kept.setting_problems) <
-                                           problem_list_total(&edit->setting_problems));
+    const bool keep = in_doubt && (!kept.rulebook || has_new_problem(&edit->setting_problems,
+                                                                     &kept.setting_problems));
     struct attempt *winner = keep ? &kept : edit;
     struct attempt *loser = keep ? edit : &kept;
 

@@ -25,8 +25,8 @@ struct rulebook {
  * last good version. `previous` may be NULL, or in use by another thread. NULL only when memory
  * ran out. A `policy_dir` that is not NULL replaces the one in the settings.
  *
- * A policy is a file NAME.lua whose NAME is of letters, digits, '-' and '_'. Other files in the
- * folder, such as NAME.examples, are passed over.
+ * A policy is a file NAME.lua whose NAME is of letters, digits, '-' and '_'. Another .lua file
+ * is reported. Hidden files and the rest, such as NAME.examples, are passed over.
  */
 struct rulebook *rulebook_load(const char *config_path, const char *policy_dir,
                                const struct rulebook *previous, struct problem_list *problems);

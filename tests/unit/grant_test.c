@@ -79,6 +79,8 @@ static void a_grant_with_any_problem_gives_nothing(void **state)
         {"user = ana\nexempt = a", "conduct.conf:3: it has no last day"},
         {"user = ana\nexempt = a\nuntil = 31/12/2030", "conduct.conf:6: "},
         {"exempt = a\nuntil = 2030-12-31", "it names no user, group or account"},
+        {"user =\ngroup = vision\nexempt = a\nuntil = 2030-12-31",
+         "conduct.conf:4: the list is empty"},
         {"user = ana\nuntil = 2030-12-31", "it has neither"},
         {"user = ana\nuntil = 2030-12-31\nexempt = a, a, b", "conduct.conf:6: unknown rule"},
         {"user = ana\nuntil = 2030-12-31\nexempt = a\na.max = many", "conduct.conf:7: a.max"},

@@ -135,6 +135,40 @@ static void the_section_of_a_removed_policy_blocks_no_later_edit(void **state)
     assert_string_equal(court.message, "[a] max is 7");
 }
 
+static void an_old_mistake_makes_no_room_for_a_new_one(void **state)
+{
+    (void)state;
+    court_hooks("a", NULL, SAYS_MAX);
+    court_load("[gone]\nmax = 1\n[a]\nmax = 7");
+    court_load("[a]\nmax = lots");
+    assert_contains(court.problems, "the last good settings stay in force");
+    court_submit("");
+    assert_string_equal(court.message, "[a] max is 7");
+
+    court_load("\n\n[gone]\nmax = 1\n[a]\nmax = 8");
+    court_submit("");
+    assert_string_equal(court.message, "[a] max is 8");
+}
+
+static void a_lua_file_that_cannot_name_a_rule_is_reported(void **state)
+{
+    (void)state;
+    court_hooks("a", NULL, "");
+    court_hooks("max.time", NULL, SAYS_MAX);
+    court_load("");
+    assert_contains(court.problems, "conduct.d/max.time.lua: a policy's name may have only");
+    assert_contains(court.problems, "it is NOT enforced");
+    assert_true(court_submit(""));
+}
+
+static void the_section_of_a_broken_policy_is_known_in_any_spelling(void **state)
+{
+    (void)state;
+    court_policy("Long_Jobs", "return {");
+    court_load("[long-jobs]\nmode = audit");
+    assert_lacks(court.problems, "unknown section");
+}
+
 static void with_no_earlier_settings_the_sound_lines_count(void **state)
 {
     (void)state;
@@ -220,6 +254,9 @@ int main(void)
         court_test(a_missing_folder_keeps_the_last_good_rules),
         court_test(a_broken_edit_keeps_the_last_good_settings),
         court_test(the_section_of_a_removed_policy_blocks_no_later_edit),
+        court_test(an_old_mistake_makes_no_room_for_a_new_one),
+        court_test(a_lua_file_that_cannot_name_a_rule_is_reported),
+        court_test(the_section_of_a_broken_policy_is_known_in_any_spelling),
         court_test(with_no_earlier_settings_the_sound_lines_count),
         court_test(the_stamp_moves_with_each_file_that_is_read),
         court_test(jobs_are_judged_while_another_thread_reloads),
