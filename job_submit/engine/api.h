@@ -18,15 +18,18 @@ enum api_slot {
     SLOT_KINDS,
     SLOT_CARDS,
     SLOT_PARTITIONS,
-    SLOT_IDENTITY, /* from each kind and card to its index, and back */
+    SLOT_NUMBERING, /* from each kind and card that Lua has been shown to its number, and back */
 };
 
 /* api_value.c: values on their way in and out. */
 
-/* Whoever reads the trial by this does so unseen, so the call can then be no precedent. */
+/* No question notes what is read through this, so the call sets no precedent (precedent.h). */
 struct trial *api_trial(lua_State *lua);
 
-/* The same, for what leaves a precedent possible: see precedent.h. */
+/* The same, for a function that changes the job: raises unless a rewrite is running. */
+struct trial *api_rewriting_trial(lua_State *lua);
+
+/* Leaves a precedent possible. Nothing that differs between jobs may reach Lua through it. */
 struct trial *api_trial_unread(lua_State *lua);
 
 /* Puts a question, and notes it with its answer. Raises if it would change the job in a check. */
@@ -35,9 +38,7 @@ struct answer api_ask(lua_State *lua, struct question question);
 /* Gives 1, the number of results. */
 int api_push_answer(lua_State *lua, struct answer answer);
 
-/* The same, for a function that changes the job: raises unless a rewrite is running. */
-struct trial *api_rewriting_trial(lua_State *lua);
-
+/* Sets no precedent, like api_trial(). */
 const struct placement *api_placement(lua_State *lua);
 
 /* UNSET is nil, and UNLIMITED is math.huge. */
@@ -52,6 +53,12 @@ int64_t api_to_number(lua_State *lua, int index, const char *name);
 
 /* Pushes the string or list of strings at `index` as one string, and gives that. */
 struct slice api_join(lua_State *lua, int index, const char *name, const char *separator);
+
+/*
+ * In __index or __newindex: raises for the key, and suggests a near one from the table at that
+ * absolute index, or from the comma-separated `others`.
+ */
+int api_refuse_key(lua_State *lua, const char *noun, int table, const char *others);
 
 /* Gives the table on top a metatable under which reading a key that `known` lacks is an error. */
 void api_make_strict(lua_State *lua, const char *noun, const char *known);
@@ -102,13 +109,13 @@ void api_update_settings(lua_State *lua, struct policy *policy);
 extern const luaL_Reg api_message_functions[];
 extern const luaL_Reg api_placement_functions[];
 
-/* Pushes one of the last four slots. They are made once for each cluster, when first asked for. */
+/* Pushes one of the last four slots. Each is made once for each cluster, when first asked for. */
 void api_push_cluster_table(lua_State *lua, enum api_slot slot);
 
 const struct cluster *api_cluster(lua_State *lua);
 
 /* From 1 for a kind, down from -1 for a card, and 0 for what is neither of the present cluster. */
-lua_Integer api_identity(lua_State *lua, int index);
+lua_Integer api_number_of(lua_State *lua, int index);
 
 /* api_library.c: `conduct`. */
 

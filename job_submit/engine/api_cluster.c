@@ -7,14 +7,14 @@ const struct cluster *api_cluster(lua_State *lua)
 }
 
 /* Kinds count up from 1 and cards down from -1. */
-static void set_identity(lua_State *lua, lua_Integer identity)
+static void give_number(lua_State *lua, lua_Integer number)
 {
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_IDENTITY);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_NUMBERING);
     lua_pushvalue(lua, -2);
-    lua_pushinteger(lua, identity);
+    lua_pushinteger(lua, number);
     lua_rawset(lua, -3);
     lua_pushvalue(lua, -2);
-    lua_rawseti(lua, -2, identity);
+    lua_rawseti(lua, -2, number);
     lua_pop(lua, 1);
 }
 
@@ -32,7 +32,7 @@ static void push_card(lua_State *lua, const struct cluster *cluster, size_t c)
     api_set_text(lua, "type", *card->type ? card->type : "gpu");
     api_set_number(lua, "memory", given_or(card->memory, UNSET));
     api_make_strict(lua, "a card", "memory");
-    set_identity(lua, -(lua_Integer)c - 1);
+    give_number(lua, -(lua_Integer)c - 1);
 }
 
 static void push_kind(lua_State *lua, const struct cluster *cluster, size_t k)
@@ -62,7 +62,7 @@ static void push_kind(lua_State *lua, const struct cluster *cluster, size_t k)
     set_list(lua, "features", kind->spec.features);
     set_list(lua, "partitions", kind->spec.partitions);
     api_make_strict(lua, "a kind of node", "least_gpu_mem");
-    set_identity(lua, (lua_Integer)k + 1);
+    give_number(lua, (lua_Integer)k + 1);
 }
 
 static void push_partition(lua_State *lua, const struct cluster *cluster, size_t p)
@@ -86,54 +86,71 @@ static void push_partition(lua_State *lua, const struct cluster *cluster, size_t
     api_make_strict(lua, "a partition", "default_time");
 }
 
-/* The serial comes last, so that tables left half-made by a failure are made again. */
-static void make_tables(lua_State *lua, struct policy *policy, const struct cluster *cluster)
+static void push_kinds(lua_State *lua, const struct cluster *cluster)
 {
-    lua_newtable(lua);
-    lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_IDENTITY);
-
     lua_createtable(lua, (int)cluster->kind_count, 0);
     for (size_t k = 0; k < cluster->kind_count; k++) {
         push_kind(lua, cluster, k);
         lua_rawseti(lua, -2, (lua_Integer)k + 1);
     }
-    lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_KINDS);
+}
 
+static void push_cards(lua_State *lua, const struct cluster *cluster)
+{
     lua_createtable(lua, (int)cluster->card_count, 0);
     for (size_t c = 0; c < cluster->card_count; c++) {
         push_card(lua, cluster, c);
         lua_rawseti(lua, -2, (lua_Integer)c + 1);
     }
-    lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_CARDS);
+}
 
+static void push_partitions(lua_State *lua, const struct cluster *cluster)
+{
     lua_createtable(lua, 0, (int)cluster->partition_count);
     for (size_t p = 0; p < cluster->partition_count; p++) {
         push_partition(lua, cluster, p);
         lua_setfield(lua, -2, cluster->partitions[p].name);
     }
-    lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_PARTITIONS);
+}
+
+/* The serial comes last, so that this is done again after a failure. */
+static void forget_tables(lua_State *lua, struct policy *policy, const struct cluster *cluster)
+{
+    policy->cluster_serial = 0;
+    for (enum api_slot slot = SLOT_KINDS; slot <= SLOT_PARTITIONS; slot++) {
+        lua_pushnil(lua);
+        lua_rawseti(lua, LUA_REGISTRYINDEX, slot);
+    }
+    lua_newtable(lua);
+    lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_NUMBERING);
     policy->cluster_serial = cluster->serial;
 }
 
 void api_push_cluster_table(lua_State *lua, enum api_slot slot)
 {
+    static void (*const makers[])(lua_State *, const struct cluster *) = {
+        [SLOT_KINDS] = push_kinds, [SLOT_CARDS] = push_cards, [SLOT_PARTITIONS] = push_partitions};
+    const struct cluster *cluster = api_cluster(lua);
     struct policy *policy = sandbox_owner(lua);
 
-    if (policy->cluster_serial != api_cluster(lua)->serial) {
-        policy->cluster_serial = 0;
-        make_tables(lua, policy, api_cluster(lua));
-    }
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, slot);
+    if (policy->cluster_serial != cluster->serial)
+        forget_tables(lua, policy, cluster);
+    if (lua_rawgeti(lua, LUA_REGISTRYINDEX, slot) != LUA_TNIL)
+        return;
+    lua_pop(lua, 1);
+    makers[slot](lua, cluster);
+    lua_pushvalue(lua, -1);
+    lua_rawseti(lua, LUA_REGISTRYINDEX, slot);
 }
 
-lua_Integer api_identity(lua_State *lua, int index)
+lua_Integer api_number_of(lua_State *lua, int index)
 {
     index = lua_absindex(lua, index);
-    api_push_cluster_table(lua, SLOT_IDENTITY);
+    api_push_cluster_table(lua, SLOT_NUMBERING);
     lua_pushvalue(lua, index);
     lua_rawget(lua, -2);
 
-    const lua_Integer identity = lua_tointeger(lua, -1);
+    const lua_Integer number = lua_tointeger(lua, -1);
     lua_pop(lua, 2);
-    return identity;
+    return number;
 }

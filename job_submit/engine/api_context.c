@@ -7,7 +7,6 @@
 
 /* These bound what a user's script can cost a policy that uses ctx.commands(). */
 #define SCRIPT_SEARCHED MIB
-#define MOST_NEEDLES 8
 #define MOST_COMMANDS 100
 #define MOST_COMMAND_BYTES 1000
 
@@ -99,11 +98,11 @@ static bool is_mentioned(lua_State *lua, const char *needle)
 static int commands(lua_State *lua)
 {
     const int count = lua_gettop(lua);
-    const char *needles[MOST_NEEDLES];
+    const char *needles[SCRIPT_MOST_NEEDLES];
     bool mentioned = false;
 
-    luaL_argcheck(lua, count <= MOST_NEEDLES, MOST_NEEDLES + 1, "too many words");
-    sandbox_spend(lua, searched_text(api_trial_unread(lua)).length / 16);
+    luaL_argcheck(lua, count <= SCRIPT_MOST_NEEDLES, SCRIPT_MOST_NEEDLES + 1, "too many words");
+    sandbox_spend(lua, searched_text(api_trial_unread(lua)).length / SANDBOX_BYTES_PER_STEP);
     for (int i = 0; i < count; i++) {
         needles[i] = luaL_checkstring(lua, i + 1);
         mentioned = mentioned || is_mentioned(lua, needles[i]);
@@ -185,7 +184,7 @@ static int read_context(lua_State *lua)
     else if (strcmp(key, "now") == 0)
         lua_pushinteger(lua, api_trial(lua)->inquiry->now);
     else
-        return luaL_error(lua, "ctx has no field '%s'", luaL_tolstring(lua, 2, NULL));
+        return api_refuse_key(lua, "ctx", 1, "event,cards,kinds,partitions,waited_for,now");
     return 1;
 }
 
@@ -250,9 +249,9 @@ void api_update_settings(lua_State *lua, struct policy *policy)
 {
     const struct trial *trial = policy->trial;
 
-    if (policy->options == trial->values)
+    if (policy->values_shown == trial->values)
         return;
-    policy->options = NULL;
+    policy->values_shown = NULL;
     lua_createtable(lua, 0, (int)policy->option_count);
     for (size_t i = 0; i < policy->option_count; i++) {
         push_setting(lua, &policy->option_specs[i], trial->values[i]);
@@ -264,5 +263,5 @@ void api_update_settings(lua_State *lua, struct policy *policy)
 
     /* Values with a grant in them die with the verdict, and another's may reuse their address. */
     if (trial->values == trial->rule->values)
-        policy->options = trial->values;
+        policy->values_shown = trial->values;
 }

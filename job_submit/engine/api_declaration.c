@@ -52,13 +52,34 @@ enum refusal_code api_to_code(lua_State *lua, int index)
                       "code must be policy, gpus, time, cpus, nodes, partition, qos or account");
 }
 
+static void fail_as_no_list(lua_State *lua, const struct option *option)
+{
+    fail(lua, "the setting %s is a table, but no list of words such as { \"debug\", \"1000\" }",
+         option->name);
+}
+
+/* conduct.conf has no way to spell other keys or items, so they would be lost or split. */
+static void check_list(lua_State *lua, int table, const struct option *option)
+{
+    const lua_Integer length = (lua_Integer)lua_rawlen(lua, table);
+
+    for (lua_pushnil(lua); lua_next(lua, table); lua_pop(lua, 1)) {
+        const lua_Integer key = lua_isinteger(lua, -2) ? lua_tointeger(lua, -2) : 0;
+
+        sandbox_spend(lua, 1 + lua_rawlen(lua, -1) / SANDBOX_BYTES_PER_STEP);
+        if (key < 1 || key > length || lua_type(lua, -1) != LUA_TSTRING ||
+            strpbrk(lua_tostring(lua, -1), OPTION_LIST_SEPARATORS))
+            fail_as_no_list(lua, option);
+    }
+}
+
 /* What conduct.duration() and its like return. Pushes the default as text, or nil. */
 static void read_typed_default(lua_State *lua, int table, struct option *option)
 {
     const lua_Integer type = lua_tointeger(lua, -1);
 
     if (type < OPTION_MINUTES || type > OPTION_CHOICE)
-        fail(lua, "the setting %s is a table, but no list of texts", option->name);
+        fail_as_no_list(lua, option);
     option->type = (enum option_type)type;
     if (lua_getfield(lua, table, "choices") != LUA_TNIL) {
         api_join(lua, -1, option->name, ",");
@@ -76,6 +97,7 @@ static void read_default(lua_State *lua, int index, struct option *option)
         read_typed_default(lua, index, option);
     } else if (type == LUA_TTABLE) {
         option->type = OPTION_LIST;
+        check_list(lua, index, option);
         api_join(lua, index, option->name, ",");
     } else if (type == LUA_TBOOLEAN || type == LUA_TNUMBER || type == LUA_TSTRING) {
         option->type = type == LUA_TBOOLEAN        ? OPTION_FLAG

@@ -64,14 +64,17 @@ void api_set_gpus_per_node(lua_State *lua, int index)
         arena_join(trial->arena, tres_without_gpus(job->tres_per_node, trial->arena), entry));
 }
 
+/* Likewise. */
 void api_set_gpu_type(lua_State *lua, int index)
 {
     struct trial *trial = api_trial(lua);
     const struct demand *demand = &api_placement(lua)->demand;
     const char *type = lua_isnil(lua, index) ? "" : api_join(lua, index, "gpu_type", ",").start;
 
-    if (demand->ask_count != 1 || strpbrk(type, ",;:=( ") || strlen(type) > TYPE_MOST_BYTES)
-        luaL_error(lua, "job.gpu_type takes one type, for a job that asks for GPUs of one");
+    if (strpbrk(type, ",;:=( ") || strlen(type) > TYPE_MOST_BYTES)
+        luaL_error(lua, "job.gpu_type takes one type");
+    if (demand->ask_count != 1)
+        return;
 
     const char *from = arena_slice(trial->arena, demand->asks[0].type);
     for (size_t i = 0; from && i < COUNT_OF(tres_fields); i++) {

@@ -10,7 +10,7 @@ static lua_Integer look_up(lua_State *lua)
 {
     lua_pushvalue(lua, 2);
     if (lua_rawget(lua, lua_upvalueindex(1)) != LUA_TNUMBER)
-        luaL_error(lua, "job has no field '%s'", luaL_tolstring(lua, 2, NULL));
+        api_refuse_key(lua, "job", lua_upvalueindex(1), NULL);
     return lua_tointeger(lua, -1);
 }
 
@@ -20,9 +20,10 @@ static struct answer ask_field(struct trial *trial, const struct question *quest
 
     if (field->flags & FIELD_PRIVATE)
         trial_read_private(trial, field->name);
-    if (field_is_text(field))
-        return (field->type == FIELD_LIST ? answer_list
-                                          : answer_text)(field_text(field, trial->job));
+    if (field->type == FIELD_LIST)
+        return answer_list(field_text(field, trial->job));
+    if (field->type == FIELD_TEXT)
+        return answer_text(field_text(field, trial->job));
 
     const int64_t number = field_number(field, trial->job);
     return field->type == FIELD_FLAG && number != UNSET ? answer_flag(number)
@@ -72,7 +73,7 @@ static int64_t number_for(lua_State *lua, const struct field *field)
     const int64_t number = api_to_number(lua, 3, field->name);
     const bool is_signed = field->offset == offsetof(struct request, nice);
     const bool is_quota = field->writable == STAGE_STARTED;
-    const int64_t least = is_signed ? -field->most : !is_quota;
+    const int64_t least = is_signed ? -field->most : is_quota ? 0 : 1;
 
     if (number == UNSET || (number == UNLIMITED && field->type != FIELD_COUNT))
         return number;

@@ -1,13 +1,26 @@
 /* The global `conduct`: typed defaults for settings, and a few helpers. */
 #include "job_submit/engine/api.h"
 
+static int refuse_comparison(lua_State *lua)
+{
+    return luaL_error(lua, "conduct.duration() and its like give a default, not a value: "
+                           "put it in settings, and compare with ctx.settings.NAME");
+}
+
 /* A default whose type Lua's own types cannot tell: {type, value, choices}. */
 static int declare(lua_State *lua, enum option_type type)
 {
+    static const luaL_Reg methods[] = {
+        {"__lt", refuse_comparison}, {"__le", refuse_comparison}, {0}};
+
     luaL_optstring(lua, 1, NULL);
     lua_createtable(lua, 0, 3);
     api_set_number(lua, "type", type);
     api_set_text(lua, "value", lua_gettop(lua) > 1 ? lua_tostring(lua, 1) : NULL);
+    lua_createtable(lua, 0, 3);
+    api_set_flag(lua, "__metatable", false);
+    luaL_setfuncs(lua, methods, 0);
+    lua_setmetatable(lua, -2);
     return 1;
 }
 
@@ -45,8 +58,9 @@ static bool has_item(lua_State *lua, int list, int value)
 {
     for (lua_Integer i = 1; lua_rawgeti(lua, list, i) != LUA_TNIL; i++) {
         const bool found = lua_rawequal(lua, -1, value);
+        const size_t bytes = lua_type(lua, -1) == LUA_TSTRING ? lua_rawlen(lua, -1) : 0;
 
-        sandbox_spend(lua, 1 + (lua_type(lua, -1) == LUA_TSTRING ? lua_rawlen(lua, -1) / 16 : 0));
+        sandbox_spend(lua, 1 + bytes / SANDBOX_BYTES_PER_STEP);
         lua_pop(lua, 1);
         if (found)
             return true;

@@ -30,30 +30,30 @@ static void label(lua_State *lua, struct slice style)
     lua_remove(lua, -2);
 }
 
-/* Pushes the text for a placeholder: from the values, else from the rule's settings. */
+/*
+ * Pushes the text for a placeholder: from the values, else from the rule's settings. One that is in
+ * neither is no error, or a user could make a refusal fail by leaving out the option that it
+ * quotes.
+ */
 static void push_value(lua_State *lua, int values, const struct placeholder *piece)
 {
     struct trial *trial = api_trial(lua);
     const struct policy *policy = trial->rule->policy;
     const struct option *option = policy_option(policy, piece->name);
     struct text setting = {0};
-    struct slice text;
+    struct slice text = slice_of("none");
 
-    const char *name = lua_pushlstring(lua, piece->name.start, piece->name.length);
-    lua_pushvalue(lua, -1);
+    lua_pushlstring(lua, piece->name.start, piece->name.length);
     if (lua_rawget(lua, values) != LUA_TNIL) {
         label(lua, piece->style);
         text.start = lua_tolstring(lua, -1, &text.length);
     } else if (option) {
-        option_describe(option, trial->values[option - policy->option_specs], &setting);
+        option_describe_as(option, trial->values[option - policy->option_specs], piece->style,
+                           &setting);
         text = slice_of(arena_adopt(trial->arena, &setting));
-    } else {
-        luaL_error(lua, "the message has {%s}, but neither its values nor the settings do", name);
-        return;
     }
     lua_pushstring(lua, slice_of(trial_printable(trial, text, VALUE_BYTES)).start);
-    lua_replace(lua, -3);
-    lua_pop(lua, 1);
+    lua_replace(lua, -2);
 }
 
 /*
@@ -67,7 +67,7 @@ static struct slice push_sentence(lua_State *lua, int index, int values)
     struct placeholder piece;
     luaL_Buffer buffer;
 
-    sandbox_spend(lua, 100 + rest.length / 16);
+    sandbox_spend(lua, 100 + rest.length / SANDBOX_BYTES_PER_STEP);
     luaL_buffinit(lua, &buffer);
     while (lua_istable(lua, values) && message_next(&rest, &piece)) {
         luaL_addlstring(&buffer, piece.before.start, piece.before.length);
@@ -131,7 +131,7 @@ static int say(lua_State *lua, enum outcome outcome, int fix, int values)
         read_particulars(lua, values, &finding);
 
     finding.text = sentence(lua, 1, values);
-    finding.kind = trial_printable(trial, slice_of(lua_tostring(lua, 1)), SENTENCE_BYTES);
+    finding.sentence = trial_printable(trial, slice_of(lua_tostring(lua, 1)), SENTENCE_BYTES);
     if (fix > 0 && !lua_isnil(lua, fix))
         finding.fix = sentence(lua, fix, values);
     trial_find(trial, finding);

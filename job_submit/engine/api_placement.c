@@ -18,12 +18,12 @@ static const bool *to_kinds(lua_State *lua)
     bool *kinds = blank_kinds(lua);
 
     luaL_checktype(lua, 1, LUA_TTABLE);
-    luaL_argcheck(lua, api_identity(lua, 1) == 0, 1, "a list of kinds expected");
+    luaL_argcheck(lua, api_number_of(lua, 1) == 0, 1, "a list of kinds expected");
     for (lua_Integer i = 1; lua_rawgeti(lua, 1, i) != LUA_TNIL; i++) {
-        const lua_Integer identity = api_identity(lua, -1);
+        const lua_Integer number = api_number_of(lua, -1);
 
-        luaL_argcheck(lua, identity > 0, 1, "its items must come from ctx.kinds");
-        kinds[identity - 1] = true;
+        luaL_argcheck(lua, number > 0, 1, "its items must come from ctx.kinds");
+        kinds[number - 1] = true;
         lua_pop(lua, 1);
         sandbox_spend(lua, 4);
     }
@@ -34,21 +34,22 @@ static const bool *to_kinds(lua_State *lua)
 static struct where to_where(lua_State *lua)
 {
     const struct cluster *cluster = api_cluster(lua);
-    const lua_Integer identity = lua_isnoneornil(lua, 1) ? 0 : api_identity(lua, 1);
+    const lua_Integer number = lua_isnoneornil(lua, 1) ? 0 : api_number_of(lua, 1);
 
     sandbox_spend(lua, 10 + cluster->kind_count);
-    if (identity < 0)
-        return (struct where){.card = &cluster->cards[-identity - 1]};
+    if (number < 0)
+        return (struct where){.card = &cluster->cards[-number - 1]};
     return (struct where){.kinds = lua_isnoneornil(lua, 1) ? NULL : to_kinds(lua)};
 }
 
+/* An answer holds one result, so for whole nodes this gives a flag, and leaves it to fits(). */
 static struct answer ask_fits(struct trial *trial, const struct question *question)
 {
     const struct placement *placement = trial_placement(trial);
     const struct where where = {.card = question->subject};
 
     if (!placement || placement->exclusive)
-        return answer_flag(false); /* which has two results */
+        return answer_flag(false);
     return answer_number(given_or(fit_nodes(placement, where, trial->arena), UNSET));
 }
 
@@ -104,7 +105,8 @@ static int candidates(lua_State *lua)
     lua_Integer count = 0;
 
     sandbox_spend(lua, 10 * placement->cluster->kind_count);
-    api_push_cluster_table(lua, SLOT_IDENTITY); /* the policy may have sorted ctx.kinds */
+    api_push_cluster_table(lua, SLOT_KINDS);     /* which numbers them */
+    api_push_cluster_table(lua, SLOT_NUMBERING); /* the policy may have sorted ctx.kinds */
     lua_newtable(lua);
     for (size_t k = 0; k < placement->cluster->kind_count; k++) {
         if (fit_kind(placement, k)) {

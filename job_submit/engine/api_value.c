@@ -1,9 +1,11 @@
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "job_submit/engine/api.h"
 
 #define VAST 1e15
+#define MOST_SUGGESTED 128 /* of the names among which a near one is looked for */
 
 struct trial *api_trial_unread(lua_State *lua)
 {
@@ -164,13 +166,47 @@ struct slice api_join(lua_State *lua, int index, const char *name, const char *s
     return joined;
 }
 
-static int read_missing(lua_State *lua)
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The names last as long as the table, and what this leaves on the stack. */
+static size_t list_names(lua_State *lua, int table, const char *others, const char **names)
+{
+    struct slice rest = slice_of(others);
+    size_t count = 0;
+
+    luaL_checkstack(lua, MOST_SUGGESTED + LUA_MINSTACK, NULL);
+    for (struct slice name; count < MOST_SUGGESTED && slice_next(&rest, ",", &name);)
+        names[count++] = lua_pushlstring(lua, name.start, name.length);
+    for (lua_pushnil(lua); count < MOST_SUGGESTED && lua_next(lua, table); lua_pop(lua, 1))
+        names[count++] = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "";
+    return count;
+}
+
+int api_refuse_key(lua_State *lua, const char *noun, int table, const char *others)
 {
     const char *key = luaL_tolstring(lua, 2, NULL);
+    const char *names[MOST_SUGGESTED];
+    const size_t count = list_names(lua, table, others, names);
 
-    if (slice_listed(slice_of(key), lua_tostring(lua, lua_upvalueindex(2))))
+    sandbox_spend(lua, 100 * count);
+    qsort(names, count, sizeof(*names), by_text); /* Lua's order differs from run to run */
+
+    const char *nearest = settings_nearest(key, names, count);
+    if (!nearest)
+        return luaL_error(lua, "%s has no field '%s'", noun, key);
+    return luaL_error(lua, "%s has no field '%s'; did you mean '%s'?", noun, key, nearest);
+}
+
+static int read_missing(lua_State *lua)
+{
+    const char *known = lua_tostring(lua, lua_upvalueindex(2));
+
+    if (slice_listed(slice_of(luaL_tolstring(lua, 2, NULL)), known))
         return 0;
-    return luaL_error(lua, "%s has no field '%s'", lua_tostring(lua, lua_upvalueindex(1)), key);
+    return api_refuse_key(lua, lua_tostring(lua, lua_upvalueindex(1)), 1, known);
 }
 
 void api_make_strict(lua_State *lua, const char *noun, const char *known)

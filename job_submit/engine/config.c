@@ -44,13 +44,6 @@ static void read_conduct(struct config *config, struct problem_list *problems)
                        config->state_dir);
 }
 
-static bool stop(const char *name, void *data)
-{
-    (void)name;
-    (void)data;
-    return false;
-}
-
 /* "a100 = 80G", or for some nodes only "a100@gpu[01-04] = 40G". */
 static int read_gpu_size(const struct setting *entry, struct gpu_size *size, struct arena *arena,
                          struct problem *problem)
@@ -64,7 +57,7 @@ static int read_gpu_size(const struct setting *entry, struct gpu_size *size, str
     *size = (struct gpu_size){.type = arena_slice(arena, type)};
     if (slice_next(&rest, "@", &nodes))
         size->nodes = arena_slice(arena, nodes);
-    if (size->nodes && nodelist_each(size->nodes, stop, NULL) < 0)
+    if (!nodelist_is_valid(size->nodes))
         return problem_set(problem, "what follows the @ is no list of nodes");
     if (units_parse_size(entry->value, &bytes, problem) < 0)
         return -1;

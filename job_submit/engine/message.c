@@ -2,15 +2,16 @@
 
 #include <string.h>
 
+#include "common/ascii.h"
+
 /* With "sbatch: error: " in front, a line has 100 columns. */
 #define COLUMNS 85
 
-static size_t span(const char *at, const char *end)
+static size_t name_length(const char *at, const char *end)
 {
     const char *start = at;
 
-    while (at < end && ((*at >= 'a' && *at <= 'z') || (*at >= 'A' && *at <= 'Z') || *at == '_' ||
-                        (*at >= '0' && *at <= '9')))
+    while (at < end && (ascii_is_letter(*at) || ascii_is_digit(*at) || *at == '_'))
         at++;
     return (size_t)(at - start);
 }
@@ -18,12 +19,12 @@ static size_t span(const char *at, const char *end)
 /* Gives the end of the placeholder that opens at `brace`, or NULL if it is a plain brace. */
 static const char *read_placeholder(const char *brace, const char *end, struct placeholder *found)
 {
-    found->name = (struct slice){brace + 1, span(brace + 1, end)};
+    found->name = (struct slice){brace + 1, name_length(brace + 1, end)};
     found->style = (struct slice){"", 0};
 
     const char *at = found->name.start + found->name.length;
     if (at < end && *at == ':') {
-        found->style = (struct slice){at + 1, span(at + 1, end)};
+        found->style = (struct slice){at + 1, name_length(at + 1, end)};
         at += 1 + found->style.length;
     }
     return found->name.length > 0 && at < end && *at == '}' ? at + 1 : NULL;
@@ -60,7 +61,7 @@ void message_about_rule(const struct policy *policy, const struct option_value *
 
         text_add_bytes(text, piece.before.start, (size_t)(end - piece.before.start));
         if (option)
-            option_describe(option, values[option - policy->option_specs], text);
+            option_describe_as(option, values[option - policy->option_specs], piece.style, text);
     }
 }
 

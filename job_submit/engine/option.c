@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "job_submit/facts/tres.h"
+
 static int parse_minutes(const char *text, int64_t *minutes, struct problem *problem)
 {
     const int64_t minute = MINUTE * 1000;
@@ -75,14 +77,13 @@ static int parse_choice(const struct option *option, const char *text, const cha
     return problem_set(problem, "\"%s\" is not one of %s", text, option->choices);
 }
 
-/* People part items with commas, blanks or both, and may quote them. */
 static const char *parse_list(const char *text, struct arena *arena)
 {
     struct slice rest = slice_of(text);
     struct slice item;
     struct text list = {0};
 
-    while (slice_next(&rest, ", \t\"'", &item)) {
+    while (slice_next(&rest, OPTION_LIST_SEPARATORS, &item)) {
         text_add(&list, list.length > 0 ? "," : "");
         text_add_bytes(&list, item.start, item.length);
     }
@@ -131,4 +132,18 @@ void option_describe(const struct option *option, struct option_value value, str
         text_add(text, units_size_label(value.number * MIB).text);
     else
         text_printf(text, "%" PRId64, value.number);
+}
+
+void option_describe_as(const struct option *option, struct option_value value, struct slice style,
+                        struct text *text)
+{
+    const bool is_count =
+        option->type == OPTION_INTEGER && value.number >= 0 && value.number <= COUNT_MOST;
+    struct option styled = *option;
+
+    if (is_count && slice_is(style, "time"))
+        styled.type = OPTION_MINUTES;
+    else if (is_count && slice_is(style, "size"))
+        styled.type = OPTION_MIB;
+    option_describe(&styled, value, text);
 }

@@ -4,6 +4,9 @@
 
 #include "job_submit/facts/request.h"
 
+/* People part the items of a list with commas, blanks or both, and may quote them. */
+#define OPTION_LIST_SEPARATORS ", \t\"'"
+
 enum option_type {
     OPTION_FLAG,
     OPTION_INTEGER,
@@ -34,5 +37,9 @@ int option_parse(const struct option *option, const char *text, struct option_va
 
 /* Adds the value as conduct.conf would spell it. */
 void option_describe(const struct option *option, struct option_value value, struct text *text);
+
+/* The same for a placeholder, whose style "time" or "size" gives a whole number its unit. */
+void option_describe_as(const struct option *option, struct option_value value, struct slice style,
+                        struct text *text);
 
 #endif

@@ -106,7 +106,7 @@ int policy_renew(struct policy *policy)
     sandbox_destroy(policy->sandbox);
     policy->sandbox = fresh;
     policy->cluster_serial = 0;
-    policy->options = NULL;
+    policy->values_shown = NULL;
     return 0;
 }
 

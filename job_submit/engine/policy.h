@@ -27,7 +27,7 @@ struct policy {
     bool has_hook[HOOK_COUNT];
     struct precedents *precedents[HOOK_COUNT]; /* NULL unless it says that it is pure */
     uint64_t cluster_serial;                   /* of the cluster whose tables its Lua state holds */
-    const struct option_value *options;        /* the values that its ctx.settings holds */
+    const struct option_value *values_shown;   /* those that its ctx.settings holds */
 
     /* These never change, so another thread may read them while the policy is at work. */
     const char *id;

@@ -14,7 +14,7 @@ static bool is_no_worse(const struct finding *now, const struct finding *then)
 {
     if (now->outcome != then->outcome || !same(now->rule, then->rule))
         return false;
-    if (now->degree != UNSET && then->degree != UNSET && same(now->kind, then->kind))
+    if (now->degree != UNSET && then->degree != UNSET && same(now->sentence, then->sentence))
         return now->degree <= then->degree;
     return same(now->text, then->text);
 }

@@ -183,7 +183,7 @@ static void explain(struct trial *trial, struct finding *finding)
     struct text why = {0};
 
     finding->link = rule->link && *rule->link ? rule->link : NULL;
-    if (!rule->policy->why || !finding->kind)
+    if (!rule->policy->why || !finding->sentence)
         return;
     message_about_rule(rule->policy, trial->values, trial->rulebook->catalog, rule->policy->why,
                        &why);

@@ -38,9 +38,9 @@ struct finding {
     const char *text;
     const char *why, *fix, *link; /* or NULL */
     enum refusal_code code;
-    bool excusable;   /* an exception would let the job in */
-    const char *kind; /* the sentence before its values went in */
-    int64_t degree;   /* how badly the rule is broken, or UNSET */
+    bool excusable;       /* an exception would let the job in */
+    const char *sentence; /* the sentence before its values went in */
+    int64_t degree;       /* how badly the rule is broken, or UNSET */
     struct finding *next;
 };
 

@@ -157,7 +157,7 @@ bool nodelist_has_function(const char *list)
     return list && strchr(list, '{');
 }
 
-static bool is_valid(const char *list)
+bool nodelist_is_valid(const char *list)
 {
     const int64_t count = nodelist_count(list);
 
@@ -218,7 +218,7 @@ int nodelist_each(const char *list, bool (*visit)(const char *name, void *data),
 
     if (!list)
         return 0;
-    if (!is_valid(list))
+    if (!nodelist_is_valid(list))
         return -1;
     while (next_pattern(&list, &pattern) > 0) {
         for (size_t i = 0; i < pattern.bracket_count; i++)
@@ -273,7 +273,7 @@ bool nodelist_contains(const char *list, const char *name)
 {
     struct pattern pattern;
 
-    if (!list || !name || strlen(name) > LONGEST_NAME || !is_valid(list))
+    if (!list || !name || strlen(name) > LONGEST_NAME || !nodelist_is_valid(list))
         return false;
     while (next_pattern(&list, &pattern) > 0)
         if (matches(&pattern, name, strlen(name)))

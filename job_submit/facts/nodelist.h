@@ -23,6 +23,8 @@ int nodelist_each(const char *list, bool (*visit)(const char *name, void *data),
  */
 int64_t nodelist_count(const char *list);
 
+bool nodelist_is_valid(const char *list);
+
 /* Whether it has a function of Slurm 24.11, such as "switch{s1}", whose nodes only Slurm knows. */
 bool nodelist_has_function(const char *list);
 

@@ -19,6 +19,8 @@
 #define LARGE_NUMBER COUNT_MOST
 #define ANY_NUMBER INT64_C(4294967293) /* where a policy may copy in what the user gave */
 
+#define QUOTA_MOST 999 /* see SEAT_TOKENS */
+
 #define AT(member, type) #member, FIELD_##type, offsetof(struct request, member)
 
 const struct field request_fields[] = {
@@ -88,8 +90,8 @@ const struct field request_fields[] = {
     {AT(command_line, TEXT), STAGE_NEVER, MIB, FIELD_PRIVATE},
     {AT(program, TEXT), STAGE_NEVER, LONG_TEXT, FIELD_PRIVATE},
     {AT(role, TEXT), STAGE_STARTED, 64, 0},
-    {AT(gpu_quota, COUNT), STAGE_STARTED, 999, 0},
-    {AT(gpu_ceiling, COUNT), STAGE_STARTED, 999, 0},
+    {AT(gpu_quota, COUNT), STAGE_STARTED, QUOTA_MOST, 0},
+    {AT(gpu_ceiling, COUNT), STAGE_STARTED, QUOTA_MOST, 0},
     {AT(card, TEXT), STAGE_PENDING, 0, FIELD_INTERNAL},
     {AT(avoided, TEXT), STAGE_PENDING, 0, FIELD_INTERNAL},
 };

@@ -5,15 +5,14 @@
 
 #include "job_submit/facts/scanner.h"
 
-#define TRACKED_NEEDLES 32
 #define LOOKAHEAD 4096
 
 struct search {
     const char *const *needles;
     size_t count;
     const char *end;
-    size_t lengths[TRACKED_NEEDLES];
-    const char *earliest[TRACKED_NEEDLES]; /* that needle does not come again before here */
+    size_t lengths[SCRIPT_MOST_NEEDLES];
+    const char *earliest[SCRIPT_MOST_NEEDLES]; /* that needle does not come again before here */
 };
 
 /* Returns whether the script has any of the needles. */
@@ -25,10 +24,8 @@ static bool start_search(struct search *search, struct slice script)
         const size_t length = strlen(search->needles[i]);
         const char *found = memmem(script.start, script.length, search->needles[i], length);
 
-        if (i < TRACKED_NEEDLES) {
-            search->lengths[i] = length;
-            search->earliest[i] = found ? found : search->end;
-        }
+        search->lengths[i] = length;
+        search->earliest[i] = found ? found : search->end;
         any = any || found;
     }
     return any;
@@ -43,7 +40,7 @@ static bool is_at_first_candidate(struct slice text, const char *needle, size_t 
 }
 
 /* Searching past the command spares the many short ones after it a memmem() each. */
-static bool has_tracked_needle(struct search *search, size_t i, struct slice text)
+static bool has_needle(struct search *search, size_t i, struct slice text)
 {
     const char *text_end = text.start + text.length;
     const size_t length = search->lengths[i];
@@ -60,15 +57,11 @@ static bool has_tracked_needle(struct search *search, size_t i, struct slice tex
     return found && found + length <= text_end;
 }
 
-static bool has_needle(struct search *search, struct slice text)
+static bool has_any_needle(struct search *search, struct slice text)
 {
-    for (size_t i = 0; i < search->count; i++) {
-        const char *needle = search->needles[i];
-
-        if (i < TRACKED_NEEDLES ? has_tracked_needle(search, i, text)
-                                : memmem(text.start, text.length, needle, strlen(needle)) != NULL)
+    for (size_t i = 0; i < search->count; i++)
+        if (has_needle(search, i, text))
             return true;
-    }
     return false;
 }
 
@@ -100,7 +93,7 @@ void script_each_command(struct slice script, const char *const *needles, size_t
     const char *counted = script.start;
 
     while (scanner_next(&scanner, &command)) {
-        if (!has_needle(&search, command.text))
+        if (!has_any_needle(&search, command.text))
             continue;
         command.line = line_at(counted, command.text.start, command.line);
         counted = command.text.start;

@@ -8,6 +8,7 @@
 #include "job_submit/facts/slice.h"
 
 #define SCRIPT_MOST_WORDS 64
+#define SCRIPT_MOST_NEEDLES 8
 
 /*
  * Commands end at an unquoted line end, ';', '&', '|', '(' or ')'; a backslash joins lines.
@@ -24,8 +25,8 @@ struct script_command {
 
 /*
  * Calls `visit` with each command whose text contains one of the needles, in order, until it
- * returns false. A script that has none of them costs one memmem() for each. Allocates nothing,
- * so `visit` may longjmp.
+ * returns false. There are at most SCRIPT_MOST_NEEDLES, and a script that has none of them costs
+ * one memmem() for each. Allocates nothing, so `visit` may longjmp.
  */
 void script_each_command(struct slice script, const char *const *needles, size_t needle_count,
                          bool (*visit)(const struct script_command *command, void *data),

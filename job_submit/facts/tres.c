@@ -28,7 +28,7 @@ static int64_t multiplier(const char *suffix)
 /* Slurm takes for a count whatever strtoull() does, so " 4", "+4" and "0004" are counts. */
 static bool read_count(struct slice word, int64_t *count)
 {
-    char digits[1025];
+    char digits[KIB + 1]; /* a request with a longer TRES text is refused */
     char *suffix;
 
     if (word.length == 0 || word.length >= sizeof(digits))

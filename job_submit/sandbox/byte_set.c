@@ -7,8 +7,7 @@
 /* The bits of the bytes `first` to `last`, which lie in the same word. */
 #define BITS(first, last) ((UINT64_MAX << (first) % 64) & (UINT64_MAX >> (63 - (last) % 64)))
 
-static const struct class
-{
+static const struct byte_class {
     char letter;
     uint64_t below_64;
     uint64_t below_128;
@@ -26,7 +25,7 @@ static const struct class
     {'z', BITS(0, 0), 0}, /* gone from the manual, but Lua still takes it */
 };
 
-static const struct class *find_class(char letter)
+static const struct byte_class *find_class(char letter)
 {
     for (size_t i = 0; i < COUNT_OF(CLASSES); i++)
         if (letter == CLASSES[i].letter || letter == CLASSES[i].letter - 'a' + 'A')
@@ -59,7 +58,7 @@ static void add_range(struct byte_set *set, char first, char last)
 
 static void add_escaped(struct byte_set *set, char letter)
 {
-    const struct class *class = find_class(letter);
+    const struct byte_class *class = find_class(letter);
     if (!class) {
         add_range(set, letter, letter);
         return;

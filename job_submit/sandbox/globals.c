@@ -103,7 +103,7 @@ static int guard_arguments(lua_State *lua)
         if (lua_type(lua, argument) == LUA_TSTRING)
             bytes += lua_rawlen(lua, argument);
     meter_require_room(lua, 1, bytes);
-    sandbox_spend(lua, (size_t)lua_gettop(lua) + bytes / METER_BYTES_PER_STEP);
+    sandbox_spend(lua, (size_t)lua_gettop(lua) + bytes / SANDBOX_BYTES_PER_STEP);
     return call_guarded(lua);
 }
 

@@ -13,7 +13,7 @@ enum {
 /* One step, and the bytes that it scanned. */
 static void spend(struct matcher *matcher, ptrdiff_t bytes)
 {
-    matcher->unpaid_steps += 1 + (size_t)bytes / METER_BYTES_PER_STEP;
+    matcher->unpaid_steps += 1 + (size_t)bytes / SANDBOX_BYTES_PER_STEP;
     if (matcher->unpaid_steps < STEPS_PER_PAYMENT)
         return;
     sandbox_spend(matcher->lua, matcher->unpaid_steps);
@@ -29,7 +29,7 @@ const char *matcher_find_text(lua_State *lua, struct span subject, const char *t
         size_t window = is_last ? span_length(subject) : stride + length;
         const char *found = memmem(subject.start, window, text, length);
         size_t scanned = found ? (size_t)(found - subject.start) + length : window;
-        sandbox_spend(lua, 1 + scanned / METER_BYTES_PER_STEP);
+        sandbox_spend(lua, 1 + scanned / SANDBOX_BYTES_PER_STEP);
         if (found || is_last)
             return found;
     }

@@ -83,7 +83,7 @@ static void record_resize(struct meter *meter, size_t old_size, size_t size)
  */
 static bool may_grow(struct meter *meter, size_t old_size, size_t size)
 {
-    count_steps(meter, size / METER_BYTES_PER_STEP);
+    count_steps(meter, size / SANDBOX_BYTES_PER_STEP);
     if (size >= LARGE_BLOCK && meter->verdict != SANDBOX_OK)
         return false;
     bool fits = size - old_size <= 2 * meter->byte_limit - meter->bytes;

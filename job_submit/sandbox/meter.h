@@ -20,8 +20,6 @@
 #include "job_submit/sandbox/sandbox.h"
 #include "job_submit/sandbox/stopwatch.h"
 
-#define METER_BYTES_PER_STEP 16
-
 struct meter {
     lua_State *lua;
     enum sandbox_result verdict;

@@ -18,6 +18,8 @@
 
 #include "common/problem.h"
 
+#define SANDBOX_BYTES_PER_STEP 16
+
 struct sandbox;
 
 struct sandbox_budget {
@@ -55,7 +57,7 @@ void sandbox_load(lua_State *lua, const char *name, const char *source, size_t l
 
 /*
  * Inside a run: a C function declares work that it has done or is about to do, in steps of about
- * one Lua instruction or 16 bytes scanned. Raises when the time is up.
+ * one Lua instruction or SANDBOX_BYTES_PER_STEP scanned. Raises when the time is up.
  */
 void sandbox_spend(lua_State *lua, size_t steps);
 

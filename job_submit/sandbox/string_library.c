@@ -5,6 +5,7 @@
 #include "job_submit/sandbox/matcher.h"
 #include "job_submit/sandbox/meter.h"
 
+/* The places of the arguments. */
 enum {
     SUBJECT = 1,
     PATTERN = 2,
@@ -12,7 +13,7 @@ enum {
     PLAIN = 4,
     REPLACEMENT = 3,
     MOST = 4
-}; /* arguments */
+};
 
 static struct span check_span(lua_State *lua, int argument)
 {

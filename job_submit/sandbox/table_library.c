@@ -5,8 +5,8 @@
 #include "job_submit/sandbox/meter.h"
 
 enum {
-    LIST = 1
-}; /* the first argument of them all */
+    LIST = 1, /* the first argument of them all */
+};
 
 /* Lua's integers wrap round, and a __len may return any of them. */
 static lua_Integer plus(lua_Integer index, lua_Unsigned offset)

@@ -142,6 +142,8 @@ static void a_change_carries_with_it_what_hangs_on_it(void **state)
         {"tres_per_node=gpu:1", "job.gpu_type = 'titanrtx' return job.gpu_type, job.least_gpu_mem",
          "titanrtx 24576"},
         {"tres_per_node=gpu:t4:1", "job.gpu_type = nil return job.gpu_type", "nil"},
+        {"", "job.gpu_type = 't4' return job.gpu_type", "nil"},
+        {"tres_per_node=gpu:a:1,gpu:b:1", "job.gpu_type = 't4' return job.gpu_type", "a,b"},
         {"tres_per_socket=gres/gpu:t4=1 tres_per_node=fpga:1",
          "job.gpus_per_node = 2 return job.gpus_per_node, job.gpu_type, job.gres.fpga", "2 t4 1"},
         {"", "job.gpu_quota = 5000 return job.gpu_quota", "nil"},
@@ -295,6 +297,8 @@ static void values_go_into_sentences_as_text(void **state)
         {"", "ctx.warn('{n:size} {n:time}', nil, { n = 1e300, degree = math.maxinteger }) return 1",
          "1"},
         {"", "ctx.log('{type}', ctx.cards[1])", "2080ti"},
+        {"", "return ctx.text('{account}', { account = job.account })", "none"},
+        {"", "return ctx.text('{max:time} {max:size}', {})", "00:02:00 2M"},
     };
     assert_examples(EXAMPLES, COUNT_OF(EXAMPLES));
 }
@@ -347,7 +351,11 @@ static void an_unknown_field_is_an_error_that_names_it(void **state)
         {"return ctx.kinds[1].name", "a kind of node has no field 'name'"},
         {"return ctx.partitions.lab.time", "a partition has no field 'time'"},
         {"return conduct.list", "conduct has no field 'list'"},
-        {"ctx.reject('{n}', nil, {})", "the message has {n}"},
+        {"return job.partition", "job has no field 'partition'; did you mean 'partitions'?"},
+        {"ctx.rejcet('x')", "did you mean 'reject'?"},
+        {"return ctx.kind", "did you mean 'kinds'?"},
+        {"return ctx.settings.mx", "did you mean 'max'?"},
+        {"return ctx.kinds[1].least_gpu_memory", "did you mean 'least_gpu_mem'?"},
     };
     assert_errors(CASES, COUNT_OF(CASES));
 }
@@ -370,7 +378,9 @@ static void a_wrong_value_is_an_error_that_says_what_is_right(void **state)
         {"job.cpu_governor = 'fast'", "must be one of conservative,"},
         {"job.gpus = 1", "job.gpus can only be set to 0"},
         {"job.gpus_per_node = 0", "job.gpus_per_node must be at least 1"},
-        {"job.gpu_type = 't4'", "job.gpu_type takes one type"},
+        {"job.gpu_type = 't4,a100'", "job.gpu_type takes one type"},
+        {"return 5 > conduct.duration('8h')", "put it in settings"},
+        {"return conduct.size('4G') <= 5", "put it in settings"},
         {"job.nodes = 1", "job.nodes is read-only"},
         {"job.env['A=B'] = 1", "job.env cannot take that name"},
         {"job.env.A = ('x'):rep(1 << 17)", "so long a value"},

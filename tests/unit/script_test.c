@@ -165,12 +165,12 @@ static void needles_are_found_at_any_distance(void **state)
 
 static void there_may_be_many_needles(void **state)
 {
-    const char *needles[100];
+    const char *needles[SCRIPT_MOST_NEEDLES];
     size_t count = 0;
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(needles); i++)
-        needles[i] = i == 99 ? "run" : "a;b";
+        needles[i] = i == SCRIPT_MOST_NEEDLES - 1 ? "run" : "a;b";
     script_each_command(slice_of("a;b;run;c"), needles, COUNT_OF(needles), count_command, &count);
     assert_int_equal(count, 1);
 }
