@@ -24,14 +24,14 @@ bool constraint_has_count(const char *constraint)
     return constraint && strchr(constraint, '*');
 }
 
-int64_t constraint_nodes(const char *constraint)
+int64_t constraint_nodes(const char *constraint, int64_t least)
 {
     int64_t nodes = 0;
 
     for (const char *star = constraint; star && (star = strchr(star, '*')); star++) {
         const long long count = strtoll(star + 1, NULL, 10);
 
-        nodes += count < 0 ? 0 : count < INT32_MAX ? count : INT32_MAX;
+        nodes += count < least ? least : count < INT32_MAX ? count : INT32_MAX;
     }
     return nodes;
 }

@@ -7,8 +7,11 @@
 /* One with a count, "gpu*2", speaks of some of the job's nodes and leaves the others free. */
 bool constraint_has_count(const char *constraint);
 
-/* The nodes that its counts add up to, which Slurm allocates however few the job asks for. */
-int64_t constraint_nodes(const char *constraint);
+/*
+ * The nodes that its counts add up to, which Slurm allocates however few the job asks for. Each
+ * count is taken as at least `least`.
+ */
+int64_t constraint_nodes(const char *constraint, int64_t least);
 
 struct constraint_match {
     const uint64_t *kinds; /* that meet it, or have any feature of one with a count; NULL for all */

@@ -122,6 +122,26 @@ static int64_t tagged_gpu_memory(const char *comment)
     return memory;
 }
 
+/*
+ * Slurm picks nodes for each count such as "gpu*2" apart: maybe others than the listed ones, and
+ * enough of them to hold all of --gpus. The job then gets them all.
+ */
+static void count_least_nodes(struct demand *demand, const struct request *job, int64_t listed)
+{
+    int64_t gpus = 0;
+
+    for (size_t i = 0; i < demand->ask_count; i++)
+        gpus += demand->asks[i].per_job;
+
+    const int64_t each = lesser(gpus, given_or(job->max_nodes, UNLIMITED));
+    const int64_t required = constraint_nodes(job->constraint, 0);
+    const int64_t counted =
+        greater(constraint_nodes(job->constraint, each), constraint_nodes(job->prefer, each));
+
+    demand->least_nodes = greater(given_or(job->min_nodes, 1), greater(listed, required));
+    demand->forced_nodes = greater(demand->least_nodes, listed + counted);
+}
+
 void demand_init(struct demand *demand, const struct request *job, int64_t listed)
 {
     demand->ask_count = 0;
@@ -134,10 +154,7 @@ void demand_init(struct demand *demand, const struct request *job, int64_t liste
     demand->sockets = demand->most_sockets = given_or(job->sockets_per_node, 1);
 
     const int64_t tasks = fixed_tasks(demand, job);
-    demand->least_nodes =
-        greater(given_or(job->min_nodes, 1), lesser(listed, given_or(job->max_nodes, UNLIMITED)));
-    demand->least_nodes = greater(demand->least_nodes, constraint_nodes(job->constraint));
-    demand->forced_nodes = greater(demand->least_nodes, constraint_nodes(job->prefer));
+    count_least_nodes(demand, job, lesser(listed, given_or(job->max_nodes, UNLIMITED)));
     demand->cpus_per_node = given_or(job->cpus_per_node, 1);
     demand->most_nodes =
         greater(demand->forced_nodes,
@@ -159,6 +176,16 @@ bool demand_is_untyped(const struct demand *demand)
     return demand->ask_count == 1 && demand->asks[0].type.length == 0;
 }
 
+/* Slurm 22.05 turns --cpus-per-gpu into --cpus-per-task only for GPUs of no type. */
+static int64_t cpus_for_tasks(const struct demand *demand, const struct request *job, int64_t tasks)
+{
+    int64_t gpus = 0;
+
+    for (size_t i = 0; job->cpus_per_gpu > 0 && i < demand->ask_count; i++)
+        gpus += count_product(demand->asks[i].per_task, tasks);
+    return greater(given_or(job->cpus, 1), count_product(gpus, given_or(job->cpus_per_gpu, 0)));
+}
+
 /* Slurm gives --gpus-per-task for each task that there is room for, not for each that will run. */
 static int64_t task_slots(const struct demand *demand, const struct request *job, int64_t nodes)
 {
@@ -168,8 +195,9 @@ static int64_t task_slots(const struct demand *demand, const struct request *job
 
     if (job->tasks_per_node > 0)
         return greater(tasks, count_product(nodes, job->tasks_per_node));
-    return greater(greater(tasks, count_quotient(given_or(job->cpus, 1), cpus_per_task)),
-                   each_node > 1 ? count_product(nodes, each_node) : 0);
+    return greater(
+        greater(tasks, count_quotient(cpus_for_tasks(demand, job, tasks), cpus_per_task)),
+        each_node > 1 ? count_product(nodes, each_node) : 0);
 }
 
 int64_t demand_gpus(const struct demand *demand, const struct request *job, const struct ask *ask,
@@ -179,7 +207,8 @@ int64_t demand_gpus(const struct demand *demand, const struct request *job, cons
         given_or(ask->per_node, count_product(ask->per_socket, demand->most_sockets));
     int64_t gpus = greater(ask->per_job, count_product(per_node, nodes));
 
-    gpus = greater(gpus, count_product(ask->per_task, task_slots(demand, job, nodes)));
+    if (ask->per_task > 0)
+        gpus = greater(gpus, count_product(ask->per_task, task_slots(demand, job, nodes)));
     if (ask->per_job > 0) /* at least one on each node */
         gpus = greater(gpus, lesser(demand->forced_nodes, COUNT_MOST));
     if (job->tasks_per_gpu > 0 && job->tasks > 0 && demand->ask_count == 1)

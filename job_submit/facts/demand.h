@@ -22,7 +22,7 @@ struct demand {
     int64_t tasks;        /* on its fewest nodes */
     int64_t least_nodes, most_nodes;
 
-    /* The most that a preference or a partition may force on it, which only its bound minds. */
+    /* The most that feature counts or a partition may force on it, which only its bound minds. */
     int64_t forced_nodes, cpus_per_node;
 };
 
