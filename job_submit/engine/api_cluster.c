@@ -128,8 +128,6 @@ static void forget_tables(lua_State *lua, struct policy *policy, const struct cl
 
 void api_push_cluster_table(lua_State *lua, enum api_slot slot)
 {
-    static void (*const makers[])(lua_State *, const struct cluster *) = {
-        [SLOT_KINDS] = push_kinds, [SLOT_CARDS] = push_cards, [SLOT_PARTITIONS] = push_partitions};
     const struct cluster *cluster = api_cluster(lua);
     struct policy *policy = sandbox_owner(lua);
 
@@ -138,7 +136,12 @@ void api_push_cluster_table(lua_State *lua, enum api_slot slot)
     if (lua_rawgeti(lua, LUA_REGISTRYINDEX, slot) != LUA_TNIL)
         return;
     lua_pop(lua, 1);
-    makers[slot](lua, cluster);
+    if (slot == SLOT_KINDS)
+        push_kinds(lua, cluster);
+    else if (slot == SLOT_CARDS)
+        push_cards(lua, cluster);
+    else
+        push_partitions(lua, cluster);
     lua_pushvalue(lua, -1);
     lua_rawseti(lua, LUA_REGISTRYINDEX, slot);
 }
