@@ -11,7 +11,7 @@
 ---@class conduct.Policy
 ---@field summary? string One line for `conduct rules`. {name} stands for a setting.
 ---@field why? string Follows each refusal and warning. {name} stands for a setting.
----@field settings? table<string, boolean|number|string|string[]|conduct.Setting> Defaults, which also fix the types.
+---@field settings? table<string, boolean|number|string|string[]|conduct.Setting> Defaults, which also fix the types. A list holds single words.
 ---@field order? integer Lower runs first; 50 by default. The shipped rewrites are from 55 to 90.
 ---@field code? conduct.Code Chooses the error with which Slurm ends a refusal.
 ---@field pure? boolean It keeps nothing between jobs, so the engine may repeat what it did for a like job.
@@ -103,16 +103,17 @@
 ---@field gpus_per_node? integer [submit] --gres=gpu or --gpus-per-node. A write is ignored unless it asks for one kind of GPU.
 ---@field gpus_per_socket? integer
 ---@field gpus_per_task? integer
----@field gpu_type? string [submit] The types that it names, joined by commas. Set it only if it asks for one kind of GPU.
+---@field gpu_type? string [submit] The types that it names, joined by commas. A write is ignored unless it asks for one kind of GPU.
 ---@field shares_gpu boolean It asks for shard or mps.
 ---@field gpu_mem? integer MiB: gpumem= in the comment.
 ---@field least_gpu_mem? integer MiB: the smallest card that it could get, or 0 if one is of unknown size.
----@field gres table<string, integer> What else --gres asks for on each node, by name.
+---@field gres table<string, integer> What else --gres asks for on each node, by name. A copy: changing it does nothing.
 ---@field role? string [always] Tells later rules what the job is. The shipped ones know "benchmark" and "idle".
 ---@field gpu_quota? integer [always] It waits rather than take its owner's jobs that have a quota past this many GPUs.
 ---@field gpu_ceiling? integer [always] The same, in a second count that exceptions are part of too.
 
 ---What a sentence's {name}, {name:time} and {name:size} stand for, before the rule's settings.
+---A name that has no value in either reads "none".
 ---@class conduct.Values
 ---@field degree? number How badly the rule is broken. An edit that does not raise it passes.
 ---@field code? conduct.Code In place of the policy's.

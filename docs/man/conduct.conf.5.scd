@@ -9,10 +9,11 @@ conduct.conf - settings of slurm-conduct's plugin and command
 _conduct.conf_ is an INI file in the folder of the _slurm.conf_ in use. Every key
 has a default, so the file may be missing. An edit takes effect within a few
 seconds. A mistake is reported with its line, in slurmctld's log and by
-*conduct doctor*.
+*conduct doctor*. After an edit that brings a new mistake, the earlier settings
+stay in force. A controller that starts with one uses the lines that are sound.
 
 Relative paths start at the file's folder. Sizes and times are written as for
-Slurm, or as 20G, 90m and 8h. A comment starts with a semicolon.
+Slurm, or as 20G, 90m and 8h. A comment starts with ; or #.
 
 # [conduct]
 
