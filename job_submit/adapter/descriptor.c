@@ -126,6 +126,7 @@ static void read_submission(const job_desc_msg_t *descriptor, struct request *re
     request->batch = descriptor->script != NULL;
     request->overcommit = descriptor->overcommit != NO_VAL8 && descriptor->overcommit;
     request->spread = descriptor->bitflags & SPREAD_JOB ? 1 : UNSET;
+    request->contiguous = descriptor->contiguous != NO_VAL16 && descriptor->contiguous ? 1 : UNSET;
     request->exclusive = descriptor->shared == JOB_SHARED_NONE;
     request->cpu_governor = governor_from_slurm(descriptor->cpu_freq_gov);
     request->env = (const char *const *)descriptor->environment;

@@ -94,6 +94,17 @@ assert_count() {
     assert_count 0 0 --exclusive -w cpu1
 }
 
+@test "what Slurm reads into a request is counted too" {
+    local request words
+    for request in '--exclusive --contiguous -w cpu1,mixed1' '--exclusive -C (nvlink)intel' \
+        '--exclusive --gres=gpu:_100a80gb:1' '--gres=gpu:2 -w small1 -C nvlink*1' \
+        '--gpus-per-task=a100_80gb:1 -n1 --cpus-per-gpu=4'; do
+        read -ra words <<<"$request"
+        allocate "$USER_B" "${words[@]}"
+        [[ $BOUND -ge 4 && ${GOT:-0} -le $BOUND ]] || fail "$request: bound $BOUND, got $GOT"
+    done
+}
+
 @test "a shard counts as a GPU, unless count_shared_gpus is off" {
     assert_count 1 0 --gres=shard:2
     cp "$CLUSTER/conduct.conf" "$BATS_TEST_TMPDIR/kept"

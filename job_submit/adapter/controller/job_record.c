@@ -110,6 +110,7 @@ static void read_details(const job_record_t *job, time_t now, struct request *re
     request->exclusive = WANTS_WHOLE_NODES(details);
     request->overcommit = details->overcommit != 0;
     request->spread = job->bit_flags & SPREAD_JOB ? 1 : UNSET;
+    request->contiguous = details->contiguous ? 1 : UNSET;
     request->requeue = details->requeue != 0;
     request->nice = (int64_t)details->nice - NICE_OFFSET;
     request->cpu_governor = governor_from_slurm(details->cpu_freq_gov);
