@@ -73,6 +73,8 @@
 ---@field time_limit? number [edit] Minutes.
 ---@field time_min? number [edit] Minutes.
 ---@field max_time number Minutes: the longest MaxTime among its partitions.
+---@field max_mem_per_node number MiB: the lowest MaxMemPerNode among its partitions.
+---@field max_mem_per_cpu number MiB: the lowest MaxMemPerCPU among its partitions.
 ---@field min_nodes? integer [edit]
 ---@field max_nodes? integer [pending]
 ---@field least_nodes integer The fewest nodes that the request names.

@@ -79,6 +79,26 @@ local function use_one_thread(job)
   job.threads_per_core = 1
 end
 
+-- All the memory that the job may have. Gives how much of each node's that is, if not all.
+local function take_memory(job, ctx)
+  local asked = job.mem_per_node or job.mem_per_cpu or job.mem_per_gpu
+  if asked and not ctx.fits() then return end -- it is refused, rather than given less
+  local kind, per_node, per_cpu = ctx.candidates()[1], job.max_mem_per_node, job.max_mem_per_cpu
+  if not kind or math.min(per_node, per_cpu) == math.huge then
+    job.mem_per_node = math.huge
+    return
+  end
+
+  local memory, cores = math.min(kind.memory, per_node), kind.cpus // kind.threads_per_core
+  if per_cpu == math.huge then
+    job.mem_per_node = memory
+  else -- asked for in any other form, it would make Slurm change the job's CPUs
+    job.mem_per_cpu = math.min(per_cpu, memory // cores)
+    memory = math.min(memory, per_cpu * cores)
+  end
+  return memory < kind.memory and memory
+end
+
 local function set_up_openmp(job, ctx)
   local env = job.env
   env.OMP_PROC_BIND = env.OMP_PROC_BIND or "close"
@@ -122,13 +142,16 @@ return {
     if not is_benchmark(job, ctx) then -- sent on from the partition that made it one
       job.comment = table.concat({ "purpose=benchmark", job.comment }, " "):sub(1, COMMENT_BYTES)
     end
-    job.mem_per_node = math.huge -- only now, so that the hardware has what was asked for
+    local capped = take_memory(job, ctx) -- only now, so that the hardware has what was asked for
     if ctx.event ~= "submit" then return end
 
+    local memory = capped
+      and ctx.text("the {most:size} of memory that the partition allows on each", { most = capped })
+      or ctx.text("all their memory")
     ctx.tell("This benchmark gets {nodes} whole node(s) of one kind in {partition} for "
-      .. "{time:time}: exclusive, with all their memory, one thread per core, the performance "
+      .. "{time:time}: exclusive, with {memory}, one thread per core, the performance "
       .. "governor and no requeue.",
-      { nodes = job.nodes, partition = job.partitions, time = job.time_limit })
+      { nodes = job.nodes, partition = job.partitions, time = job.time_limit, memory = memory })
     -- Of a heterogeneous job, only the first component has the environment.
     if job.batch and (job.component or 0) == 0 then set_up_openmp(job, ctx) end
   end,

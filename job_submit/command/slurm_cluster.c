@@ -108,6 +108,7 @@ static struct partition partition_of(const struct slurm_file *file,
         .default_time = UNSET,
         .max_nodes = UNLIMITED,
         .max_cpus_per_node = UNLIMITED,
+        .max_mem_per_node = UNLIMITED,
         .max_mem_per_cpu = UNLIMITED,
         .tier = slurm_number(pairs, "PriorityTier", slurm_number(pairs, "Priority", 1)),
         .is_default = slice_is_nocase(is_default, "YES") || slice_is_nocase(is_default, "TRUE") ||

@@ -133,6 +133,24 @@ static struct answer get_max_time(struct trial *trial)
     return answer_number(given_or(longest, UNLIMITED));
 }
 
+static struct answer get_max_mem_per_node(struct trial *trial)
+{
+    int64_t least = UNLIMITED;
+
+    for (size_t p = 0; p < trial->placement.partition_count; p++)
+        least = lesser(least, trial->placement.partitions[p]->max_mem_per_node);
+    return answer_number(least);
+}
+
+static struct answer get_max_mem_per_cpu(struct trial *trial)
+{
+    int64_t least = UNLIMITED;
+
+    for (size_t p = 0; p < trial->placement.partition_count; p++)
+        least = lesser(least, trial->placement.partitions[p]->max_mem_per_cpu);
+    return answer_number(least);
+}
+
 static struct answer get_array_tasks(struct trial *trial)
 {
     return answer_count(request_array_tasks(trial->job));
@@ -199,6 +217,8 @@ const struct job_fact job_facts[] = {
     {"least_nodes", .get = get_least_nodes},
     {"whole_nodes", .get = get_whole_nodes},
     {"max_time", .get = get_max_time},
+    {"max_mem_per_node", .get = get_max_mem_per_node},
+    {"max_mem_per_cpu", .get = get_max_mem_per_cpu},
     {"array_tasks", .get = get_array_tasks},
     {"interactive", .get = get_interactive},
     {"command", .get = get_command},

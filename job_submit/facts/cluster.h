@@ -20,7 +20,7 @@ struct partition {
     const char *name;
     int64_t max_time;
     int64_t default_time; /* UNSET if it has none */
-    int64_t min_nodes, max_nodes, max_cpus_per_node, max_mem_per_cpu;
+    int64_t min_nodes, max_nodes, max_cpus_per_node, max_mem_per_node, max_mem_per_cpu;
     int64_t tier;
     bool is_default;
     bool exclusive; /* every job gets whole nodes: OverSubscribe=EXCLUSIVE, or select/linear */

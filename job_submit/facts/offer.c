@@ -67,6 +67,14 @@ static int64_t usable_cpus(const struct terms *terms, const struct node_kind *ki
     return cpus;
 }
 
+/* Under MaxMemPerCPU, a job must take enough CPUs for its memory. */
+static int64_t usable_memory(const struct partition *partition, const struct room *room,
+                             int64_t cpus)
+{
+    return lesser(lesser(room->memory, partition->max_mem_per_node),
+                  count_product(cpus, partition->max_mem_per_cpu));
+}
+
 static int64_t tasks_for_cpus(const struct terms *terms, const struct node_kind *kind, int64_t cpus)
 {
     const struct request *job = terms->placement->job;
@@ -122,8 +130,8 @@ bool offer_make(const struct terms *terms, const struct node_kind *kind, const s
 
     if ((placement->exclusive || all_memory) && !room->idle)
         return false;
-    if ((!all_memory && job->mem_per_node > room->memory) || job->cpus_per_node > cpus ||
-        job->sockets_per_node > kind->spec.sockets ||
+    if ((!all_memory && job->mem_per_node > usable_memory(terms->partition, room, cpus)) ||
+        job->cpus_per_node > cpus || job->sockets_per_node > kind->spec.sockets ||
         job->threads_per_core > kind->spec.threads_per_core)
         return false;
 

@@ -22,6 +22,7 @@ const struct key partition_keys[] = {
     {"min_nodes", KEY_COUNT, offsetof(struct partition, min_nodes), 0},
     {"max_nodes", KEY_COUNT, offsetof(struct partition, max_nodes), UNLIMITED},
     {"max_cpus_per_node", KEY_COUNT, offsetof(struct partition, max_cpus_per_node), UNLIMITED},
+    {"max_mem_per_node", KEY_MIB, offsetof(struct partition, max_mem_per_node), UNLIMITED},
     {"max_mem_per_cpu", KEY_MIB, offsetof(struct partition, max_mem_per_cpu), UNLIMITED},
     {"tier", KEY_COUNT, offsetof(struct partition, tier), 1},
     {"exclusive", KEY_FLAG, offsetof(struct partition, exclusive), 0},

@@ -168,6 +168,32 @@ END
     assert_contains "$output" 'Fix: use --threads-per-core=1'
 }
 
+@test "under a memory cap a benchmark gets all that it may have, and keeps its CPUs" {
+    local case cap memory told
+    for case in 'MaxMemPerNode=20000 20000 the 20000M of' 'MaxMemPerNode=100000 64000 all their' \
+        'MaxMemPerCPU=2000 32000 the 32000M of' 'MaxMemPerCPU=5000 64000 all their'; do
+        read -r cap memory told <<<"$case"
+        scontrol create PartitionName="${cap/=/}" Nodes=cpu1,big1 "$cap"
+        # shellcheck disable=SC2016 # The job expands it.
+        run -0 submit "$USER_A" --comment=benchmark -p "${cap/=/}" -c4 \
+            --wrap='srun touch "ran-$SLURM_JOB_ID"; exec sleep 600'
+        ID=${lines[-1]}
+        assert_contains "$(xargs <<<"${output//sbatch:/}")" "exclusive, with $told memory"
+        eventually test -e "ran-$ID"
+        assert_contains "$(scontrol --details show job "$ID")" "Nodes=cpu1 CPU_IDs=0-31 Mem=$memory "
+        assert_field "$ID" CPUs/Task 4
+        as "$USER_A" scontrol update JobId="$ID" Name=renamed
+        cancel_all
+    done
+    assert_refused 'No nodes of one hardware kind' --comment=benchmark -p MaxMemPerNode20000 --mem=30G
+    assert_refused 'No nodes of one hardware kind' --comment=benchmark -p MaxMemPerCPU2000 --mem=40G
+}
+
+@test "a benchmark that asks for more memory than any node has is not given less" {
+    scontrol create PartitionName=alike Nodes='cpu[1-2]'
+    assert_refused 'No nodes of one hardware kind' --comment=benchmark -p alike --mem=100G
+}
+
 @test "a benchmark in a misspelt partition hears of that, and not of its hardware" {
     assert_refused 'invalid partition specified: lba' --comment=benchmark -p lba
     refute_contains "$output" 'No nodes'

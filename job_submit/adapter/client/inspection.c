@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "job_submit/adapter/client/replies.h"
+#include "job_submit/adapter/limit.h"
 
 #define ALTERNATES_MOST 8
 
@@ -36,19 +37,6 @@ static int ask(struct inspection *inspection, struct problem *problem)
     return 0;
 }
 
-static int64_t limit_of(uint32_t limit)
-{
-    return limit >= NO_VAL ? UNLIMITED : (int64_t)limit;
-}
-
-static int64_t memory_limit_of(const partition_info_t *info, const slurm_conf_t *conf)
-{
-    const uint64_t limit = info->max_mem_per_cpu ? info->max_mem_per_cpu : conf->max_mem_per_cpu;
-
-    return (limit & MEM_PER_CPU) && limit != MEM_PER_CPU ? (int64_t)(limit & ~MEM_PER_CPU)
-                                                         : UNLIMITED;
-}
-
 static bool yields(const partition_info_t *info, const slurm_conf_t *conf)
 {
     const uint16_t mode = info->preempt_mode != NO_VAL16 ? info->preempt_mode : conf->preempt_mode;
@@ -59,14 +47,18 @@ static bool yields(const partition_info_t *info, const slurm_conf_t *conf)
 
 static struct partition partition_of(const partition_info_t *info, const slurm_conf_t *conf)
 {
+    const struct memory_cap cap =
+        memory_cap_from_slurm(info->max_mem_per_cpu, conf->max_mem_per_cpu);
+
     return (struct partition){
         .name = info->name,
-        .max_time = limit_of(info->max_time),
-        .default_time = info->default_time == NO_VAL ? UNSET : limit_of(info->default_time),
+        .max_time = limit_from_slurm(info->max_time),
+        .default_time = info->default_time == NO_VAL ? UNSET : limit_from_slurm(info->default_time),
         .min_nodes = info->min_nodes,
-        .max_nodes = limit_of(info->max_nodes),
-        .max_cpus_per_node = limit_of(info->max_cpus_per_node),
-        .max_mem_per_cpu = memory_limit_of(info, conf),
+        .max_nodes = limit_from_slurm(info->max_nodes),
+        .max_cpus_per_node = limit_from_slurm(info->max_cpus_per_node),
+        .max_mem_per_node = cap.per_node,
+        .max_mem_per_cpu = cap.per_cpu,
         .tier = info->priority_tier,
         .is_default = info->flags & PART_FLAG_DEFAULT,
         .exclusive = info->max_share == 0 || slice_is(slice_of(conf->select_type), "select/linear"),

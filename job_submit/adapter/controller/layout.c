@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "job_submit/adapter/controller/plugin.h"
+#include "job_submit/adapter/limit.h"
 #include "job_submit/facts/hash.h"
 
 struct reading {
@@ -10,19 +11,6 @@ struct reading {
     const part_record_t **records;
     size_t partition_count;
 };
-
-static int64_t limit_from_slurm(uint32_t value)
-{
-    return value >= NO_VAL ? UNLIMITED : (int64_t)value;
-}
-
-static int64_t max_mem_per_cpu(const part_record_t *part)
-{
-    const uint64_t most =
-        part->max_mem_per_cpu ? part->max_mem_per_cpu : slurm_conf.max_mem_per_cpu;
-
-    return most & MEM_PER_CPU && most != MEM_PER_CPU ? (int64_t)(most & ~MEM_PER_CPU) : UNLIMITED;
-}
 
 /* A suspended job keeps its GPUs, so only these two modes free them. */
 static bool yields(const part_record_t *part)
@@ -36,6 +24,9 @@ static bool yields(const part_record_t *part)
 
 static struct partition read_partition(const part_record_t *part)
 {
+    const struct memory_cap cap =
+        memory_cap_from_slurm(part->max_mem_per_cpu, slurm_conf.max_mem_per_cpu);
+
     return (struct partition){
         .name = part->name,
         .max_time = limit_from_slurm(part->max_time),
@@ -43,7 +34,8 @@ static struct partition read_partition(const part_record_t *part)
         .min_nodes = part->min_nodes,
         .max_nodes = limit_from_slurm(part->max_nodes),
         .max_cpus_per_node = limit_from_slurm(part->max_cpus_per_node),
-        .max_mem_per_cpu = max_mem_per_cpu(part),
+        .max_mem_per_node = cap.per_node,
+        .max_mem_per_cpu = cap.per_cpu,
         .tier = part->priority_tier,
         .is_default = part == default_part_loc,
         .exclusive = part->max_share == 0 || xstrstr(slurm_conf.select_type, "linear"),
@@ -87,9 +79,9 @@ static int hash_partition(void *item, void *data)
     const part_record_t *part = item;
     const struct partition read = read_partition(part);
     const int64_t numbers[] = {
-        read.max_time,  read.default_time,    read.min_nodes, read.max_nodes,
-        read.tier,      read.max_mem_per_cpu, read.yields,    read.max_cpus_per_node,
-        read.exclusive, read.is_default,
+        read.max_time,  read.default_time,    read.min_nodes,        read.max_nodes,
+        read.tier,      read.max_mem_per_cpu, read.yields,           read.max_cpus_per_node,
+        read.exclusive, read.is_default,      read.max_mem_per_node,
     };
     uint64_t *hash = data;
 

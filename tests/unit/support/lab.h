@@ -7,7 +7,7 @@
 
 #define LAB_LIMITS                                                                                 \
     .max_nodes = UNLIMITED, .max_cpus_per_node = UNLIMITED, .max_mem_per_cpu = UNLIMITED,          \
-    .default_time = UNSET
+    .max_mem_per_node = UNLIMITED, .default_time = UNSET
 
 static inline struct cluster_spec lab_spec(void)
 {
