@@ -97,7 +97,18 @@ static void add_line(struct text *text, const char *label, const char *content)
         text_printf(text, "\n  %s %s", label, content);
 }
 
-static void add_finding(struct text *text, const struct finding *finding,
+/* A second --comment would replace the first, and its tags with it. */
+static void add_way_out(struct text *text, const struct request *job, const struct catalog *catalog)
+{
+    const char *how = job->comment && *job->comment
+                          ? TRANSLATABLE("end your --comment with exception=<reason>")
+                          : TRANSLATABLE("--comment=\"exception=<reason>\"");
+
+    add_line(text, catalog_translate(catalog, TRANSLATABLE("Or tell the lab why:")),
+             catalog_translate(catalog, how));
+}
+
+static void add_finding(struct text *text, const struct finding *finding, const struct request *job,
                         const struct catalog *catalog)
 {
     size_t column = strlen(finding->rule) + 2;
@@ -109,8 +120,7 @@ static void add_finding(struct text *text, const struct finding *finding,
     add_wrapped(text, finding->why, &column);
     add_line(text, catalog_translate(catalog, TRANSLATABLE("Fix:")), finding->fix);
     if (finding->excusable && finding->outcome == OUTCOME_REFUSED)
-        add_line(text, catalog_translate(catalog, TRANSLATABLE("Or tell the lab why:")),
-                 catalog_translate(catalog, TRANSLATABLE("--comment=\"exception=<reason>\"")));
+        add_way_out(text, job, catalog);
     add_line(text, catalog_translate(catalog, TRANSLATABLE("More:")), finding->link);
 }
 
@@ -124,7 +134,7 @@ void message_for_verdict(const struct verdict *verdict, const struct catalog *ca
         if (finding->outcome == OUTCOME_REFUSED || finding->outcome == OUTCOME_WARNED ||
             (finding->outcome == OUTCOME_TOLD && verdict->accepted)) {
             text_add(text, separator);
-            add_finding(text, finding, catalog);
+            add_finding(text, finding, &verdict->job, catalog);
             separator = "\n";
         }
     }

@@ -153,26 +153,44 @@ static const char *read_reason(const char *at, struct slice *reason)
     return end_of(rest);
 }
 
-bool tags_next(const char *comment, const char **cursor, const char *key, struct slice *value)
+/* From the start of the next tag of that key to its '='. The start is NULL if there is none. */
+static struct slice find_key(const char *comment, const char *from, const char *key)
 {
     const size_t key_length = strlen(key);
 
-    if (!comment || !*cursor || key_length == 0)
-        return false;
-    for (const char *at = *cursor; *at != '\0'; at++) {
+    for (const char *at = from; *at != '\0'; at++) {
         if (ascii_lower(*at) != ascii_lower(*key) || strncasecmp(at, key, key_length) != 0 ||
             follows_word(comment, at))
             continue;
 
         const char *sign = ascii_skip_space(at + key_length);
 
-        if (*sign != '=')
-            continue;
-        *cursor = strcasecmp(key, "exception") == 0 ? read_reason(sign + 1, value)
-                                                    : read_value(sign + 1, value);
-        return true;
+        if (*sign == '=')
+            return (struct slice){at, (size_t)(sign + 1 - at)};
     }
-    return false;
+    return (struct slice){0};
+}
+
+bool tags_next(const char *comment, const char **cursor, const char *key, struct slice *value)
+{
+    if (!comment || !*cursor || !*key)
+        return false;
+
+    const struct slice found = find_key(comment, *cursor, key);
+    if (!found.start)
+        return false;
+    *cursor = strcasecmp(key, "exception") == 0 ? read_reason(end_of(found), value)
+                                                : read_value(end_of(found), value);
+    return true;
+}
+
+static struct slice before_exception(const char *comment)
+{
+    const char *exception = find_key(comment, comment, "exception").start;
+
+    return exception ? without_trailing((struct slice){comment, (size_t)(exception - comment)},
+                                        BLANKS ",;")
+                     : slice_of(comment);
 }
 
 static bool has_purpose(const char *comment, const char *purpose)
@@ -183,14 +201,14 @@ static bool has_purpose(const char *comment, const char *purpose)
     while (tags_next(comment, &cursor, "purpose", &value))
         if (slice_is_nocase(value, purpose))
             return true;
-    return slice_is_nocase(bare(trimmed(slice_of(comment))), purpose);
+    return slice_is_nocase(bare(trimmed(before_exception(comment))), purpose);
 }
 
 const char *tags_purpose(const char *comment)
 {
     static const char *const purposes[] = {"debug", "benchmark"};
 
-    for (size_t i = 0; i < COUNT_OF(purposes); i++)
+    for (size_t i = 0; comment && i < COUNT_OF(purposes); i++)
         if (has_purpose(comment, purposes[i]))
             return purposes[i];
     return NULL;

@@ -18,7 +18,10 @@
  */
 bool tags_next(const char *comment, const char **cursor, const char *key, struct slice *value);
 
-/* "debug", "benchmark" or NULL: from purpose=, or a comment that is just that word. Debug wins. */
+/*
+ * "debug", "benchmark" or NULL: from purpose=, or a comment that is just that word, but for an
+ * exception after it. Debug wins.
+ */
 const char *tags_purpose(const char *comment);
 
 #endif

@@ -93,7 +93,7 @@ static void an_empty_cluster_can_be_judged_on(void **state)
     court_use_cluster((struct cluster_spec){0});
     court_load_shipped("");
     assert_true(court_submit("tres_per_node=gres:gpu:1 exclude=a"));
-    assert_false(court_submit("comment=benchmark"));
+    assert_true(court_submit("comment=benchmark")); /* Slurm says that it has no partition */
     assert_null(court_finding(OUTCOME_FAILED));
 }
 

@@ -15,6 +15,8 @@ static void a_refusal_has_its_rule_reason_fix_way_out_and_link(void **state)
                                        "  Fix: use 2\n"
                                        "  Or tell the lab why: --comment=\"exception=<reason>\"\n"
                                        "  More: https://wiki.example.org/few");
+    court_submit("comment=gpumem=20G");
+    assert_contains(court.message, "why: end your --comment with exception=<reason>\n");
 }
 
 static void prose_is_wrapped_by_characters_and_a_fix_is_not(void **state)

@@ -118,12 +118,15 @@ static void the_purpose_is_a_tag_or_the_whole_comment_and_debug_wins(void **stat
         {"purpose=debug purpose=benchmark", "debug"},
         {"exception=in a hurry purpose=debug", "debug"},
         {"purpose= purpose=debug", "debug"},
+        {"benchmark exception=due on Friday", "benchmark"},
+        {"Debug, exception=only on CUDA", "debug"},
     };
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(tags_purpose(cases[i][0]), cases[i][1]);
     assert_null(tags_purpose("purpose=debugging"));
+    assert_null(tags_purpose("exception=benchmark"));
 }
 
 int main(void)
