@@ -305,6 +305,19 @@ struct units_label units_size_label(int64_t bytes)
     return label;
 }
 
+struct units_label units_mib_label(int64_t mib)
+{
+    const char *suffix = "MGT";
+    struct units_label label;
+
+    if (mib == UNLIMITED)
+        return (struct units_label){"UNLIMITED"};
+    for (; suffix[1] && mib != 0 && mib % KIB == 0; suffix++)
+        mib /= KIB;
+    snprintf(label.text, sizeof label.text, "%" PRId64 "%c", mib, *suffix);
+    return label;
+}
+
 struct units_label units_duration_label(int64_t seconds)
 {
     /* Callers divide milliseconds by 1000, whether or not they are UNLIMITED. */

@@ -43,8 +43,11 @@ struct units_label {
     char text[32];
 };
 
-/* 20G, 1.5T, 512M: at most one decimal. */
+/* For reading: 20G, 1.5T, 512M, rounded to one decimal. */
 struct units_label units_size_label(int64_t bytes);
+
+/* For pasting: exact and whole, as --mem takes it. 20G, 1536M. */
+struct units_label units_mib_label(int64_t mib);
 
 /* As --time takes it: 00:20:00, 08:00:00, 1-00:00:00, UNLIMITED. */
 struct units_label units_duration_label(int64_t seconds);

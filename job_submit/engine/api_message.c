@@ -6,12 +6,12 @@
 #define SENTENCE_BYTES 1000
 #define VALUE_BYTES 200
 
-/* Minutes as seconds, or MiB as bytes. */
+/* The number on top, from 0, times `unit`. */
 static int64_t scaled(lua_State *lua, int64_t unit)
 {
     const int64_t number = api_to_number(lua, -1, "a value in a message");
 
-    return number == UNLIMITED ? number : greater(lesser(number, INT64_MAX / MIB - 1), 0) * unit;
+    return number == UNLIMITED ? number : greater(lesser(number, INT64_MAX / unit - 1), 0) * unit;
 }
 
 /* Replaces the value on top with its text. */
@@ -22,7 +22,7 @@ static void label(lua_State *lua, struct slice style)
     if (is_number && slice_is(style, "time"))
         lua_pushstring(lua, units_duration_label(scaled(lua, MINUTE)).text);
     else if (is_number && slice_is(style, "size"))
-        lua_pushstring(lua, units_size_label(scaled(lua, MIB)).text);
+        lua_pushstring(lua, units_mib_label(scaled(lua, 1)).text);
     else if (lua_istable(lua, -1))
         api_join(lua, -1, "each item of a list in a message", ", ");
     else

@@ -129,7 +129,7 @@ void option_describe(const struct option *option, struct option_value value, str
     else if (option->type == OPTION_MINUTES)
         text_add(text, units_duration_label(value.number * MINUTE).text);
     else if (option->type == OPTION_MIB)
-        text_add(text, units_size_label(value.number * MIB).text);
+        text_add(text, units_mib_label(value.number).text);
     else
         text_printf(text, "%" PRId64, value.number);
 }

@@ -170,7 +170,7 @@ const char *field_label(const struct field *field, const struct request *request
     case FIELD_MINUTES:
         return arena_string(arena, units_duration_label(number * MINUTE).text);
     case FIELD_MIB:
-        return arena_string(arena, units_size_label(number * MIB).text);
+        return arena_string(arena, units_mib_label(number).text);
     default:
         text_add_number(&digits, number);
         return arena_adopt(arena, &digits);

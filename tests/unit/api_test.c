@@ -290,7 +290,7 @@ static void values_go_into_sentences_as_text(void **state)
         {"",
          "return ctx.text('{t:time} {m:size} {l} {b} {max}', { t = 90, m = 1536, l = { 'a', 1 }, b "
          "= false })",
-         "01:30:00 1.5G a, 1 false 2"},
+         "01:30:00 1536M a, 1 false 2"},
         {"name={max}%n", "return ctx.text('{n}', { n = job.name }), ctx.text(job.name)",
          "{max}%n {max}%n"},
         {"", "return #ctx.text('{s}', { s = ('x'):rep(999) })", "203"},

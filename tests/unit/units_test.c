@@ -116,6 +116,10 @@ static void labels_read_as_slurm_options(void **state)
     assert_string_equal(units_size_label(GIB - 1).text, "1G");
     assert_string_equal(units_size_label(0).text, "0B");
     assert_string_equal(units_size_label(INT64_MIN).text, "-8192P");
+    assert_string_equal(units_mib_label(20 * KIB).text, "20G");
+    assert_string_equal(units_mib_label(2 * KIB * KIB).text, "2T");
+    assert_string_equal(units_mib_label(32000).text, "32000M");
+    assert_string_equal(units_mib_label(0).text, "0M");
     assert_string_equal(units_duration_label(20 * MINUTE).text, "00:20:00");
     assert_string_equal(units_duration_label(DAY + 1).text, "1-00:00:01");
     assert_string_equal(units_duration_label(UNLIMITED).text, "UNLIMITED");
