@@ -24,6 +24,11 @@ bool constraint_has_count(const char *constraint)
     return constraint && strchr(constraint, '*');
 }
 
+bool constraint_has_choice(const char *constraint)
+{
+    return constraint && strchr(constraint, '[');
+}
+
 int64_t constraint_nodes(const char *constraint, int64_t least)
 {
     int64_t nodes = 0;

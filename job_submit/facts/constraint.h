@@ -7,6 +7,9 @@
 /* One with a count, "gpu*2", speaks of some of the job's nodes and leaves the others free. */
 bool constraint_has_count(const char *constraint);
 
+/* One with a choice, "[rack1|rack2]", wants all the job's nodes to meet the same alternative. */
+bool constraint_has_choice(const char *constraint);
+
 /*
  * The nodes that its counts add up to, which Slurm allocates however few the job asks for. Each
  * count is taken as at least `least`.

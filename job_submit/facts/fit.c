@@ -229,14 +229,27 @@ int64_t fit_nodes(const struct placement *placement, struct where where, struct 
     return search_partitions(placement, where, NULL, arena);
 }
 
+/* With --gpus, --ntasks-per-gpu overrides --ntasks. Its CPUs remain, and Slurm adds nodes for them.
+ */
+static bool has_cpus_for_lost_tasks(const struct placement *placement)
+{
+    const struct request *job = placement->job;
+
+    return job->tasks_per_gpu > 0 &&
+           job->cpus > count_product(placement->demand.tasks, given_or(job->cpus_per_task, 1));
+}
+
 bool fit_now(const struct placement *placement, struct where where, const struct live *live,
              struct arena *arena)
 {
     const struct request *job = placement->job;
 
-    return !constraint_has_count(job->constraint) && !nodelist_has_function(job->nodelist) &&
-           !nodelist_has_function(job->exclude) &&
-           search_partitions(placement, where, live->rooms ? live : NULL, arena) > 0;
+    if (constraint_has_count(job->constraint) || nodelist_has_function(job->nodelist) ||
+        nodelist_has_function(job->exclude) || has_cpus_for_lost_tasks(placement))
+        return false;
+
+    const int64_t nodes = search_partitions(placement, where, live->rooms ? live : NULL, arena);
+    return nodes == 1 || (nodes > 1 && !constraint_has_choice(job->constraint));
 }
 
 bool fit_kind(const struct placement *placement, size_t kind)

@@ -15,7 +15,7 @@ int64_t fit_nodes(const struct placement *placement, struct where where, struct 
 
 /*
  * Whether the free nodes would hold it now. It looks at a few of each kind, so may miss a way, and
- * says no if only Slurm can tell which nodes the job asks for.
+ * says no if only Slurm can tell which nodes the job asks for, or which go together.
  */
 bool fit_now(const struct placement *placement, struct where where, const struct live *live,
              struct arena *arena);

@@ -96,6 +96,17 @@ static void write_resources(job_desc_msg_t *descriptor, const struct request *as
         descriptor->bitflags |= JOB_CPUS_SET;
 }
 
+/*
+ * Once it has an upper node count, Slurm 22.05 holds a job of one thread per core whose CPUs follow
+ * from --cpus-per-gpu or DefCpuPerGPU. Not so if it is told what that implies: one task per core.
+ */
+static void spell_out_one_task_per_core(job_desc_msg_t *descriptor, const struct request *job)
+{
+    if (job->id == UNSET && job->threads_per_core == 1 && job->cpus_per_task == UNSET &&
+        job->tasks_per_core == UNSET && job->overcommit != 1 && job->exclusive != 1)
+        descriptor->ntasks_per_core = 1;
+}
+
 static void write_governor(job_desc_msg_t *descriptor, const char *name)
 {
     const struct governor *governor = governors;
@@ -165,4 +176,6 @@ void descriptor_write(job_desc_msg_t *descriptor, const struct request *asked,
     write_members(descriptor, asked, job);
     if (CHANGED(cpus_per_task))
         repeat_cpus_per_task(descriptor);
+    if (CHANGED(max_nodes))
+        spell_out_one_task_per_core(descriptor, job);
 }
