@@ -44,6 +44,12 @@ local function keep_to_few_gpus(job, ctx, limit)
   end
 end
 
+-- From Slurm 24.05, a job on more nodes than its --gpus gets that many on each.
+local function repeated_gpus(job)
+  local own = job.gpus - (job.gpus_elsewhere or 0)
+  return not job.whole_nodes and own > job.gpus_asked and job.gpus_per_job
+end
+
 -- Where more nodes mean more GPUs, an open node count becomes the least that holds the job, and
 -- a range ends where the limit does.
 local function narrow_node_count(job, ctx, limit)
@@ -52,6 +58,10 @@ local function narrow_node_count(job, ctx, limit)
   local fewest = ctx.fits()
   if grows and fewest and not job.max_nodes then job.max_nodes = fewest end
   fewest = fewest or job.least_nodes
+  if repeated_gpus(job) then
+    if fewest > job.gpus_per_job then return end -- Slurm takes no node count above --gpus
+    job.max_nodes = math.min(job.nodes, job.gpus_per_job)
+  end
   for nodes = math.max(fewest, math.min(job.nodes - 1, limit)), fewest, -1 do
     if job.gpus <= limit or job.nodes <= nodes then return end
     job.max_nodes = nodes
@@ -59,7 +69,7 @@ local function narrow_node_count(job, ctx, limit)
 end
 
 local function gpus_on_each_node(job)
-  return job.gpus_per_node or (job.shares_gpu and 1)
+  return job.gpus_per_node or (job.shares_gpu and 1) or repeated_gpus(job)
 end
 
 local function how_it_asks(job, ctx)
@@ -105,11 +115,14 @@ local function explain(job, ctx, limit)
   elseif job.gpus_asked <= limit and is_benchmark then
     return ctx.text("a benchmark counts at least one on each GPU node"),
       ctx.text("use --nodes={limit}", { limit = limit })
-  elseif job.gpus_asked <= limit then
+  elseif job.gpus_asked <= limit and job.whole_nodes then
     return ctx.text("a whole node comes with all its GPUs"), share_nodes
   end
   local fix = how_to_ask_less(job, ctx, limit)
   if job.whole_nodes and not is_benchmark then fix = fix .. "; " .. share_nodes end
+  if ((job.constraint or "") .. (job.prefer or "")):find("*", 1, true) then
+    fix = fix .. "; " .. ctx.text("drop the node counts, such as *2, from its constraints")
+  end
   return how_it_asks(job, ctx), fix
 end
 

@@ -1,10 +1,13 @@
-/* A partition's limits, which the controller's record and its reply to a client encode alike. */
+/* A cluster's limits, which the controller's records and its replies to a client encode alike. */
 #ifndef ADAPTER_LIMIT_H
 #define ADAPTER_LIMIT_H
 
 #include <slurm/slurm.h>
 
 #include "job_submit/facts/request.h"
+
+/* See struct cluster_spec. */
+#define REPEATS_GPUS (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0))
 
 static inline int64_t limit_from_slurm(uint32_t limit)
 {

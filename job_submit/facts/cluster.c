@@ -392,6 +392,7 @@ struct cluster *cluster_create(const struct cluster_spec *spec, struct gpu_sizes
     }
     cluster->serial = ++made;
     cluster->one_task_per_core = spec->one_task_per_core;
+    cluster->repeats_gpus = spec->repeats_gpus;
     cluster->accounts_enforced = spec->accounts_enforced;
     return cluster;
 }

@@ -48,6 +48,7 @@ struct cluster_spec {
     const struct partition *partitions;
     size_t partition_count;
     bool one_task_per_core; /* CR_ONE_TASK_PER_CORE */
+    bool repeats_gpus;      /* a job on more nodes than its --gpus=N gets N on each */
     bool accounts_enforced; /* Slurm checks that a user belongs to the account they name */
 };
 
@@ -101,7 +102,7 @@ struct cluster {
     struct card *cards; /* smallest first, those of unknown size last */
     size_t card_count;
     struct features features;
-    bool one_task_per_core, accounts_enforced;
+    bool one_task_per_core, repeats_gpus, accounts_enforced;
     const struct node **by_name;
     struct arena arena;
 };

@@ -284,13 +284,31 @@ int64_t placement_whole_node_gpus(const struct placement *placement, const bool 
     return gpus;
 }
 
+/* What a Slurm that repeats --gpus on every node would add to those that are asked for. */
+static int64_t repeated_gpus(const struct placement *placement)
+{
+    const struct demand *demand = &placement->demand;
+    const int64_t nodes = placement_nodes(placement);
+    int64_t gpus = 0;
+
+    for (const struct ask *ask = demand->asks; ask < demand->asks + demand->ask_count; ask++)
+        if (nodes > ask->per_job && ask->per_node == 0)
+            gpus += greater(count_product(ask->per_job, nodes) -
+                                demand_gpus(demand, placement->job, ask, nodes),
+                            0);
+    return gpus;
+}
+
 int64_t placement_gpus(const struct placement *placement, bool count_shares)
 {
-    const int64_t asked = placement_gpus_asked(placement, count_shares);
+    const int64_t gpus =
+        lesser(placement_gpus_asked(placement, count_shares) +
+                   (placement->cluster->repeats_gpus ? repeated_gpus(placement) : 0),
+               COUNT_MOST);
 
     if (!placement->exclusive)
-        return asked;
-    return greater(asked, placement_whole_node_gpus(placement, NULL, placement_nodes(placement)));
+        return gpus;
+    return greater(gpus, placement_whole_node_gpus(placement, NULL, placement_nodes(placement)));
 }
 
 int64_t placement_least_gpu_memory(const struct placement *placement)

@@ -8,6 +8,7 @@
 const struct key cluster_keys[] = {
     {"version", KEY_NESTED, 0, 0},
     {"one_task_per_core", KEY_FLAG, offsetof(struct cluster_spec, one_task_per_core), 0},
+    {"repeats_gpus", KEY_FLAG, offsetof(struct cluster_spec, repeats_gpus), 0},
     {"accounts_enforced", KEY_FLAG, offsetof(struct cluster_spec, accounts_enforced), 0},
     {"partitions", KEY_NESTED, 0, 0},
     {"nodes", KEY_NESTED, 0, 0},
@@ -103,6 +104,7 @@ void snapshot_write(const struct cluster *cluster, enum snapshot_layout layout, 
 {
     const struct spacing *spacing = &spacings[layout];
     const struct cluster_spec flags = {.one_task_per_core = cluster->one_task_per_core,
+                                       .repeats_gpus = cluster->repeats_gpus,
                                        .accounts_enforced = cluster->accounts_enforced};
 
     text_printf(json, "{\"version\"%s%d", spacing->colon, SNAPSHOT_VERSION);

@@ -26,6 +26,30 @@ static void assert_counts(const struct count *cases, size_t count)
     }
 }
 
+static void a_slurm_that_repeats_gpus_gives_them_on_each_node_past_their_count(void **state)
+{
+    (void)state;
+    static const struct count CASES[] = {
+        {"tres_per_job=gres:gpu:2", 2},
+        {"tres_per_job=gres:gpu:2 tasks=2", 2},
+        {"tres_per_job=gres:gpu:2 tasks=3", 6},
+        {"tres_per_job=gres:gpu:2 tasks=8 max_nodes=2", 2},
+        {"tres_per_job=gres:gpu:2 tres_per_node=gres:gpu:1 tasks=8", 2},
+        {"tres_per_job=gres:gpu:titanrtx:2,gres:gpu:2080ti:1", 4},
+        {"tasks_per_gpu=2 tasks=4", 8},
+    };
+    struct cluster_spec spec = lab_spec();
+
+    spec.repeats_gpus = true;
+    court_use_cluster(spec);
+    assert_counts(CASES, COUNT_OF(CASES));
+    court_load_shipped("");
+    assert_true(court_submit("tres_per_job=gres:gpu:1 tasks=8"));
+    assert_int_equal(court.verdict.gpus, 1);
+    assert_false(court_submit("tres_per_job=gres:gpu:2 tasks=100"));
+    assert_contains(court.message, "(2 on each of 6 nodes)");
+}
+
 static void each_form_of_asking_is_counted(void **state)
 {
     (void)state;
@@ -176,6 +200,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         court_test(each_form_of_asking_is_counted),
+        court_test(a_slurm_that_repeats_gpus_gives_them_on_each_node_past_their_count),
         court_test(gpus_for_each_node_count_on_the_most_nodes),
         court_test(a_whole_node_comes_with_all_its_gpus),
         court_test(what_slurm_reads_into_a_request_is_counted),

@@ -94,6 +94,7 @@ static int build_cluster(struct inspection *inspection, struct gpu_sizes sizes,
         .partitions = partitions,
         .partition_count = partition_count,
         .one_task_per_core = inspection->conf->select_type_param & SELECT_ONE_TASK_PER_CORE,
+        .repeats_gpus = REPEATS_GPUS,
         .accounts_enforced = inspection->conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS,
     };
 

@@ -146,6 +146,7 @@ static struct cluster *read_cluster(struct gpu_sizes sizes, int *indexes, struct
         .partitions = reading.partitions,
         .partition_count = partition_count,
         .one_task_per_core = slurm_conf.select_type_param & ONE_TASK_PER_CORE,
+        .repeats_gpus = REPEATS_GPUS,
         .accounts_enforced = accounting_enforce & ACCOUNTING_ENFORCE_ASSOCS,
     };
 

@@ -32,6 +32,20 @@ LIMITS=(-t 10 --mem=1G)
     assert_equal "$(gpus_of "$id")" 2
 }
 
+@test "--gpus is not repeated on each node that the tasks spill over" {
+    run ! submit "$USER_A" "${LIMITS[@]}" --gpus=2 -n100
+    assert_contains "$output" '[gpu-limit] This job asks for 12 GPUs (2 on each of 6 nodes)'
+    id=$(submit "$USER_A" "${LIMITS[@]}" --hold --gpus=2 -n40)
+    run as "$USER_A" scontrol update JobId="$id" NumNodes=1-4 NumTasks=100
+    as "$USER_A" scontrol release "$id"
+    wait_running "$id"
+    assert_equal "$(gpus_of "$id")" 2
+    cancel_all
+
+    wait_running "$(submit "$USER_A" "${LIMITS[@]}" --gpus=1 -n8)"
+    wait_running "$(submit "$USER_A" "${LIMITS[@]}" --gpus=1 -n8)"
+}
+
 @test "a list of node counts is judged by its largest" {
     run ! submit "$USER_A" "${LIMITS[@]}" --nodes=2,3 --gres=gpu:2
     assert_contains "$output" '[gpu-limit]'

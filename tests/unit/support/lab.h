@@ -27,8 +27,10 @@ static inline struct cluster_spec lab_spec(void)
         {"idle", UNLIMITED, LAB_LIMITS, .tier = 1, .yields = true},
     };
 
-    return (struct cluster_spec){NODES, COUNT_OF(NODES), PARTITIONS, COUNT_OF(PARTITIONS), false,
-                                 false};
+    return (struct cluster_spec){.nodes = NODES,
+                                 .node_count = COUNT_OF(NODES),
+                                 .partitions = PARTITIONS,
+                                 .partition_count = COUNT_OF(PARTITIONS)};
 }
 
 /* A batch job of ana's that keeps every shipped rule, and asks for no GPU. */
