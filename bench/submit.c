@@ -21,6 +21,12 @@
     "  --test-only   ask when the job would start; only then is a refusal not an error\n"          \
     "  --cancel      cancel each job at once"
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+#define JOB_ID(response) ((response)->step_id.job_id)
+#else
+#define JOB_ID(response) ((response)->job_id)
+#endif
+
 /* libslurm has it, but not every version's header says so. */
 void slurm_free_will_run_response_msg(will_run_response_msg_t *response);
 
@@ -173,6 +179,15 @@ static bool would_run(job_desc_msg_t *job)
     return accepted;
 }
 
+static void cancel(uint32_t job_id)
+{
+    char id[sizeof("4294967295")];
+
+    snprintf(id, sizeof(id), "%u", job_id);
+    if (slurm_kill_job2(id, SIGKILL, 0, NULL) != SLURM_SUCCESS)
+        errx(1, "cannot cancel job %s: %s", id, slurm_strerror(errno));
+}
+
 /* Gives the hook's nanoseconds. */
 static int64_t submit(struct plan *plan)
 {
@@ -184,8 +199,8 @@ static int64_t submit(struct plan *plan)
     const char *message = response->job_submit_user_msg;
     const char *reading = message ? strstr(message, STOPWATCH_LABEL) : NULL;
     const int64_t hook = reading ? strtoll(reading + strlen(STOPWATCH_LABEL), NULL, 10) : 0;
-    if (plan->cancel && slurm_kill_job(response->job_id, SIGKILL, 0) != SLURM_SUCCESS)
-        errx(1, "cannot cancel job %u: %s", response->job_id, slurm_strerror(errno));
+    if (plan->cancel)
+        cancel(JOB_ID(response));
     slurm_free_submit_response_response_msg(response);
     return hook;
 }
