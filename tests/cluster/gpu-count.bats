@@ -160,7 +160,7 @@ is_plain() {
     case " ${REQUEST[*]} " in
     *'*'* | *--sockets-per-node=2* | *--ntasks-per-socket*) return 1 ;; # Slurm may take fewer
     *' -N1 -n4 --ntasks-per-node=2 '* | *' --gpus='*1' '*' --ntasks-per-node=2 '*) return 1 ;;
-    *--cpus-per-gpu*-pwhole,lab* | *-n[46]*--cpus-per-gpu=4* | *--gpus=1*-n40*) return 1 ;;
+    *-pwhole,lab* | *-n[46]*--cpus-per-gpu=4* | *--gpus=1*-n40*) return 1 ;;
     *gpu*-wcpu1,* | *gpu*:*-wsmall1,big1* | *--contiguous*-w*,*) return 1 ;;
     esac
 }
