@@ -86,7 +86,7 @@ void *id_table_add(struct id_table *table, int64_t id)
 }
 
 /* Moves up the items that had to step over this one, so that no search ends early. */
-void id_table_remove(struct id_table *table, void *item)
+static void erase(struct id_table *table, void *item)
 {
     const size_t mask = table->capacity - 1;
     size_t hole = index_of(table, item);
@@ -103,17 +103,29 @@ void id_table_remove(struct id_table *table, void *item)
     table->count--;
 }
 
-void id_table_filter(struct id_table *table, bool (*keep)(void *item, void *data), void *data)
+/* So that one burst of jobs does not cost its memory for good. */
+static void shrink(struct id_table *table)
 {
     size_t capacity = table->capacity;
 
-    for (size_t index = 0; index < table->capacity; index++)
-        while (id_of(item_at(table, index)) && !keep(item_at(table, index), data))
-            id_table_remove(table, item_at(table, index));
     while (capacity > LEAST_CAPACITY && table->count < capacity / 8)
         capacity /= 2;
     if (capacity < table->capacity)
         resize(table, capacity);
+}
+
+void id_table_remove(struct id_table *table, void *item)
+{
+    erase(table, item);
+    shrink(table);
+}
+
+void id_table_filter(struct id_table *table, bool (*keep)(void *item, void *data), void *data)
+{
+    for (size_t index = 0; index < table->capacity; index++)
+        while (id_of(item_at(table, index)) && !keep(item_at(table, index), data))
+            erase(table, item_at(table, index));
+    shrink(table);
 }
 
 void id_table_free(struct id_table *table)

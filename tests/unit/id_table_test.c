@@ -58,10 +58,25 @@ static void it_agrees_with_an_array_through_random_changes(void **state)
     id_table_free(&table);
 }
 
+static void it_gives_back_the_memory_of_a_burst(void **state)
+{
+    (void)state;
+    struct id_table table = {.item_size = sizeof(struct item)};
+
+    for (int64_t id = 1; id < IDS; id++)
+        id_table_add(&table, id);
+    for (int64_t id = 2; id < IDS; id++)
+        id_table_remove(&table, id_table_find(&table, id));
+    assert_int_equal(table.capacity, 64);
+    assert_non_null(id_table_find(&table, 1));
+    id_table_free(&table);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_agrees_with_an_array_through_random_changes),
+        cmocka_unit_test(it_gives_back_the_memory_of_a_burst),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
