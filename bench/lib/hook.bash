@@ -2,6 +2,7 @@
 # shellcheck disable=SC2154 # bench/run sets the variables.
 
 readonly NODE_COUNT=6 # those with a slurmd
+readonly TIMED=(plain long wide)
 readonly ABSENT_HARDWARE=(
     'Weight=10'
     'Weight=20 Gres=gpu:2080ti:4'
@@ -32,10 +33,14 @@ mean_submission_microseconds() {
     sdiag | sed -En 's/^\s*REQUEST_SUBMIT_BATCH_JOB .*ave_time:([0-9]+).*/\1/p'
 }
 
+median() {
+    sort -n | awk '{ value[NR] = $1 } END { print value[int(NR / 2) + 1]; exit !NR }'
+}
+
 # Usage: back_to_back PARTITION
 # Prints the hook's median microseconds.
 back_to_back() {
-    submit_many $((samples * 2)) "${PEOPLE[@]}" --partition="$1" --cancel | cut -d' ' -f2
+    submit_many "$hook_samples" "${PEOPLE[@]}" --partition="$1" --cancel | cut -d' ' -f2
 }
 
 # The same, with a process for each job, as people submit. The controller goes cold in between.
@@ -43,53 +48,71 @@ by_sbatch() {
     local sample person sbatch environment
     sbatch=$(command -v sbatch)
     mapfile -t environment <"$ROOT/bench/job.env"
-    for ((sample = 0; sample < samples; sample++)); do
+    for ((sample = 0; sample < sbatch_samples; sample++)); do
         person=${PEOPLE[sample % ${#PEOPLE[@]}]}
         env --chdir=/tmp "${environment[@]}" "$sbatch" --uid="$person" --gid="$(id -g "$person")" \
             --job-name=measured <"$ROOT/bench/job.sh" 2>&1
-    done | sed -n 's/.*stopwatch=//p' | sort -n |
-        awk '{ time[NR] = $1 } END { print time[int(NR / 2) + 1] / 1000; exit !NR }'
+    done | sed -n 's/.*stopwatch=//p' | median | awk '{ print $1 / 1000 }'
     scancel --name=measured
 }
 
-# Usage: time_hook JOBS NODES DESCRIPTION COMMAND...
-time_hook() {
-    local hook own
-    sdiag --reset >/dev/null
-    hook=$("${@:4}")
-    own=$(mean_submission_microseconds)
-    printf '| %s | %s | %s | %.1f | %d | %.1f%% |\n' "$(grouped "$1")" "$(grouped "$2")" "$3" \
-        "$hook" "$own" "$(awk "BEGIN { print 100 * $hook / $own }")"
+# Usage: take_timed_turns COMMAND...
+# Prints "CLUSTER HOOK CONTROLLER". The clusters take turns, so that a machine whose speed drifts
+# does not pass for an effect of their size.
+take_timed_turns() {
+    local round name hook
+    for ((round = 1; round <= rounds; round++)); do
+        for name in "${TIMED[@]}"; do
+            use "$name"
+            sdiag --reset >/dev/null
+            hook=$("$@")
+            echo "$name $hook $(mean_submission_microseconds)"
+        done
+    done
 }
 
-# Usage: time_each_job JOBS NODES
-time_each_job() {
-    time_hook "$1" "$2" 'must wait' back_to_back lab
-    time_hook "$1" "$2" 'can start' back_to_back spare
-    time_hook "$1" "$2" 'must wait, by sbatch' by_sbatch
+# Usage: median_turn CLUSTER COLUMN
+median_turn() {
+    grep "^$1 " "$lab/turns" | cut -d' ' -f"$2" | median
+}
+
+# Usage: print_hook DESCRIPTION CLUSTER JOBS NODES
+print_hook() {
+    printf '| %s | %s | %s ' "$1" "$(grouped "$3")" "$(grouped "$4")"
+    awk -v hook="$(median_turn "$2" 2)" -v own="$(median_turn "$2" 3)" -v plain="$(median_turn plain 2)" \
+        'BEGIN { printf "| %.1f | %.2f | %d | %.1f%% |\n", hook, hook / plain, own, 100 * hook / own }'
+}
+
+# Usage: time_hook DESCRIPTION COMMAND...
+time_hook() {
+    progress "timing the hook: $1"
+    take_timed_turns "${@:2}" >"$lab/turns"
+    print_hook "$1" plain "$jobs" "$NODE_COUNT"
+    print_hook "$1" long "$many_jobs" "$NODE_COUNT"
+    print_hook "$1" wide "$jobs" "$nodes"
 }
 
 measure_hook() {
-    local absent=$((nodes - NODE_COUNT))
+    local absent=$((nodes - NODE_COUNT)) hook_samples=$((samples / 5 + 1)) sbatch_samples=$((samples / 25 + 1))
     cat <<END
 
 ### Time in the hook
 
-Microseconds, over $((samples * 2)) submissions back to back that are each cancelled at once, or $samples runs of
-sbatch. The hook is timed by a plugin that runs before and after it. The controller's time is
-sdiag's mean, which includes the hook and any wait for locks. A job that can start goes to an idle
+Microseconds, as the median of $rounds turns that three clusters take in rotation. A turn is $hook_samples
+submissions back to back that are each cancelled at once, or $sbatch_samples runs of sbatch. The hook's time
+is the turn's median, from a plugin that runs before and after it. The controller's time is sdiag's
+mean, which includes the hook and any wait for locks. A job that can start goes to an idle
 partition. Nodes beyond the first $NODE_COUNT are of ${#ABSENT_HARDWARE[@]} more kinds, and are down, since they have no slurmd.
 
-| Jobs queued | Nodes | The job | Hook, median | Controller | Hook's share |
-|--:|--:|---|--:|--:|--:|
+| The job | Jobs queued | Nodes | Hook | Against the smallest | Controller | Hook's share |
+|---|--:|--:|--:|--:|--:|--:|
 END
     start_timed_cluster long ''
-    time_each_job "$jobs" "$NODE_COUNT"
     enqueue $((many_jobs - jobs)) "${PEOPLE[@]}"
-    time_each_job "$many_jobs" "$NODE_COUNT"
-    control destroy
-
     start_timed_cluster wide "far[1-$absent]" --absent-nodes "$(print_absent_nodes "$absent")"
-    time_each_job "$jobs" "$nodes"
-    control destroy
+    start_timed_cluster plain ''
+    time_hook 'must wait' back_to_back lab
+    time_hook 'can start' back_to_back spare
+    time_hook 'must wait, by sbatch' by_sbatch
+    destroy_clusters "${TIMED[@]}"
 }

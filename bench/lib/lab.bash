@@ -77,6 +77,15 @@ control() {
     "$ROOT/scripts/cluster" "$1" "$cluster"
 }
 
+# Usage: destroy_clusters NAME...
+destroy_clusters() {
+    local name
+    for name; do
+        use "$name"
+        control destroy
+    done
+}
+
 # Usage: set_slurm KEY VALUE
 set_slurm() {
     sed -i "/^$1=/d" "$SLURM_CONF"

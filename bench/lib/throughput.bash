@@ -103,8 +103,5 @@ measure_throughput() {
     done
     run_rounds >"$lab/turns"
     print_throughput
-    for name in "${CONTENDERS[@]}"; do
-        use "$name"
-        control destroy
-    done
+    destroy_clusters "${CONTENDERS[@]}"
 }
