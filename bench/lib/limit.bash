@@ -11,11 +11,6 @@ time_to_start() {
     await 60 has_jobs 0 --jobs="$id"
 }
 
-set_scheduler() {
-    set_slurm SchedulerParameters "$1"
-    scontrol reconfigure
-}
-
 # Usage: time_scheduler TITLE TRIALS
 time_scheduler() {
     local waits='' trial

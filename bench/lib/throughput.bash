@@ -11,10 +11,7 @@ start_contender() {
     local options=(--no-plugin)
     [[ $1 != conduct ]] || options=()
     start_bench_cluster "$1" '' "${options[@]}"
-    if [[ $1 == deep ]]; then
-        set_slurm SchedulerParameters "$(conduct slurm-conf | sed -n 's/^SchedulerParameters=//p')"
-        scontrol reconfigure
-    fi
+    [[ $1 != deep ]] || set_scheduler "$(conduct slurm-conf | sed -n 's/^SchedulerParameters=//p')"
     occupy_lab
     enqueue "$jobs" "${PEOPLE[@]}"
     if [[ $1 == lua ]]; then
