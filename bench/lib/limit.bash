@@ -24,10 +24,7 @@ time_scheduler() {
 }
 
 measure_limit() {
-    local printed
     start_bench_cluster limit ''
-    printed=$(sed -n 's/^SchedulerParameters=//p' "$SLURM_CONF" | tail -n 1)
-    set_scheduler "$DEFAULT_PARAMETERS"
     enqueue $((jobs + 2)) "${PEOPLE[0]}"
     await 90 has_jobs 2 --states=running
     cat <<END
@@ -40,8 +37,6 @@ any batch job wait up to 3 seconds (batch_sched_delay). The cycles are the main 
 | SchedulerParameters | Seconds until it runs | Mean cycle, ms | Longest cycle, ms | Cycles |
 |---|--:|--:|--:|--:|
 END
-    time_scheduler "Slurm's defaults" 2
-    set_scheduler "$printed"
-    time_scheduler "\`${printed#"$DEFAULT_PARAMETERS",}\`" 3
+    time_scheduler "Slurm's defaults" 5
     control destroy
 }

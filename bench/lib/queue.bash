@@ -21,12 +21,6 @@ start_bench_cluster() {
         --slurm-conf "MaxJobCount=$(((jobs + many_jobs) * 2 + 10000))" "${@:3}"
 }
 
-# Usage: set_scheduler PARAMETERS
-set_scheduler() {
-    set_slurm SchedulerParameters "$1"
-    scontrol reconfigure
-}
-
 # Usage: statistic LABEL
 # Prints the first figure that sdiag has under that label.
 statistic() {

@@ -1,8 +1,7 @@
 # Submissions a second, side by side. Part of bench/run.
 # shellcheck disable=SC2154 # bench/run sets the variables.
 
-# deep has no plugin, but has the SchedulerParameters that conduct asks for.
-readonly CONTENDERS=(none deep lua conduct)
+readonly CONTENDERS=(none lua conduct)
 
 # The stock script is so slow that it gets shorter turns, and joins after the queue is filled.
 readonly LUA_SHARE=20
@@ -11,7 +10,6 @@ start_contender() {
     local options=(--no-plugin)
     [[ $1 != conduct ]] || options=()
     start_bench_cluster "$1" '' "${options[@]}"
-    [[ $1 != deep ]] || set_scheduler "$(conduct slurm-conf | sed -n 's/^SchedulerParameters=//p')"
     occupy_lab
     enqueue "$jobs" "${PEOPLE[@]}"
     if [[ $1 == lua ]]; then
@@ -49,8 +47,8 @@ run_rounds() {
     for ((round = 1; round <= rounds; round++)); do
         progress "round $round of $rounds"
         [[ $round -eq 1 ]] || restore_queues
-        for place in 0 1 2 3 3 2 1 0; do
-            take_turn "$round" "${CONTENDERS[(round + place) % 4]}"
+        for place in 0 1 2 2 1 0; do
+            take_turn "$round" "${CONTENDERS[(round + place) % 3]}"
         done
     done
 }
@@ -65,8 +63,8 @@ to ${#PEOPLE[@]} people who hold no GPU, so no job waits on a limit. One client 
 $rounds rounds ($(((samples / LUA_SHARE + 1) * 2)) to the stock script), and each round starts from the same queue. conduct's
 cluster has the lines of \`conduct slurm-conf\`. Brackets hold the worst and the best round.
 
-| Plugin | Submissions a second | Against none | Against none, same scheduler | Against the stock script |
-|---|--:|--:|--:|--:|
+| Plugin | Submissions a second | Against none | Against the stock script |
+|---|--:|--:|--:|
 END
     awk -v rounds="$rounds" '
         function rate(name, round) { return count[name, round] / seconds[name, round] }
@@ -81,13 +79,12 @@ END
             return sprintf("%.1f%s (%.1f to %.1f)", ratio(name, base, "all") * scale, unit, least, most)
         }
         function row(name, title) {
-            printf "| %s | %s | %s | %s | %s |\n", title, cell(name, "", 1, ""),
-                cell(name, "none", 100, "%"), cell(name, "deep", 100, "%"), cell(name, "lua", 1, " times")
+            printf "| %s | %s | %s | %s |\n", title, cell(name, "", 1, ""),
+                cell(name, "none", 100, "%"), cell(name, "lua", 1, " times")
         }
         { count[$2, $1] += $3; seconds[$2, $1] += $4; count[$2, "all"] += $3; seconds[$2, "all"] += $4 }
         END {
             row("none", "None")
-            row("deep", "None, with the same SchedulerParameters")
             row("lua", "job_submit/lua, adding up GPUs")
             row("conduct", "conduct, all shipped rules")
         }' "$lab/turns"

@@ -12,9 +12,6 @@
 /* Every Slurm has this one, built for exactly its own version. */
 #define SLURMS_OWN_PLUGIN "select_cons_tres.so"
 
-/* The longest time between two surveys of the jobs: see controller/watcher.c. */
-#define SURVEY_SECONDS_MOST 10
-
 static const char *plugin_folders(struct exam *exam)
 {
     const char *chosen = exam_setting(exam, "PluginDir");
@@ -82,8 +79,8 @@ void exam_seats(struct exam *exam)
 
     if (needed > 0 && defined == 0)
         exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
-                  "Licenses has no seats, so gpu-limit holds for each job, but not across a "
-                  "person's jobs.");
+                  "Licenses has no seats, so the GPU jobs that wait for their owner's limit "
+                  "start late, with the reason BeginTime.");
     else if (defined < needed)
         exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
                   "Licenses has seats for %" PRId64 " people, and conduct.conf asks for %" PRId64
@@ -94,21 +91,11 @@ void exam_seats(struct exam *exam)
 void exam_scheduler(struct exam *exam)
 {
     const char *parameters = exam_setting(exam, "SchedulerParameters");
-    struct text missing = {0};
 
-    if (slurm_lines_seats(exam->rulebook) == 0)
-        return;
-    slurm_lines_missing_parameters(parameters, &missing);
-    if (missing.length > 0)
-        exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
-                  "SchedulerParameters lacks %s, so jobs that wait for their owner's GPUs can "
-                  "delay others.",
-                  text_string(&missing));
-    if (slurm_has_word(parameters, "bf_licenses"))
+    if (slurm_lines_seats(exam->rulebook) > 0 && slurm_has_word(parameters, "bf_licenses"))
         exam_find(
             exam, SEVERITY_PROBLEM, "take bf_licenses out of SchedulerParameters",
             "With bf_licenses, a job that waits for its owner's GPUs holds up everyone behind it.");
-    text_free(&missing);
 }
 
 /* MinJobAge=0 keeps jobs for good. */
@@ -116,9 +103,9 @@ void exam_job_age(struct exam *exam)
 {
     const int64_t seconds = slurm_number(exam->slurm->settings, "MinJobAge", 0);
 
-    if (seconds > 0 && seconds <= SURVEY_SECONDS_MOST)
+    if (seconds > 0 && seconds <= SCAN_SECONDS_MOST)
         exam_find(exam, SEVERITY_ADVICE,
-                  arena_printf(&exam->arena, "set MinJobAge above %d", SURVEY_SECONDS_MOST),
+                  arena_printf(&exam->arena, "set MinJobAge above %d", SCAN_SECONDS_MOST),
                   "With MinJobAge=%" PRId64 " and a very long queue, Slurm can forget a short job "
                   "before the plugin has seen it. Its run and its exception then go unrecorded.",
                   seconds);

@@ -103,6 +103,8 @@ static bool visit(const struct log_entry *entry, void *data)
         change_cluster(replay, entry->snapshot);
     if (entry->type != ENTRY_DECISION || !period_has(replay->walk.period, entry->time))
         return true;
+    if (decision_has(&entry->decision, RULE_OF_SLURM, OUTCOME_REFUSED))
+        return true; /* no rule had a say in that */
     if (!replay->cluster)
         replay->results.without_cluster++;
     else if (entry->decision.is_cut)

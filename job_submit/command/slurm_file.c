@@ -37,21 +37,17 @@ int64_t slurm_number(const struct slurm_pair *pairs, const char *key, int64_t ot
     return value && units_parse_integer(value, &number, NULL) == 0 ? number : otherwise;
 }
 
-struct slice slurm_parameter(const char *list, struct slice name)
+bool slurm_has_word(const char *list, const char *word)
 {
+    const size_t length = strlen(word);
     struct slice rest = slice_of(list);
     struct slice item;
 
     while (slice_next(&rest, ",", &item))
-        if (item.length >= name.length && strncasecmp(item.start, name.start, name.length) == 0 &&
-            (item.length == name.length || item.start[name.length] == '='))
-            return item;
-    return (struct slice){NULL, 0};
-}
-
-bool slurm_has_word(const char *list, const char *word)
-{
-    return slurm_parameter(list, slice_of(word)).start != NULL;
+        if (item.length >= length && strncasecmp(item.start, word, length) == 0 &&
+            (item.length == length || item.start[length] == '='))
+            return true;
+    return false;
 }
 
 const struct slurm_record *slurm_record(const struct slurm_record *from, const char *kind)

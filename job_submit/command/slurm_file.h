@@ -42,10 +42,7 @@ const char *slurm_value(const struct slurm_pair *pairs, const char *key);
 /* That value as a whole number, or `otherwise` if it is missing or no number. */
 int64_t slurm_number(const struct slurm_pair *pairs, const char *key, int64_t otherwise);
 
-/* The item of a list such as SchedulerParameters that is `name` or starts "name=", or {NULL}. */
-struct slice slurm_parameter(const char *list, struct slice name);
-
-/* Whether the list has such an item. Both ignore letter case, and take NULL for an empty list. */
+/* Whether a list such as SchedulerParameters, or NULL, has `word` or "word=...", in any case. */
 bool slurm_has_word(const char *list, const char *word);
 
 /* The first record of that kind from `from` on, or NULL. */

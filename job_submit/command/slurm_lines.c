@@ -1,20 +1,8 @@
 #include "job_submit/command/slurm_lines.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "job_submit/facts/seat.h"
-
-/* A site's own number is kept where it is larger. */
-static const struct parameter {
-    const char *name;
-    int64_t least; /* 0 if it takes no number */
-    const char *why;
-} parameters[] = {
-    {"default_queue_depth", 20000, "one person's long queue does not delay the jobs behind it"},
-    {"bf_hetjob_immediate", 0, "a heterogeneous job starts as soon as its owner's GPUs are free"},
-};
 
 static const char *counted_by(const struct rule *rule)
 {
@@ -36,57 +24,6 @@ bool slurm_lines_has_plugin(const char *plugins)
 {
     return slice_listed(slice_of("conduct"), plugins) ||
            slice_listed(slice_of("job_submit/conduct"), plugins);
-}
-
-static void add_item(struct text *list, struct slice item)
-{
-    text_printf(list, "%s%.*s", list->length > 0 ? "," : "", (int)item.length, item.start);
-}
-
-static bool is_met(const struct parameter *parameter, const char *list)
-{
-    const struct slice item = slurm_parameter(list, slice_of(parameter->name));
-    const size_t number_at = strlen(parameter->name) + 1;
-
-    if (!item.start || parameter->least == 0)
-        return item.start != NULL;
-    return item.length > number_at && strtoll(item.start + number_at, NULL, 10) >= parameter->least;
-}
-
-void slurm_lines_missing_parameters(const char *list, struct text *missing)
-{
-    for (size_t i = 0; i < COUNT_OF(parameters); i++) {
-        if (is_met(&parameters[i], list))
-            continue;
-        add_item(missing, slice_of(parameters[i].name));
-        if (parameters[i].least > 0)
-            text_printf(missing, "=%" PRId64, parameters[i].least);
-    }
-}
-
-static bool is_replaced(struct slice item, const char *list)
-{
-    for (size_t i = 0; i < COUNT_OF(parameters); i++)
-        if (slurm_parameter(list, slice_of(parameters[i].name)).start == item.start)
-            return !is_met(&parameters[i], list);
-    return false;
-}
-
-static void write_parameters(const char *list, struct text *lines)
-{
-    struct slice rest = slice_of(list);
-    struct slice item;
-    struct text merged = {0};
-
-    while (slice_next(&rest, ",", &item))
-        if (!is_replaced(item, list))
-            add_item(&merged, item);
-    slurm_lines_missing_parameters(list, &merged);
-    for (size_t i = 0; i < COUNT_OF(parameters); i++)
-        text_printf(lines, "# With %s, %s.\n", parameters[i].name, parameters[i].why);
-    text_printf(lines, "SchedulerParameters=%s\n", text_string(&merged));
-    lines->failed |= merged.failed;
-    text_free(&merged);
 }
 
 /* Jobs may hold any seat that the file defines, even in part. */
@@ -142,6 +79,5 @@ void slurm_lines_write(const struct slurm_file *file, int64_t seats, struct text
     write_plugins(slurm_value(file->settings, "JobSubmitPlugins"), lines);
     if (seats == 0)
         return;
-    write_parameters(slurm_value(file->settings, "SchedulerParameters"), lines);
     write_licenses(slurm_value(file->settings, "Licenses"), seats, lines);
 }

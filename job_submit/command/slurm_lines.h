@@ -11,9 +11,6 @@ int64_t slurm_lines_seats(const struct rulebook *rulebook);
 /* Whether a value of JobSubmitPlugins, which may be NULL, loads the plugin. */
 bool slurm_lines_has_plugin(const char *plugins);
 
-/* Adds those of our SchedulerParameters that the site's value lacks, or sets too low. */
-void slurm_lines_missing_parameters(const char *list, struct text *missing);
-
 /* Adds lines that are right at the end of that file, where they replace its own. */
 void slurm_lines_write(const struct slurm_file *file, int64_t seats, struct text *lines);
 

@@ -7,7 +7,9 @@
 #define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 static const char steering[] = "card,avoided";
-static const char decided_anew[] = "card,avoided,role,gpu_quota,gpu_ceiling,waived,Reason";
+static const char limits[] = "gpu_quota,gpu_ceiling";
+static const char decided_anew[] =
+    "card,avoided,role,gpu_quota,gpu_ceiling,waived,Reason,uncounted,counted";
 static const char why_it_waits[] =
     "note: Reason=Licenses means that it waits for its owner's other GPU jobs";
 
@@ -155,6 +157,15 @@ static void note_change(struct writing *writing, const struct change *change)
     add_word(writing->text, change->value, is_read_back ? SIZE_MAX : VALUE_BYTES);
 }
 
+/* The last change of each of those fields, or with NULL of any. */
+static void note_changes(struct writing *writing, const struct change *change, const char *fields)
+{
+    for (; change; change = change->next)
+        if (change->applied && !is_changed(slice_of(change->field), change->next) &&
+            (!fields || slice_listed(slice_of(change->field), fields)))
+            note_change(writing, change);
+}
+
 static void note_waivers(struct writing *writing, const struct verdict *verdict)
 {
     bool first = true;
@@ -170,19 +181,18 @@ static void note_waivers(struct writing *writing, const struct verdict *verdict)
     }
 }
 
-void annotation_write(const char *admin_comment, const struct verdict *verdict, bool counted,
-                      struct text *text)
+void annotation_write(const char *admin_comment, const struct verdict *verdict, struct text *text)
 {
     struct writing writing = begin(admin_comment, text);
 
     keep_notes(&writing, decided_anew, verdict->changes);
-    for (const struct change *change = verdict->changes; change; change = change->next)
-        if (change->applied && !is_changed(slice_of(change->field), change->next))
-            note_change(&writing, change);
+    note_changes(&writing, verdict->changes, NULL);
     note_waivers(&writing, verdict);
-    if (counted) {
+    if (verdict->gpus > 0) {
+        const bool is_counted = verdict->job.gpu_quota > 0 || verdict->job.gpu_ceiling > 0;
+
         start_note(&writing);
-        text_add(text, why_it_waits);
+        text_add(text, is_counted ? why_it_waits : "queue: counted=no");
     }
     end(&writing);
 }
@@ -201,5 +211,49 @@ void annotation_waive(const char *admin_comment, const struct verdict *verdict, 
 
     keep_notes(&writing, "waived", NULL);
     note_waivers(&writing, verdict);
+    end(&writing);
+}
+
+void annotation_write_limits(const char *admin_comment, const struct verdict *verdict,
+                             struct text *text)
+{
+    struct writing writing = begin(admin_comment, text);
+
+    keep_notes(&writing, "gpu_quota,gpu_ceiling,counted", NULL);
+    note_changes(&writing, verdict->changes, limits);
+    if (writing.count == 0) /* with no note, it would pass for a job from before the plugin */
+        note_change(&writing, &(struct change){.rule = "queue", .field = "counted", .value = "no"});
+    end(&writing);
+}
+
+void annotation_set(const char *admin_comment, const char *author, const char *field,
+                    const char *value, struct text *text)
+{
+    struct writing writing = begin(admin_comment, text);
+
+    keep_notes(&writing, field, NULL);
+    if (value)
+        note_change(&writing, &(struct change){.rule = author, .field = field, .value = value});
+    end(&writing);
+}
+
+bool annotation_has_rule(const char *admin_comment, const char *rule)
+{
+    struct slice rest = split(admin_comment).notes;
+    struct slice note, author;
+
+    while (slice_next(&rest, ";", &note))
+        if (slice_next(&note, ":", &author) && slice_is(author, rule))
+            return true;
+    return false;
+}
+
+void annotation_add_changes(const char *admin_comment, const struct change *changes,
+                            struct text *text)
+{
+    struct writing writing = begin(admin_comment, text);
+
+    keep_notes(&writing, NULL, changes);
+    note_changes(&writing, changes, NULL);
     end(&writing);
 }

@@ -10,15 +10,30 @@
 
 bool annotation_exists(const char *admin_comment);
 
+/* Whether that rule has changed anything in the job. */
+bool annotation_has_rule(const char *admin_comment, const char *rule);
+
 /* The value noted for a field, or for "waived". Its start is NULL if there is none. */
 struct slice annotation_value(const char *admin_comment, const char *field);
 
 /*
  * Adds the comment with the verdict noted in it. Earlier notes stay, but for those on what each
- * judgement decides anew. `counted` adds a word on why the job may wait.
+ * judgement decides anew. A GPU job always gets one: a word on why it may wait, or that it will
+ * not.
  */
-void annotation_write(const char *admin_comment, const struct verdict *verdict, bool counted,
-                      struct text *text);
+void annotation_write(const char *admin_comment, const struct verdict *verdict, struct text *text);
+
+/* Adds the comment with only the notes on gpu_quota and gpu_ceiling brought up to date. */
+void annotation_write_limits(const char *admin_comment, const struct verdict *verdict,
+                             struct text *text);
+
+/* Adds the comment with these changes noted too. */
+void annotation_add_changes(const char *admin_comment, const struct change *changes,
+                            struct text *text);
+
+/* Adds the comment with the note "author: field=value", or with a NULL value without it. */
+void annotation_set(const char *admin_comment, const char *author, const char *field,
+                    const char *value, struct text *text);
 
 /* Adds the comment without the notes on steering. */
 void annotation_unsteer(const char *admin_comment, struct text *text);

@@ -67,8 +67,10 @@ void tolerance_apply(struct verdict *verdict, const struct verdict *before,
                                  finding->outcome == OUTCOME_WARNED ||
                                  finding->outcome == OUTCOME_TOLD;
 
-        if (is_for_user && was_found(finding, before))
+        if (is_for_user && was_found(finding, before)) {
+            finding->was_refusal = finding->outcome == OUTCOME_REFUSED;
             finding->outcome = OUTCOME_TOLERATED;
+        }
     }
     if (inquiry->predates_rules)
         leave_alone(verdict, before, inquiry, config);

@@ -30,3 +30,29 @@ bool verdict_has(const struct verdict *verdict, const char *rule, enum outcome o
             return true;
     return false;
 }
+
+void verdict_overrule(struct verdict *verdict, const char *text)
+{
+    struct finding *finding = arena_array(&verdict->arena, 1, sizeof(*finding));
+
+    verdict->accepted = false;
+    if (!finding)
+        return;
+    *finding = (struct finding){RULE_OF_SLURM, OUTCOME_REFUSED, text, .degree = UNSET,
+                                .next = verdict->findings};
+    verdict->findings = finding;
+}
+
+void verdict_detach(struct verdict *verdict)
+{
+    struct arena *arena = &verdict->arena;
+
+    verdict->exception = arena_string(arena, verdict->exception);
+    for (struct finding *finding = verdict->findings; finding; finding = finding->next)
+        finding->rule = arena_string(arena, finding->rule);
+    for (struct change *change = verdict->changes; change; change = change->next) {
+        change->rule = arena_string(arena, change->rule);
+        change->field = arena_string(arena, change->field);
+        change->value = arena_string(arena, change->value);
+    }
+}

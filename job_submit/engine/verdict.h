@@ -39,6 +39,7 @@ struct finding {
     const char *why, *fix, *link; /* or NULL */
     enum refusal_code code;
     bool excusable;       /* an exception would let the job in */
+    bool was_refusal;     /* before it was tolerated */
     const char *sentence; /* the sentence before its values went in */
     int64_t degree;       /* how badly the rule is broken, or UNSET */
     struct finding *next;
@@ -64,6 +65,15 @@ struct verdict {
 };
 
 void verdict_free(struct verdict *verdict);
+
+/* In place of a rule's name: what was refused was refused for Slurm's sake, or by Slurm. */
+#define RULE_OF_SLURM "slurm"
+
+/* Refuses a job that the rules have accepted. The text is not copied. */
+void verdict_overrule(struct verdict *verdict, const char *text);
+
+/* Copies into the verdict's arena what the decision log needs of it. */
+void verdict_detach(struct verdict *verdict);
 
 /* Whether that rule, or with NULL any rule, has a finding with that outcome. */
 bool verdict_has(const struct verdict *verdict, const char *rule, enum outcome outcome);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "job_submit/facts/demand.h"
 #include "job_submit/facts/tres.h"
 
 #define QUOTA_NAME "gpu_limit_"
@@ -44,9 +45,56 @@ static int64_t share(int64_t gpus, int64_t limit)
     return gpus >= limit ? SEAT_TOKENS : SEAT_TOKENS / limit * gpus;
 }
 
+struct charge seat_charge_under(int64_t quota, int64_t ceiling, int64_t gpus)
+{
+    return (struct charge){share(gpus, quota), share(gpus, ceiling)};
+}
+
 struct charge seat_charge(const struct request *job, int64_t gpus)
 {
-    return (struct charge){share(gpus, job->gpu_quota), share(gpus, job->gpu_ceiling)};
+    return seat_charge_under(job->gpu_quota, job->gpu_ceiling, gpus);
+}
+
+bool charge_is_none(struct charge charge)
+{
+    return charge.quota == 0 && charge.ceiling == 0;
+}
+
+bool charge_equals(struct charge a, struct charge b)
+{
+    return a.quota == b.quota && a.ceiling == b.ceiling;
+}
+
+struct charge charge_sum(struct charge a, struct charge b)
+{
+    return (struct charge){a.quota + b.quota, a.ceiling + b.ceiling};
+}
+
+struct charge charge_greater(struct charge a, struct charge b)
+{
+    return (struct charge){greater(a.quota, b.quota), greater(a.ceiling, b.ceiling)};
+}
+
+struct charge charge_whole(struct charge charge)
+{
+    return (struct charge){charge.quota ? SEAT_TOKENS : 0, charge.ceiling ? SEAT_TOKENS : 0};
+}
+
+struct charge charge_excess(struct charge taken, struct charge price)
+{
+    return (struct charge){taken.quota + price.quota > SEAT_TOKENS ? price.quota : 0,
+                           taken.ceiling + price.ceiling > SEAT_TOKENS ? price.ceiling : 0};
+}
+
+bool charge_fits(struct charge taken, struct charge price)
+{
+    return charge_is_none(charge_excess(taken, price));
+}
+
+bool charge_is_blocked(struct charge taken, struct charge price)
+{
+    return (price.quota && taken.quota > SEAT_TOKENS) ||
+           (price.ceiling && taken.ceiling > SEAT_TOKENS);
 }
 
 static void add_license(struct text *licenses, const char *name, int64_t seat, int64_t tokens)

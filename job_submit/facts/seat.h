@@ -13,12 +13,31 @@
 
 #define SEATS_MOST 5000
 
+/* The longest time between two of the plugin's scans of the jobs. */
+#define SCAN_SECONDS_MOST 10
+
 struct charge {
     int64_t quota, ceiling; /* tokens */
 };
 
 /* Never more than a whole seat, so that no job waits for ever. */
 struct charge seat_charge(const struct request *job, int64_t gpus);
+struct charge seat_charge_under(int64_t quota, int64_t ceiling, int64_t gpus);
+
+bool charge_is_none(struct charge charge);
+bool charge_equals(struct charge a, struct charge b);
+struct charge charge_sum(struct charge a, struct charge b);
+struct charge charge_greater(struct charge a, struct charge b);
+
+/* The whole seat, in each licence that the charge is in. */
+struct charge charge_whole(struct charge charge);
+
+/* The price, in each licence that has too little left for it beside `taken`. */
+struct charge charge_excess(struct charge taken, struct charge price);
+bool charge_fits(struct charge taken, struct charge price);
+
+/* Whether more than a seat is taken of a licence that the price is in. */
+bool charge_is_blocked(struct charge taken, struct charge price);
 
 /* Adds "gpu_limit_7:500000,gpu_ceiling_7:250000", leaving out a licence that costs nothing. */
 void seat_licenses(int64_t seat, struct charge charge, struct text *licenses);

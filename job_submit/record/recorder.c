@@ -170,8 +170,6 @@ void recorder_cluster(struct recorder *recorder, const struct cluster *cluster)
 void recorder_decision(struct recorder *recorder, const struct inquiry *inquiry,
                        const struct verdict *verdict)
 {
-    if (inquiry->event >= RECORDED_EVENTS)
-        return;
     worker_lock(&recorder->worker);
     recorder->counts.dropped += !batch_add_decision(recorder->filling, inquiry, verdict);
     worker_unlock(&recorder->worker);

@@ -26,7 +26,7 @@ void recorder_configure(struct recorder *recorder, const struct config *config);
 /* The facts behind the decisions that follow. Copies what it needs. */
 void recorder_cluster(struct recorder *recorder, const struct cluster *cluster);
 
-/* Logs a submission or an edit, and announces the policies that failed in it. Ignores a wait. */
+/* Counts and announces the policies that failed in it. Logs it too, unless it is a wait. */
 void recorder_decision(struct recorder *recorder, const struct inquiry *inquiry,
                        const struct verdict *verdict);
 

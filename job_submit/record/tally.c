@@ -35,7 +35,8 @@ static struct rule_tally *rule_named(struct tally *tally, const char *rule)
 
 void tally_count(struct tally *tally, const struct decision *decision)
 {
-    tally->decisions[decision->event][decision->accepted]++;
+    if (decision->event < RECORDED_EVENTS)
+        tally->decisions[decision->event][decision->accepted]++;
     for (size_t i = 0; i < decision->ruling_count; i++) {
         struct rule_tally *rule = rule_named(tally, decision->rulings[i].rule);
 

@@ -4,7 +4,7 @@
 
 enum trouble {
     TROUBLE_RULEBOOK,  /* a policy or a setting did not load */
-    TROUBLE_UNCOUNTED, /* a GPU job was let in without counting toward its owner's limit */
+    TROUBLE_UNCOUNTED, /* a GPU job's owner has no seat, so Slurm does not count it */
     TROUBLE_COUNT,
 };
 extern const char *const trouble_names[];

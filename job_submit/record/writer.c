@@ -130,7 +130,8 @@ static void take_entry(struct writer *writer, const struct batch_entry *entry)
 {
     tally_count(&writer->tally, &entry->decision);
     alarms_of_decision(&writer->alarms, &entry->decision);
-    if (!log_snapshot(writer, entry->snapshot, entry->decision.time))
+    if (!log_snapshot(writer, entry->snapshot, entry->decision.time) ||
+        entry->decision.event >= RECORDED_EVENTS)
         return;
     decision_write(&entry->decision, &writer->line);
     log_output_add(&writer->output, &writer->line, BACKLOG_FOR_DECISIONS);

@@ -44,7 +44,7 @@ END
     first=$(conduct slurm-conf | tee -a slurm.conf)
     assert_equal "$(last_value JobSubmitPlugins)" lua,conduct
     assert_equal "$(last_value Licenses)" matlab:2,gpu_limit_1:1000000,gpu_ceiling_1:1000000
-    assert_contains "$(last_value SchedulerParameters)" defer,default_queue_depth=
+    refute_contains "$first" SchedulerParameters
     assert_equal "$(conduct slurm-conf)" "$first"
 }
 

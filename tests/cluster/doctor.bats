@@ -70,10 +70,9 @@ END
 }
 
 @test "it finds missing lines, and its fix mends them all" {
-    add_to_slurm_conf JobSubmitPlugins=lua Licenses=matlab:2 SchedulerParameters=default_queue_depth=100
+    add_to_slurm_conf JobSubmitPlugins=lua Licenses=matlab:2
     assert_finds problem plugin 'does not list conduct' "conduct slurm-conf >>$SLURM_CONF"
     assert_finds problem seats 'Licenses has no seats' 'conduct slurm-conf'
-    assert_finds problem scheduler 'lacks default_queue_depth=' 'conduct slurm-conf'
     conduct slurm-conf >>"$SLURM_CONF"
     assert_healthy
 }

@@ -2,37 +2,10 @@
 # gpu-limit across a person's jobs, as the scheduler counts it.
 
 load helpers
+load queue
 
 setup_file() {
     start_cluster
-}
-
-LIMITS=(-t 10 --mem=1G)
-
-# Usage: assert_holds USER GPUS
-assert_holds() {
-    local id total=0
-    for id in $(squeue --noheader --array --user="$1" --states=RUNNING --format=%i); do
-        total=$((total + $(gpus_of "$id")))
-    done
-    assert_equal "$1 holds $total" "$1 holds $2"
-}
-
-# Usage: assert_settles USER GPUS
-# The scheduler has looked at all the user's waiting jobs, and they hold that many GPUs.
-assert_settles() {
-    eventually assert_holds "$1" "$2" && eventually all_wait_for_licenses "$1" && assert_holds "$1" "$2"
-}
-
-all_wait_for_licenses() {
-    assert_equal "$(squeue --noheader --user="$1" --states=PENDING --format=%r | sort -u)" Licenses
-}
-
-# Usage: assert_peak FILE JOBS GPUS
-# The file has a line "+N" for each job that started with N GPUs, and "-N" for each that ended.
-assert_peak() {
-    assert_equal "$(awk '{ held += $1; if (held > peak) peak = held; ended += $1 < 0 }
-        END { print ended " ended, peak " peak }' "$1")" "$2 ended, peak $3"
 }
 
 @test "a parallel burst runs two GPUs at a time, all of it runs, and others are not held up" {
@@ -133,20 +106,4 @@ assert_peak() {
     submit "$USER_B" "${LIMITS[@]}" --gpus=2
     assert_settles "$USER_A" 2
     assert_settles "$USER_B" 1
-}
-
-@test "lowering the limit strands no job" {
-    write_conduct_conf '[gpu-limit]' 'max = 4'
-    large=$(eventually submit "$USER_A" "${LIMITS[@]}" --gpus=4 --hold)
-    write_conduct_conf '[gpu-limit]' 'max = 1'
-    eventually is_refused --gpus=2
-    as "$USER_A" scontrol update JobId="$large" Name=renamed
-    as "$USER_A" scontrol release "$large"
-    wait_running "$large"
-    assert_equal "$(gpus_of "$large")" 4
-    write_conduct_conf
-}
-
-is_refused() {
-    ! as "$USER_A" sbatch --test-only "${LIMITS[@]}" "$@" --wrap=true
 }

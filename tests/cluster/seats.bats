@@ -2,13 +2,12 @@
 # Installing the plugin under a queue, too few seats, and removing it again. The tests run in order.
 
 load helpers
+load queue
 
 setup_file() {
     start_cluster --no-plugin --slurm-conf MinJobAge=2 --conduct-conf 'seats = 2'
     cp "$SLURM_CONF" "$CLUSTER/bare.conf"
 }
-
-LIMITS=(-t 10 --mem=1G)
 
 # Usage: restart_with LINE...
 restart_with() {
@@ -29,12 +28,32 @@ restart_with() {
     as "$USER_A" scontrol update JobId="$old" Comment=still
 }
 
-@test "when the seats run out it says so, and keeps the limit for each job" {
-    wait_running "$(submit "$USER_A" "${LIMITS[@]}" --gpus=2)" "$(submit "$USER_B" "${LIMITS[@]}" --gpus=2)"
-    wait_running "$(submit "$USER_C" "${LIMITS[@]}" --gpus=2)"
+# Usage: assert_limit_holds USER
+# For someone who holds two GPUs in the job $first.
+assert_limit_holds() {
+    local large array
+    large=$(job "$1" --gpus=2)
+    array=$(job "$1" --gpus=1 --array=1-5 --nice=10000)
+    run ! as "$1" srun --immediate "${LIMITS[@]}" --gpus=1 true
+    as "$1" scontrol update JobId="$large" StartTime=now
+    cluster restart-controller
+    assert_pending "$large" "$array"
+    scancel "$first"
+    wait_running "$large"
+    assert_pending "$array"
+    scancel "$large"
+    wait_running "${array}_1" "${array}_2"
+    let_scheduler_pass
+    assert_holds "$1" 2
+}
+
+@test "when the seats run out it says so, and the limit and the order hold all the same" {
+    wait_running "$(job "$USER_A" --gpus=2)" "$(job "$USER_B" --gpus=2)"
+    first=$(job "$USER_C" --gpus=2)
+    wait_running "$first"
+    assert_field "$first" Licenses '(null)'
     assert_logged 'every seat is taken'
-    run ! submit "$USER_C" "${LIMITS[@]}" --gpus=3
-    assert_contains "$output" '[gpu-limit]'
+    assert_limit_holds "$USER_C"
 }
 
 is_counted() {
@@ -48,21 +67,25 @@ is_counted() {
     eventually -t 120 is_counted "$USER_C"
 }
 
-@test "without the Licenses line it says so, and keeps the limit for each job" {
+@test "without the Licenses line it says so, and the limit and the order hold all the same" {
     restart_with JobSubmitPlugins=conduct
-    wait_running "$(submit "$USER_A" "${LIMITS[@]}" --gpus=2)"
+    eventually as "$USER_A" srun --immediate "${LIMITS[@]}" --gpus=1 true
+    first=$(job "$USER_A" --gpus=2)
+    wait_running "$first"
     assert_logged 'slurm.conf lacks the Licenses line'
-    run ! submit "$USER_A" "${LIMITS[@]}" --gpus=3
-    assert_contains "$output" '[gpu-limit]'
+    assert_limit_holds "$USER_A"
 }
 
 @test "removing the plugin strands no job" {
     restart_with "$(conduct slurm-conf)"
     first=$(submit "$USER_A" "${LIMITS[@]}" --gpus=2)
     second=$(submit "$USER_A" "${LIMITS[@]}" --gpus=2)
-    eventually assert_field "$second" Reason Licenses
+    third=$(submit "$USER_A" "${LIMITS[@]}" --gpus=2)
+    eventually assert_field "$third" Reason Licenses
 
     restart_with "$(conduct slurm-conf | grep '^Licenses=')"
     scancel "$first"
     wait_running "$second"
+    scancel "$second"
+    wait_running "$third"
 }

@@ -56,14 +56,14 @@ static void check_annotation(const char *string)
     const struct verdict verdict = {.changes = &change};
     struct text text = {0};
 
-    annotation_write("kept", &verdict, false, &text);
+    annotation_write("kept", &verdict, &text);
     assert(strncmp(text_string(&text), "kept conduct{", 13) == 0);
     assert(strchr(text_string(&text), '}') == text_string(&text) + text.length - 1);
     assert(!annotation_value(text_string(&text), "waived").start);
     text_reset(&text);
 
     assert(lies_in(annotation_value(string, "card"), string));
-    annotation_write(string, &verdict, true, &text);
+    annotation_write(string, &verdict, &text);
     assert(annotation_exists(text_string(&text)));
     annotation_unsteer(string, &text);
     annotation_waive(string, &verdict, &text);

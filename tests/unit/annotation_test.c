@@ -1,11 +1,12 @@
 #include "job_submit/engine/annotation.h"
 #include "tests/unit/support/court.h"
 
-static const char *written(const char *admin_comment, bool counted)
+static const char *written(const char *admin_comment, bool has_gpus)
 {
     struct text text = {0};
 
-    annotation_write(admin_comment, &court.verdict, counted, &text);
+    court.verdict.gpus = has_gpus;
+    annotation_write(admin_comment, &court.verdict, &text);
     return arena_adopt(&court.arena, &text);
 }
 
@@ -60,6 +61,26 @@ static void steering_and_waivers_can_be_read_and_replaced(void **state)
     assert_string_equal(arena_adopt(&court.arena, &text), "conduct{b: qos=x; exception: waived=a}");
 }
 
+static void limits_and_single_notes_change_nothing_else(void **state)
+{
+    (void)state;
+    const char *comment = "x conduct{a: card=t4; a: gpu_quota=4; a: gpu_ceiling=4}";
+    struct text text = {0};
+
+    rewrite_with("job.gpu_quota = 2 job.time_limit = 5", "");
+    annotation_write_limits(comment, &court.verdict, &text);
+    comment = arena_adopt(&court.arena, &text);
+    assert_string_equal(comment, "x conduct{a: card=t4; a: gpu_quota=2}");
+    assert_true(annotation_has_rule(comment, "a"));
+    assert_false(annotation_has_rule(comment, "card"));
+
+    annotation_set(comment, "queue", "own_begin", "7", &text);
+    comment = arena_adopt(&court.arena, &text);
+    assert_string_equal(comment, "x conduct{a: card=t4; a: gpu_quota=2; queue: own_begin=7}");
+    annotation_set(comment, "queue", "own_begin", NULL, &text);
+    assert_string_equal(arena_adopt(&court.arena, &text), "x conduct{a: card=t4; a: gpu_quota=2}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -67,6 +88,7 @@ int main(void)
         court_test(with_nothing_to_note_the_comment_stays),
         court_test(a_users_text_cannot_pass_for_a_note),
         court_test(steering_and_waivers_can_be_read_and_replaced),
+        court_test(limits_and_single_notes_change_nothing_else),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,7 +40,7 @@ static const char *outcome_of(const char *fields)
 
     text_add(&text, court_submit(fields) ? "accepted " : "refused ");
     text_add(&text, court.message);
-    annotation_write(NULL, &court.verdict, false, &text);
+    annotation_write(NULL, &court.verdict, &text);
     for (size_t i = 0; i < request_field_count; i++)
         text_printf(&text, " %s",
                     field_label(&request_fields[i], &court.verdict.job, &court.arena));

@@ -94,19 +94,16 @@ static bool is_running(const job_info_t *info)
 static bool within_quota(void *data, const struct request *job, int64_t gpus)
 {
     struct inspection *inspection = data;
-    struct charge total = seat_charge(job, gpus);
-    const struct charge own = total;
+    struct charge taken = {0, 0};
 
     for (size_t i = load_jobs(inspection, job); i-- > 0;) {
         const job_info_t *info = &inspection->jobs->job_array[i];
         struct charge held;
 
-        if (is_running(info) && seat_in(info->licenses, &held) > 0) {
-            total.quota += own.quota ? held.quota : 0;
-            total.ceiling += own.ceiling ? held.ceiling : 0;
-        }
+        if (is_running(info) && seat_in(info->licenses, &held) > 0)
+            taken = charge_sum(taken, held);
     }
-    return total.quota <= SEAT_TOKENS && total.ceiling <= SEAT_TOKENS;
+    return charge_fits(taken, seat_charge(job, gpus));
 }
 
 static struct other_job other_job_of(const job_info_t *info, const struct other_job *next)

@@ -4,7 +4,6 @@
 
 #include "job_submit/adapter/controller/job_record.h"
 #include "job_submit/engine/annotation.h"
-#include "job_submit/facts/demand.h"
 #include "job_submit/facts/hash.h"
 
 /* After this long with no job, the request was --test-only, or Slurm refused it. */
@@ -15,22 +14,32 @@ time_t claims_patience(void)
     return batch_sched_delay + 2;
 }
 
-void claims_add(struct claims *claims, const struct request *job, int64_t gpus, time_t now)
+static uint64_t hash_type(struct slice type)
+{
+    uint64_t hash = HASH_START;
+
+    for (size_t i = 0; i < type.length; i++)
+        hash = hash_number(hash, (unsigned char)type.start[i]);
+    return hash;
+}
+
+void claims_add(struct claims *claims, uint32_t job_id, uid_t uid, struct slice card, int64_t gpus,
+                struct charge charge, time_t now)
 {
     if (claims->count == CLAIMS_MOST)
         memmove(claims->items, claims->items + 1, --claims->count * sizeof(struct claim));
     claims->items[claims->count++] = (struct claim){
         .made = now,
-        .uid = (uid_t)job->uid,
-        .type = hash_text(HASH_START, job->card),
-        .gpus = gpus - given_or(job->gpus_elsewhere, 0),
-        .charge = seat_charge(job, gpus),
-        .job_id = (uint32_t)given_or(job->id, 0),
-        .unseen_id = job_id_catch_up(&claims->next_job_id),
+        .uid = uid,
+        .type = hash_type(card),
+        .gpus = gpus,
+        .charge = charge,
+        .job_id = job_id,
+        .unseen_id = job_id ? 0 : job_id_catch_up(&claims->next_job_id),
     };
 }
 
-bool claims_has_job(const struct claims *claims, uint32_t job_id)
+static bool has_job(const struct claims *claims, uint32_t job_id)
 {
     for (size_t i = 0; i < claims->count; i++)
         if (claims->items[i].job_id == job_id)
@@ -38,7 +47,7 @@ bool claims_has_job(const struct claims *claims, uint32_t job_id)
     return false;
 }
 
-/* Job ids count up, so it is the owner's first steered job since then that no other claim has. */
+/* Job ids count up, so it is the owner's first GPU job since then that no other claim has. */
 static void identify_job(struct claims *claims, struct claim *claim)
 {
     const uint32_t next = job_id_catch_up(&claims->next_job_id);
@@ -46,8 +55,8 @@ static void identify_job(struct claims *claims, struct claim *claim)
     for (int tries = CLAIMS_MOST; tries > 0 && claim->unseen_id < next; tries--) {
         const job_record_t *job = find_job_record(claim->unseen_id++);
 
-        if (job && job->user_id == claim->uid && !claims_has_job(claims, job->job_id) &&
-            annotation_value(job->admin_comment, "card").start) {
+        if (job && job->user_id == claim->uid && !has_job(claims, job->job_id) &&
+            job->gres_list_req && job->priority != 0 && annotation_exists(job->admin_comment)) {
             claim->job_id = job->job_id;
             return;
         }
@@ -87,7 +96,7 @@ static bool is_about_to_start(const struct claim *claim)
 
 int64_t claims_on_type(const struct claims *claims, const char *type)
 {
-    const uint64_t hash = hash_text(HASH_START, type);
+    const uint64_t hash = hash_type(slice_of(type));
     int64_t gpus = 0;
 
     for (size_t i = 0; i < claims->count; i++)
@@ -96,30 +105,32 @@ int64_t claims_on_type(const struct claims *claims, const char *type)
     return gpus;
 }
 
-static bool is_running(uint32_t job_id, struct charge *charge)
+void claims_drop_started(struct claims *claims)
 {
-    const job_record_t *job = find_job_record(job_id);
+    for (struct claim *claim = claims->items; claim < claims->items + claims->count; claim++) {
+        const job_record_t *job = claim->job_id ? find_job_record(claim->job_id) : NULL;
 
-    return job && !IS_JOB_PENDING(job) && !IS_JOB_FINISHED(job) && seat_in(job->licenses, charge);
+        if (job && !IS_JOB_PENDING(job))
+            claim->charge = (struct charge){0, 0};
+    }
 }
 
-static void add_charge(struct charge *sum, struct charge charge)
+void claims_drop_found(struct claims *claims, uid_t uid)
 {
-    sum->quota += charge.quota;
-    sum->ceiling += charge.ceiling;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < claims->count; i++)
+        if (claims->items[i].uid != uid || !claims->items[i].job_id)
+            claims->items[kept++] = claims->items[i];
+    claims->count = kept;
 }
 
-struct charge claims_on_seat(const struct claims *claims, const struct seat *seat)
+struct charge claims_of_user(const struct claims *claims, uid_t uid)
 {
     struct charge sum = {0, 0};
-    struct charge charge;
 
-    for (size_t i = 0; i < seat->running_count; i++)
-        if (!claims_has_job(claims, seat->running[i]) && is_running(seat->running[i], &charge))
-            add_charge(&sum, charge);
-    for (const struct claim *claim = claims->items; claim < claims->items + claims->count; claim++)
-        if (claim->uid == seat->uid &&
-            (is_about_to_start(claim) || is_running(claim->job_id, NULL)))
-            add_charge(&sum, claim->charge);
+    for (size_t i = 0; i < claims->count; i++)
+        if (claims->items[i].uid == uid)
+            sum = charge_sum(sum, claims->items[i].charge);
     return sum;
 }

@@ -1,11 +1,13 @@
 /*
- * The GPUs that jobs have just been steered to. Until such a job starts, its cards still look free,
- * and without this a burst of jobs would all be sent to the same ones.
+ * What jobs have been promised and do not hold yet: the cards that they were steered to and, until
+ * a scan has seen them, their part of their owner's limit. Without this a burst of jobs would all
+ * be sent to the same cards.
  */
 #ifndef CONTROLLER_CLAIMS_H
 #define CONTROLLER_CLAIMS_H
 
-#include "job_submit/adapter/controller/seating.h"
+#include "job_submit/adapter/controller/slurmctld.h"
+#include "job_submit/facts/seat.h"
 
 #define CLAIMS_MOST 64
 
@@ -28,18 +30,21 @@ struct claims {
 /* How long the scheduler may take to get round to a new job. */
 time_t claims_patience(void);
 
-/* For a job that has been given `job->card`. When there is no room, the oldest claim goes. */
-void claims_add(struct claims *claims, const struct request *job, int64_t gpus, time_t now);
+/* `job_id` is 0 for a submission. When there is no room, the oldest claim goes. */
+void claims_add(struct claims *claims, uint32_t job_id, uid_t uid, struct slice card, int64_t gpus,
+                struct charge charge, time_t now);
 
 /* Finds the claims' jobs, and forgets claims that are old or came to nothing. */
 void claims_update(struct claims *claims, time_t now);
 
-bool claims_has_job(const struct claims *claims, uint32_t job_id);
+/* Forget the claims that a scan has taken over: of jobs that have started, and of a user's jobs. */
+void claims_drop_started(struct claims *claims);
+void claims_drop_found(struct claims *claims, uid_t uid);
 
 /* The GPUs of a type that are claimed and not yet held. */
 int64_t claims_on_type(const struct claims *claims, const char *type);
 
-/* What is taken of a seat, by running jobs and by those about to start. */
-struct charge claims_on_seat(const struct claims *claims, const struct seat *seat);
+/* What the user's claims take of their limit. */
+struct charge claims_of_user(const struct claims *claims, uid_t uid);
 
 #endif

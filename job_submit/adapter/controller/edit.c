@@ -2,7 +2,10 @@
 
 #include "job_submit/adapter/controller/descriptor_write.h"
 #include "job_submit/adapter/controller/hearing.h"
+#include "job_submit/adapter/controller/job_gate.h"
+#include "job_submit/adapter/controller/job_notes.h"
 #include "job_submit/adapter/controller/job_record.h"
+#include "job_submit/adapter/controller/job_review.h"
 #include "job_submit/adapter/controller/logbook.h"
 #include "job_submit/adapter/descriptor.h"
 #include "job_submit/engine/annotation.h"
@@ -42,31 +45,35 @@ static struct request as_edited(struct hearing *hearing, const struct request *b
     return job;
 }
 
-/* Unlinks the changes that are left to the settlement, and gives the rest. */
-static struct change *changes_for_edit(struct change *changes)
+/* Copies of the changes that are not left to the settlement. */
+static struct change *changes_for_edit(const struct change *change, struct arena *arena)
 {
-    for (struct change **link = &changes; *link;) {
-        const struct field *field = field_named((*link)->field);
+    struct change *first = NULL;
 
-        if (field && field->writable == STAGE_EDIT)
+    for (struct change **link = &first; change; change = change->next) {
+        const struct field *field = field_named(change->field);
+
+        if (field && field->writable == STAGE_EDIT &&
+            (*link = arena_array(arena, 1, sizeof(**link)))) {
+            **link =
+                (struct change){change->rule, change->field, change->value, change->applied, NULL};
             link = &(*link)->next;
-        else
-            *link = (*link)->next;
+        }
     }
-    return changes;
+    return first;
 }
 
 /*
  * Slurm validates most fields itself, so their rewrites go along with the edit. The nodes, the card
- * and the licences are left to the settlement.
+ * and the limits are left to the settlement.
  */
 static void rewrite_edit(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record)
 {
     struct verdict verdict = hearing->verdict;
     struct text notes = {0};
 
-    verdict.changes = changes_for_edit(verdict.changes);
-    annotation_write(record->admin_comment, &verdict, false, &notes);
+    verdict.changes = changes_for_edit(verdict.changes, &hearing->arena);
+    annotation_add_changes(record->admin_comment, verdict.changes, &notes);
     job_record_set_notes(record, &notes);
 
     verdict.job.exclude = hearing->job.exclude;
@@ -75,24 +82,16 @@ static void rewrite_edit(struct hearing *hearing, job_desc_msg_t *descriptor, jo
 }
 
 /* All that a user can do to the licences of a running job is to give them back, seat and all. */
-static int accept_for_started(struct hearing *hearing, const job_desc_msg_t *descriptor,
-                              job_record_t *record, char **message)
+static int check_started(struct hearing *hearing, const job_desc_msg_t *descriptor,
+                         const job_record_t *record, char **message)
 {
-    struct text notes = {0};
-
-    if (descriptor->licenses && seat_in(record->licenses, NULL) &&
-        xstrcmp(descriptor->licenses, record->licenses) != 0) {
-        info("conduct: refused an edit of JobId=%u: its licences count its GPUs", record->job_id);
-        logbook_say(hearing->plugin,
-                    TRANSLATABLE("A running GPU job keeps its licences: they count its GPUs."),
-                    message);
-        return ESLURM_ACCESS_DENIED;
-    }
-    if (hearing->verdict.exception) {
-        annotation_waive(record->admin_comment, &hearing->verdict, &notes);
-        job_record_set_notes(record, &notes);
-    }
-    return SLURM_SUCCESS;
+    if (!descriptor->licenses || !seat_in(record->licenses, NULL) ||
+        xstrcmp(descriptor->licenses, record->licenses) == 0)
+        return SLURM_SUCCESS;
+    hearing_overrule(hearing,
+                     TRANSLATABLE("A running GPU job keeps its licences: they count its GPUs."),
+                     message);
+    return ESLURM_ACCESS_DENIED;
 }
 
 /* Such an edit can undo our steering, even where it leaves the owner's request as it was. */
@@ -104,14 +103,22 @@ static bool moves_job(const job_desc_msg_t *edit)
 }
 
 /*
- * An admin's edit is not judged. The job is steered and charged as it then is, though, unless the
+ * An admin's edit is not judged. The job is steered and counted as it then is, though, unless the
  * admin has set its licences and left it where it was.
  */
 static int let_pass(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record)
 {
-    if (IS_JOB_PENDING(record) && (!descriptor->licenses || moves_job(descriptor)) &&
-        settlement_open(hearing, descriptor, record, true) < 0)
-        return logbook_out_of_memory();
+    if (descriptor->licenses && !moves_job(descriptor)) {
+        if (!job_is_tracked(record))
+            return SLURM_SUCCESS;
+        for (job_record_t *part = record; part; part = job_next_part(part))
+            gate_remove(part);
+        job_note_set(&record->admin_comment, NOTE_UNCOUNTED, "yes");
+    } else if (IS_JOB_PENDING(record)) {
+        if (settlement_open(hearing, record, true) < 0)
+            return logbook_out_of_memory();
+        settlement_bar(hearing, descriptor, record);
+    }
     return SLURM_SUCCESS;
 }
 
@@ -120,19 +127,28 @@ static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, job_recor
 {
     if (hearing_judge(hearing) < 0)
         return logbook_out_of_memory();
-    hearing_publish(hearing);
 
     int result = logbook_answer(hearing->plugin, &hearing->verdict, message);
     if (result == SLURM_SUCCESS)
         result = hearing_check_licenses(hearing, hearing->job.licenses, descriptor->tres_per_task,
                                         message);
-    if (result != SLURM_SUCCESS)
+    if (result == SLURM_SUCCESS && !IS_JOB_PENDING(record))
+        result = check_started(hearing, descriptor, record, message);
+    if (result != SLURM_SUCCESS) {
+        hearing_publish(hearing);
         return result;
-    if (!IS_JOB_PENDING(record))
-        return accept_for_started(hearing, descriptor, record, message);
-    if (settlement_open(hearing, descriptor, record, false) < 0)
+    }
+    if (settlement_open(hearing, record, false) < 0)
         return logbook_out_of_memory();
-    rewrite_edit(hearing, descriptor, record);
+    if (IS_JOB_PENDING(record)) {
+        settlement_bar(hearing, descriptor, record);
+        rewrite_edit(hearing, descriptor, record);
+    } else if (hearing->verdict.exception) {
+        struct text notes = {0};
+
+        annotation_waive(record->admin_comment, &hearing->verdict, &notes);
+        job_record_set_notes(record, &notes);
+    }
     return SLURM_SUCCESS;
 }
 
@@ -142,8 +158,9 @@ static int hear(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_
     const struct request before = hearing_read_record(hearing, record);
 
     hearing->job = as_edited(hearing, &before, descriptor);
-    if (!descriptor->licenses && !moves_job(descriptor) && request_equal(&before, &hearing->job))
-        return SLURM_SUCCESS; /* it changes nothing that a rule reads */
+    if (!descriptor->licenses && !descriptor->begin_time && !moves_job(descriptor) &&
+        request_equal(&before, &hearing->job))
+        return SLURM_SUCCESS; /* it changes nothing that a rule or the queue reads */
 
     hearing->inquiry.before = &before;
     hearing->inquiry.predates_rules =
@@ -165,11 +182,23 @@ int edit_judge(struct plugin *plugin, job_desc_msg_t *descriptor, job_record_t *
     if (!is_operator && editor != job->user_id && !is_coordinator(editor, job->account))
         return ESLURM_USER_ID_MISSING;
     descriptor->bitflags &= ~DROP_LICENSES_FLAGS;
+    if (plugin->judging.request != descriptor || plugin->judging.array_id != job->array_job_id ||
+        !job->array_job_id)
+        plugin->judging.slow_ms = 0;
+    plugin->judging.request = descriptor;
+    plugin->judging.array_id = job->array_job_id;
+
     settlement_close(plugin);
     if (!is_operator && settlement_holds(job))
         return ESLURM_ACCESS_DENIED;
     if (!job->details)
         return SLURM_SUCCESS;
+    if (hearing_is_overtime(plugin))
+        return logbook_overtime(plugin, message);
+    if (is_operator && descriptor->priority == INFINITE && job_is_held_for_size(job)) {
+        job_note_set(&job->admin_comment, NOTE_ANY_SIZE, "yes");
+        xfree(job->system_comment);
+    }
 
     const bool by_admin = is_operator && !plugin->rulebook->config->judge_admins;
     const int result = hearing_open(&hearing, plugin, EVENT_UPDATE, stage) < 0

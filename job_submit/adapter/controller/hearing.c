@@ -10,6 +10,10 @@
 
 #define MOST_ALTERNATES 8 /* partitions may name each other in a ring */
 #define COMPLAINT_SECONDS 60
+#define SLOW_MS 5
+#define SLOW_BUDGETS                                                                               \
+    10 /* how many of time_budget one request's slow judgements may take in all                    \
+        */
 
 int hearing_open(struct hearing *hearing, struct plugin *plugin, enum event event, enum stage stage)
 {
@@ -21,6 +25,7 @@ int hearing_open(struct hearing *hearing, struct plugin *plugin, enum event even
 
     hearing->plugin = plugin;
     hearing->record = NULL;
+    hearing->outlook = OUTLOOK_NEW_JOB;
     hearing->arena = hearing->verdict.arena = (struct arena){0};
     hearing->inquiry = (struct inquiry){
         .event = event,
@@ -160,9 +165,20 @@ struct request hearing_read_record(struct hearing *hearing, job_record_t *record
 
 int hearing_judge(struct hearing *hearing)
 {
+    const struct deadline started = deadline_in(0);
+
     if (hearing->arena.failed)
         return -1;
-    return judge(hearing->plugin->rulebook, &hearing->inquiry, &hearing->verdict);
+    const int result = judge(hearing->plugin->rulebook, &hearing->inquiry, &hearing->verdict);
+    const int64_t took = deadline_in(0).at_ms - started.at_ms;
+    hearing->plugin->judging.slow_ms += took >= SLOW_MS ? took : 0;
+    return result;
+}
+
+bool hearing_is_overtime(const struct plugin *plugin)
+{
+    return plugin->judging.slow_ms > SLOW_BUDGETS * plugin->rulebook->config->time_budget ||
+           (plugin->judging.until.at_ms && deadline_left_ms(plugin->judging.until) == 0);
 }
 
 void hearing_publish(struct hearing *hearing)
@@ -171,54 +187,69 @@ void hearing_publish(struct hearing *hearing)
     recorder_decision(hearing->plugin->recorder, &hearing->inquiry, &hearing->verdict);
 }
 
-static void complain_of_seats(struct plugin *plugin, time_t now)
+void hearing_report_failures(struct hearing *hearing)
 {
+    struct inquiry wait = hearing->inquiry;
+    struct verdict failures = {0};
+
+    for (const struct finding *each = hearing->verdict.findings; each; each = each->next) {
+        const bool failed = each->outcome == OUTCOME_FAILED || each->outcome == OUTCOME_SET_ASIDE;
+        struct finding *copy = failed ? arena_array(&hearing->arena, 1, sizeof(*copy)) : NULL;
+
+        if (copy) {
+            *copy = *each;
+            copy->next = failures.findings;
+            failures.findings = copy;
+        }
+    }
+    if (!failures.findings)
+        return;
+    wait.event = EVENT_WAIT;
+    logbook_verdict(hearing->plugin, &wait, &failures);
+    recorder_decision(hearing->plugin->recorder, &wait, &failures);
+}
+
+int64_t hearing_lend_seat(struct plugin *plugin, uid_t uid, time_t now)
+{
+    const int64_t seat = seating_lend(&plugin->seating, uid, now);
+
+    if (seat > 0 || now < plugin->quiet_until)
+        return seat;
+
     const char *sentence =
         plugin->seating.count == 0
-            ? "The GPU limit holds for each job, but NOT across a person's jobs: slurm.conf lacks "
-              "the Licenses line that `conduct slurm-conf` prints."
-            : "The GPU limit is NOT counted across the jobs of people who come now: every seat is "
-              "taken. Raise seats in conduct.conf, and put what `conduct slurm-conf` prints into "
-              "slurm.conf.";
-
+            ? "The GPU limit holds, but waiting jobs start late and show the reason BeginTime: "
+              "slurm.conf lacks the Licenses line that `conduct slurm-conf` prints."
+            : "The GPU limit holds, but some people's waiting jobs start late and show the reason "
+              "BeginTime: every seat is taken. Raise seats in conduct.conf, and put what `conduct "
+              "slurm-conf` prints into slurm.conf.";
+    plugin->quiet_until = now + COMPLAINT_SECONDS;
     recorder_trouble(plugin->recorder, TROUBLE_UNCOUNTED, sentence);
-    if (now >= plugin->quiet_until) {
-        plugin->quiet_until = now + COMPLAINT_SECONDS;
-        logbook_error(sentence);
-    }
+    logbook_error(sentence);
+    return 0;
 }
 
-const char *hearing_licenses(struct hearing *hearing, const char *own, struct charge charge)
+void hearing_overrule(struct hearing *hearing, const char *english, char **message)
 {
-    struct plugin *plugin = hearing->plugin;
-    struct text licenses = {0};
-
-    if (charge.quota == 0 && charge.ceiling == 0)
-        return own;
-    const int64_t seat =
-        seating_lend(&plugin->seating, (uid_t)hearing->job.uid, hearing->inquiry.now);
-    if (seat == 0) {
-        complain_of_seats(plugin, hearing->inquiry.now);
-        return own;
-    }
-    seat_licenses(seat, charge, &licenses);
-    return arena_join(&hearing->arena, own, arena_adopt(&hearing->arena, &licenses));
+    logbook_say(hearing->plugin, english, message);
+    verdict_overrule(&hearing->verdict, english);
 }
 
-int hearing_check_licenses(const struct hearing *hearing, const char *own, const char *per_task,
+int hearing_check_licenses(struct hearing *hearing, const char *own, const char *per_task,
                            char **message)
 {
     const struct charge charge = seat_charge(&hearing->verdict.job, hearing->verdict.gpus);
 
     if (seat_is_named(per_task))
-        return ESLURM_INVALID_LICENSES;
-    if (charge.quota + charge.ceiling == 0 || !xstrchr(own, '|') ||
-        hearing->plugin->seating.count == 0)
+        verdict_overrule(&hearing->verdict, "It names the licences that count GPUs.");
+    else if (charge_is_none(charge) || !xstrchr(own, '|') || hearing->plugin->seating.count == 0)
         return SLURM_SUCCESS;
-    logbook_say(hearing->plugin,
-                TRANSLATABLE("Licences count a job's GPUs, and Slurm cannot add them to a choice "
-                             "such as a|b. Name the one licence that this job should use."),
-                message);
+    else
+        hearing_overrule(
+            hearing,
+            TRANSLATABLE("Licences count a job's GPUs, and Slurm cannot add them to a choice "
+                         "such as a|b. Name the one licence that this job should use."),
+            message);
     return ESLURM_INVALID_LICENSES;
 }
 

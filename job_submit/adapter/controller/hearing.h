@@ -11,9 +11,18 @@
 
 struct plugin;
 
+/* How the owner's other jobs are taken, when the rules ask whether a job could start. */
+enum outlook {
+    OUTLOOK_NEW_JOB,         /* it comes after all of them */
+    OUTLOOK_NOW,             /* its turn has come */
+    OUTLOOK_AFTER_OWN_JOBS,  /* suppose that the running ones had ended, and its time had come */
+    OUTLOOK_BEHIND_OWN_JOBS, /* its turn has not come, if it is counted at all */
+};
+
 struct hearing {
     struct plugin *plugin;
     const job_record_t *record; /* NULL for a submission */
+    enum outlook outlook;
     struct request job;
     struct inquiry inquiry;
     struct verdict verdict;
@@ -33,18 +42,30 @@ struct request hearing_read_record(struct hearing *hearing, job_record_t *record
 /* Judges hearing->job into hearing->verdict. Fails for want of memory. */
 int hearing_judge(struct hearing *hearing);
 
+/*
+ * Whether the rules have had their time for this hold of slurmctld's locks. A judgement that has
+ * begun is finished, so the locks are held for that much longer.
+ */
+bool hearing_is_overtime(const struct plugin *plugin);
+
 /* Logs and records the verdict. */
 void hearing_publish(struct hearing *hearing);
 
-/*
- * The user's own licences with their seat added, at that charge. With no seat to be had it says so
- * loudly, and gives just their own.
- */
-const char *hearing_licenses(struct hearing *hearing, const char *own, struct charge charge);
+/* For a verdict that is not published: logs, counts and announces the policies that failed. */
+void hearing_report_failures(struct hearing *hearing);
 
-/* Refuses licences that a seat cannot be added to, or that reach into one. Gives Slurm's code. */
-int hearing_check_licenses(const struct hearing *hearing, const char *own, const char *per_task,
+/* The user's seat. With none to be had it says so loudly, and gives 0. */
+int64_t hearing_lend_seat(struct plugin *plugin, uid_t uid, time_t now);
+
+/*
+ * Overrules the verdict for licences that a seat cannot be added to, or that reach into one. Gives
+ * Slurm's code.
+ */
+int hearing_check_licenses(struct hearing *hearing, const char *own, const char *per_task,
                            char **message);
+
+/* Overrules the verdict, telling the user the sentence. */
+void hearing_overrule(struct hearing *hearing, const char *english, char **message);
 
 void hearing_close(struct hearing *hearing);
 

@@ -1,10 +1,12 @@
 #include "job_submit/adapter/controller/job_record.h"
 
+#include <stdlib.h>
+
+#include "job_submit/adapter/controller/job_notes.h"
 #include "job_submit/adapter/descriptor.h"
 #include "job_submit/engine/annotation.h"
 #include "job_submit/facts/nodelist.h"
 #include "job_submit/facts/placement.h"
-#include "job_submit/facts/seat.h"
 #include "job_submit/facts/tres.h"
 
 /* Ids in a row that no job has, as after --test-only, before a search for newer jobs gives up. */
@@ -114,7 +116,7 @@ static void read_details(const job_record_t *job, time_t now, struct request *re
     request->requeue = details->requeue != 0;
     request->nice = (int64_t)details->nice - NICE_OFFSET;
     request->cpu_governor = governor_from_slurm(details->cpu_freq_gov);
-    request->deferred = details->begin_time > now || request->dependency;
+    request->deferred = job_own_begin(job) > now || request->dependency;
     if (!job->batch_flag && details->argc > 0 && details->argv)
         request->program = details->argv[0];
 }
@@ -155,9 +157,59 @@ struct request job_record_read(const job_record_t *job, const struct cluster *cl
 
 bool job_waits_for_nodes(const job_record_t *job)
 {
-    return IS_JOB_PENDING(job) && job->priority != 0 && job->state_reason != WAIT_LICENSES &&
-           job->state_reason != WAIT_DEPENDENCY && job->state_reason != WAIT_TIME &&
-           job->state_reason != WAIT_ARRAY_TASK_LIMIT;
+    return IS_JOB_PENDING(job) && job->priority != 0 &&
+           (job->state_reason == WAIT_NO_REASON || job->state_reason == WAIT_PRIORITY ||
+            job->state_reason == WAIT_RESOURCES || job->state_reason == WAIT_NODE_NOT_AVAIL);
+}
+
+bool job_holds_resources(const job_record_t *job)
+{
+    return IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job) || IS_JOB_COMPLETING(job);
+}
+
+struct gpus_held {
+    int64_t whole, shared;
+};
+
+static int add_gpus_held(void *item, void *data)
+{
+    const gres_state_t *state = item;
+    const gres_job_state_t *gres = state->gres_data;
+    struct gpus_held *held = data;
+
+    if (!xstrcmp(state->gres_name, "gpu"))
+        held->whole += (int64_t)gres->total_gres;
+    else if (tres_is_gpu_share(&(struct tres){.name = slice_of(state->gres_name)}))
+        held->shared = gres->total_gres > 0 ? gres->node_cnt : held->shared;
+    return 0;
+}
+
+int64_t job_gpus_held(const job_record_t *job, bool count_shares)
+{
+    struct gpus_held held = {0, 0};
+
+    if (job->gres_list_alloc)
+        list_for_each_ro(job->gres_list_alloc, add_gpus_held, &held);
+    return held.whole > 0 || !count_shares ? held.whole : held.shared;
+}
+
+time_t job_own_begin(const job_record_t *job)
+{
+    const struct slice noted = job_note(job, NOTE_OWN_BEGIN);
+
+    return noted.start ? (time_t)strtoll(noted.start, NULL, 10) : job->details->begin_time;
+}
+
+int64_t job_tasks_left(const job_record_t *job)
+{
+    return job->array_recs && job->array_recs->task_cnt > 0 ? job->array_recs->task_cnt : 1;
+}
+
+job_record_t *job_next_part(const job_record_t *job)
+{
+    job_record_t *next = job->het_job_id ? find_job_record(job->job_id + 1) : NULL;
+
+    return next && next->het_job_id == job->het_job_id && next->details ? next : NULL;
 }
 
 uint32_t job_id_catch_up(uint32_t *next)
@@ -269,4 +321,66 @@ void job_record_set_licenses(job_record_t *job, const char *licenses)
         replace_text(&job->licenses, all);
     }
     xfree(all);
+}
+
+static int is_seat(void *license, void *unused)
+{
+    (void)unused;
+    return seat_in(((const licenses_t *)license)->name, NULL) > 0;
+}
+
+static int mark_held(void *item, void *unused)
+{
+    licenses_t *license = item;
+
+    (void)unused;
+    license->used = license->total;
+    return 0;
+}
+
+/* The site's own entries stay as they are, with whatever a running job holds of them. */
+static void replace_seat_entries(job_record_t *job, list_t *entries)
+{
+    if (job->license_list)
+        list_delete_all(job->license_list, is_seat, NULL);
+    if (entries && job_holds_resources(job))
+        list_for_each(entries, mark_held, NULL);
+    if (!job->license_list) {
+        job->license_list = entries;
+    } else if (entries) {
+        list_transfer(job->license_list, entries);
+        list_destroy(entries);
+    }
+}
+
+bool job_record_set_seat(job_record_t *job, int64_t seat, struct charge charge)
+{
+    struct charge old;
+    const int64_t old_seat = seat_in(job->licenses, &old);
+    struct arena arena = {0};
+    struct text text = {0};
+    bool valid = true;
+
+    seat = charge_is_none(charge) ? 0 : seat;
+    if (old_seat == seat && (seat == 0 || charge_equals(old, charge)))
+        return false;
+    if (seat > 0)
+        seat_licenses(seat, charge, &text);
+
+    char *ours = arena_adopt(&arena, &text);
+    const char *all = arena_join(&arena, seat_removed(job->licenses, &arena), ours);
+    const char *asked = arena_join(&arena, seat_removed(*LICENSE_REQUEST(job), &arena), ours);
+    list_t *entries = seat > 0 && !arena.failed ? parse_licenses(ours, &valid) : NULL;
+    const bool changes = valid && !arena.failed;
+
+    if (changes) {
+        replace_seat_entries(job, entries);
+        replace_text(LICENSE_REQUEST(job), asked && *asked ? asked : NULL);
+        replace_text(&job->licenses, all && *all ? all : NULL);
+        if (job_holds_resources(job))
+            note_licenses_held(job);
+        last_job_update = time(NULL);
+    }
+    arena_free(&arena);
+    return changes;
 }

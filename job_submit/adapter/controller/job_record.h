@@ -4,7 +4,7 @@
 
 #include "job_submit/adapter/controller/slurmctld.h"
 #include "job_submit/facts/cluster.h"
-#include "job_submit/facts/request.h"
+#include "job_submit/facts/seat.h"
 
 /*
  * The job as its owner would have it: without the card, the avoided nodes and the seat that we gave
@@ -15,6 +15,21 @@ struct request job_record_read(const job_record_t *job, const struct cluster *cl
 
 /* Whether it is pending, and for nothing but its turn on the nodes. */
 bool job_waits_for_nodes(const job_record_t *job);
+
+/* Whether it runs, is suspended or is still dying. */
+bool job_holds_resources(const job_record_t *job);
+
+/* What it was really given. A share of a GPU counts as one on each node, or as none. */
+int64_t job_gpus_held(const job_record_t *job, bool count_shares);
+
+/* The begin time that it would have without us. */
+time_t job_own_begin(const job_record_t *job);
+
+/* How many jobs a pending record stands for: more than 1 only for an array. */
+int64_t job_tasks_left(const job_record_t *job);
+
+/* The next component of a heterogeneous job, or NULL. */
+job_record_t *job_next_part(const job_record_t *job);
 
 /*
  * Moves `next` past the jobs that have been made since it was the next id, and gives it. Slurm's
@@ -35,5 +50,11 @@ void job_record_set_notes(job_record_t *job, struct text *notes);
 
 /* Sets both the text and the list that the scheduler counts, or neither if Slurm rejects them. */
 void job_record_set_licenses(job_record_t *job, const char *licenses);
+
+/*
+ * Sets what a job in any state pays in a seat, or with seat 0 nothing. Gives whether that is a
+ * change. For one that has started, the seats must then be recounted.
+ */
+bool job_record_set_seat(job_record_t *job, int64_t seat, struct charge charge);
 
 #endif

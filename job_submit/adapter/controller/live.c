@@ -11,9 +11,13 @@ static size_t rooms(void *data, size_t kind, struct room *found)
 {
     const struct hearing *hearing = data;
     struct plugin *plugin = hearing->plugin;
+    const struct owner *leaving = hearing->outlook == OUTLOOK_AFTER_OWN_JOBS
+                                      ? owner_find(&plugin->queue.owners, (uid_t)hearing->job.uid)
+                                      : NULL;
 
     return occupancy_rooms(&plugin->occupancy, &plugin->layout, kind,
-                           hearing->job.reservation != NULL, found);
+                           hearing->job.reservation != NULL, leaving ? &leaving->holding : NULL,
+                           found);
 }
 
 static int64_t nodes_up(void *data, size_t kind)
@@ -30,14 +34,12 @@ static int64_t gpus_promised(void *data, const char *type)
 
 static bool within_quota(void *data, const struct request *job, int64_t gpus)
 {
-    const struct plugin *plugin = ((const struct hearing *)data)->plugin;
-    const struct seat *seat = seating_find(&plugin->seating, (uid_t)job->uid);
-    const struct charge charge = seat_charge(job, gpus);
-    const struct charge taken =
-        seat ? claims_on_seat(&plugin->claims, seat) : (struct charge){0, 0};
+    const struct hearing *hearing = data;
+    const struct charge price = seat_charge(job, gpus);
 
-    return (charge.quota == 0 || taken.quota + charge.quota <= SEAT_TOKENS) &&
-           (charge.ceiling == 0 || taken.ceiling + charge.ceiling <= SEAT_TOKENS);
+    if (hearing->outlook == OUTLOOK_NEW_JOB)
+        return queue_has_room(hearing->plugin, (uid_t)job->uid, price);
+    return hearing->outlook != OUTLOOK_BEHIND_OWN_JOBS || charge_is_none(price);
 }
 
 static int add_gpus(void *item, void *sum)

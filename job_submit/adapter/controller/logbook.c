@@ -60,7 +60,7 @@ static bool is_for_log(const struct finding *finding, enum event event)
     case OUTCOME_SET_ASIDE:
     case OUTCOME_AUDITED:
     case OUTCOME_LOGGED:
-        return event != EVENT_WAIT;
+        return true;
     case OUTCOME_REFUSED:
     case OUTCOME_WARNED:
     case OUTCOME_TOLD:
@@ -101,6 +101,16 @@ int logbook_answer(const struct plugin *plugin, const struct verdict *verdict, c
         text_free(&lines);
     }
     return verdict->accepted ? SLURM_SUCCESS : slurm_errors[verdict->code];
+}
+
+int logbook_overtime(const struct plugin *plugin, char **message)
+{
+    logbook_error("the policies took too long over one request's jobs; the rest of it is refused");
+    logbook_say(plugin,
+                TRANSLATABLE("The rules took too long to judge all these jobs. Try fewer at once, "
+                             "and tell an administrator."),
+                message);
+    return ESLURM_ACCESS_DENIED;
 }
 
 int logbook_out_of_memory(void)

@@ -22,4 +22,7 @@ int logbook_out_of_memory(void);
 /* Adds a sentence of the plugin's own to `message`, translated. */
 void logbook_say(const struct plugin *plugin, const char *english, char **message);
 
+/* Refuses the rest of a request for which hearing_is_overtime(). Gives Slurm's code. */
+int logbook_overtime(const struct plugin *plugin, char **message);
+
 #endif

@@ -165,35 +165,122 @@ static struct node_use use_of(struct occupancy *occupancy, const node_record_t *
     return use;
 }
 
-static bool fill_room(struct room *room, struct occupancy *occupancy, const struct cluster *cluster,
-                      const struct node_kind *kind, const node_record_t *node)
+struct freeing {
+    struct room *room;
+    const struct cluster *cluster;
+    const struct node_kind *kind;
+    uint32_t place; /* the node's among those of the job */
+};
+
+static int free_job_gpus(void *item, void *data)
 {
+    const gres_state_t *state = item;
+    const gres_job_state_t *gres = state->gres_data;
+    const struct freeing *freeing = data;
+    const struct node_kind *kind = freeing->kind;
+
+    if (!is_gpu_state(item, NULL) || !gres->gres_cnt_node_alloc || freeing->place >= gres->node_cnt)
+        return 0;
+    for (size_t i = 0; i < kind->slot_count; i++) {
+        int64_t *gpus = &freeing->room->gpus[i];
+
+        if (kind->slot_count == 1 ||
+            !xstrcmp(gres->type_name, freeing->cluster->cards[kind->slots[i].card].type))
+            *gpus = lesser(*gpus + (int64_t)gres->gres_cnt_node_alloc[freeing->place],
+                           kind->slots[i].count);
+    }
+    return 0;
+}
+
+/* A job that is dying still has its nodes here. */
+static const job_record_t *job_on_node(uint32_t job_id, const node_record_t *node)
+{
+    const job_record_t *job = find_job_record(job_id);
+    const bitstr_t *nodes = job && job->job_resrcs ? job->job_resrcs->node_bitmap : NULL;
+
+    return node && nodes && job_holds_resources(job) && job->job_resrcs->cpus &&
+                   node->index < bit_size((bitstr_t *)nodes) &&
+                   bit_test((bitstr_t *)nodes, node->index)
+               ? job
+               : NULL;
+}
+
+static bool fill_room(struct room *room, struct occupancy *occupancy, const struct cluster *cluster,
+                      const node_record_t *node, const struct charged_jobs *leaving)
+{
+    const struct node_kind *kind = &cluster->kinds[cluster->nodes[room->node].kind];
     const gres_node_state_t *gpus = gpus_of(node);
+    const struct node_use use = use_of(occupancy, node);
+    struct node_use freed = {0};
 
     for (size_t i = 0; i < kind->slot_count; i++)
         room->gpus[i] = free_gpus(gpus, cluster->cards[kind->slots[i].card].type);
+    for (size_t i = 0; leaving && i < leaving->count; i++) {
+        const job_record_t *job = job_on_node(leaving->items[i].id, node);
 
-    const struct node_use use = use_of(occupancy, node);
-    room->cpus = kind->spec.cpus - use.cpus;
-    room->memory = greater(kind->spec.memory - use.memory, 0);
-    room->idle = node->run_job_cnt == 0;
-    return room->cpus > 0 && node->no_share_job_cnt == 0;
+        if (!job)
+            continue;
+        struct freeing freeing = {
+            room, cluster, kind,
+            (uint32_t)bit_set_count_range(job->job_resrcs->node_bitmap, 0, (int)node->index)};
+        if (IS_JOB_RUNNING(job))
+            add_share(&freed, job->job_resrcs, freeing.place);
+        if (job->gres_list_alloc)
+            list_for_each_ro(job->gres_list_alloc, free_job_gpus, &freeing);
+    }
+    room->cpus = kind->spec.cpus - use.cpus + freed.cpus;
+    room->memory = greater(kind->spec.memory - use.memory + freed.memory, 0);
+    room->idle = node->run_job_cnt <= freed.jobs;
+    return room->cpus > 0 && (node->no_share_job_cnt == 0 || room->idle);
+}
+
+static size_t add_once(size_t *nodes, size_t count, size_t node)
+{
+    for (size_t i = 0; i < count; i++)
+        if (nodes[i] == node)
+            return count;
+    nodes[count] = node;
+    return count + 1;
+}
+
+/* The first node of each leaving job, which may have been full at the survey, and then the likely.
+ */
+static size_t nodes_to_try(const struct kind_use *use, const struct cluster *cluster, size_t kind,
+                           const struct charged_jobs *leaving, size_t *nodes)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; leaving && i < leaving->count && count < ROOMS_MOST; i++) {
+        const job_record_t *job = find_job_record(leaving->items[i].id);
+        const int64_t index = job && job->node_bitmap ? bit_ffs(job->node_bitmap) : -1;
+        const node_record_t *record = index < 0 ? NULL : node_record_table_ptr[index];
+        const struct node *node = record ? cluster_node(cluster, record->name) : NULL;
+
+        if (node && node->kind == kind)
+            count = add_once(nodes, count, (size_t)(node - cluster->nodes));
+    }
+    for (size_t i = 0; i < use->likely_count && count < ROOMS_MOST; i++)
+        count = add_once(nodes, count, use->likely[i]);
+    return count;
 }
 
 size_t occupancy_rooms(struct occupancy *occupancy, const struct layout *layout, size_t kind,
-                       bool has_reservation, struct room *rooms)
+                       bool has_reservation, const struct charged_jobs *leaving, struct room *rooms)
 {
-    const struct cluster *cluster = layout->cluster;
     const uint32_t barred = has_reservation ? 0 : NODE_STATE_RES | NODE_STATE_MAINT;
+    size_t nodes[ROOMS_MOST];
     size_t count = 0;
 
-    for (size_t i = 0; is_current(occupancy, layout) && i < occupancy->kinds[kind].likely_count;
-         i++) {
-        const node_record_t *node = layout_node(layout, occupancy->kinds[kind].likely[i]);
+    if (!is_current(occupancy, layout))
+        return 0;
+    const size_t tried =
+        nodes_to_try(&occupancy->kinds[kind], layout->cluster, kind, leaving, nodes);
+    for (size_t i = 0; i < tried; i++) {
+        const node_record_t *node = layout_node(layout, nodes[i]);
 
-        rooms[count].node = occupancy->kinds[kind].likely[i];
+        rooms[count].node = nodes[i];
         if (is_up(node) && !(node->node_state & barred) &&
-            fill_room(&rooms[count], occupancy, cluster, &cluster->kinds[kind], node))
+            fill_room(&rooms[count], occupancy, layout->cluster, node, leaving))
             count++;
     }
     return count;

@@ -6,6 +6,7 @@
 #define CONTROLLER_OCCUPANCY_H
 
 #include "job_submit/adapter/controller/layout.h"
+#include "job_submit/adapter/controller/owners.h"
 #include "job_submit/facts/live.h"
 
 struct occupancy {
@@ -23,9 +24,13 @@ void occupancy_begin(struct occupancy *occupancy, const struct layout *layout,
 void occupancy_add(struct occupancy *occupancy, const job_record_t *running_job);
 void occupancy_end(struct occupancy *occupancy, const struct layout *layout);
 
-/* As struct live has them. Nodes in a reservation are free only for a job that has one. */
+/*
+ * As struct live has them. Nodes in a reservation are free only for a job that has one. The jobs in
+ * `leaving`, which may be NULL, count as having ended.
+ */
 size_t occupancy_rooms(struct occupancy *occupancy, const struct layout *layout, size_t kind,
-                       bool has_reservation, struct room *rooms);
+                       bool has_reservation, const struct charged_jobs *leaving,
+                       struct room *rooms);
 int64_t occupancy_nodes_up(const struct occupancy *occupancy, const struct layout *layout,
                            size_t kind);
 

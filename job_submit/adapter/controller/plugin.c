@@ -52,12 +52,14 @@ static void destroy(struct plugin *plugin)
     layout_free(&plugin->layout);
     occupancy_free(&plugin->occupancy);
     seating_free(&plugin->seating);
-    arena_free(&plugin->unsettled.arena);
+    queue_free(&plugin->queue);
+    settlement_free(&plugin->unsettled);
     free(plugin);
 }
 
 static int start(struct plugin *plugin, struct problem *problem)
 {
+    plugin->queue = queue_blank();
     if (!(plugin->identities = identities_create(problem)) ||
         !(plugin->recorder = recorder_create(plugin->identities, logbook_error, problem)) ||
         !(plugin->reloader = reloader_create(plugin, slurm_conf.slurm_conf, problem)) ||

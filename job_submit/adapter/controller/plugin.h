@@ -5,9 +5,11 @@
 #ifndef CONTROLLER_PLUGIN_H
 #define CONTROLLER_PLUGIN_H
 
+#include "common/deadline.h"
 #include "job_submit/adapter/controller/claims.h"
 #include "job_submit/adapter/controller/layout.h"
 #include "job_submit/adapter/controller/occupancy.h"
+#include "job_submit/adapter/controller/queue.h"
 #include "job_submit/adapter/controller/seating.h"
 #include "job_submit/adapter/controller/settlement.h"
 #include "job_submit/record/recorder.h"
@@ -23,7 +25,16 @@ struct plugin {
     struct occupancy occupancy;
     struct seating seating;
     struct claims claims;
+    struct queue queue;
     struct unsettled unsettled;
+
+    /* How long the rules may go on being asked, before slurmctld's locks are let go. */
+    struct {
+        struct deadline until; /* in a scan */
+        int64_t slow_ms;       /* in a hook: the time of its request's slow judgements so far */
+        const void *request;   /* which may come to the hook many times, as for an array's tasks */
+        uint32_t array_id;
+    } judging;
 
     time_t surveyed;    /* 0 until the jobs have been seen once */
     time_t quiet_until; /* for complaints about jobs that are not counted */

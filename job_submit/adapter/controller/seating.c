@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job_submit/adapter/controller/job_record.h"
+
 /* Slurm creates a job a moment after the hook has lent it a seat. */
 #define GRACE_SECONDS 10
 
@@ -24,10 +26,8 @@ void seating_resize(struct seating *seating, const char *licenses)
 void seating_begin(struct seating *seating, time_t now)
 {
     seating->surveyed = now;
-    for (int64_t i = 0; i < seating->count; i++) {
-        seating->seats[i].running_count = 0;
+    for (int64_t i = 0; i < seating->count; i++)
         seating->seats[i].held = (struct charge){0, 0};
-    }
 }
 
 /* A batch job that has ended can be requeued without the hook, for as long as Slurm keeps it. */
@@ -42,12 +42,8 @@ void seating_add(struct seating *seating, const job_record_t *job)
     struct seat *seat = &seating->seats[number - 1];
     seat->uid = job->user_id;
     seat->needed = seating->surveyed;
-    if (!IS_JOB_RUNNING(job) && !IS_JOB_SUSPENDED(job) && !IS_JOB_COMPLETING(job))
-        return;
-    seat->held.quota += charge.quota;
-    seat->held.ceiling += charge.ceiling;
-    if (seat->running_count < SEAT_JOBS)
-        seat->running[seat->running_count++] = job->job_id;
+    if (job_holds_resources(job))
+        seat->held = charge_sum(seat->held, charge);
 }
 
 /* What the licence's count should be. */
@@ -86,7 +82,7 @@ void seating_recount(const struct seating *seating)
     queue_job_scheduler();
 }
 
-const struct seat *seating_find(const struct seating *seating, uid_t uid)
+static const struct seat *own_seat(const struct seating *seating, uid_t uid)
 {
     for (const struct seat *seat = seating->seats; seat < seating->seats + seating->count; seat++)
         if (seat->uid == uid && seat->needed > 0)
@@ -107,7 +103,7 @@ static const struct seat *longest_unused(const struct seating *seating)
 
 int64_t seating_lend(struct seating *seating, uid_t uid, time_t now)
 {
-    const struct seat *own = seating_find(seating, uid);
+    const struct seat *own = own_seat(seating, uid);
     const struct seat *seat = own ? own : longest_unused(seating);
 
     if (!seat)

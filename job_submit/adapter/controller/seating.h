@@ -8,14 +8,10 @@
 #include "job_submit/adapter/controller/slurmctld.h"
 #include "job_submit/facts/seat.h"
 
-#define SEAT_JOBS 8
-
 struct seat {
     time_t needed; /* when it was last lent, or seen in a job; 0 if it never was */
     uid_t uid;
     struct charge held; /* by its jobs, at the survey */
-    uint32_t running_count;
-    uint32_t running[SEAT_JOBS]; /* some of its jobs that were running at the survey */
 };
 
 struct seating {
@@ -38,9 +34,6 @@ void seating_add(struct seating *seating, const job_record_t *job);
  */
 bool seating_is_miscounted(const struct seating *seating);
 void seating_recount(const struct seating *seating);
-
-/* The user's seat, or NULL. */
-const struct seat *seating_find(const struct seating *seating, uid_t uid);
 
 /* The number of the user's seat, lending one if need be. 0 if there is none to lend. */
 int64_t seating_lend(struct seating *seating, uid_t uid, time_t now);

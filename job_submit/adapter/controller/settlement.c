@@ -1,11 +1,17 @@
 #include "job_submit/adapter/controller/settlement.h"
 
-#include "job_submit/adapter/controller/hearing.h"
+#include <string.h>
+
+#include "job_submit/adapter/controller/job_gate.h"
+#include "job_submit/adapter/controller/job_notes.h"
 #include "job_submit/adapter/controller/job_record.h"
+#include "job_submit/adapter/controller/job_review.h"
+#include "job_submit/adapter/controller/logbook.h"
 #include "job_submit/adapter/controller/plugin.h"
 #include "job_submit/adapter/controller/survey.h"
 #include "job_submit/adapter/controller/watcher.h"
 #include "job_submit/engine/annotation.h"
+#include "job_submit/facts/tres.h"
 
 /* The bar is a begin time, so that it lifts by itself if the controller stops before we do it. */
 #define BAR_SECONDS 30
@@ -25,66 +31,62 @@ static void bar(struct unsettled *unsettled, job_desc_msg_t *edit, job_details_t
         edit->begin_time = MAX(edit->begin_time, unsettled->barred_until);
 }
 
-int settlement_open(struct hearing *hearing, job_desc_msg_t *edit, job_record_t *job, bool by_admin)
+void settlement_free(struct unsettled *unsettled)
+{
+    arena_free(&unsettled->arena);
+    verdict_free(&unsettled->verdict);
+}
+
+int settlement_open(struct hearing *hearing, const job_record_t *job, bool by_admin)
 {
     struct unsettled *unsettled = &hearing->plugin->unsettled;
-    struct text notes = {0};
 
-    arena_free(&unsettled->arena);
+    settlement_free(unsettled);
     unsettled->before = request_copy(hearing->inquiry.before, &unsettled->arena);
-    if (unsettled->arena.failed)
+    if (!by_admin) {
+        unsettled->asked = request_copy(&hearing->job, &unsettled->arena);
+        verdict_detach(&hearing->verdict);
+    }
+    if (unsettled->arena.failed || hearing->verdict.arena.failed)
         return -1;
+    if (!by_admin) {
+        logbook_verdict(hearing->plugin, &hearing->inquiry, &hearing->verdict);
+        unsettled->inquiry = hearing->inquiry;
+        unsettled->inquiry.job = &unsettled->asked;
+        unsettled->inquiry.before = &unsettled->before;
+        unsettled->verdict = hearing->verdict;
+        hearing->verdict.arena = (struct arena){0};
+    }
     unsettled->job_id = job->job_id;
     unsettled->predates_rules = hearing->inquiry.predates_rules;
     unsettled->by_admin = by_admin;
+    unsettled->is_barred = false;
+    watcher_wake(hearing->plugin->watcher);
+    return 0;
+}
+
+void settlement_bar(struct hearing *hearing, job_desc_msg_t *edit, job_record_t *job)
+{
+    struct unsettled *unsettled = &hearing->plugin->unsettled;
+    struct text notes = {0};
 
     job_record_place(job, &unsettled->before, &hearing->arena);
     if (hearing->job.max_nodes == UNSET)
         job->details->max_nodes = 0;
     annotation_unsteer(job->admin_comment, &notes);
     job_record_set_notes(job, &notes);
+    gate_remove(job);
     bar(unsettled, edit, job->details, hearing->inquiry.now);
-    watcher_wake(hearing->plugin->watcher);
-    return 0;
+    unsettled->is_barred = true;
 }
 
-/* It frees texts of the record, which the hearing's requests borrow. */
-static void carry_out(struct hearing *hearing, job_record_t *record)
-{
-    const struct verdict *verdict = &hearing->verdict;
-    job_record_t *leader = job_leader(record);
-    const char *own = leader == record ? verdict->job.licenses
-                                       : seat_removed(*LICENSE_REQUEST(leader), &hearing->arena);
-    const char *licenses =
-        hearing_licenses(hearing, own, seat_charge(&verdict->job, verdict->gpus));
-    struct text notes = {0};
-
-    annotation_write(record->admin_comment, verdict, licenses != own, &notes);
-    if (hearing->arena.failed) {
-        text_free(&notes);
-        return;
-    }
-    if (verdict->job.card)
-        claims_add(&hearing->plugin->claims, &verdict->job, verdict->gpus, hearing->inquiry.now);
-    if (verdict->gpus > 0)
-        record->bit_flags &= ~UNSAFE_WITH_GPUS_FLAG;
-    job_record_place(record, &verdict->job, &hearing->arena);
-    if (xstrcmp(*LICENSE_REQUEST(leader), licenses) != 0)
-        job_record_set_licenses(leader, licenses);
-    job_record_set_notes(record, &notes);
-}
-
-/* As an admin would, and with no requeue, which would lift it. Its owner can still cancel it. */
+/* With no requeue, which would lift it. */
 static void hold(job_record_t *record)
 {
     error("conduct: JobId=%u is held: an edit that Slurm applied in part left it breaking a rule",
           record->job_id);
-    record->priority = 0;
-    record->direct_set_prio = 1;
-    record->state_reason = WAIT_HELD;
+    job_hold(record, held_mark);
     record->details->requeue = 0;
-    xfree(record->state_desc);
-    replace_text(&record->system_comment, held_mark);
 }
 
 bool settlement_holds(const job_record_t *job)
@@ -93,10 +95,9 @@ bool settlement_holds(const job_record_t *job)
            xstrcmp(job->system_comment, held_mark) == 0;
 }
 
-static int open_hearing(struct hearing *hearing, struct plugin *plugin, enum event event,
-                        job_record_t *record)
+static int open_hearing(struct hearing *hearing, struct plugin *plugin, job_record_t *record)
 {
-    if (hearing_open(hearing, plugin, event, STAGE_PENDING) < 0)
+    if (hearing_open(hearing, plugin, EVENT_UPDATE, STAGE_PENDING) < 0)
         return -1;
     hearing->job = hearing_read_record(hearing, record);
     return 0;
@@ -114,42 +115,58 @@ static struct request before_edit(const struct hearing *hearing, const job_recor
     return before;
 }
 
+static bool is_cut_down(const struct hearing *hearing)
+{
+    const struct verdict *verdict = &hearing->verdict;
+
+    return !verdict->accepted || verdict->job.max_nodes != hearing->job.max_nodes;
+}
+
 /* A job that cannot be judged is held too, or want of memory would be a way round the rules. */
-static void settle(struct plugin *plugin, job_record_t *record)
+static void settle(struct plugin *plugin, job_record_t *record, bool has_time)
 {
     const bool by_admin = plugin->unsettled.by_admin;
     struct hearing hearing;
     struct request before;
     bool judged = false;
 
-    if (open_hearing(&hearing, plugin, EVENT_UPDATE, record) == 0) {
+    if (open_hearing(&hearing, plugin, record) == 0 && has_time) {
         before = before_edit(&hearing, record);
+        hearing.outlook = OUTLOOK_BEHIND_OWN_JOBS;
         hearing.inquiry.before = &before;
         hearing.inquiry.predates_rules = plugin->unsettled.predates_rules;
         judged = hearing_judge(&hearing) == 0;
     }
     const bool stands = by_admin || (judged && hearing.verdict.accepted);
     if (judged) {
-        if (!stands)
+        if (stands)
+            hearing_report_failures(&hearing);
+        else
             hearing_publish(&hearing);
-        if (by_admin && hearing.job.max_nodes != UNSET) /* no rule narrows an admin's count */
-            hearing.verdict.job.max_nodes = hearing.job.max_nodes;
-        carry_out(&hearing, record); /* even if it is held, for an admin may release it */
+        if (by_admin && is_cut_down(&hearing))
+            job_note_set(&record->admin_comment, NOTE_ANY_SIZE, "yes");
+        if (hearing.verdict.changes || job_is_tracked(record)) /* else it predates the rules */
+            job_review_carry_out(&hearing,
+                                 record); /* even if it is held: an admin may release it */
     }
     if (!stands)
         hold(record);
     hearing_close(&hearing);
 }
 
-/* The components that have no comment of their own, and so go by their leader's. */
-static void settle_heirs(struct plugin *plugin, const job_record_t *leader)
+/* The others go by their leader's comment if they have none, and may now fit the limit. */
+static void settle_other_parts(struct plugin *plugin, job_record_t *edited)
 {
-    for (uint32_t offset = 1; offset < (uint32_t)list_count(leader->het_job_list); offset++) {
-        job_record_t *heir = find_job_record(leader->job_id + offset);
+    const bool has_new_comment = edited->het_job_offset == 0 &&
+                                 xstrcmp(edited->comment, plugin->unsettled.before.comment) != 0;
 
-        if (heir && heir->het_job_id == leader->job_id && heir->details && IS_JOB_PENDING(heir) &&
-            !heir->comment)
-            settle(plugin, heir);
+    for (job_record_t *part = job_leader(edited); part; part = job_next_part(part)) {
+        if (part == edited || !IS_JOB_PENDING(part))
+            continue;
+        if (has_new_comment && !part->comment)
+            settle(plugin, part, !hearing_is_overtime(plugin));
+        else if (job_is_held_for_size(part) && !hearing_is_overtime(plugin))
+            job_review(plugin, part, OUTLOOK_BEHIND_OWN_JOBS, NULL);
     }
 }
 
@@ -163,41 +180,74 @@ static void lift_bar(const struct unsettled *unsettled, job_record_t *record)
     queue_job_scheduler();
 }
 
+static bool has_new_tres(const char *asked, const char *before)
+{
+    struct slice rest = slice_of(asked);
+    struct tres entry, old;
+
+    while (tres_next(&rest, &entry)) {
+        struct slice olds = slice_of(before);
+        bool found = entry.count == 0;
+
+        while (!found && tres_next(&olds, &old))
+            found = slice_equals(entry.name, old.name) && slice_equals(entry.type, old.type) &&
+                    entry.count == old.count;
+        if (!found)
+            return true;
+    }
+    return false;
+}
+
+/* Slurm tells no plugin how an edit ended. It refused one that asked for a change and made none. */
+static bool was_refused(const struct unsettled *unsettled, const struct request *after)
+{
+    const struct request *before = &unsettled->before, *asked = &unsettled->asked;
+    bool asks_change = false;
+
+    for (const struct field *field = request_fields; field < request_fields + request_field_count;
+         field++) {
+        if (!field_equal(field, before, after))
+            return false;
+        if (!strncmp(field->name, "tres_", 5))
+            asks_change |= has_new_tres(field_text(field, asked), field_text(field, before));
+        else if (strcmp(field->name, "dependency") != 0 && strcmp(field->name, "deferred") != 0)
+            asks_change |= !field_equal(field, before, asked); /* a dependency may be met at once */
+    }
+    return asks_change;
+}
+
+static void check_applied(struct plugin *plugin, job_record_t *record)
+{
+    struct unsettled *unsettled = &plugin->unsettled;
+    struct hearing hearing;
+
+    if (open_hearing(&hearing, plugin, record) == 0 && was_refused(unsettled, &hearing.job))
+        verdict_overrule(&unsettled->verdict, "Slurm refused the edit.");
+    hearing_close(&hearing);
+}
+
 void settlement_close(struct plugin *plugin)
 {
     struct unsettled *unsettled = &plugin->unsettled;
     job_record_t *record = unsettled->job_id ? find_job_record(unsettled->job_id) : NULL;
+    const bool waits = record && record->details && IS_JOB_PENDING(record) && unsettled->is_barred;
 
-    if (record && record->details && IS_JOB_PENDING(record)) {
+    if (waits)
         lift_bar(unsettled, record);
-        settle(plugin, record);
-        if (record->het_job_list && xstrcmp(record->comment, unsettled->before.comment) != 0)
-            settle_heirs(plugin, record);
+    if (unsettled->job_id && !unsettled->by_admin) {
+        if (record && record->details)
+            check_applied(plugin, record);
+        recorder_decision(plugin->recorder, &unsettled->inquiry, &unsettled->verdict);
+    }
+    if (waits) {
+        job_record_t *leader = job_leader(record);
+
+        settle(plugin, record, true);
+        settle_other_parts(plugin, record);
+        queue_await_turn(plugin, leader, time(NULL));
         /* Requeued and still dying, it took one charge and will give back the new one. */
-        if (IS_JOB_COMPLETING(job_leader(record)))
+        if (IS_JOB_COMPLETING(leader))
             survey_recount(plugin, time(NULL));
     }
     unsettled->job_id = 0;
-}
-
-void settlement_steer_again(struct plugin *plugin, uint32_t job_id)
-{
-    job_record_t *record = find_job_record(job_id);
-    struct hearing hearing;
-
-    if (!record || !record->details || !job_waits_for_nodes(record))
-        return;
-    if (open_hearing(&hearing, plugin, EVENT_WAIT, record) == 0) {
-        const struct slice card = annotation_value(record->admin_comment, "card");
-
-        hearing.inquiry.before = &hearing.job;
-        hearing.inquiry.waited_for = card.start ? arena_slice(&hearing.arena, card) : NULL;
-        if (hearing_judge(&hearing) == 0 && hearing.verdict.accepted &&
-            !verdict_has(&hearing.verdict, NULL, OUTCOME_FAILED) &&
-            xstrcmp(hearing.verdict.job.card, hearing.inquiry.waited_for) != 0) {
-            carry_out(&hearing, record);
-            queue_job_scheduler();
-        }
-    }
-    hearing_close(&hearing);
 }

@@ -1,6 +1,6 @@
 /*
- * Judging a pending job as it really is, and steering and charging it in its record. All of it
- * needs the job write lock.
+ * What follows an edit, once Slurm has applied or refused it: it is logged, and a pending job is
+ * judged as it really is. All of it needs the job write lock.
  *
  * The hook cannot make an edit safe by rewriting it. Slurm applies an edit field by field and stops
  * at the first that it dislikes, so a user can have one half without the other. It also uses one
@@ -11,7 +11,7 @@
 #define CONTROLLER_SETTLEMENT_H
 
 #include "job_submit/adapter/controller/slurmctld.h"
-#include "job_submit/facts/request.h"
+#include "job_submit/engine/judge.h"
 
 struct plugin;
 struct hearing;
@@ -21,26 +21,36 @@ struct unsettled {
     uint32_t job_id; /* 0 for none */
     struct request before;
     bool predates_rules; /* as in struct inquiry */
-    bool by_admin;       /* the job is then never held */
-    time_t begin_time;   /* the job's own */
-    time_t barred_until;
     struct arena arena;
+
+    /* For the log, unless it is an admin's. */
+    bool by_admin;
+    struct request asked;
+    struct inquiry inquiry;
+    struct verdict verdict;
+
+    /* Of a pending job. */
+    time_t begin_time; /* its own */
+    time_t barred_until;
+    bool is_barred;
 };
 
 /*
- * Takes our steering off the job, for the edit to be applied to what its owner asked for, and bars
- * it. Fails, having changed nothing, for want of memory.
+ * For an edit that is let through. Takes over the hearing's verdict, unless it is an admin's.
+ * Fails, having changed nothing, for want of memory.
  */
-int settlement_open(struct hearing *hearing, job_desc_msg_t *edit, job_record_t *job,
-                    bool by_admin);
+int settlement_open(struct hearing *hearing, const job_record_t *job, bool by_admin);
 
-/* Lifts the bar from the last edit's job, if any. Then steers and charges it, or holds it. */
+/* Then, takes our steering off a pending job for the edit to meet its owner's request, and bars it.
+ */
+void settlement_bar(struct hearing *hearing, job_desc_msg_t *edit, job_record_t *job);
+
+/* Logs the last edit, if any. Lifts its bar, and steers its job or holds it. */
 void settlement_close(struct plugin *plugin);
 
 /* Whether it was held because an edit left it breaking a rule, and no admin has released it. */
 bool settlement_holds(const job_record_t *job);
 
-/* Lets the rules steer a job again that has waited in vain for its card. */
-void settlement_steer_again(struct plugin *plugin, uint32_t job_id);
+void settlement_free(struct unsettled *unsettled);
 
 #endif

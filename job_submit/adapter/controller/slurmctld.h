@@ -12,6 +12,7 @@
 #include "src/common/slurm_opt.h"
 #include "src/common/xmalloc.h"
 #include "src/common/xstring.h"
+#include "src/slurmctld/job_scheduler.h"
 #include "src/slurmctld/licenses.h"
 #include "src/slurmctld/locks.h"
 #include "src/slurmctld/reservation.h"
@@ -145,6 +146,28 @@ static inline void add_licenses_per_task(const job_record_t *job, char **license
 #else
     (void)job;
     (void)licenses;
+#endif
+}
+
+/* Makes the record that of its array's next task. Gives the new record of the others. */
+static inline job_record_t *split_array_task(job_record_t *job)
+{
+    job_array_pre_sched(job);
+#if SINCE(24, 11)
+    return job_array_post_sched(job, true);
+#else
+    return job_array_post_sched(job);
+#endif
+}
+
+/* From 25.05, a restart reads a running job's licences from a text of their own. */
+static inline void note_licenses_held(job_record_t *job)
+{
+#if SINCE(25, 5)
+    xfree(job->licenses_allocated);
+    job->licenses_allocated = xstrdup(job->licenses);
+#else
+    (void)job;
 #endif
 }
 

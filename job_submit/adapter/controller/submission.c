@@ -4,7 +4,7 @@
 
 #include "job_submit/adapter/controller/descriptor_write.h"
 #include "job_submit/adapter/controller/hearing.h"
-#include "job_submit/adapter/controller/job_record.h"
+#include "job_submit/adapter/controller/job_gate.h"
 #include "job_submit/adapter/controller/logbook.h"
 #include "job_submit/adapter/descriptor.h"
 #include "job_submit/engine/annotation.h"
@@ -12,15 +12,12 @@
 
 /*
  * Slurm shows the hook the components of a heterogeneous job one by one, in one thread, and keeps
- * their descriptors until all are judged. Only the first may have licences, so each later one goes
- * back and raises its charge. For srun and salloc the first is a job by then, under the write lock.
+ * their descriptors until all are judged.
  */
 static _Thread_local struct {
-    job_desc_msg_t *leader;
-    uint32_t leader_id;
+    const job_desc_msg_t *leader;
     uint32_t next_component;
     int64_t gpus;
-    struct charge charge;
 } het;
 
 static bool follows_leader(const job_desc_msg_t *descriptor)
@@ -55,62 +52,85 @@ static void read_job(struct hearing *hearing, const job_desc_msg_t *descriptor)
     hearing_complete(hearing, job);
 }
 
-static void charge_leader(struct hearing *hearing, struct charge charge)
+static void note_component(const job_desc_msg_t *descriptor, int64_t gpus)
 {
-    const char *own = seat_removed(het.leader->licenses, &hearing->arena);
-    job_record_t *record = het.leader->script ? NULL : find_job_record(het.leader_id);
-
-    het.charge = (struct charge){greater(het.charge.quota, charge.quota),
-                                 greater(het.charge.ceiling, charge.ceiling)};
-    const char *licenses = hearing_licenses(hearing, own, het.charge);
-    if (hearing->arena.failed)
+    if (descriptor->het_job_offset == NO_VAL) /* a thread's first use of `het` allocates it */
         return;
-    replace_text(&het.leader->licenses, licenses);
-    if (record && record->het_job_id == het.leader_id && record->user_id == hearing->job.uid)
-        job_record_set_licenses(record, licenses);
+    if (descriptor->het_job_offset == 0)
+        het.leader = descriptor;
+    het.next_component = descriptor->het_job_offset + 1;
+    het.gpus = gpus;
 }
 
-/* Gives the licences for this descriptor. A later component's charge goes to its leader. */
-static const char *charge_seat(struct hearing *hearing, job_desc_msg_t *descriptor)
-{
-    const struct verdict *verdict = &hearing->verdict;
-    const struct charge charge = seat_charge(&verdict->job, verdict->gpus);
-    const bool follows = follows_leader(descriptor);
+/* How a new job joins its owner's line, until a scan has seen it. See job_gate.h. */
+struct entry {
+    const char *licenses;
+    struct charge claimed;
+    bool is_delayed;
+};
 
-    if (descriptor->het_job_offset == NO_VAL) /* a thread's first use of `het` allocates it */
-        return hearing_licenses(hearing, verdict->job.licenses, charge);
-    if (follows) {
-        charge_leader(hearing, charge);
-    } else if (descriptor->het_job_offset == 0) {
-        het.leader = descriptor;
-        het.leader_id = get_next_job_id(true);
-        het.charge = charge;
+static struct entry join_line(struct hearing *hearing)
+{
+    struct plugin *plugin = hearing->plugin;
+    const struct request *job = &hearing->verdict.job;
+    const struct charge price = seat_charge(job, hearing->verdict.gpus);
+    const uid_t uid = (uid_t)job->uid;
+    struct entry entry = {.licenses = job->licenses};
+
+    if (charge_is_none(price))
+        return entry;
+
+    const int64_t seat = hearing_lend_seat(plugin, uid, hearing->inquiry.now);
+    struct owner *owner = owner_get(&plugin->queue.owners, uid);
+    const bool is_due = job->held != 1 && job->deferred != 1;
+    const bool has_room = is_due && queue_has_room(plugin, uid, price);
+
+    /* While any room is left, a job that is too large for it claims it, and none can pass. */
+    if (has_room || (is_due && queue_has_room(plugin, uid, (struct charge){1, 1})))
+        entry.claimed = price;
+
+    /* Only for srun and salloc does Slurm make the job before it lets go of its locks. */
+    if (!owner || seat == 0 || owner->is_unguarded || job->component != UNSET) {
+        entry.is_delayed = !owner || !has_room || job->batch == 1 || job->component != UNSET;
+        if (!entry.is_delayed) {
+            charged_jobs_add(&owner->ahead, 0, price);
+            entry.claimed = (struct charge){0, 0};
+        }
     }
-    het.next_component = descriptor->het_job_offset + 1;
-    het.gpus = verdict->gpus;
-    return follows ? verdict->job.licenses
-                   : hearing_licenses(hearing, verdict->job.licenses, charge);
+    if (seat > 0 && job->component <= 0) {
+        struct text ours = {0};
+
+        seat_licenses(seat, has_room ? price : charge_whole(price), &ours);
+        entry.licenses =
+            arena_join(&hearing->arena, job->licenses, arena_adopt(&hearing->arena, &ours));
+    }
+    return entry;
 }
 
 /* All that can fail comes first, so that the descriptor gets the whole rewrite or none of it. */
 static int admit(struct hearing *hearing, job_desc_msg_t *descriptor)
 {
     const struct verdict *verdict = &hearing->verdict;
-    const char *licenses = charge_seat(hearing, descriptor);
+    const struct entry entry = join_line(hearing);
+    const time_t now = hearing->inquiry.now;
     struct request job = verdict->job;
     struct text notes = {0};
 
-    const bool is_counted = licenses != job.licenses;
-    annotation_write(descriptor->admin_comment, verdict, is_counted, &notes);
+    note_component(descriptor, verdict->gpus);
+    annotation_write(descriptor->admin_comment, verdict, &notes);
     request_fold_steering(&job, verdict->gpus, &hearing->arena);
     if (notes.failed || hearing->arena.failed) {
         text_free(&notes);
         return logbook_out_of_memory();
     }
-    if (job.card)
-        claims_add(&hearing->plugin->claims, &job, verdict->gpus, hearing->inquiry.now);
+    if (job.card || !charge_is_none(entry.claimed))
+        claims_add(&hearing->plugin->claims, 0, (uid_t)job.uid, slice_of(job.card),
+                   job.card ? verdict->gpus - given_or(job.gpus_elsewhere, 0) : 0, entry.claimed,
+                   now);
     if (notes.length > 0)
         replace_text(&descriptor->admin_comment, text_string(&notes));
+    if (entry.is_delayed)
+        gate_delay_submission(descriptor, now);
     if (verdict->changes && verdict->gpus == 0) { /* they may have been stripped */
         if (xstrstr(descriptor->tres_bind, "gpu"))
             xfree(descriptor->tres_bind);
@@ -118,7 +138,7 @@ static int admit(struct hearing *hearing, job_desc_msg_t *descriptor)
     }
     if (verdict->gpus > 0)
         descriptor->bitflags &= ~UNSAFE_WITH_GPUS_FLAG;
-    replace_text(&descriptor->licenses, licenses);
+    replace_text(&descriptor->licenses, entry.licenses);
     if (verdict->changes)
         descriptor_write(descriptor, &hearing->job, &job);
     text_free(&notes);
@@ -137,17 +157,23 @@ static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, char **me
     read_job(hearing, descriptor);
     if (hearing_judge(hearing) < 0)
         return logbook_out_of_memory();
-    hearing_publish(hearing);
 
     int result = logbook_answer(hearing->plugin, &hearing->verdict, message);
     if (result == SLURM_SUCCESS)
         result = hearing_check_licenses(hearing, own_licenses, descriptor->tres_per_task, message);
+    hearing_publish(hearing);
     return result == SLURM_SUCCESS ? admit(hearing, descriptor) : result;
 }
 
 int submission_judge(struct plugin *plugin, job_desc_msg_t *descriptor, char **message)
 {
     struct hearing hearing;
+
+    if (!follows_leader(descriptor))
+        plugin->judging.slow_ms = 0;
+    else if (hearing_is_overtime(plugin))
+        return logbook_overtime(plugin, message);
+
     const int result = hearing_open(&hearing, plugin, EVENT_SUBMIT, STAGE_SUBMIT) < 0
                            ? logbook_out_of_memory()
                            : decide(&hearing, descriptor, message);

@@ -4,15 +4,10 @@
 #include "job_submit/adapter/controller/plugin.h"
 #include "job_submit/engine/annotation.h"
 
-/* A newly overdue job is looked at straight away. Older ones take turns, with half the room. */
-#define NEWLY_OVERDUE_SECONDS 10
-#define TURN_SIZE (OVERDUE_MOST / 2)
-
 struct walk {
     struct plugin *plugin;
     time_t now;
-    struct overdue *overdue; /* NULL for a hook, which shows the recorder nothing either */
-    size_t older;            /* how many overdue jobs it has passed that were not new */
+    bool fills_queue, shows_recorder;
 };
 
 static uint32_t family_of(const job_record_t *job)
@@ -57,40 +52,18 @@ static void show_recorder(struct recorder *recorder, const job_record_t *job)
     recorder_survey_job(recorder, &sighting);
 }
 
-/* The older jobs whose places are in [turn, turn + TURN_SIZE) have their turn. */
-static bool takes_turn(struct walk *walk)
-{
-    const size_t place = walk->older++;
-
-    return place >= walk->overdue->turn && place < walk->overdue->turn + TURN_SIZE;
-}
-
-static void note_if_overdue(struct walk *walk, const job_record_t *job)
-{
-    struct overdue *overdue = walk->overdue;
-
-    if (!job_waits_for_nodes(job) || !annotation_value(job->admin_comment, "card").start ||
-        !job->details || claims_has_job(&walk->plugin->claims, job->job_id))
-        return;
-
-    const time_t late = walk->now - job->details->submit_time - claims_patience();
-    const bool is_new = late < NEWLY_OVERDUE_SECONDS && overdue->count < TURN_SIZE;
-    if (late > 0 && (is_new || takes_turn(walk)))
-        overdue->ids[overdue->count++] = job->job_id;
-}
-
 static int visit(void *item, void *data)
 {
-    const job_record_t *job = item;
+    job_record_t *job = item;
     struct walk *walk = data;
 
+    if (walk->fills_queue) /* first, for it may change the job's licences */
+        queue_add(walk->plugin, job, walk->now);
     seating_add(&walk->plugin->seating, job);
     if (IS_JOB_RUNNING(job))
         occupancy_add(&walk->plugin->occupancy, job);
-    if (walk->overdue) {
+    if (walk->shows_recorder)
         show_recorder(walk->plugin->recorder, job);
-        note_if_overdue(walk, job);
-    }
     return 0;
 }
 
@@ -130,17 +103,22 @@ void survey_recount(struct plugin *plugin, time_t now)
     seating_recount(&plugin->seating);
 }
 
-void survey_take(struct plugin *plugin, time_t now, struct overdue *overdue)
+bool survey_take(struct plugin *plugin, time_t now, bool is_full)
 {
-    struct walk walk = {.plugin = plugin, .now = now, .overdue = overdue};
-
-    overdue->count = 0;
-    check_setup(plugin, now);
+    /* A seat can be lent only once those in use are known. */
+    if (is_full || layout_in_doubt(&plugin->layout) || !plugin->surveyed)
+        survey_refresh(plugin, now);
     if (!plugin->layout.cluster)
-        return;
+        return false;
+
     claims_update(&plugin->claims, now);
-    recorder_survey_begin(plugin->recorder, now);
-    walk_jobs(&walk);
-    recorder_survey_end(plugin->recorder);
-    overdue->turn = overdue->turn + TURN_SIZE < walk.older ? overdue->turn + TURN_SIZE : 0;
+    queue_begin(plugin, now);
+    if (is_full)
+        recorder_survey_begin(plugin->recorder, now);
+    walk_jobs(&(struct walk){plugin, now, .fills_queue = true, .shows_recorder = is_full});
+    if (is_full)
+        recorder_survey_end(plugin->recorder);
+    if (plugin->queue.is_repriced || (is_full && seating_is_miscounted(&plugin->seating)))
+        seating_recount(&plugin->seating);
+    return true;
 }

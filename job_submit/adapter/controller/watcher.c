@@ -8,15 +8,18 @@
 #include "job_submit/facts/demand.h"
 #include "job_submit/facts/worker.h"
 
-/* Surveys are further apart on a long queue, so that they hold the locks under 1% of the time. */
-#define SHORTEST_REST_MS 1000
-#define LONGEST_REST_MS 10000
-#define REST_PER_WORK 100
-#define GLANCE_MS 100 /* how often it looks for a reconfigure */
+/*
+ * Scans are further apart on a long queue, so that walking it holds the locks under 1% of the time.
+ * The rules get a bounded share of each scan, and a rest in proportion after it.
+ */
+#define REST_PER_WALK 100
+#define REST_PER_ORDER 30
+#define REST_PER_BACKLOG 3 /* while jobs wait to be judged under new rules */
+#define RULES_MS 20
+#define GLANCE_MS 50 /* how often it looks whether anything has changed */
+#define FULL_SCAN_MS 1000
 #define STOP_MS 200
 
-static const slurmctld_lock_t to_read = {
-    .conf = READ_LOCK, .job = READ_LOCK, .node = READ_LOCK, .part = READ_LOCK, .fed = READ_LOCK};
 static const slurmctld_lock_t to_change_jobs = {
     .conf = READ_LOCK, .job = WRITE_LOCK, .node = READ_LOCK, .part = READ_LOCK, .fed = READ_LOCK};
 
@@ -24,9 +27,10 @@ struct watcher {
     struct worker worker;
     atomic_int owners; /* the plugin and the thread */
     bool woken;
-    struct overdue overdue;
-    bool miscounted;
-    time_t configured; /* when slurm.conf was read, as of the last survey */
+    struct deadline rested, next_full;
+    bool has_backlog;
+    time_t scanned;    /* when the last scan began */
+    time_t configured; /* when slurm.conf was read, as of then */
 };
 
 /* A reconfigure holds the locks that the thread may be waiting for, so either can be the last. */
@@ -65,49 +69,58 @@ static int64_t processor_microseconds(void)
     return used.tv_sec * INT64_C(1000000) + used.tv_nsec / 1000;
 }
 
-/* Gives when the next survey is due. */
-static struct deadline survey(struct watcher *watcher)
-{
-    const int64_t started = processor_microseconds();
-    struct plugin *plugin = enter(watcher, to_read);
-
-    if (plugin) {
-        survey_take(plugin, time(NULL), &watcher->overdue);
-        watcher->miscounted = plugin->layout.cluster && seating_is_miscounted(&plugin->seating);
-        watcher->configured = slurm_conf.last_update;
-        leave(to_read);
-    }
-    const int64_t rest = (processor_microseconds() - started) * REST_PER_WORK / 1000;
-    return deadline_in(lesser(greater(rest, SHORTEST_REST_MS), LONGEST_REST_MS));
-}
-
-/* All that needs the job write lock. */
-static void tend_jobs(struct watcher *watcher)
-{
-    struct plugin *plugin = enter(watcher, to_change_jobs);
-
-    if (plugin) {
-        settlement_close(plugin);
-        if (watcher->miscounted)
-            survey_recount(plugin, time(NULL));
-        for (size_t i = 0; i < watcher->overdue.count; i++)
-            settlement_steer_again(plugin, watcher->overdue.ids[i]);
-        leave(to_change_jobs);
-    }
-    watcher->overdue.count = 0;
-    watcher->miscounted = false;
-}
-
-/* Read without its lock: a stale value only puts the survey off. */
+/* These are read without their locks: a stale value only puts a scan off. */
 static bool is_reconfigured(const struct watcher *watcher)
 {
     return __atomic_load_n(&slurm_conf.last_update, __ATOMIC_RELAXED) != watcher->configured;
 }
 
+static bool is_scan_due(const struct watcher *watcher)
+{
+    return is_reconfigured(watcher) ||
+           (deadline_left_ms(watcher->rested) == 0 &&
+            (watcher->has_backlog || deadline_left_ms(watcher->next_full) == 0 ||
+             __atomic_load_n(&last_job_update, __ATOMIC_RELAXED) >= watcher->scanned));
+}
+
+static void scan(struct watcher *watcher, struct plugin *plugin)
+{
+    const bool is_full = is_reconfigured(watcher) || deadline_left_ms(watcher->next_full) == 0;
+    const int64_t started = processor_microseconds();
+    const time_t now = time(NULL);
+    const bool has_walked = survey_take(plugin, now, is_full);
+    const int64_t walk = processor_microseconds() - started;
+
+    plugin->judging.until = deadline_in(RULES_MS);
+    watcher->has_backlog = has_walked && !queue_order(plugin, now);
+    plugin->judging.until = (struct deadline){0};
+
+    const int64_t order = processor_microseconds() - started - walk;
+    const int64_t rest = watcher->has_backlog ? (walk + order) * REST_PER_BACKLOG
+                                              : walk * REST_PER_WALK + order * REST_PER_ORDER;
+    watcher->rested = deadline_in(lesser(rest / 1000, SCAN_SECONDS_MOST * 1000));
+    if (is_full)
+        watcher->next_full = deadline_in(FULL_SCAN_MS);
+    watcher->scanned = now;
+    watcher->configured = slurm_conf.last_update;
+}
+
+static void tend_jobs(struct watcher *watcher)
+{
+    struct plugin *plugin = enter(watcher, to_change_jobs);
+
+    if (!plugin)
+        return;
+    plugin->judging.slow_ms = 0;
+    settlement_close(plugin);
+    if (is_scan_due(watcher))
+        scan(watcher, plugin);
+    leave(to_change_jobs);
+}
+
 static void *run(void *data)
 {
     struct watcher *watcher = data;
-    struct deadline next_survey = deadline_in(SHORTEST_REST_MS);
 
     for (;;) {
         worker_lock(&watcher->worker);
@@ -120,9 +133,7 @@ static void *run(void *data)
 
         if (stopping)
             break;
-        if (deadline_left_ms(next_survey) == 0 || is_reconfigured(watcher))
-            next_survey = survey(watcher);
-        if (woken || watcher->miscounted || watcher->overdue.count > 0)
+        if (woken || is_scan_due(watcher))
             tend_jobs(watcher);
     }
     release(watcher);

@@ -145,29 +145,6 @@ static void seats_are_never_doubled_and_never_fewer(void **state)
     assert_merged("Licenses=own:3,gpu_limit_2:5", 1, "Licenses", two);
 }
 
-static void a_parameter_is_raised_but_never_lowered(void **state)
-{
-    static const struct {
-        const char *content, *kept, *gone;
-    } cases[] = {
-        {"SchedulerParameters=defer,default_queue_depth=7", "=defer,default_queue_depth=20000",
-         "=7"},
-        {"SchedulerParameters=Default_Queue_Depth=900000", "Depth=900000", "depth="},
-    };
-
-    (void)state;
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct slurm_file file = parsed(cases[i].content);
-        struct text lines = {0};
-
-        slurm_lines_write(&file, 1, &lines);
-        assert_contains(text_string(&lines), cases[i].kept);
-        assert_lacks(text_string(&lines), cases[i].gone);
-        text_free(&lines);
-        slurm_file_free(&file);
-    }
-}
-
 static void any_allocation_may_fail(void **state)
 {
     (void)state;
@@ -197,7 +174,6 @@ int main(void)
         cmocka_unit_test(the_cluster_follows_defaults_and_node_sets),
         cmocka_unit_test(the_sites_plugins_come_first_and_ours_only_once),
         cmocka_unit_test(seats_are_never_doubled_and_never_fewer),
-        cmocka_unit_test(a_parameter_is_raised_but_never_lowered),
         cmocka_unit_test(any_allocation_may_fail),
     };
 
