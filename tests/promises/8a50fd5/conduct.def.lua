@@ -1,0 +1,210 @@
+---@meta
+-- The API of a policy, for lua-language-server and for people. The plugin never loads this file.
+--
+-- Times are in minutes and memory is in MiB. math.huge is "unlimited", or "all of a node's".
+-- A field is nil where the user gave nothing. Reading one that is not here is an error.
+
+---@alias conduct.Code "policy"|"gpus"|"time"|"cpus"|"nodes"|"partition"|"qos"|"account"
+---@alias conduct.Hook fun(job: conduct.Job, ctx: conduct.Context)
+
+---What a policy's file returns. It needs a rewrite or a check.
+---@class conduct.Policy
+---@field summary? string One line for `conduct rules`. {name} stands for a setting.
+---@field why? string Follows each refusal and warning. {name} stands for a setting.
+---@field settings? table<string, boolean|number|string|string[]|conduct.Setting> Defaults, which also fix the types. A list holds single words.
+---@field order? integer Lower runs first; 50 by default. The shipped rewrites are from 55 to 90.
+---@field code? conduct.Code Chooses the error with which Slurm ends a refusal.
+---@field pure? boolean It keeps nothing between jobs, so the engine may repeat what it did for a like job.
+---@field waivable? boolean true: an exception waives it by default. false: never. nil: if conduct.conf says so.
+---@field rewrite? conduct.Hook May change the job. Every rewrite runs before any check.
+---@field check? conduct.Hook Sees the rewritten job, and cannot change it.
+
+---The request. Only a rewrite can change it, and only these fields:
+---
+---* [submit]: at submission.
+---* [edit]: also when the owner edits the pending job.
+---* [pending]: also when the job is judged again after that edit, or while it waits.
+---* [always]: also when the owner edits the running job.
+---
+---A later write is ignored. Writing any other field is an error.
+---@class conduct.Job
+---@field id? integer nil until the job exists.
+---@field uid integer
+---@field gid integer
+---@field user string
+---@field group string The job's group.
+---@field groups string[] All the user's groups.
+---@field name? string [edit]
+---@field comment? string [edit]
+---@field purpose? "benchmark"|"debug" From the comment.
+---@field exception? string The reason after exception= in the comment; "" if it gives none.
+---@field account? string [edit] In lower case. With slurmdbd, the default is filled in.
+---@field qos? string [edit] Likewise. From Slurm 24.11 it can be a list: "a,b".
+---@field qos_list string[] The same as a list: from Slurm 24.11 a job may name several.
+---@field wckey? string [edit]
+---@field mail_user? string [edit]
+---@field partitions string[] [edit] With the default filled in. Assign a whole list, or one name.
+---@field default_partition? boolean Neither the user nor a rewrite has named a partition.
+---@field reservation? string [edit]
+---@field constraint? string [edit]
+---@field prefer? string [edit]
+---@field nodelist? string [edit] Such as "gpu[01-04]".
+---@field exclude? string [pending] Likewise.
+---@field licenses? string [pending] The user's own, without those that count GPUs.
+---@field dependency? string [submit]
+---@field array? string [submit] Such as "0-15%4". nil in an edit.
+---@field array_tasks? integer How many tasks that is.
+---@field component? integer Its place in a heterogeneous job, from 0. Each is judged in turn.
+---@field work_dir? string [submit]
+---@field std_in? string [submit]
+---@field std_out? string [submit]
+---@field std_err? string [submit]
+---@field batch boolean It has a script.
+---@field interactive boolean It has none: srun or salloc.
+---@field script? string The batch script.
+---@field command_line? string sbatch, srun or salloc with its arguments, without their quotes.
+---@field program? string What srun runs.
+---@field command? string What srun or salloc runs, with its arguments.
+---@field env table<string, string?> Empty but at a batch job's submission, when a rewrite can set and remove variables. pairs() works.
+---@field held boolean [submit]
+---@field deferred boolean It has a dependency, or a begin time in the future.
+---@field requeue? boolean [edit]
+---@field nice? integer [edit]
+---@field time_limit? number [edit] Minutes.
+---@field time_min? number [edit] Minutes.
+---@field max_time number Minutes: the longest MaxTime among its partitions.
+---@field max_mem_per_node number MiB: the lowest MaxMemPerNode among its partitions.
+---@field max_mem_per_cpu number MiB: the lowest MaxMemPerCPU among its partitions.
+---@field min_nodes? integer [edit]
+---@field max_nodes? integer [pending]
+---@field least_nodes integer The fewest nodes that the request names.
+---@field nodes integer The most nodes that Slurm could allocate.
+---@field exclusive boolean [submit] --exclusive.
+---@field whole_nodes boolean It gets whole nodes, by --exclusive or by its partition.
+---@field sockets_per_node? integer [submit]
+---@field threads_per_core? integer [edit]
+---@field tasks? integer [submit]
+---@field tasks_per_node? integer [submit]
+---@field tasks_per_socket? integer [submit]
+---@field tasks_per_core? integer [submit]
+---@field tasks_per_gpu? integer [submit]
+---@field overcommit boolean
+---@field cpus? integer Tasks times CPUs per task. cpus_per_node and cpus_per_gpu can bring more.
+---@field cpus_per_task? integer [submit]
+---@field cpus_per_node? integer [submit] --mincpus.
+---@field cpus_per_gpu? integer [submit]
+---@field cpu_governor? "conservative"|"ondemand"|"performance"|"powersave"|"schedutil"|"userspace" [submit]
+---@field mem_per_node? number [edit] MiB. Setting one of the three forms clears the others.
+---@field mem_per_cpu? number [edit] MiB.
+---@field mem_per_gpu? number [submit] MiB.
+---@field tmp_disk? integer [edit] MiB.
+---@field gpus integer [submit] The most that Slurm could allocate, with whole nodes' and gpus_elsewhere; for an array, to each task. It can only be set to 0.
+---@field gpus_asked integer The most that this component's GPU options ask for.
+---@field gpus_elsewhere? integer The most for the other components; at submission, the earlier ones.
+---@field gpus_per_job? integer --gpus.
+---@field gpus_per_node? integer [submit] --gres=gpu or --gpus-per-node. A write is ignored unless it asks for one kind of GPU.
+---@field gpus_per_socket? integer
+---@field gpus_per_task? integer
+---@field gpu_type? string [submit] The types that it names, joined by commas. A write is ignored unless it asks for one kind of GPU.
+---@field shares_gpu boolean It asks for shard or mps.
+---@field gpu_mem? integer MiB: gpumem= in the comment.
+---@field least_gpu_mem? integer MiB: the smallest card that it could get, or 0 if one is of unknown size.
+---@field gres table<string, integer> What else --gres asks for on each node, by name. A copy: changing it does nothing.
+---@field role? string [always] Tells later rules what the job is. The shipped ones know "benchmark" and "idle".
+---@field gpu_quota? integer [always] It waits rather than take its owner's jobs that have a quota past this many GPUs.
+---@field gpu_ceiling? integer [always] The same, in a second count that exceptions are part of too.
+
+---What a sentence's {name}, {name:time} and {name:size} stand for, before the rule's settings.
+---A name that has no value in either reads "none".
+---@class conduct.Values
+---@field degree? number How badly the rule is broken. An edit that does not raise it passes.
+---@field code? conduct.Code In place of the policy's.
+---@field excusable? boolean false: no exception waives this refusal, and the user is offered none.
+---@field [string] any
+
+---@class conduct.Context
+---@field settings table<string, any> Read-only: the defaults, then conduct.conf, then the user's grants.
+---@field event "submit"|"update"|"wait"
+---@field now integer Seconds since 1970.
+---@field waited_for? string The type from use_card() that the job has been waiting for.
+---@field kinds conduct.Kind[] All kinds of node, lowest Weight first.
+---@field cards conduct.Card[] All GPU models, smallest first and those of unknown size last.
+---@field partitions table<string, conduct.Partition?> By name.
+---@field reject fun(sentence: string, fix?: string, values?: conduct.Values) Refuses the job. The hook goes on.
+---@field warn fun(sentence: string, fix?: string, values?: conduct.Values) Accepts it with a warning.
+---@field tell fun(sentence: string, values?: conduct.Values) Tells the user of a rewrite, if the job is accepted.
+---@field log fun(sentence: string, values?: conduct.Values) Writes to the controller's log.
+---@field text fun(sentence: string, values?: conduct.Values): string Translates and fills in a part of a sentence.
+---@field excused fun(): boolean Uses the job's exception on this rule, if it can. From then on reject() refuses regardless.
+---@field tag fun(key: string): string? The value of key=value in the comment.
+---@field commands fun(text: string, ...: string): conduct.Command[] The script's or srun's commands that contain any of up to 8 texts.
+---@field jobs fun(): conduct.OtherJob[] The user's other unfinished jobs, up to 5000. It walks the whole queue.
+---@field candidates fun(): conduct.Kind[] The kinds that could take a part of the job.
+---@field fits fun(where?: conduct.Kind[]|conduct.Card): integer?, integer? The fewest idle nodes that hold the job, or nil. For whole nodes, also the most GPUs that come with them.
+---@field can_start fun(where?: conduct.Kind[]|conduct.Card): boolean Whether there is room for it now.
+---@field nodes_up fun(kinds: conduct.Kind[]): integer How many are neither down nor drained.
+---@field keep_to fun(kinds: conduct.Kind[], for_good?: boolean) In a rewrite: excludes the other nodes, until the job is next judged or for good.
+---@field use_card fun(card: conduct.Card) In a rewrite: gives an untyped GPU request this card, until it is next judged.
+
+---Nodes that differ only in their names.
+---@class conduct.Kind
+---@field nodes string Their names: "gpu[01-04]".
+---@field count integer
+---@field cpus integer On each node, as are the next five.
+---@field sockets integer
+---@field threads_per_core integer
+---@field memory integer MiB.
+---@field gpus integer
+---@field gpu_types table<string, integer> GPUs by type; "gpu" for those that have none.
+---@field least_gpu_mem? integer MiB: its smallest card, or 0 if one is of unknown size.
+---@field weight integer
+---@field features string[]
+---@field partitions string[]
+---@field hardware integer The same for kinds that differ only in partitions and weight.
+
+---A GPU type of one size.
+---@class conduct.Card
+---@field type string As in gres.conf; "gpu" if it has none.
+---@field memory? integer MiB; nil if unknown.
+
+---@class conduct.Partition
+---@field name string
+---@field default boolean
+---@field max_time number Minutes.
+---@field default_time? number Minutes.
+---@field min_nodes integer
+---@field max_nodes number
+---@field gpus integer On all its nodes together.
+---@field tier integer PriorityTier.
+---@field exclusive boolean Every job gets whole nodes.
+---@field preemptible boolean Its jobs are requeued or cancelled for those of any other partition on its nodes.
+
+---@class conduct.OtherJob
+---@field id integer
+---@field name? string
+---@field partitions string[]
+---@field account? string
+---@field qos? string
+---@field interactive boolean From srun or salloc.
+---@field running boolean Otherwise it is pending. An array's pending tasks are one job.
+---@field time_limit? number Minutes.
+---@field cpus integer Held if it runs, else asked for.
+---@field gpus integer Likewise.
+
+---A simple shell command. Comments and here-documents hold none.
+---@class conduct.Command
+---@field line integer From 1.
+---@field text string As written, up to 1000 bytes.
+---@field words string[] As written, with their quotes.
+
+---A default whose type Lua's own types cannot tell. Without a value, the setting is nil until set.
+---@class conduct.Setting
+
+---@class conduct.Library
+---@field duration fun(default?: string): conduct.Setting Such as "8h". The policy reads minutes.
+---@field size fun(default?: string): conduct.Setting Such as "20G". The policy reads MiB.
+---@field text fun(default?: string): conduct.Setting
+---@field choice fun(default: string, ...: string): conduct.Setting One of these words.
+---@field listed fun(value: any, list: any[]): any The value, or the first of a list of values, that is in the list; else nil.
+---@field filter fun(list: any[], test: fun(item: any): any): any[] A new list of the items that pass.
+conduct = {}
