@@ -5,6 +5,7 @@
 #include "job_submit/command/expectation.h"
 #include "job_submit/command/hearing.h"
 #include "job_submit/command/sample.h"
+#include "job_submit/engine/purity.h"
 
 #define DEFAULT_SCRIPT "#!/bin/sh\n./run\n"
 #define DEFAULT_USER "user"
@@ -111,6 +112,13 @@ static void play(struct rehearsal *rehearsal, struct rulebook *rulebook, struct 
         report(rehearsal, example->command_line, &problem);
     text_add(&rehearsal->heard,
              result == 0 ? text_string(&hearing.message) : slice_of(capture.said).start);
+
+    /* Not after a failure, which may be a loop without end. */
+    for (size_t i = 0; i < hearing.count && problem_list_total(&rehearsal->problems) == 0; i++) {
+        inquiry.job = &capture.components[i];
+        if (purity_check(rulebook, rehearsal->file->rule, &inquiry, &rehearsal->impurity) < 0)
+            break;
+    }
     hearing_free(&hearing);
     capture_free(&capture);
 }
@@ -140,6 +148,33 @@ void rehearsal_run(struct rehearsal *rehearsal)
         play_on_cluster(rehearsal, rulebook);
     }
     rulebook_destroy(rulebook);
+}
+
+int rehearsal_try_plain_job(const struct rulebook *rulebook, const char *rule, const char *snapshot,
+                            struct problem *problem)
+{
+    struct cluster *cluster = sample_cluster(snapshot, rulebook->config->gpu_sizes, problem);
+
+    if (!cluster)
+        return -1;
+
+    const struct partition *partition = cluster_default_partition(cluster);
+    struct request job = request_blank();
+    const struct inquiry inquiry = {.job = &job, .cluster = cluster, .now = time(NULL)};
+
+    job.uid = job.gid = DEFAULT_ID;
+    job.user = job.group = job.groups = DEFAULT_USER;
+    job.name = "run";
+    job.partitions = partition ? partition->name : NULL;
+    job.batch = job.cpus = 1;
+    job.time_limit = 10;
+    job.mem_per_node = 1024;
+    job.tres_per_node = "gres:gpu:1";
+    job.script = DEFAULT_SCRIPT;
+
+    const int result = purity_check(rulebook, rule, &inquiry, problem);
+    cluster_destroy(cluster);
+    return result;
 }
 
 void rehearsal_free(struct rehearsal *rehearsal)

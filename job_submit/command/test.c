@@ -15,6 +15,7 @@ static const char help[] =
     "Usage: conduct test [--config FILE] [--policies DIR] [--snapshot FILE] [RULE...]\n"
     "\n"
     "Runs the examples in RULE.examples, beside each policy. Needs sbatch, but no cluster.\n"
+    "A policy that says `pure = true` also fails if it keeps anything between jobs.\n"
     "Exits with 0 if all pass, 1 if any fails, and 2 on bad usage.\n"
     "\n"
     "  --policies DIR   the folder to test, instead of the one in force\n"
@@ -54,9 +55,10 @@ static void fail(struct run *run, const char *rule, const char *title,
 }
 
 static void run_example(struct run *run, const struct example_file *file,
-                        const struct example *example)
+                        const struct example *example, struct problem_list *impurity)
 {
-    struct rehearsal rehearsal = {file, example, run->policy_dir, run->snapshot, {0}, {0}};
+    struct rehearsal rehearsal = {
+        .file = file, .example = example, .policy_dir = run->policy_dir, .snapshot = run->snapshot};
 
     rehearsal_run(&rehearsal);
     if (problem_list_total(&rehearsal.problems) == 0) {
@@ -66,15 +68,18 @@ static void run_example(struct run *run, const struct example_file *file,
         print_failure(file->rule, example->title, &rehearsal.problems);
         terminal_indented("      | ", text_string(&rehearsal.heard));
     }
+    if (*rehearsal.impurity.text && problem_list_total(impurity) == 0)
+        problem_list_add(impurity, "%s", rehearsal.impurity.text);
     rehearsal_free(&rehearsal);
 }
 
-static void run_rule(struct run *run, const char *rule)
+static void run_rule(struct run *run, const struct rulebook *rulebook, const char *rule)
 {
     const char *path = arena_printf(&run->arena, "%s/%s" SUFFIX, run->policy_dir, rule);
     const struct run before = *run;
     struct example_file file = {0};
-    struct problem_list mistakes = {0};
+    struct problem_list mistakes = {0}, impurity = {0};
+    struct problem problem;
 
     if (path && access(path, F_OK) == 0)
         example_file_read(&file, path, rule, &mistakes);
@@ -82,7 +87,11 @@ static void run_rule(struct run *run, const char *rule)
         fail(run, rule, "its examples have mistakes", &mistakes);
     for (const struct example *example = file.examples; example; example = example->next)
         if (!example->broken)
-            run_example(run, &file, example);
+            run_example(run, &file, example, &impurity);
+    if (!file.examples && rehearsal_try_plain_job(rulebook, rule, run->snapshot, &problem) < 0)
+        problem_list_add(&impurity, "%s", problem.text);
+    if (problem_list_total(&impurity) > 0)
+        fail(run, rule, "it is marked pure, but is not", &impurity);
 
     const size_t passed = run->passed - before.passed;
     if (run->failed == before.failed && passed == 0) {
@@ -132,7 +141,7 @@ static int run_all(struct run *run, const struct rulebook *rulebook, char **want
         for (char **id = wanted; *id; id++)
             is_wanted = is_wanted || rulebook_rule(rulebook, *id) == rule;
         if (is_wanted)
-            run_rule(run, rule->policy->id);
+            run_rule(run, rulebook, rule->policy->id);
     }
     terminal_print(run->failed ? STYLE_BAD : STYLE_GOOD, "%zu passed, %zu failed", run->passed,
                    run->failed);
