@@ -47,7 +47,8 @@ static const char *const SETTING_CHOICES[][MOST_CHOICES] = {
 
 /*
  * What the shipped policies seldom do: change the job and only then find that it is unlike the
- * last, read a field again after changing it, tell nil from "", and go by the time or a variable.
+ * last, read a field again after changing it, ask more than the cache can note, tell nil from "",
+ * go by the time or a variable, and fail.
  */
 static const char SITE_POLICY[] =
     "return { pure = true, waivable = true, order = 40,\n"
@@ -56,6 +57,7 @@ static const char SITE_POLICY[] =
     "    local nodes = job.nodes\n"
     "    job.min_nodes = job.gpus_asked == 0 and 2 or nil\n"
     "    if job.nodes > nodes then job.tmp_disk = job.nodes end\n"
+    "    for i = 1, job.name == 'debug' and 50 or 1 do ctx.tag('t' .. i) end\n"
     "    local step = ctx.tag('step')\n"
     "    if step == '' then job.wckey = 'empty' end\n"
     "    if step == '1' then job.wckey = ctx.now end\n"
