@@ -260,7 +260,7 @@ heard() {
 @test "the notes card= and avoided= on a queued job can still be undone" {
     wait_running "$STEERED"
     assert_equal "$(gpu_types_of "$STEERED")" a100_80gb
-    as "$USER_B" scontrol update JobId="$AVOIDING" Comment=anywhere
+    as "$USER_B" scontrol update JobId="$AVOIDING" Comment=probe=none
     eventually assert_field "$AVOIDING" ExcNodeList '(null)'
     scancel "$STEERED"
 }
