@@ -36,8 +36,9 @@
 ---@field groups string[] All the user's groups.
 ---@field name? string [edit]
 ---@field comment? string [edit]
----@field purpose? "benchmark"|"debug" From the comment.
----@field exception? string The reason after exception= in the comment; "" if it gives none.
+---@field purpose? "benchmark"|"debug" From its tags: the comment, CONDUCT_TAGS and earlier comments.
+---@field exception? string The reason of its exception tag; "" if it gives none, or only a placeholder.
+---@field meant_tag? string The right spelling of a near miss that was too unclear to count, such as "gpumem=40G".
 ---@field account? string [edit] In lower case. With slurmdbd, the default is filled in.
 ---@field qos? string [edit] Likewise. From Slurm 24.11 it can be a list: "a,b".
 ---@field qos_list string[] The same as a list: from Slurm 24.11 a job may name several.
@@ -105,9 +106,10 @@
 ---@field gpus_per_node? integer [submit] --gres=gpu or --gpus-per-node. A write is ignored unless it asks for one kind of GPU.
 ---@field gpus_per_socket? integer
 ---@field gpus_per_task? integer
+---@field gpu_option? string For wording a fix: the one option by which it asks, such as "--gpus-per-node". In an edit or a replay that one reads "--gres".
 ---@field gpu_type? string [submit] The types that it names, joined by commas. A write is ignored unless it asks for one kind of GPU.
 ---@field shares_gpu boolean It asks for shard or mps.
----@field gpu_mem? integer MiB: gpumem= in the comment.
+---@field gpu_mem? integer MiB: its gpumem tag.
 ---@field least_gpu_mem? integer MiB: the smallest card that it could get, or 0 if one is of unknown size.
 ---@field gres table<string, integer> What else --gres asks for on each node, by name. A copy: changing it does nothing.
 ---@field role? string [always] Tells later rules what the job is. The shipped ones know "benchmark" and "idle".
@@ -136,12 +138,12 @@
 ---@field log fun(sentence: string, values?: conduct.Values) Writes to the controller's log.
 ---@field text fun(sentence: string, values?: conduct.Values): string Translates and fills in a part of a sentence.
 ---@field excused fun(): boolean Uses the job's exception on this rule, if it can. From then on reject() refuses regardless.
----@field tag fun(key: string): string? The value of key=value in the comment.
+---@field tag fun(key: string): string? The value of key=value in the comment; failing that, in CONDUCT_TAGS or an earlier comment.
 ---@field commands fun(text: string, ...: string): conduct.Command[] The script's or srun's commands that contain any of up to 8 texts.
 ---@field jobs fun(): conduct.OtherJob[] The user's other unfinished jobs, up to 5000. It walks the whole queue.
 ---@field candidates fun(): conduct.Kind[] The kinds that could take a part of the job.
 ---@field fits fun(where?: conduct.Kind[]|conduct.Card): integer?, integer? The fewest idle nodes that hold the job, or nil. For whole nodes, also the most GPUs that come with them.
----@field can_start fun(where?: conduct.Kind[]|conduct.Card): boolean Whether there is room for it now.
+---@field can_start fun(where?: conduct.Kind[]|conduct.Card): boolean Whether there is room for it now. With a card: on no more nodes than it needs now.
 ---@field nodes_up fun(kinds: conduct.Kind[]): integer How many are neither down nor drained.
 ---@field keep_to fun(kinds: conduct.Kind[], for_good?: boolean) In a rewrite: excludes the other nodes, until the job is next judged or for good.
 ---@field use_card fun(card: conduct.Card) In a rewrite: gives an untyped GPU request this card, until it is next judged.
@@ -207,4 +209,5 @@
 ---@field choice fun(default: string, ...: string): conduct.Setting One of these words.
 ---@field listed fun(value: any, list: any[]): any The value, or the first of a list of values, that is in the list; else nil.
 ---@field filter fun(list: any[], test: fun(item: any): any): any[] A new list of the items that pass.
+---@field says fun(name: string?, word: string): boolean Whether it has the word, other than as in "no-word" or "word=0".
 conduct = {}

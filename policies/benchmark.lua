@@ -99,20 +99,26 @@ local function take_memory(job, ctx)
   return memory < kind.memory and memory
 end
 
+-- Binding is left to the user: it puts the main thread on one core, and with it every process that
+-- the program starts, such as Python's workers.
 local function set_up_openmp(job, ctx)
   local env = job.env
-  env.OMP_PROC_BIND = env.OMP_PROC_BIND or "close"
-  env.OMP_PLACES = env.OMP_PLACES or "cores"
   env.OMP_DYNAMIC = env.OMP_DYNAMIC or "false"
   env.OMP_NUM_THREADS = env.OMP_NUM_THREADS or job.cpus_per_task or 1
   if job.gpus_asked > 0 then env.OMP_TARGET_OFFLOAD = env.OMP_TARGET_OFFLOAD or "MANDATORY" end
 
-  ctx.tell("It runs with OMP_NUM_THREADS={threads} OMP_PROC_BIND={bind} OMP_PLACES={places} "
-    .. "OMP_DYNAMIC={dynamic}{offload}.", {
-    threads = env.OMP_NUM_THREADS or "", bind = env.OMP_PROC_BIND or "",
-    places = env.OMP_PLACES or "", dynamic = env.OMP_DYNAMIC or "",
+  local values = {
+    threads = env.OMP_NUM_THREADS or "", dynamic = env.OMP_DYNAMIC or "",
     offload = env.OMP_TARGET_OFFLOAD and " OMP_TARGET_OFFLOAD=" .. env.OMP_TARGET_OFFLOAD or "",
-  })
+  }
+  if not (env.OMP_PROC_BIND or env.OMP_PLACES) then
+    return ctx.tell("It runs with OMP_NUM_THREADS={threads} OMP_DYNAMIC={dynamic}{offload}. To bind "
+      .. "the threads of an OpenMP program to cores, set OMP_PROC_BIND=close.", values)
+  end
+  env.OMP_PROC_BIND, env.OMP_PLACES = env.OMP_PROC_BIND or "close", env.OMP_PLACES or "cores"
+  values.bind, values.places = env.OMP_PROC_BIND, env.OMP_PLACES
+  ctx.tell("It runs with OMP_NUM_THREADS={threads} OMP_PROC_BIND={bind} OMP_PLACES={places} "
+    .. "OMP_DYNAMIC={dynamic}{offload}.", values)
 end
 
 ---@type conduct.Policy
@@ -142,6 +148,7 @@ return {
     if not is_benchmark(job, ctx) then -- sent on from the partition that made it one
       job.comment = table.concat({ "purpose=benchmark", job.comment }, " "):sub(1, COMMENT_BYTES)
     end
+    local per_gpu = job.mem_per_gpu
     local capped = take_memory(job, ctx) -- only now, so that the hardware has what was asked for
     if ctx.event ~= "submit" then return end
 
@@ -152,6 +159,10 @@ return {
       .. "{time:time}: exclusive, with {memory}, one thread per core, the performance "
       .. "governor and no requeue.",
       { nodes = job.nodes, partition = job.partitions, time = job.time_limit, memory = memory })
+    if per_gpu and per_gpu < math.huge and (job.interactive or job.component) then
+      ctx.tell("Its steps still get only {most:size} for each GPU, unless you drop --mem-per-gpu.",
+        { most = per_gpu })
+    end
     -- Of a heterogeneous job, only the first component has the environment.
     if job.batch and (job.component or 0) == 0 then set_up_openmp(job, ctx) end
   end,

@@ -16,7 +16,7 @@ local function debug_mark(job, ctx)
   if qos then
     return ctx.text("it has the QOS {name}", { name = qos }), ctx.text("choose another --qos")
   end
-  if (job.name or ""):lower():find("%f[%a]debug%f[%A]") then
+  if conduct.says(job.name, "debug") then
     return ctx.text("its name is {name}", { name = job.name }),
       ctx.text("choose another --job-name")
   end

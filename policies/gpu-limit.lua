@@ -89,7 +89,8 @@ local function how_to_ask_less(job, ctx, limit)
     or (per_node and per_task) or job.least_nodes > (job.nodelist and 1 or job.min_nodes or 1)
   local fewer = repeated and 0 or limit // (per_node or per_task or 1)
   local card = (job.gpu_type or ""):match("^[%w_.-]+$") -- if it names just one
-  local values = { fewer = fewer, gpus = card and card .. ":" .. limit or limit }
+  local option = job.gpu_option
+  local values = { fewer = fewer, gpus = card and card .. ":" .. limit or limit, option = option }
 
   if fewer > 0 and per_node then
     return ctx.text("use --nodes={fewer}, with no more tasks and CPUs than fit there", values)
@@ -97,6 +98,15 @@ local function how_to_ask_less(job, ctx, limit)
     return ctx.text("use --nodes=1 --ntasks={fewer} --ntasks-per-node={fewer}", values)
   elseif fewer > 0 then
     return ctx.text("use --ntasks={fewer}", values)
+  elseif option == "--gpus-per-node" and job.nodes == 1 and not repeated then
+    return ctx.text("use {option}={gpus}", values)
+  elseif option == "--gpus-per-node" and not repeated then
+    return ctx.text("use --nodes=1 {option}={gpus}, with no more tasks and CPUs than fit there",
+      values)
+  elseif option == "--gpus-per-task" and not repeated then
+    return ctx.text("use --nodes=1 --ntasks=1 {option}={gpus}", values)
+  elseif option == "--gpus-per-socket" and job.least_nodes == 1 and not job.tasks_per_gpu then
+    return ctx.text("use --nodes=1 --sockets-per-node=1 {option}={gpus}", values)
   elseif not per_node and job.least_nodes <= limit then
     return ctx.text("use --gpus={gpus} in place of its other GPU options", values)
   end

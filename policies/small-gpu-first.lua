@@ -33,7 +33,9 @@ local function steer_strictly(job, ctx)
     local smallest = conduct.filter(cards, function(it) return it.memory == cards[1].memory end)
     card = conduct.listed({ card }, smallest) or card_to_wait_for(ctx, smallest)
   end
-  if card then ctx.use_card(card) end
+  if not card then return end
+  ctx.use_card(card)
+  if job.gpus_per_job and job.nodes > 1 then job.max_nodes = ctx.fits() end -- wait, not spread
 end
 
 local function steer(job, ctx)
@@ -94,6 +96,21 @@ local function warn_of_largest(job, ctx)
   end
 end
 
+-- Host memory comes in powers of two. These sizes, and those of the lab's large cards, are a GPU's.
+local GPU_SIZES = { 11 * 1024, 24 * 1024, 40 * 1024, 48 * 1024, 80 * 1024 }
+
+local function point_to_gpumem(job, ctx)
+  local size = job.mem_per_gpu
+  if job.gpu_type or job.cpus_per_gpu or (job.least_gpu_mem or size) >= size then return end
+  for _, card in ipairs(ctx.cards) do
+    local is_its_size = card.memory == size and size > 16 * 1024
+    if (card.memory or 0) >= size and (is_its_size or conduct.listed(size, GPU_SIZES)) then
+      return ctx.tell("--mem-per-gpu is the host's memory. For {size:size} on the GPU itself, "
+        .. "add gpumem={size:size} to --comment.", { size = size })
+    end
+  end
+end
+
 ---@type conduct.Policy
 return {
   summary = "A job gets the smallest free GPU that is enough. Say what it needs with gpumem=20G",
@@ -124,6 +141,8 @@ return {
         "write it as in --comment=gpumem=20G", { tag = tag })
     elseif job.gpu_type and ctx.event == "submit" and not job.role then
       warn_of_largest(job, ctx)
+    elseif job.mem_per_gpu and ctx.event == "submit" then
+      point_to_gpumem(job, ctx)
     end
   end,
 }

@@ -2,6 +2,7 @@
 
 #include "common/ascii.h"
 #include "job_submit/facts/seat.h"
+#include "job_submit/facts/tags.h"
 #include "job_submit/facts/tres.h"
 
 #define IN_DESCRIPTOR(ours, theirs) MEMBER(job_desc_msg_t, ours, theirs)
@@ -133,6 +134,9 @@ static void read_submission(const job_desc_msg_t *descriptor, struct request *re
     request->env_count = descriptor->environment ? descriptor->env_size : 0;
     if (!descriptor->script && descriptor->argc > 0 && descriptor->argv)
         request->program = descriptor->argv[0];
+
+    const char *tags = request_getenv(request, "CONDUCT_TAGS");
+    request->tags = tags && *tags ? tags : NULL;
 }
 
 /* Slurm finds a QOS or an account in any letter case, so a policy must see only one spelling. */
@@ -150,6 +154,9 @@ void descriptor_read(const job_desc_msg_t *descriptor, time_t now, struct reques
 {
     const bool is_submission = request->id == UNSET;
 
+    if (!is_submission && descriptor->comment &&
+        !slice_is(slice_of(request->comment), descriptor->comment))
+        request->tags = tags_keep(request->comment, request->tags, arena);
     members_read(descriptor_texts, descriptor_counts, descriptor, request);
     if (is_submission)
         read_submission(descriptor, request);

@@ -10,8 +10,9 @@
 
 /*
  * Lays what the descriptor gives over `request`: a blank one for a submission, the job as it is for
- * an edit. The request borrows the descriptor's texts. It needs nothing of a controller, so it
- * leaves names, the default partition, `reserved_nodes` and heterogeneous jobs to the caller.
+ * an edit, whose new comment leaves the tags of the old one in `tags`. The request borrows the
+ * descriptor's texts. It needs nothing of a controller, so it leaves names, the default partition,
+ * `reserved_nodes` and heterogeneous jobs to the caller.
  */
 void descriptor_read(const job_desc_msg_t *descriptor, time_t now, struct request *request,
                      struct arena *arena);

@@ -64,7 +64,7 @@ static const char *value_of(const struct verdict *verdict, const char *name, str
         return arena_printf(arena, "%" PRId64, verdict->gpus);
 
     const char *value = strcmp(name, "purpose") == 0
-                            ? tags_purpose(verdict->job.comment)
+                            ? tags_purpose(verdict->job.comment, verdict->job.tags)
                             : request_getenv(&verdict->job, name + strlen("env."));
     return value ? value : "none";
 }

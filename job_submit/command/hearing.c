@@ -34,6 +34,7 @@ static void join_family(const struct hearing *hearing, struct capture *capture, 
     if (index > 0)
         job->gpus_elsewhere = hearing->verdicts[index - 1].gpus;
     job->comment = job->comment ? job->comment : leader->comment;
+    job->tags = leader->tags;
     job->name = job->name ? job->name : leader->name;
     job->script = job->script ? job->script : leader->script;
     job->batch = leader->batch;

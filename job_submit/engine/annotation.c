@@ -1,13 +1,16 @@
 #include "job_submit/engine/annotation.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define OPENING "conduct{"
+#define TAGS_NOTE "tags: kept="
 #define VALUE_BYTES 100
 #define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 static const char steering[] = "card,avoided";
-static const char decided_anew[] = "card,avoided,role,gpu_quota,gpu_ceiling,waived,Reason";
+static const char decided_anew[] = "card,avoided,role,gpu_quota,gpu_ceiling,waived,kept,Reason";
 static const char why_it_waits[] =
     "note: Reason=Licenses means that it waits for its owner's other GPU jobs";
 
@@ -39,7 +42,10 @@ static struct parts split(const char *admin_comment)
 
 bool annotation_exists(const char *admin_comment)
 {
-    return split(admin_comment).notes.start != NULL;
+    struct slice notes = split(admin_comment).notes;
+
+    return notes.start &&
+           (memchr(notes.start, ';', notes.length) || !slice_skip(&notes, TAGS_NOTE));
 }
 
 /* Takes "rule: field=" off the note, and gives the field. */
@@ -75,6 +81,25 @@ struct slice annotation_value(const char *admin_comment, const char *field)
             return (struct slice){at + length + 1, strcspn(at + length + 1, ";}")};
     }
     return (struct slice){NULL, 0};
+}
+
+const char *annotation_tags(const char *admin_comment, struct arena *arena)
+{
+    const struct slice noted = annotation_value(admin_comment, "kept");
+    char *tags = noted.length > 0 ? arena_slice(arena, noted) : NULL;
+    char *to = tags;
+
+    if (!tags)
+        return NULL;
+    for (const char *at = tags; *at; at++, to++) {
+        *to = *at;
+        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            *to = (char)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
+            at += 2;
+        }
+    }
+    *to = '\0';
+    return tags;
 }
 
 static struct writing begin(const char *admin_comment, struct text *text)
@@ -155,6 +180,23 @@ static void note_change(struct writing *writing, const struct change *change)
     add_word(writing->text, change->value, is_read_back ? SIZE_MAX : VALUE_BYTES);
 }
 
+/* They must come back whole, so what could end the note, or act on a terminal, is written %XX. */
+static void note_tags(struct writing *writing, const char *tags)
+{
+    if (!tags)
+        return;
+    start_note(writing);
+    text_add(writing->text, TAGS_NOTE);
+    for (const char *at = tags; *at; at++) {
+        const unsigned char byte = (unsigned char)*at;
+
+        if (byte < ' ' || byte > '~' || strchr("%;{}", byte) || (byte == ' ' && !at[1]))
+            text_printf(writing->text, "%%%02X", byte);
+        else
+            text_add_bytes(writing->text, at, 1);
+    }
+}
+
 static void note_waivers(struct writing *writing, const struct verdict *verdict)
 {
     bool first = true;
@@ -180,6 +222,7 @@ void annotation_write(const char *admin_comment, const struct verdict *verdict, 
         if (change->applied && !is_changed(slice_of(change->field), change->next))
             note_change(&writing, change);
     note_waivers(&writing, verdict);
+    note_tags(&writing, verdict->job.tags);
     if (counted) {
         start_note(&writing);
         text_add(text, why_it_waits);
@@ -192,6 +235,15 @@ void annotation_unsteer(const char *admin_comment, struct text *text)
     struct writing writing = begin(admin_comment, text);
 
     keep_notes(&writing, steering, NULL);
+    end(&writing);
+}
+
+void annotation_keep_tags(const char *admin_comment, const char *tags, struct text *text)
+{
+    struct writing writing = begin(admin_comment, text);
+
+    keep_notes(&writing, "kept", NULL);
+    note_tags(&writing, tags);
     end(&writing);
 }
 

@@ -28,12 +28,9 @@ static int excused(lua_State *lua)
 static struct answer ask_tag(struct trial *trial, const struct question *question)
 {
     const char *key = question->words.start;
-    const char *comment = trial->job->comment;
-    const char *cursor = comment;
-    struct answer answer = {.type = ANSWER_TEXT};
+    const struct request *job = trial->job;
 
-    return comment && *key && tags_next(comment, &cursor, key, &answer.text) ? answer
-                                                                             : answer_text(NULL);
+    return (struct answer){.type = ANSWER_TEXT, .text = tags_value(job->comment, job->tags, key)};
 }
 
 static int tag(lua_State *lua)

@@ -1,5 +1,6 @@
 /* The fields of `job` that are worked out from the request, rather than stored in it. */
 #include "job_submit/engine/api.h"
+#include "job_submit/facts/gpu_option.h"
 #include "job_submit/facts/launch.h"
 #include "job_submit/facts/tags.h"
 #include "job_submit/facts/tres.h"
@@ -59,6 +60,22 @@ static struct answer get_gpus_per_socket(struct trial *trial)
 static struct answer get_gpus_per_task(struct trial *trial)
 {
     return answer_count(sum_of_asks(trial).per_task);
+}
+
+/* It is for wording, so a replay that lacks the command line has no cause for doubt. */
+static struct answer get_gpu_option(struct trial *trial)
+{
+    const struct ask sum = sum_of_asks(trial);
+    const struct request *asked = trial->inquiry->job;
+    const bool per_node = tres_gpu_value(asked->tres_per_node) > 0; /* a rewrite may add one */
+
+    if ((sum.per_job > 0) + per_node + (sum.per_socket > 0) + (sum.per_task > 0) != 1)
+        return answer_text(NULL);
+    if (per_node)
+        return answer_text(gpu_option_is_per_node(asked) ? "--gpus-per-node" : "--gres");
+    return answer_text(sum.per_job > 0    ? "--gpus"
+                       : sum.per_task > 0 ? "--gpus-per-task"
+                                          : "--gpus-per-socket");
 }
 
 static struct answer get_gpu_type(struct trial *trial)
@@ -192,7 +209,15 @@ static struct answer get_script(struct trial *trial)
 
 static struct answer get_purpose(struct trial *trial)
 {
-    return answer_text(trial->job->comment ? tags_purpose(trial->job->comment) : NULL);
+    return answer_text(tags_purpose(trial->job->comment, trial->job->tags));
+}
+
+/* Kept tags were answered when they were written. */
+static struct answer get_meant_tag(struct trial *trial)
+{
+    const struct request *job = trial->job;
+
+    return answer_text(tags_meant(job->comment, job->id == UNSET ? job->tags : NULL, trial->arena));
 }
 
 static struct answer get_exception(struct trial *trial)
@@ -207,6 +232,7 @@ const struct job_fact job_facts[] = {
     {"gpus_per_node", .get = get_gpus_per_node, .set = api_set_gpus_per_node},
     {"gpus_per_socket", .get = get_gpus_per_socket},
     {"gpus_per_task", .get = get_gpus_per_task},
+    {"gpu_option", .get = get_gpu_option},
     {"gpu_type", .get = get_gpu_type, .set = api_set_gpu_type},
     {"shares_gpu", .get = get_shares_gpu},
     {"gpu_mem", .get = get_gpu_mem},
@@ -225,6 +251,7 @@ const struct job_fact job_facts[] = {
     {"script", .get = get_script},
     {"env", .push = api_push_environment},
     {"purpose", .get = get_purpose},
+    {"meant_tag", .get = get_meant_tag},
     {"exception", .get = get_exception},
 };
 const size_t job_fact_count = COUNT_OF(job_facts);

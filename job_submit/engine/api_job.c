@@ -116,6 +116,7 @@ static struct answer change_field(struct trial *trial, const struct question *qu
 {
     const struct field *field = question->subject;
     const struct slice text = question->words;
+    const int64_t mem_per_gpu = trial->job->mem_per_gpu;
     const bool changed =
         field_is_text(field)
             ? trial_set_text(trial, field, text.length > 0 ? arena_slice(trial->arena, text) : NULL)
@@ -123,6 +124,9 @@ static struct answer change_field(struct trial *trial, const struct question *qu
 
     if (changed)
         follow(trial->job, field);
+    /* sbatch sets it, and srun in the script would go on asking for that much. */
+    if (trial->job->mem_per_gpu != mem_per_gpu && request_getenv(trial->job, "SLURM_MEM_PER_GPU"))
+        trial_set_env(trial, "SLURM_MEM_PER_GPU", NULL);
     return answer_number(UNSET);
 }
 

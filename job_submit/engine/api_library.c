@@ -1,5 +1,9 @@
 /* The global `conduct`: typed defaults for settings, and a few helpers. */
+#include "common/ascii.h"
 #include "job_submit/engine/api.h"
+#include "job_submit/facts/spelling.h"
+
+#define WORD_MOST_BYTES 64
 
 static int refuse_comparison(lua_State *lua)
 {
@@ -111,16 +115,25 @@ static int filter(lua_State *lua)
     return 1;
 }
 
+/* says(name or nil, word) */
+static int says(lua_State *lua)
+{
+    size_t name_length = 0, word_length = 0;
+    const char *name = luaL_optlstring(lua, 1, "", &name_length);
+    const char *word = luaL_checklstring(lua, 2, &word_length);
+
+    luaL_argcheck(lua, word_length <= WORD_MOST_BYTES && ascii_is_letter(*word), 2,
+                  "a word expected");
+    sandbox_spend(lua, name_length + word_length);
+    lua_pushboolean(lua, spelling_affirms(name, word));
+    return 1;
+}
+
 void api_push_library(lua_State *lua)
 {
     static const luaL_Reg functions[] = {
-        {"duration", duration},
-        {"size", size},
-        {"text", text},
-        {"choice", choice},
-        {"listed", listed},
-        {"filter", filter},
-        {0},
+        {"duration", duration}, {"size", size},     {"text", text}, {"choice", choice},
+        {"listed", listed},     {"filter", filter}, {"says", says}, {0},
     };
 
     lua_createtable(lua, 0, COUNT_OF(functions));

@@ -130,15 +130,20 @@ void trial_set_env(struct trial *trial, const char *name, const char *value)
     note_change(trial, arena_printf(trial->arena, "env.%s", name), value ? "set" : "none");
 }
 
+/* A site's own translation may have a placeholder that the tags know nothing of. */
+static bool is_sites_placeholder(const struct trial *trial, const char *reason)
+{
+    return *reason == '<' &&
+           strstr(catalog_translate(trial->rulebook->catalog, "--comment=\"exception=<reason>\""),
+                  reason);
+}
+
 const char *trial_exception(struct trial *trial)
 {
-    const char *comment = trial->job->comment;
-    const char *cursor = comment;
-    struct slice reason;
+    const struct slice value = tags_value(trial->job->comment, trial->job->tags, "exception");
+    const char *reason = value.start ? arena_slice(trial->arena, value) : NULL;
 
-    if (!comment || !tags_next(comment, &cursor, "exception", &reason))
-        return NULL;
-    return arena_slice(trial->arena, reason);
+    return reason && is_sites_placeholder(trial, reason) ? "" : reason;
 }
 
 static void append(struct trial *trial, struct finding finding)

@@ -1,6 +1,5 @@
 #include "job_submit/facts/demand.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "job_submit/facts/constraint.h"
@@ -100,28 +99,6 @@ static int64_t tasks_on(const struct demand *demand, const struct request *job, 
     return fixed > 0 ? fixed : count_product(nodes, given_or(job->tasks_per_node, 1));
 }
 
-/* The largest that is asked, or 0 if any is unreadable. A bare "20" is: it hardly means 20 MiB. */
-static int64_t tagged_gpu_memory(const char *comment)
-{
-    const char *cursor = comment;
-    struct slice value;
-    int64_t memory = 0;
-
-    while (comment && tags_next(comment, &cursor, "gpumem", &value)) {
-        char size[32] = "";
-        int64_t bytes;
-
-        if (value.length == 0 || value.length >= sizeof(size) ||
-            isdigit((unsigned char)value.start[value.length - 1]))
-            return 0;
-        memcpy(size, value.start, value.length);
-        if (units_parse_size(size, &bytes, NULL) < 0)
-            return 0;
-        memory = greater(memory, bytes / MIB + (bytes % MIB > 0));
-    }
-    return memory;
-}
-
 /*
  * Slurm picks nodes for each count such as "gpu*2" apart: maybe others than the listed ones, and
  * enough of them to hold all of --gpus. The job then gets them all.
@@ -150,7 +127,7 @@ void demand_init(struct demand *demand, const struct request *job, int64_t liste
     read_form(demand, job->tres_per_node, offsetof(struct ask, per_node));
     read_form(demand, job->tres_per_socket, offsetof(struct ask, per_socket));
     read_form(demand, job->tres_per_task, offsetof(struct ask, per_task));
-    demand->gpu_memory = tagged_gpu_memory(job->comment);
+    demand->gpu_memory = tags_gpu_memory(job->comment, job->tags);
     demand->sockets = demand->most_sockets = given_or(job->sockets_per_node, 1);
 
     const int64_t tasks = fixed_tasks(demand, job);

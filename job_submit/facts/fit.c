@@ -239,6 +239,28 @@ static bool has_cpus_for_lost_tasks(const struct placement *placement)
            job->cpus > count_product(placement->demand.tasks, given_or(job->cpus_per_task, 1));
 }
 
+/*
+ * The fewest free nodes that would hold the job with no card chosen for it. One that needs a size
+ * must have one chosen, so for it only single cards compare.
+ */
+static int64_t nodes_with_any_card(const struct placement *placement, const struct live *live,
+                                   struct arena *arena)
+{
+    const struct cluster *cluster = placement->cluster;
+    int64_t fewest = UNLIMITED;
+
+    if (placement->demand.gpu_memory == 0)
+        return given_or(search_partitions(placement, (struct where){0}, live, arena), UNLIMITED);
+    for (const struct card *card = cluster->cards; card < cluster->cards + cluster->card_count;
+         card++) {
+        const int64_t nodes =
+            search_partitions(placement, (struct where){.card = card}, live, arena);
+
+        fewest = lesser(fewest, given_or(nodes, UNLIMITED));
+    }
+    return fewest;
+}
+
 bool fit_now(const struct placement *placement, struct where where, const struct live *live,
              struct arena *arena)
 {
@@ -248,7 +270,12 @@ bool fit_now(const struct placement *placement, struct where where, const struct
         nodelist_has_function(job->exclude) || has_cpus_for_lost_tasks(placement))
         return false;
 
-    const int64_t nodes = search_partitions(placement, where, live->rooms ? live : NULL, arena);
+    const struct live *known = live->rooms ? live : NULL;
+    const int64_t nodes = search_partitions(placement, where, known, arena);
+
+    if (where.card && nodes > placement->demand.least_nodes &&
+        nodes > nodes_with_any_card(placement, known, arena))
+        return false;
     return nodes == 1 || (nodes > 1 && !constraint_has_choice(job->constraint));
 }
 

@@ -15,7 +15,8 @@ int64_t fit_nodes(const struct placement *placement, struct where where, struct 
 
 /*
  * Whether the free nodes would hold it now. It looks at a few of each kind, so may miss a way, and
- * says no if only Slurm can tell which nodes the job asks for, or which go together.
+ * says no if only Slurm can tell which nodes the job asks for, or which go together. It says no for
+ * a card that would spread the job over more nodes than it needs now.
  */
 bool fit_now(const struct placement *placement, struct where where, const struct live *live,
              struct arena *arena);

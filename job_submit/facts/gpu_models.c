@@ -58,13 +58,35 @@ static const struct model VOLTA[] = {
 };
 
 static const struct model TURING[] = {
-    {"t4", {16}},       {"t4g", {16}},      {"t400", {2, 4}},   {"t600", {4}},
-    {"t1000", {4, 8}},  {"rtx4000", {8}},   {"rtx5000", {16}},  {"rtx6000", {24}},
-    {"rtx8000", {48}},  {"1650", {4}},      {"1650super", {4}}, {"1660", {6}},
-    {"1660super", {6}}, {"1660ti", {6}},    {"2060", {6, 12}},  {"2060super", {8}},
-    {"2060s", {8}},     {"2070", {8}},      {"2070super", {8}}, {"2070s", {8}},
-    {"2080", {8}},      {"2080super", {8}}, {"2080s", {8}},     {"2080ti", {11}},
-    {"titanrtx", {24}}, {"rtxtitan", {24}},
+    {"t4", {16}},
+    {"t4g", {16}},
+    {"t400", {2, 4}},
+    {"t600", {4}},
+    {"t1000", {4, 8}},
+    {"quadrortx4000", {8}},
+    {"quadrortx5000", {16}},
+    {"quadrortx6000", {24}},
+    {"rtx4000turing", {8}},
+    {"rtx5000turing", {16}},
+    {"rtx6000turing", {24}},
+    {"rtx8000", {48}},
+    {"1650", {4}},
+    {"1650super", {4}},
+    {"1660", {6}},
+    {"1660super", {6}},
+    {"1660ti", {6}},
+    {"2060", {6, 12}},
+    {"2060super", {8}},
+    {"2060s", {8}},
+    {"2070", {8}},
+    {"2070super", {8}},
+    {"2070s", {8}},
+    {"2080", {8}},
+    {"2080super", {8}},
+    {"2080s", {8}},
+    {"2080ti", {11}},
+    {"titanrtx", {24}},
+    {"rtxtitan", {24}},
 };
 
 static const struct model AMPERE[] = {
@@ -110,6 +132,13 @@ static const struct model INSTINCT[] = {
     {"mi300x", {192}}, {"mi325x", {256}},  {"mi350x", {288}}, {"mi355x", {288}},
 };
 
+/* Names that NVIDIA has used again, and that sites write without the generation. */
+static const struct model REUSED[] = {
+    {"rtx4000", {8, 20, 24}},
+    {"rtx5000", {16, 32, 48}},
+    {"rtx6000", {24, 48, 96}},
+};
+
 static const struct family FAMILIES[] = {
     {"kepler", KEPLER, COUNT_OF(KEPLER)},
     {"maxwell", MAXWELL, COUNT_OF(MAXWELL)},
@@ -121,6 +150,7 @@ static const struct family FAMILIES[] = {
     {"hopper", HOPPER, COUNT_OF(HOPPER)},
     {"blackwell,server,workstation,edition,se,sff", BLACKWELL, COUNT_OF(BLACKWELL)},
     {"amd,radeon,instinct,oam", INSTINCT, COUNT_OF(INSTINCT)},
+    {"", REUSED, COUNT_OF(REUSED)},
 };
 
 /* Makers, brands and form factors, which say nothing about the size. */

@@ -32,6 +32,7 @@ const struct field request_fields[] = {
     {AT(groups, LIST), STAGE_NEVER, 0, 0},
     {AT(name, TEXT), STAGE_EDIT, SHORT_TEXT, 0},
     {AT(comment, TEXT), STAGE_EDIT, SHORT_TEXT, 0},
+    {AT(tags, TEXT), STAGE_NEVER, 4 * KIB, FIELD_INTERNAL},
     {AT(account, TEXT), STAGE_EDIT, SHORT_TEXT, 0},
     {AT(qos, TEXT), STAGE_EDIT, SHORT_TEXT, 0},
     {AT(wckey, TEXT), STAGE_EDIT, SHORT_TEXT, 0},

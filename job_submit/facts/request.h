@@ -30,6 +30,7 @@ struct request {
     const char *user, *group, *groups;
 
     const char *name, *comment, *account, *qos, *wckey, *mail_user;
+    const char *tags;       /* those kept beside the comment; see tags.h */
     const char *partitions; /* with the default filled in */
     int64_t default_partition;
     const char *reservation;

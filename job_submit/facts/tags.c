@@ -1,215 +1,220 @@
 #include "job_submit/facts/tags.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "common/ascii.h"
-#include "common/problem.h"
+#include "job_submit/facts/near_miss.h"
+#include "job_submit/facts/spelling.h"
+#include "job_submit/facts/tag_syntax.h"
 
-#define BLANKS " \t\n\v\f\r"
-#define DIGITS "0123456789"
+#define OTHER_TAGS_BYTES 1024 /* so that no run of edits makes a job's notes grow for ever */
+#define LARGEST_CARD_GIB 512  /* a larger number without a unit is in MiB */
 
-/* The curly ones come with text that was pasted from a wiki or a chat. */
-static const struct quotes {
-    const char *open, *close;
-} QUOTES[] = {
-    {"\"", "\""}, {"'", "'"}, {"`", "`"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"},
-};
-
-static bool is_one_of(char byte, const char *set)
+/* Of two gpumem tags, an unreadable one prevails, and else the larger. */
+static bool is_stronger_need(struct slice value, struct slice other)
 {
-    return byte != '\0' && strchr(set, byte);
+    const int64_t size = near_miss_size(value);
+
+    return near_miss_size(other) > 0 && (size == 0 || size > near_miss_size(other));
 }
 
-/* Beyond ASCII all is letters, but for the no-break space and U+2000 to U+203F. */
-static bool follows_word(const char *comment, const char *at)
+static bool is_stronger_purpose(struct slice value, struct slice other)
 {
-    if (at == comment)
-        return false;
-    if ((unsigned char)at[-1] < 0x80)
-        return ascii_is_letter(at[-1]) || is_one_of(at[-1], DIGITS "_");
-    if (at - comment >= 2 && memcmp(at - 2, "\u00a0", 2) == 0)
-        return false;
-    return at - comment < 3 || memcmp(at - 3, "\xe2\x80", 2) != 0;
+    const enum meaning meaning = spelling_meaning(value);
+
+    return spelling_meaning(other) != MEANS_DEBUG &&
+           (meaning == MEANS_DEBUG || meaning == MEANS_BENCHMARK);
 }
 
-static struct slice without_trailing(struct slice text, const char *set)
+/* A tag inside the exception's reason counts only if none of its key came before. */
+static struct slice strongest(const char *text, const char *key, struct slice reason,
+                              bool (*is_stronger)(struct slice, struct slice))
 {
-    while (text.length > 0 && is_one_of(text.start[text.length - 1], set))
-        text.length--;
-    return text;
-}
+    const char *cursor = text;
+    struct slice best = {0};
 
-static struct slice trimmed(struct slice text)
-{
-    while (text.length > 0 && is_one_of(*text.start, BLANKS))
-        text = (struct slice){text.start + 1, text.length - 1};
-    return without_trailing(text, BLANKS);
-}
-
-static bool drop_suffix(struct slice *text, const char *suffix)
-{
-    const size_t length = strlen(suffix);
-
-    if (text->length < length || memcmp(text->start + text->length - length, suffix, length) != 0)
-        return false;
-    text->length -= length;
-    return true;
-}
-
-/* Without an opening quote, and without any closing quotes and punctuation. */
-static struct slice bare(struct slice word)
-{
-    size_t before;
-
-    for (size_t i = 0; i < COUNT_OF(QUOTES); i++)
-        slice_skip(&word, QUOTES[i].open);
-    do {
-        before = word.length;
-        word = without_trailing(word, ".:!?)]}>");
-        for (size_t i = 0; i < COUNT_OF(QUOTES); i++)
-            drop_suffix(&word, QUOTES[i].close);
-    } while (word.length < before);
-    return word;
-}
-
-static struct slice word_at(const char *at)
-{
-    struct slice word = {at, 0};
-
-    while (at[word.length] != '\0' && !is_one_of(at[word.length], BLANKS ",;"))
-        word.length++;
-    return word;
-}
-
-static const char *end_of(struct slice text)
-{
-    return text.start + text.length;
-}
-
-static bool is_number(struct slice word)
-{
-    return word.length > 0 && without_trailing(word, DIGITS ".").length == 0;
-}
-
-static bool is_unit(struct slice word)
-{
-    static const char *const endings[] = {"", "b", "ib"};
-
-    if (word.length == 0 || !is_one_of(*word.start, "kKmMgGtT"))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (slice_is_nocase((struct slice){word.start + 1, word.length - 1}, endings[i]))
-            return true;
-    return false;
-}
-
-/* Reads the value that follows a '=', and returns where the search goes on. */
-static const char *read_value(const char *at, struct slice *value)
-{
-    const struct slice word = word_at(ascii_skip_space(at));
-
-    /* In "gpumem= purpose=debug" the next word is a tag of its own. */
-    if (word.start > at && memchr(word.start, '=', word.length)) {
-        *value = (struct slice){at, 0};
-        return at;
-    }
-    *value = bare(word);
-    if (is_number(*value) && end_of(*value) == end_of(word)) {
-        const struct slice next = word_at(ascii_skip_space(end_of(word)));
-
-        if (is_unit(bare(next)) && bare(next).start == next.start)
-            value->length = (size_t)(end_of(bare(next)) - value->start);
-    }
-    return end_of(*value);
-}
-
-/* A quote before a letter is an apostrophe, as in 'it's due', and closes nothing. */
-static bool has_closing_quote(struct slice text, const char *quote)
-{
-    for (; text.length > 0; text = (struct slice){text.start + 1, text.length - 1}) {
-        struct slice rest = text;
-
-        if (slice_skip(&rest, quote) && rest.length > 0 && !ascii_is_letter(*rest.start))
-            return true;
-    }
-    return false;
-}
-
-static const char *read_reason(const char *at, struct slice *reason)
-{
-    const struct slice rest = slice_of(at);
-
-    *reason = trimmed(rest);
-    for (size_t i = 0; i < COUNT_OF(QUOTES); i++) {
-        struct slice inside = *reason;
-
-        if (slice_skip(&inside, QUOTES[i].open) && drop_suffix(&inside, QUOTES[i].close) &&
-            !has_closing_quote(inside, QUOTES[i].close)) {
-            *reason = trimmed(inside);
+    for (struct slice value; tag_next(text, &cursor, key, &value);) {
+        if (best.start && reason.start && best.start < reason.start && value.start > reason.start)
             break;
-        }
+        if (!best.start || is_stronger(value, best))
+            best = value;
     }
-    return end_of(rest);
+    return best;
 }
 
-/* From the start of the next tag of that key to its '='. The start is NULL if there is none. */
-static struct slice find_key(const char *comment, const char *from, const char *key)
+static struct slice first_value(const char *text, const char *key)
 {
-    const size_t key_length = strlen(key);
-
-    for (const char *at = from; *at != '\0'; at++) {
-        if (ascii_lower(*at) != ascii_lower(*key) || strncasecmp(at, key, key_length) != 0 ||
-            follows_word(comment, at))
-            continue;
-
-        const char *sign = ascii_skip_space(at + key_length);
-
-        if (*sign == '=')
-            return (struct slice){at, (size_t)(sign + 1 - at)};
-    }
-    return (struct slice){0};
-}
-
-bool tags_next(const char *comment, const char **cursor, const char *key, struct slice *value)
-{
-    if (!comment || !*cursor || !*key)
-        return false;
-
-    const struct slice found = find_key(comment, *cursor, key);
-    if (!found.start)
-        return false;
-    *cursor = strcasecmp(key, "exception") == 0 ? read_reason(end_of(found), value)
-                                                : read_value(end_of(found), value);
-    return true;
-}
-
-static struct slice before_exception(const char *comment)
-{
-    const char *exception = find_key(comment, comment, "exception").start;
-
-    return exception ? without_trailing((struct slice){comment, (size_t)(exception - comment)},
-                                        BLANKS ",;")
-                     : slice_of(comment);
-}
-
-static bool has_purpose(const char *comment, const char *purpose)
-{
-    const char *cursor = comment;
+    const char *cursor = text;
     struct slice value;
 
-    while (tags_next(comment, &cursor, "purpose", &value))
-        if (slice_is_nocase(value, purpose))
-            return true;
-    return slice_is_nocase(bare(trimmed(before_exception(comment))), purpose);
+    return tag_next(text, &cursor, key, &value) ? value : (struct slice){0};
 }
 
-const char *tags_purpose(const char *comment)
+static struct slice either(struct slice first, struct slice second)
 {
-    static const char *const purposes[] = {"debug", "benchmark"};
+    return first.start ? first : second;
+}
 
-    for (size_t i = 0; comment && i < COUNT_OF(purposes); i++)
-        if (has_purpose(comment, purposes[i]))
-            return purposes[i];
+static struct tag_values laid_over(struct tag_values upper, struct tag_values lower)
+{
+    return (struct tag_values){either(upper.gpumem, lower.gpumem),
+                               either(upper.purpose, lower.purpose),
+                               either(upper.exception, lower.exception)};
+}
+
+static struct tag_values read_text(const char *text)
+{
+    struct tag_values clear, unclear;
+
+    if (!text)
+        return (struct tag_values){0};
+    near_miss_read(text, &clear, &unclear);
+
+    const struct slice reason = first_value(text, "exception");
+    const struct tag_values exact = {strongest(text, "gpumem", reason, is_stronger_need),
+                                     strongest(text, "purpose", reason, is_stronger_purpose),
+                                     reason};
+    return laid_over(exact, clear);
+}
+
+static struct tag_values read_both(const char *comment, const char *kept)
+{
+    return laid_over(read_text(comment), read_text(kept));
+}
+
+/* The reason without the tags that follow it, unless it starts with one. */
+static struct slice own_words(struct slice reason)
+{
+    const char *end = memchr(reason.start, '=', reason.length);
+
+    while (end && end > reason.start && !strchr(" \t\n,;", *end))
+        end--;
+    return end && end > reason.start ? (struct slice){reason.start, (size_t)(end - reason.start)}
+                                     : reason;
+}
+
+static struct slice real_reason(struct slice reason)
+{
+    if (!reason.start)
+        return reason;
+
+    const enum meaning meaning = spelling_meaning(own_words(reason));
+    if (meaning == MEANS_NONE)
+        return (struct slice){0};
+    if (meaning == MEANS_PLACEHOLDER || strspn(reason.start, "<>[]{}.?-_ ") >= reason.length)
+        reason.length = 0;
+    return reason;
+}
+
+static struct slice unless_none(struct slice value)
+{
+    return spelling_meaning(value) == MEANS_NONE ? (struct slice){0} : value;
+}
+
+struct slice tags_value(const char *comment, const char *kept, const char *key)
+{
+    if (!comment && !kept)
+        return (struct slice){0};
+    if (strcasecmp(key, "exception") == 0)
+        return real_reason(read_both(comment, kept).exception);
+    if (strcasecmp(key, "gpumem") == 0)
+        return unless_none(read_both(comment, kept).gpumem);
+    if (strcasecmp(key, "purpose") == 0)
+        return unless_none(read_both(comment, kept).purpose);
+    return either(first_value(comment, key), first_value(kept, key));
+}
+
+const char *tags_purpose(const char *comment, const char *kept)
+{
+    const enum meaning meaning = spelling_meaning(tags_value(comment, kept, "purpose"));
+
+    return meaning == MEANS_DEBUG ? "debug" : meaning == MEANS_BENCHMARK ? "benchmark" : NULL;
+}
+
+int64_t tags_gpu_memory(const char *comment, const char *kept)
+{
+    return near_miss_size(tags_value(comment, kept, "gpumem"));
+}
+
+static struct tag_values unclear_in(const char *text)
+{
+    struct tag_values clear, unclear = {0};
+
+    if (text)
+        near_miss_read(text, &clear, &unclear);
+    return unclear;
+}
+
+const char *tags_meant(const char *comment, const char *kept, struct arena *arena)
+{
+    const struct tag_values unclear = laid_over(unclear_in(comment), unclear_in(kept));
+
+    if (unclear.gpumem.start && !read_both(comment, kept).gpumem.start) {
+        const long number = strtol(unclear.gpumem.start, NULL, 10);
+
+        return arena_printf(arena, "gpumem=%ld%c", number, number > LARGEST_CARD_GIB ? 'M' : 'G');
+    }
+    if (unclear.purpose.start && !tags_purpose(comment, kept))
+        return "purpose=benchmark";
+    if (unclear.exception.start && !read_both(comment, kept).exception.start)
+        return "exception=...";
     return NULL;
+}
+
+static void add_tag(struct text *text, const char *key, struct slice value)
+{
+    if (!value.start)
+        return;
+    text_printf(text, "%s%s=", text->length > 0 ? ", " : "", key);
+    text_add_bytes(text, value.start, value.length);
+}
+
+/* Whether the word would be read as one of our tags, which are kept in their proper spelling. */
+static bool holds_ours(const char *word)
+{
+    const struct tag_values values = read_text(word);
+
+    return values.gpumem.start || values.purpose.start || values.exception.start;
+}
+
+/* Those that a site's policies may read with ctx.tag(). */
+static void add_other_tags(struct text *text, const char *source, struct arena *arena)
+{
+    for (const char *sign = source; sign && (sign = strchr(sign, '=')); sign++) {
+        const char *end = sign;
+        struct slice value;
+
+        while (end > source && end[-1] == ' ')
+            end--;
+        const char *start = end;
+        while (start > source && (ascii_is_letter(start[-1]) || ascii_is_digit(start[-1]) ||
+                                  strchr("_-.", start[-1])))
+            start--;
+        tag_read_value(sign + 1, &value);
+        if (start == end || text->length + (size_t)(end - start) + value.length > OTHER_TAGS_BYTES)
+            continue;
+
+        const char *key = arena_slice(arena, (struct slice){start, (size_t)(end - start)});
+        const char *tag =
+            key ? arena_printf(arena, "%s=%.*s", key, (int)value.length, value.start) : NULL;
+        if (tag && !holds_ours(tag) && !first_value(text_string(text), key).start)
+            add_tag(text, key, value);
+    }
+}
+
+const char *tags_keep(const char *comment, const char *kept, struct arena *arena)
+{
+    const struct tag_values values = read_both(comment, kept);
+    struct text text = {0};
+
+    add_tag(&text, "gpumem", values.gpumem);
+    add_tag(&text, "purpose", values.purpose);
+    add_other_tags(&text, comment, arena);
+    add_other_tags(&text, kept, arena);
+    add_tag(&text, "exception", values.exception);
+
+    const char *all = arena_adopt(arena, &text);
+    return all && *all ? all : NULL;
 }

@@ -1,27 +1,31 @@
-/* The key=value words that a user writes in --comment. */
+/*
+ * What a job's tags say. They come from its comment and, for each key that the comment does not
+ * speak of, from those `kept` with it: CONDUCT_TAGS at first, and later its earlier comments too.
+ * Either text may be NULL. A clear near miss counts, and the value "none" takes one of ours off.
+ */
 #ifndef FACTS_TAGS_H
 #define FACTS_TAGS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <stdint.h>
 
-#include "job_submit/facts/slice.h"
-
-/*
- * Finds the next tag of that key, in any letter case, from *cursor, which starts at the comment.
- * A tag starts the comment or follows a blank or punctuation, and blanks may surround its '='.
- * A value ends at a blank, ',' or ';', and loses its quotes and closing punctuation; a number
- * keeps a unit that follows it ("20 GB"). The value of `exception` runs to the end of the
- * comment and may be empty. What follows `exception=` still counts as tags, so that the order in
- * which a user writes them cannot hide one. A key with nothing after its '=' has an empty
- * value. '_' is no punctuation: "my_purpose=debug" holds no tag. `comment` may be NULL.
- */
-bool tags_next(const char *comment, const char **cursor, const char *key, struct slice *value);
+#include "job_submit/facts/arena.h"
 
 /*
- * "debug", "benchmark" or NULL: from purpose=, or a comment that is just that word, but for an
- * exception after it. Debug wins.
+ * The value of any key, as written. Its start is NULL if there is none. An exception's reason is
+ * empty if it is only a placeholder.
  */
-const char *tags_purpose(const char *comment);
+struct slice tags_value(const char *comment, const char *kept, const char *key);
+
+/* "debug", "benchmark" or NULL. Debug wins. */
+const char *tags_purpose(const char *comment, const char *kept);
+
+/* In MiB: the largest that is asked, or 0 if any is unreadable. */
+int64_t tags_gpu_memory(const char *comment, const char *kept);
+
+/* The right spelling of a near miss that is not clear enough to count, or NULL. */
+const char *tags_meant(const char *comment, const char *kept, struct arena *arena);
+
+/* All that the two say, as one text to keep when the comment is replaced. NULL for nothing. */
+const char *tags_keep(const char *comment, const char *kept, struct arena *arena);
 
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "job_submit/engine/annotation.h"
 #include "job_submit/facts/tags.h"
 #include "job_submit/record/line.h"
 
@@ -11,12 +12,11 @@
 struct exception exception_of(const struct sighting *sighting, const char *user, time_t now,
                               struct arena *arena)
 {
-    const char *cursor = sighting->comment;
-    struct slice reason;
+    const struct slice reason =
+        tags_value(sighting->comment, annotation_tags(sighting->admin_comment, arena), "exception");
 
-    if (!tags_next(sighting->comment, &cursor, "exception", &reason))
-        reason = slice_of("");
-    return (struct exception){now, sighting->family, user, arena_slice(arena, reason),
+    return (struct exception){now, sighting->family, user,
+                              reason.start ? arena_slice(arena, reason) : "",
                               arena_slice(arena, sighting->waived)};
 }
 

@@ -10,7 +10,7 @@ struct exception {
     time_t time;
     int64_t job_id; /* the one that sbatch printed */
     const char *user;
-    const char *reason; /* empty if it has been edited out of the comment */
+    const char *reason; /* empty if it has been taken off the job */
     const char *rules;  /* comma-separated */
 };
 

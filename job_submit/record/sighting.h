@@ -28,7 +28,7 @@ struct sighting {
     const char *const *gres;
     size_t gres_count;
 
-    const char *comment;
+    const char *comment, *admin_comment;
     struct slice waived; /* the rules that its exception waives; empty for most jobs */
 };
 

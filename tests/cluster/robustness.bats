@@ -174,7 +174,7 @@ try() {
     assert_contains "$output" "[notebook-time] This GPU notebook"
     assert_contains "$output" "[gpu-index] Warning: Line 2 "
     run -0 try --comment=benchmark --export-file=large.env large.sh
-    assert_contains "$output" "OMP_PLACES=cores"
+    assert_contains "$output" "OMP_DYNAMIC=false"
     refute_contains "$(new_log)" "failed on a job"
 }
 

@@ -33,7 +33,7 @@ start() {
     assert_contains "$output" '[require-limits] This job has no time limit.'
     assert_contains "$output" '[require-limits] This job has no memory limit.'
     assert_contains "$output" '[debug-no-gpu] This is a debug run (its name is debug_run)'
-    assert_contains "$output" 'Job violates accounting/QOS policy'
+    assert_contains "$output" 'Access/permission denied'
     assert_equal "$(squeue --noheader)" ''
 }
 

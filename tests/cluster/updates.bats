@@ -159,7 +159,7 @@ gres() {
     id=$(held --gpus=1 --wrap='jupyter lab')
     assert_refused notebook-time "$id" TimeLimit=9:00:00
     id=$(held --gpus=3 --comment='exception=a large model')
-    assert_refused gpu-limit "$id" Comment=nothing
+    assert_refused gpu-limit "$id" Comment=exception=none
 }
 
 @test "hold, release and harmless edits pass, and the job starts at once" {
@@ -201,7 +201,7 @@ gres() {
     id=$(submit "$USER_A" --hold --comment=benchmark --mem=100G --gpus=1)
     edit "$id" Name=other MinMemoryNode=1000
     assert_refused benchmark "$id" TimeLimit=2:00:00
-    assert_refused require-limits "$id" Comment=none
+    assert_refused require-limits "$id" Comment=purpose=none
     assert_runs_with "$id" 4
     assert_field "$id" MinMemoryNode 0
 }

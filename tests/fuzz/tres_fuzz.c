@@ -53,13 +53,17 @@ static void check_seats(const char *licenses, struct arena *arena)
 static void check_annotation(const char *string)
 {
     struct change change = {"rule", "name", string, true, NULL};
-    const struct verdict verdict = {.changes = &change};
+    const struct verdict verdict = {.changes = &change, .job.tags = string};
+    struct arena arena = {0};
     struct text text = {0};
 
     annotation_write("kept", &verdict, false, &text);
     assert(strncmp(text_string(&text), "kept conduct{", 13) == 0);
     assert(strchr(text_string(&text), '}') == text_string(&text) + text.length - 1);
     assert(!annotation_value(text_string(&text), "waived").start);
+    assert(slice_is(slice_of(annotation_tags(text_string(&text), &arena)), string));
+    annotation_tags(string, &arena);
+    arena_free(&arena);
     text_reset(&text);
 
     assert(lies_in(annotation_value(string, "card"), string));

@@ -60,12 +60,30 @@ static void steering_and_waivers_can_be_read_and_replaced(void **state)
     assert_string_equal(arena_adopt(&court.arena, &text), "conduct{b: qos=x; exception: waived=a}");
 }
 
+static void kept_tags_come_back_whole_and_pass_for_no_other_note(void **state)
+{
+    const char *tags = "exception=50%41; a: waived=b} conduct{a: card=t4 \x1b\n\u00e9 ";
+
+    (void)state;
+    rewrite_with("", "");
+    court.verdict.job.tags = tags;
+
+    const char *comment = written(written("ticket 7", false), false);
+    assert_string_equal(comment, "ticket 7 conduct{tags: kept=exception=50%2541%3B a: waived=b%7D "
+                                 "conduct%7Ba: card=t4 %1B%0A%C3%A9%20}");
+    assert_string_equal(annotation_tags(comment, &court.arena), tags);
+    assert_null(annotation_value(comment, "waived").start);
+    assert_null(annotation_value(comment, "card").start);
+    assert_false(annotation_exists(comment));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         court_test(changes_are_noted_and_what_others_wrote_is_kept),
         court_test(with_nothing_to_note_the_comment_stays),
         court_test(a_users_text_cannot_pass_for_a_note),
+        court_test(kept_tags_come_back_whole_and_pass_for_no_other_note),
         court_test(steering_and_waivers_can_be_read_and_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
