@@ -5,9 +5,12 @@
 
 #define LINES_PER_SECOND 20
 
-/* None of these makes sbatch or srun try again. */
+/*
+ * None of these makes sbatch or srun try again. Workflow tools take the text of
+ * ESLURM_ACCOUNTING_POLICY for a full queue, and would.
+ */
 static const int slurm_errors[] = {
-    [CODE_POLICY] = ESLURM_ACCOUNTING_POLICY,
+    [CODE_POLICY] = ESLURM_ACCESS_DENIED,
     [CODE_GPUS] = ESLURM_INVALID_GRES,
     [CODE_TIME] = ESLURM_INVALID_TIME_LIMIT,
     [CODE_CPUS] = ESLURM_INVALID_CPU_COUNT,
