@@ -56,6 +56,8 @@ static void copy_texts(struct sighting *sighting, struct arena *arena)
     sighting->account = arena_string(arena, sighting->account);
     sighting->end_state = arena_string(arena, sighting->end_state);
     sighting->comment = sighting->waived.length ? arena_string(arena, sighting->comment) : NULL;
+    sighting->admin_comment =
+        sighting->waived.length ? arena_string(arena, sighting->admin_comment) : NULL;
     sighting->waived.start = arena_slice(arena, sighting->waived);
 }
 

@@ -151,6 +151,13 @@ static int hear(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_
     const int result = by_admin ? let_pass(hearing, descriptor, record)
                                 : decide(hearing, descriptor, record, message);
     hearing->inquiry.before = NULL;
+    if (result == SLURM_SUCCESS && hearing->job.tags != before.tags) {
+        struct text notes = {0};
+
+        annotation_keep_tags(record->admin_comment, hearing->job.tags, &notes);
+        notes.failed |= hearing->arena.failed;
+        job_record_set_notes(record, &notes);
+    }
     return result;
 }
 

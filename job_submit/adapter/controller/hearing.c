@@ -5,6 +5,7 @@
 #include "job_submit/adapter/controller/logbook.h"
 #include "job_submit/adapter/controller/plugin.h"
 #include "job_submit/adapter/controller/survey.h"
+#include "job_submit/engine/annotation.h"
 #include "job_submit/engine/message.h"
 #include "job_submit/facts/placement.h"
 
@@ -152,6 +153,8 @@ struct request hearing_read_record(struct hearing *hearing, job_record_t *record
     if (leader->het_job_list) {
         list_for_each_ro(leader->het_job_list, add_component, &sum);
         job.gpus_elsewhere = sum.gpus;
+        if (!job.comment)
+            job.tags = annotation_tags(leader->admin_comment, &hearing->arena);
         job.comment = job.comment ? job.comment : leader->comment;
     }
     hearing_complete(hearing, &job);

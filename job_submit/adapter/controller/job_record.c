@@ -127,6 +127,7 @@ struct request job_record_read(const job_record_t *job, const struct cluster *cl
     struct gres_reading reading = {&request, annotation_value(job->admin_comment, "card"), arena};
 
     members_read(job_texts, NULL, job, &request);
+    request.tags = annotation_tags(job->admin_comment, arena);
     request.id = job->job_id;
     request.uid = job->user_id;
     request.gid = job->group_id;

@@ -111,6 +111,7 @@ static struct request before_edit(const struct hearing *hearing, const job_recor
     if (record->job_id == unsettled->job_id)
         return unsettled->before;
     before.comment = unsettled->before.comment;
+    before.tags = unsettled->before.tags;
     return before;
 }
 

@@ -48,6 +48,7 @@ static void read_job(struct hearing *hearing, const job_desc_msg_t *descriptor)
     if (follows_leader(descriptor)) {
         job->gpus_elsewhere = het.gpus;
         job->comment = job->comment ? job->comment : het.leader->comment;
+        job->tags = annotation_tags(het.leader->admin_comment, &hearing->arena);
         job->name = job->name ? job->name : het.leader->name;
         job->script = het.leader->script;
         job->batch = job->script != NULL;

@@ -52,6 +52,7 @@ static void show_recorder(struct recorder *recorder, const job_record_t *job)
         .gres = (const char *const *)job->gres_detail_str,
         .gres_count = job->gres_detail_str ? job->gres_detail_cnt : 0,
         .comment = job->comment,
+        .admin_comment = job->admin_comment,
         .waived = waived.start ? waived : slice_of(""),
     };
     recorder_survey_job(recorder, &sighting);
