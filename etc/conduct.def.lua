@@ -146,7 +146,7 @@
 ---@field can_start fun(where?: conduct.Kind[]|conduct.Card): boolean Whether there is room for it now. With a card: on no more nodes than it needs now.
 ---@field nodes_up fun(kinds: conduct.Kind[]): integer How many are neither down nor drained.
 ---@field keep_to fun(kinds: conduct.Kind[], for_good?: boolean) In a rewrite: excludes the other nodes, until the job is next judged or for good.
----@field use_card fun(card: conduct.Card) In a rewrite: gives an untyped GPU request this card, until it is next judged.
+---@field use_card fun(card: conduct.Card) In a rewrite: gives an untyped GPU request this card, until it is next judged. An open node count becomes what the job needs there now.
 
 ---Nodes that differ only in their names.
 ---@class conduct.Kind

@@ -35,7 +35,9 @@ local function steer_strictly(job, ctx)
   end
   if not card then return end
   ctx.use_card(card)
-  if job.gpus_per_job and job.nodes > 1 then job.max_nodes = ctx.fits() end -- wait, not spread
+  if job.gpus_per_job and job.nodes > 1 then -- it waits, rather than spread
+    job.max_nodes = job.max_nodes or ctx.fits()
+  end
 end
 
 local function steer(job, ctx)

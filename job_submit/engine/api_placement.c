@@ -82,7 +82,7 @@ static struct answer could_start(struct trial *trial, struct where where)
     return answer_flag(
         placement && job->held != 1 && job->deferred != 1 &&
         (!live->within_quota || live->within_quota(live->data, job, trial_gpus(trial))) &&
-        fit_now(placement, where, live, trial->arena));
+        fit_now(placement, where, live, trial->arena) > 0);
 }
 
 static struct answer ask_can_start(struct trial *trial, const struct question *question)
@@ -166,6 +166,23 @@ static bool offers_only(const struct cluster *cluster, const struct node_kind *k
     return true;
 }
 
+/* Slurm takes a card wherever it first finds one, even if a later node has all that are needed. */
+static void keep_together(struct trial *trial, const struct card *card)
+{
+    const struct placement *placement = &trial->placement;
+    const int64_t most = placement_nodes(placement);
+
+    /* With a range such as -N1-4, the user wants as many as can be had. */
+    if (most <= placement->demand.least_nodes || trial->inquiry->job->max_nodes != UNSET ||
+        trial->job->spread == 1)
+        return;
+
+    const int64_t nodes =
+        fit_now(placement, (struct where){.card = card}, &trial->inquiry->live, trial->arena);
+    if (nodes > 0 && nodes < most)
+        trial_set_number(trial, field_named("max_nodes"), nodes);
+}
+
 /* Gives whether the job is one that can be steered so. */
 static struct answer change_card(struct trial *trial, const struct question *question)
 {
@@ -179,6 +196,8 @@ static struct answer change_card(struct trial *trial, const struct question *que
         kinds[k] = offers_only(cluster, &cluster->kinds[k], card);
     bar_others(trial, kinds, "avoided");
     trial_set_text(trial, field_named("card"), arena_string(trial->arena, card->type));
+    if (trial_placement(trial))
+        keep_together(trial, card);
     return answer_flag(true);
 }
 

@@ -261,22 +261,22 @@ static int64_t nodes_with_any_card(const struct placement *placement, const stru
     return fewest;
 }
 
-bool fit_now(const struct placement *placement, struct where where, const struct live *live,
-             struct arena *arena)
+int64_t fit_now(const struct placement *placement, struct where where, const struct live *live,
+                struct arena *arena)
 {
     const struct request *job = placement->job;
 
     if (constraint_has_count(job->constraint) || nodelist_has_function(job->nodelist) ||
         nodelist_has_function(job->exclude) || has_cpus_for_lost_tasks(placement))
-        return false;
+        return 0;
 
     const struct live *known = live->rooms ? live : NULL;
     const int64_t nodes = search_partitions(placement, where, known, arena);
 
     if (where.card && nodes > placement->demand.least_nodes &&
         nodes > nodes_with_any_card(placement, known, arena))
-        return false;
-    return nodes == 1 || (nodes > 1 && !constraint_has_choice(job->constraint));
+        return 0;
+    return nodes > 1 && constraint_has_choice(job->constraint) ? 0 : nodes;
 }
 
 bool fit_kind(const struct placement *placement, size_t kind)

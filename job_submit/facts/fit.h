@@ -14,12 +14,12 @@ struct where {
 int64_t fit_nodes(const struct placement *placement, struct where where, struct arena *arena);
 
 /*
- * Whether the free nodes would hold it now. It looks at a few of each kind, so may miss a way, and
- * says no if only Slurm can tell which nodes the job asks for, or which go together. It says no for
- * a card that would spread the job over more nodes than it needs now.
+ * How many free nodes would hold it now, or 0. It looks at a few of each kind, so may miss a way.
+ * It gives 0 if only Slurm can tell which nodes the job asks for, or which go together, and for a
+ * card that would spread the job over more nodes than it needs now.
  */
-bool fit_now(const struct placement *placement, struct where where, const struct live *live,
-             struct arena *arena);
+int64_t fit_now(const struct placement *placement, struct where where, const struct live *live,
+                struct arena *arena);
 
 /* Whether one idle node of that kind could take a share of it. */
 bool fit_kind(const struct placement *placement, size_t kind);

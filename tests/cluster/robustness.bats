@@ -156,7 +156,7 @@ try() {
     assert_contains "$output" "[small-gpu-first]"
 
     id=$(try --gpus=3 --job-name="$hostile" --comment="exception=$hostile")
-    run -1 as "$USER_A" scontrol update JobId="$id" Comment=none JobName="debug $hostile"
+    run -1 as "$USER_A" scontrol update JobId="$id" Comment=exception=none JobName="debug $hostile"
     newly_logged 'debug %n%s%s \x1b[2J\xff\xc3 {max}'
     refute_contains "$(new_log | grep -a conduct:)" $'\e'
     refute_contains "$(new_log)" "failed on a job"

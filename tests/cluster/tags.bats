@@ -206,6 +206,18 @@ step_resources() {
     assert_field "$id" NodeList mixed1
 }
 
+@test "nor does one that is free beside a node with two" {
+    wait_running "$(submit "$USER_B" "${LIMITS[@]}" -w small1 --gpus=2080ti:1)"
+    for form in --gpus=2 '-n2 --gpus-per-task=1'; do
+        # shellcheck disable=SC2086 # One form is two options.
+        id=$(quiet $form)
+        assert_runs_on 2080ti "$id"
+        assert_field "$id" NodeList mixed1
+        scancel "$id"
+        wait_state CANCELLED "$id"
+    done
+}
+
 @test "a card whose name fits two sizes does not count for gpumem" {
     run ! submit "$USER_A" "${LIMITS[@]}" --gpus=rtx6000:1 --comment=gpumem=20G
     assert_contains "$output" 'The size of rtx6000 is not set'
