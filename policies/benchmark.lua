@@ -112,8 +112,8 @@ local function set_up_openmp(job, ctx)
     offload = env.OMP_TARGET_OFFLOAD and " OMP_TARGET_OFFLOAD=" .. env.OMP_TARGET_OFFLOAD or "",
   }
   if not (env.OMP_PROC_BIND or env.OMP_PLACES) then
-    return ctx.tell("It runs with OMP_NUM_THREADS={threads} OMP_DYNAMIC={dynamic}{offload}. To bind "
-      .. "the threads of an OpenMP program to cores, set OMP_PROC_BIND=close.", values)
+    return ctx.tell("It runs with OMP_NUM_THREADS={threads} OMP_DYNAMIC={dynamic}{offload}. "
+      .. "To bind the threads of an OpenMP program to cores, set OMP_PROC_BIND=close.", values)
   end
   env.OMP_PROC_BIND, env.OMP_PLACES = env.OMP_PROC_BIND or "close", env.OMP_PLACES or "cores"
   values.bind, values.places = env.OMP_PROC_BIND, env.OMP_PLACES

@@ -69,6 +69,13 @@ static struct phrase read_phrase(const char *at)
     return phrase;
 }
 
+/* All that can count within prose. This spares most words a search of the dictionary. */
+static bool stands_out(const char *at)
+{
+    return strspn(ascii_skip_space(at + name_at(at).length), "=:>") > 0 ||
+           ascii_starts_with(at, "gpumem");
+}
+
 static bool has_equals_sign(const struct phrase *phrase)
 {
     return memchr(phrase->sign.start, '=', phrase->sign.length);
@@ -209,7 +216,7 @@ void near_miss_read(const char *text, struct tag_values *clear, struct tag_value
         while (word.length > 0 && strchr("-([#", *word.start))
             word = (struct slice){word.start + 1, word.length - 1};
         at = whole.start + whole.length;
-        if (word.length == 0)
+        if (word.length == 0 || (reading.is_prose && !stands_out(word.start)))
             continue;
 
         struct phrase phrase = read_phrase(word.start);

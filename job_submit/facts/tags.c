@@ -171,6 +171,12 @@ static void add_tag(struct text *text, const char *key, struct slice value)
     text_add_bytes(text, value.start, value.length);
 }
 
+/* A value with a '=' in it means nothing, and would be read back as one more tag. */
+static struct slice harmless(struct slice value)
+{
+    return value.length > 0 && memchr(value.start, '=', value.length) ? slice_of("?") : value;
+}
+
 /* Whether the word would be read as one of our tags, which are kept in their proper spelling. */
 static bool holds_ours(const char *word)
 {
@@ -207,10 +213,11 @@ static void add_other_tags(struct text *text, const char *source, struct arena *
 const char *tags_keep(const char *comment, const char *kept, struct arena *arena)
 {
     const struct tag_values values = read_both(comment, kept);
+    const char *purpose = tags_purpose(comment, kept);
     struct text text = {0};
 
-    add_tag(&text, "gpumem", values.gpumem);
-    add_tag(&text, "purpose", values.purpose);
+    add_tag(&text, "gpumem", harmless(values.gpumem));
+    add_tag(&text, "purpose", purpose ? slice_of(purpose) : harmless(values.purpose));
     add_other_tags(&text, comment, arena);
     add_other_tags(&text, kept, arena);
     add_tag(&text, "exception", values.exception);

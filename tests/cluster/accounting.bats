@@ -173,7 +173,7 @@ assert_waits_for_qos() {
 
 @test "a job cannot keep the exceptions' QOS without its exception" {
     id=$(gpu_job "$USER_A" 1 --hold "$EXCEPTION")
-    run -1 as "$USER_A" scontrol update JobId="$id" Comment=nothing
+    run -1 as "$USER_A" scontrol update JobId="$id" Comment=exception=none
     id=$(gpu_job "$USER_A" 1 --hold --partition=idle --qos=gpu-exception)
     run -1 as "$USER_A" scontrol update JobId="$id" Partition=lab
     assert_field "$id" Partition idle

@@ -1,4 +1,5 @@
-/* Every value lies inside the comment, the cursor always moves on, and kept tags say the same. */
+/* Every value lies inside the comment, the cursor always moves on, and no need is lost in keeping.
+ */
 #include <assert.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -25,7 +26,6 @@ static void check_kept(const char *comment)
     const char *kept = tags_keep(comment, NULL, &arena);
 
     tags_meant(comment, kept, &arena);
-    assert(tags_gpu_memory(comment, kept) == tags_gpu_memory(comment, NULL));
     assert(!tags_gpu_memory(comment, NULL) ||
            tags_gpu_memory(NULL, kept) == tags_gpu_memory(comment, NULL));
     assert(!tags_purpose(comment, NULL) || tags_purpose(NULL, kept) == tags_purpose(comment, NULL));

@@ -246,7 +246,8 @@ static void tags_outlast_any_number_of_comments(void **state)
         tags_keep("a try, project=x exception=needs gpumem=40G", "bench vram 9G", &arena);
 
     (void)state;
-    assert_string_equal(kept, "gpumem=40G, purpose=bench, project=x, exception=needs gpumem=40G");
+    assert_string_equal(kept,
+                        "gpumem=40G, purpose=benchmark, project=x, exception=needs gpumem=40G");
     kept = tags_keep("gpumem=none project=y", kept, &arena);
     assert_understood(NULL, kept, "benchmark <needs gpumem=40G>");
     assert_true(slice_is(tags_value(NULL, kept, "project"), "y"));
