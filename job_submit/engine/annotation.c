@@ -1,15 +1,18 @@
 #include "job_submit/engine/annotation.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define OPENING "conduct{"
+#define TAGS_NOTE "tags: kept="
 #define VALUE_BYTES 100
 #define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 static const char steering[] = "card,avoided";
 static const char limits[] = "gpu_quota,gpu_ceiling";
 static const char decided_anew[] =
-    "card,avoided,role,gpu_quota,gpu_ceiling,waived,Reason,uncounted,counted";
+    "card,avoided,role,gpu_quota,gpu_ceiling,waived,kept,Reason,uncounted,counted";
 static const char why_it_waits[] =
     "note: Reason=Licenses means that it waits for its owner's other GPU jobs";
 
@@ -41,7 +44,10 @@ static struct parts split(const char *admin_comment)
 
 bool annotation_exists(const char *admin_comment)
 {
-    return split(admin_comment).notes.start != NULL;
+    struct slice notes = split(admin_comment).notes;
+
+    return notes.start &&
+           (memchr(notes.start, ';', notes.length) || !slice_skip(&notes, TAGS_NOTE));
 }
 
 /* Takes "rule: field=" off the note, and gives the field. */
@@ -77,6 +83,25 @@ struct slice annotation_value(const char *admin_comment, const char *field)
             return (struct slice){at + length + 1, strcspn(at + length + 1, ";}")};
     }
     return (struct slice){NULL, 0};
+}
+
+const char *annotation_tags(const char *admin_comment, struct arena *arena)
+{
+    const struct slice noted = annotation_value(admin_comment, "kept");
+    char *tags = noted.length > 0 ? arena_slice(arena, noted) : NULL;
+    char *to = tags;
+
+    if (!tags)
+        return NULL;
+    for (const char *at = tags; *at; at++, to++) {
+        *to = *at;
+        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            *to = (char)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
+            at += 2;
+        }
+    }
+    *to = '\0';
+    return tags;
 }
 
 static struct writing begin(const char *admin_comment, struct text *text)
@@ -166,6 +191,23 @@ static void note_changes(struct writing *writing, const struct change *change, c
             note_change(writing, change);
 }
 
+/* They must come back whole, so what could end the note, or act on a terminal, is written %XX. */
+static void note_tags(struct writing *writing, const char *tags)
+{
+    if (!tags)
+        return;
+    start_note(writing);
+    text_add(writing->text, TAGS_NOTE);
+    for (const char *at = tags; *at; at++) {
+        const unsigned char byte = (unsigned char)*at;
+
+        if (byte < ' ' || byte > '~' || strchr("%;{}", byte) || (byte == ' ' && !at[1]))
+            text_printf(writing->text, "%%%02X", byte);
+        else
+            text_add_bytes(writing->text, at, 1);
+    }
+}
+
 static void note_waivers(struct writing *writing, const struct verdict *verdict)
 {
     bool first = true;
@@ -188,6 +230,7 @@ void annotation_write(const char *admin_comment, const struct verdict *verdict, 
     keep_notes(&writing, decided_anew, verdict->changes);
     note_changes(&writing, verdict->changes, NULL);
     note_waivers(&writing, verdict);
+    note_tags(&writing, verdict->job.tags);
     if (verdict->gpus > 0) {
         const bool is_counted = verdict->job.gpu_quota > 0 || verdict->job.gpu_ceiling > 0;
 
@@ -202,6 +245,15 @@ void annotation_unsteer(const char *admin_comment, struct text *text)
     struct writing writing = begin(admin_comment, text);
 
     keep_notes(&writing, steering, NULL);
+    end(&writing);
+}
+
+void annotation_keep_tags(const char *admin_comment, const char *tags, struct text *text)
+{
+    struct writing writing = begin(admin_comment, text);
+
+    keep_notes(&writing, "kept", NULL);
+    note_tags(&writing, tags);
     end(&writing);
 }
 

@@ -8,6 +8,7 @@
 
 #include "job_submit/engine/verdict.h"
 
+/* Whether a rule has left a note. Kept tags are not one. */
 bool annotation_exists(const char *admin_comment);
 
 /* Whether that rule has changed anything in the job. */
@@ -15,6 +16,9 @@ bool annotation_has_rule(const char *admin_comment, const char *rule);
 
 /* The value noted for a field, or for "waived". Its start is NULL if there is none. */
 struct slice annotation_value(const char *admin_comment, const char *field);
+
+/* The tags that are kept with the job, for its request. NULL if there are none. */
+const char *annotation_tags(const char *admin_comment, struct arena *arena);
 
 /*
  * Adds the comment with the verdict noted in it. Earlier notes stay, but for those on what each
@@ -37,6 +41,9 @@ void annotation_set(const char *admin_comment, const char *author, const char *f
 
 /* Adds the comment without the notes on steering. */
 void annotation_unsteer(const char *admin_comment, struct text *text);
+
+/* Adds the comment with only the kept tags replaced. `tags` may be NULL. */
+void annotation_keep_tags(const char *admin_comment, const char *tags, struct text *text);
 
 /* Adds the comment with only the note on waived rules brought up to date. */
 void annotation_waive(const char *admin_comment, const struct verdict *verdict, struct text *text);

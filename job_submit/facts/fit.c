@@ -239,17 +239,44 @@ static bool has_cpus_for_lost_tasks(const struct placement *placement)
            job->cpus > count_product(placement->demand.tasks, given_or(job->cpus_per_task, 1));
 }
 
-bool fit_now(const struct placement *placement, struct where where, const struct live *live,
-             struct arena *arena)
+/*
+ * The fewest free nodes that would hold the job with no card chosen for it. One that needs a size
+ * must have one chosen, so for it only single cards compare.
+ */
+static int64_t nodes_with_any_card(const struct placement *placement, const struct live *live,
+                                   struct arena *arena)
+{
+    const struct cluster *cluster = placement->cluster;
+    int64_t fewest = UNLIMITED;
+
+    if (placement->demand.gpu_memory == 0)
+        return given_or(search_partitions(placement, (struct where){0}, live, arena), UNLIMITED);
+    for (const struct card *card = cluster->cards; card < cluster->cards + cluster->card_count;
+         card++) {
+        const int64_t nodes =
+            search_partitions(placement, (struct where){.card = card}, live, arena);
+
+        fewest = lesser(fewest, given_or(nodes, UNLIMITED));
+    }
+    return fewest;
+}
+
+int64_t fit_now(const struct placement *placement, struct where where, const struct live *live,
+                struct arena *arena)
 {
     const struct request *job = placement->job;
 
     if (constraint_has_count(job->constraint) || nodelist_has_function(job->nodelist) ||
         nodelist_has_function(job->exclude) || has_cpus_for_lost_tasks(placement))
-        return false;
+        return 0;
 
-    const int64_t nodes = search_partitions(placement, where, live->rooms ? live : NULL, arena);
-    return nodes == 1 || (nodes > 1 && !constraint_has_choice(job->constraint));
+    const struct live *known = live->rooms ? live : NULL;
+    const int64_t nodes = search_partitions(placement, where, known, arena);
+
+    if (where.card && nodes > placement->demand.least_nodes &&
+        nodes > nodes_with_any_card(placement, known, arena))
+        return 0;
+    return nodes > 1 && constraint_has_choice(job->constraint) ? 0 : nodes;
 }
 
 bool fit_kind(const struct placement *placement, size_t kind)

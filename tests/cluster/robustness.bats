@@ -156,7 +156,7 @@ try() {
     assert_contains "$output" "[small-gpu-first]"
 
     id=$(try --gpus=3 --job-name="$hostile" --comment="exception=$hostile")
-    run -1 as "$USER_A" scontrol update JobId="$id" Comment=none JobName="debug $hostile"
+    run -1 as "$USER_A" scontrol update JobId="$id" Comment=exception=none JobName="debug $hostile"
     newly_logged 'debug %n%s%s \x1b[2J\xff\xc3 {max}'
     refute_contains "$(new_log | grep -a conduct:)" $'\e'
     refute_contains "$(new_log)" "failed on a job"
@@ -174,7 +174,7 @@ try() {
     assert_contains "$output" "[notebook-time] This GPU notebook"
     assert_contains "$output" "[gpu-index] Warning: Line 2 "
     run -0 try --comment=benchmark --export-file=large.env large.sh
-    assert_contains "$output" "OMP_PLACES=cores"
+    assert_contains "$output" "OMP_DYNAMIC=false"
     refute_contains "$(new_log)" "failed on a job"
 }
 
