@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 #define SYMBOL(member) "curl_" #member, offsetof(struct libcurl, member)
@@ -30,6 +31,18 @@ static void *open_library(struct problem *problem)
     return dlopen("libcurl-gnutls.so.4", flags);
 }
 
+/* OpenSSL would otherwise free its state at exit, before anything can stop a post that uses it. */
+static void keep_openssl_at_exit(void *library)
+{
+    const uint64_t no_atexit = 0x80000; /* OPENSSL_INIT_NO_ATEXIT */
+    void *symbol = dlsym(library, "OPENSSL_init_crypto");
+    int (*init_crypto)(uint64_t options, const void *settings);
+
+    memcpy(&init_crypto, &symbol, sizeof symbol);
+    if (init_crypto)
+        init_crypto(no_atexit, NULL);
+}
+
 static int load(struct libcurl *curl, struct problem *problem)
 {
     void *library = open_library(problem);
@@ -41,6 +54,7 @@ static int load(struct libcurl *curl, struct problem *problem)
             return problem_set(problem, "libcurl is too old: it lacks %s", symbols[i].name);
         memcpy((char *)curl + symbols[i].offset, &function, sizeof function);
     }
+    keep_openssl_at_exit(library);
     CURLcode code = curl->global_init(CURL_GLOBAL_DEFAULT);
     if (code != CURLE_OK)
         return problem_set(problem, "cannot start libcurl: %s", curl->easy_strerror(code));

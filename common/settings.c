@@ -64,6 +64,7 @@ static int copy_section(struct settings_file *file, const struct settings_sectio
         settings_add_section(file, section->kind, section->name, section->line);
     if (!copy)
         return -1;
+    copy->bad_line = section->bad_line;
     for (size_t i = 0; i < section->count; i++) {
         const struct setting *entry = &section->entries[i];
         if (settings_add_entry(copy, entry->key, entry->value, entry->line) < 0)

@@ -25,6 +25,7 @@ struct settings_section {
     char *kind; /* in lower case */
     char *name; /* "" if there is none */
     int line;
+    int bad_line; /* one that was meant for it and is not among the entries, or 0 */
     struct setting *entries;
     size_t count;
 };

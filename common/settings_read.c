@@ -23,31 +23,58 @@ struct reader {
     bool has_seen_header;
 };
 
+static struct settings_section *find_section(const struct settings_file *file, const char *kind,
+                                             const char *name)
+{
+    for (size_t i = 0; i < file->count; i++)
+        if (settings_same(file->sections[i].kind, kind) &&
+            settings_same(file->sections[i].name, name))
+            return &file->sections[i];
+    return NULL;
+}
+
 static int read_header(struct reader *reader, const char *kind, const char *name)
 {
-    struct settings_file *file = reader->file;
-    for (size_t i = 0; i < file->count; i++) {
-        reader->section = &file->sections[i];
-        if (settings_same(reader->section->kind, kind) &&
-            settings_same(reader->section->name, name))
-            return 0;
-    }
-    reader->section = settings_add_section(file, kind, name, reader->line);
+    reader->section = find_section(reader->file, kind, name);
+    if (!reader->section)
+        reader->section = settings_add_section(reader->file, kind, name, reader->line);
     return reader->section ? 0 : -1;
+}
+
+static void note_bad_line(struct settings_section *section, int line)
+{
+    if (section && !section->bad_line)
+        section->bad_line = line;
+}
+
+/* What follows it is dropped. It may be an entry with a stray '[', or a header that repeats. */
+static void note_bad_header(struct reader *reader, char *header)
+{
+    if (strchr(header, '='))
+        note_bad_line(reader->section, reader->line);
+    reader->section = NULL;
+
+    char *rest;
+    const char *kind = strtok_r(header, "[] ", &rest);
+    const char *name = kind ? strtok_r(NULL, "[]\"' ", &rest) : NULL;
+    if (kind)
+        note_bad_line(find_section(reader->file, kind, name ? name : ""), reader->line);
 }
 
 static int read_entry(struct reader *reader, const char *key, const char *value)
 {
     const struct setting *earlier = settings_find(reader->section, key);
-    if (earlier)
+    if (earlier) {
         settings_report(reader->file, reader->line, reader->problems,
                         "\"%s\" is already set on line %d; remove one of the two",
                         text_excerpt(key).text, earlier->line);
-    else if (!reader->has_seen_header)
+        note_bad_line(reader->section, reader->line);
+    } else if (!reader->has_seen_header) {
         settings_report(reader->file, reader->line, reader->problems,
                         "\"%s\" needs a [section] header above it", text_excerpt(key).text);
-    else if (reader->section)
+    } else if (reader->section) {
         return settings_add_entry(reader->section, key, value, reader->line);
+    }
     return 0;
 }
 
@@ -59,15 +86,16 @@ static int read_line(struct reader *reader, char *bytes, size_t length)
     int result = settings_line_parse(bytes, length, &line, &problem);
     if (line.kind == SETTINGS_LINE_BLANK)
         return 0;
-    if (line.kind == SETTINGS_LINE_HEADER) {
-        reader->section = NULL;
-        reader->has_seen_header = true;
-    }
+    reader->has_seen_header |= line.kind == SETTINGS_LINE_HEADER;
     if (++reader->statements > STATEMENTS_MAX)
         result =
             problem_set(&problem, "more than %d settings; the rest is ignored", STATEMENTS_MAX);
     if (result < 0) {
         settings_report(reader->file, reader->line, reader->problems, "%s", problem.text);
+        if (line.kind == SETTINGS_LINE_HEADER)
+            note_bad_header(reader, bytes);
+        else
+            note_bad_line(reader->section, reader->line);
         return 0;
     }
     return (line.kind == SETTINGS_LINE_HEADER ? read_header : read_entry)(reader, line.left,

@@ -11,6 +11,8 @@
 /* How often the cancel flag is looked at. */
 #define TICK_MS 20
 
+static atomic_bool is_lookup_left_behind;
+
 struct post {
     const struct libcurl *curl;
     const struct webhook_request *request;
@@ -211,6 +213,19 @@ static struct webhook_reply judge(const struct post *post, CURLcode code, struct
     return (struct webhook_reply){.outcome = WEBHOOK_FAILED};
 }
 
+static void note_if_resolving(const struct post *post)
+{
+    double resolved_after = 0;
+    post->curl->easy_getinfo(post->easy, CURLINFO_NAMELOOKUP_TIME, &resolved_after);
+    if (resolved_after <= 0)
+        is_lookup_left_behind = true;
+}
+
+bool webhook_left_lookup_behind(void)
+{
+    return is_lookup_left_behind;
+}
+
 static struct webhook_reply run(const struct webhook_request *request, struct problem *problem)
 {
     struct post post = {.request = request, .deadline = deadline_in(request->timeout_ms)};
@@ -218,7 +233,11 @@ static struct webhook_reply run(const struct webhook_request *request, struct pr
     if (!post.curl)
         return (struct webhook_reply){.outcome = WEBHOOK_FAILED};
     CURLcode code = prepare(&post);
-    struct webhook_reply reply = judge(&post, code == CURLE_OK ? transfer(&post) : code, problem);
+    if (code == CURLE_OK)
+        code = transfer(&post);
+    if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_OPERATION_TIMEDOUT)
+        note_if_resolving(&post);
+    struct webhook_reply reply = judge(&post, code, problem);
     clean_up(&post);
     return reply;
 }

@@ -7,6 +7,7 @@
 #define COMMON_WEBHOOK_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "common/problem.h"
@@ -36,6 +37,9 @@ struct webhook_reply {
 
 /* Unless the body was delivered, `problem` says why, without any part of the URL. */
 struct webhook_reply webhook_post(const struct webhook_request *request, struct problem *problem);
+
+/* Whether a post was ever given up before its host's name was resolved: a thread may still try. */
+bool webhook_left_lookup_behind(void);
 
 /* Loads libcurl now, to learn whether it is installed. */
 int webhook_load(struct problem *problem);

@@ -61,8 +61,10 @@ static int fill_in(struct check *check, struct problem *problem)
     int result = identities ? 0 : -1;
 
     for (size_t i = 0; i < capture->count && result == 0; i++) {
-        identities_fill(identities, &capture->components[i], &capture->arena);
-        if (check->inspection)
+        if (!identities_fill_within(identities, &capture->components[i], MINUTE * 1000,
+                                    &capture->arena))
+            result = problem_set(problem, "the name service does not say who you are");
+        else if (check->inspection)
             result = inspection_complete(check->inspection, &capture->components[i],
                                          &capture->arena, problem);
     }

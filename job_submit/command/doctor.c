@@ -87,10 +87,13 @@ static void print_json(const struct exam *exam)
 
 static int examine(struct exam *exam, const struct problem_list *load_problems, bool as_json)
 {
+    const char *fix = exam->rulebook->stale_count > 0
+                          ? "mend it: until then the controller goes by stale rules"
+                          : "mend it, and the controller loads it within two seconds";
+
     exam->topic = "rules";
     for (size_t i = 0; i < load_problems->count; i++)
-        exam_find(exam, SEVERITY_PROBLEM, "mend it first: a restart forgets the last good version",
-                  "%s", load_problems->items[i].text);
+        exam_find(exam, SEVERITY_PROBLEM, fix, "%s", load_problems->items[i].text);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         exam->topic = parts[i].topic;
         parts[i].examine(exam);

@@ -82,6 +82,19 @@ struct config *site_config(const struct invocation *invocation, struct problem_l
     return config;
 }
 
+/* The controller's, if this user can read them here. A candidate has none. */
+static bool find_last_good(const struct invocation *invocation, const char *path,
+                           struct sources *last_good)
+{
+    if (invocation->config || invocation->policies)
+        return false;
+    struct config *config = config_create(settings_read(path, NULL), NULL);
+    const bool is_found = config && sources_load(last_good, config->state_dir, path, NULL) == 0;
+
+    config_destroy(config);
+    return is_found;
+}
+
 struct rulebook *site_rulebook(const struct invocation *invocation, struct problem_list *problems)
 {
     char path[PATH_MAX];
@@ -91,7 +104,11 @@ struct rulebook *site_rulebook(const struct invocation *invocation, struct probl
         return NULL;
     find_config(invocation, path);
 
-    struct rulebook *rulebook = rulebook_load(path, invocation->policies, NULL, problems);
+    struct sources last_good = {0};
+    struct rulebook *rulebook =
+        rulebook_resume(path, invocation->policies,
+                        find_last_good(invocation, path, &last_good) ? &last_good : NULL, problems);
+    sources_free(&last_good);
     if (!rulebook)
         terminal_complain("out of memory");
     return rulebook;

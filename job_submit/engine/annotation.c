@@ -9,10 +9,10 @@
 #define VALUE_BYTES 100
 #define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyz0123456789_"
 
-static const char steering[] = "card,avoided";
+static const char steering[] = "card,avoided,card_nodes";
 static const char limits[] = "gpu_quota,gpu_ceiling";
 static const char decided_anew[] =
-    "card,avoided,role,gpu_quota,gpu_ceiling,waived,kept,Reason,uncounted,counted";
+    "card,avoided,card_nodes,role,gpu_quota,gpu_ceiling,waived,kept,Reason,uncounted,counted";
 static const char why_it_waits[] =
     "note: Reason=Licenses means that it waits for its owner's other GPU jobs";
 
@@ -102,6 +102,14 @@ const char *annotation_tags(const char *admin_comment, struct arena *arena)
     }
     *to = '\0';
     return tags;
+}
+
+int64_t annotation_number(const char *admin_comment, const char *field)
+{
+    const struct slice value = annotation_value(admin_comment, field);
+    const int64_t number = value.start ? strtoll(value.start, NULL, 10) : 0;
+
+    return number > 0 ? number : UNSET;
 }
 
 static struct writing begin(const char *admin_comment, struct text *text)

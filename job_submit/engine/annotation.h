@@ -17,6 +17,9 @@ bool annotation_has_rule(const char *admin_comment, const char *rule);
 /* The value noted for a field, or for "waived". Its start is NULL if there is none. */
 struct slice annotation_value(const char *admin_comment, const char *field);
 
+/* The same as a number above 0, or UNSET. */
+int64_t annotation_number(const char *admin_comment, const char *field);
+
 /* The tags that are kept with the job, for its request. NULL if there are none. */
 const char *annotation_tags(const char *admin_comment, struct arena *arena);
 

@@ -20,6 +20,9 @@ static struct answer ask_field(struct trial *trial, const struct question *quest
 
     if (field->flags & FIELD_PRIVATE)
         trial_read_private(trial, field->name);
+    if (field->offset >= offsetof(struct request, user) &&
+        field->offset <= offsetof(struct request, groups) && trial->rule->mode != MODE_AUDIT)
+        trial->verdict->has_read_names = true;
     if (field->type == FIELD_LIST)
         return answer_list(field_text(field, trial->job));
     if (field->type == FIELD_TEXT)

@@ -180,7 +180,7 @@ static void keep_together(struct trial *trial, const struct card *card)
     const int64_t nodes =
         fit_now(placement, (struct where){.card = card}, &trial->inquiry->live, trial->arena);
     if (nodes > 0 && nodes < most)
-        trial_set_number(trial, field_named("max_nodes"), nodes);
+        trial_set_number(trial, field_named("card_nodes"), nodes);
 }
 
 /* Gives whether the job is one that can be steered so. */

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/ascii.h"
 #include "common/file.h"
 #include "common/settings.h"
 #include "common/text.h"
@@ -27,7 +28,8 @@ struct entry {
 struct catalog {
     struct entry *entries; /* sorted by `english`, once loaded */
     size_t count, capacity;
-    bool failed; /* memory ran out */
+    bool failed;                       /* memory ran out */
+    struct catalog_versions *versions; /* while it loads; may be NULL */
 };
 
 static bool grow(struct catalog *catalog)
@@ -59,29 +61,69 @@ static void add_entry(void *data, const struct text *id, const struct text *tran
     catalog->count++;
 }
 
+static void read_entries(struct catalog *catalog, const char *path, const char *content,
+                         struct problem_list *problems)
+{
+    char *copy = strdup(content); /* for the reader to cut up */
+
+    if (!copy || (*copy && po_read(path, copy, add_entry, catalog, problems) < 0))
+        catalog->failed = true;
+    free(copy);
+}
+
+static void use_last_good(struct catalog *catalog, const struct source *file)
+{
+    read_entries(catalog, file->name, file->content.start, NULL);
+    sources_add(catalog->versions->good, file->name, file->content);
+    catalog->versions->stale_count++;
+}
+
+/* Called once the file's own entries are in. They are added again, since the later ones win. */
+static void keep_good_version(struct catalog *catalog, const char *path, const char *content,
+                              bool has_mistake, struct problem_list *problems)
+{
+    char name[sizeof(MESSAGE_FOLDER "/") + NAME_MAX];
+
+    (void)snprintf(name, sizeof(name), MESSAGE_FOLDER "%s", strrchr(path, '/'));
+    const struct source *last_good = sources_find(catalog->versions->last_good, name);
+
+    if (!has_mistake) {
+        sources_add(catalog->versions->good, name, slice_of(content));
+    } else if (last_good) {
+        problem_list_add(problems, "%s: its last good version fills in what does not load", path);
+        use_last_good(catalog, last_good);
+        read_entries(catalog, path, content, NULL);
+    }
+}
+
 /* A file that does not exist is no problem. */
 static void load_file(struct catalog *catalog, const char *folder, const char *name,
                       struct problem_list *problems)
 {
+    const size_t problems_before = problems ? problem_list_total(problems) : 0;
     struct text path = {0};
     struct text content = {0};
     struct problem problem;
+    bool exists = true;
 
     text_printf(&path, "%s/%s" EXTENSION, folder, name);
 
     if (path.failed) {
         catalog->failed = true;
     } else if (file_read(text_string(&path), LARGEST_FILE, &content, &problem) < 0) {
+        exists = errno != ENOENT;
         if (content.failed || errno == ENOMEM)
             catalog->failed = true;
-        else if (errno != ENOENT)
+        else if (exists)
             problem_list_add(problems, "%s", problem.text);
     } else if (strlen(text_string(&content)) < content.length) {
         problem_list_add(problems, "%s:1: this is not text; save it as UTF-8", text_string(&path));
-    } else if (content.length > 0) {
-        if (po_read(text_string(&path), content.data, add_entry, catalog, problems) < 0)
-            catalog->failed = true;
+        text_reset(&content);
     }
+    read_entries(catalog, text_string(&path), text_string(&content), problems);
+    if (catalog->versions && exists && !catalog->failed)
+        keep_good_version(catalog, path.data, text_string(&content),
+                          problems && problem_list_total(problems) > problems_before, problems);
     text_free(&content);
     text_free(&path);
 }
@@ -193,11 +235,25 @@ static void sort_entries(struct catalog *catalog)
 struct catalog *catalog_load(const char *folder, const char *language,
                              struct problem_list *problems)
 {
+    return catalog_reload(folder, language, NULL, problems);
+}
+
+struct catalog *catalog_reload(const char *folder, const char *language,
+                               struct catalog_versions *versions, struct problem_list *problems)
+{
     struct catalog *catalog = calloc(1, sizeof(*catalog));
 
     if (!catalog)
         return NULL;
-    load_folder(catalog, folder, language && *language ? language : ENGLISH, problems);
+    catalog->versions = versions;
+    if (versions && versions->lacks_folder && versions->last_good) {
+        for (const struct source *file = versions->last_good->files; file; file = file->next)
+            if (ascii_starts_with(file->name, MESSAGE_FOLDER "/"))
+                use_last_good(catalog, file);
+    } else {
+        load_folder(catalog, folder, language && *language ? language : ENGLISH, problems);
+    }
+    catalog->versions = NULL;
     if (catalog->failed) {
         catalog_destroy(catalog);
         return NULL;

@@ -3,6 +3,9 @@
 #define ENGINE_CATALOG_H
 
 #include "common/problem.h"
+#include "job_submit/engine/sources.h"
+
+#define MESSAGE_FOLDER "messages" /* in the policy folder */
 
 struct catalog;
 
@@ -15,6 +18,18 @@ struct catalog;
  */
 struct catalog *catalog_load(const char *folder, const char *language,
                              struct problem_list *problems);
+
+struct catalog_versions {
+    const struct sources *last_good; /* or NULL */
+    struct sources *good;            /* gets the latest good version of each file that is read */
+    bool lacks_folder;               /* so the last good versions are all that there is */
+    size_t stale_count;              /* gets the number of them that were needed */
+};
+
+/* The same, but a file with a mistake goes over its last good version, and so loses no entry. */
+struct catalog *catalog_reload(const char *folder, const char *language,
+                               struct catalog_versions *versions, struct problem_list *problems);
+
 void catalog_destroy(struct catalog *catalog);
 
 /* The sentence to show for an English one: itself, if there is no entry. `catalog` may be NULL. */

@@ -15,8 +15,8 @@ static const struct option names = {.type = OPTION_LIST, .fallback = {UNSET, ""}
 
 static int complain(const struct reading *reading, int line, const char *sentence)
 {
-    problem_list_add(reading->problems, "%s:%d: %s; the grant is ignored", reading->file->path,
-                     line, sentence);
+    settings_report(reading->file, line, reading->problems, "%s; [grant %s] is ignored", sentence,
+                    text_excerpt(reading->grant->name).text);
     return -1;
 }
 
@@ -91,9 +91,24 @@ static int read_until(const struct reading *reading, const struct setting *entry
     time_t start;
 
     reading->grant->until = entry->value;
-    if (units_parse_date(entry->value, &start, &reading->grant->lapses, &problem) < 0)
-        return complain(reading, entry->line, problem.text);
-    return 0;
+    if (units_parse_date(entry->value, &start, &reading->grant->lapses, &problem) == 0)
+        return 0;
+    settings_report(reading->file, entry->line, reading->problems, "%s", problem.text);
+    return -1;
+}
+
+/* "group = lab user = ana" would otherwise be four groups. */
+static int read_people(const struct reading *reading, const struct setting *entry,
+                       const char **list)
+{
+    *list = read_names(reading, entry);
+    if (slice_of(*list).length > 0 && !strpbrk(*list, "=:"))
+        return 0;
+    settings_report(reading->file, entry->line, reading->problems, "%s",
+                    slice_of(*list).length == 0
+                        ? "the list is empty"
+                        : "no name has '=' or ':'; give each key a line of its own");
+    return -1;
 }
 
 static int read_entry(const struct reading *reading, const struct setting *entry)
@@ -103,14 +118,9 @@ static int read_entry(const struct reading *reading, const struct setting *entry
     const char **lists[] = {&grant->users, &grant->groups, &grant->accounts};
     const char *dot = strchr(entry->key, '.');
 
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        if (settings_same(entry->key, keys[i])) {
-            *lists[i] = read_names(reading, entry);
-            return slice_of(*lists[i]).length > 0
-                       ? 0
-                       : complain(reading, entry->line, "the list is empty");
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if (settings_same(entry->key, keys[i]))
+            return read_people(reading, entry, lists[i]);
     if (settings_same(entry->key, "until"))
         return read_until(reading, entry);
     if (settings_same(entry->key, "exempt"))
@@ -127,7 +137,7 @@ int grant_init(struct grant *grant, const struct settings_file *file,
                struct arena *arena, struct problem_list *problems)
 {
     const struct reading reading = {grant, file, rules, rule_count, arena, problems};
-    int result = 0;
+    int bad_line = section->bad_line;
 
     *grant = (struct grant){
         .name = section->name,
@@ -136,10 +146,12 @@ int grant_init(struct grant *grant, const struct settings_file *file,
     };
     for (size_t i = 0; grant->terms && i < section->count; i++)
         if (read_entry(&reading, &section->entries[i]) < 0)
-            result = -1;
+            bad_line = section->entries[i].line;
 
-    if (result < 0 || arena->failed)
+    if (arena->failed)
         return -1;
+    if (bad_line)
+        return complain(&reading, bad_line, "this line has a mistake");
     if (!grant->users && !grant->groups && !grant->accounts)
         return complain(&reading, section->line, "it names no user, group or account");
     if (!grant->until)

@@ -15,11 +15,12 @@ static const char *const fixed_sections[] = {"conduct", "gpu-memory", "notify", 
 
 struct loading {
     struct rulebook *rulebook;
-    const struct rulebook *previous;
+    const struct sources *last_good;       /* or NULL */
     struct problem_list *problems;         /* of the policies and messages */
     struct problem_list *setting_problems; /* of conduct.conf */
     const char *unloaded[RULES_MOST];      /* the policies that are there but broken */
     size_t unloaded_count;
+    bool lacks_folder;
     bool failed; /* for want of memory */
 };
 
@@ -76,22 +77,35 @@ static struct policy *read_policy(struct loading *loading, const char *id, const
     return policy;
 }
 
-static struct policy *last_good_policy(struct loading *loading, const char *id)
+static struct policy *last_good_policy(struct loading *loading, const char *file_name)
 {
-    const struct rule *rule = rulebook_rule(loading->previous, id);
+    struct rulebook *rulebook = loading->rulebook;
+    const char *id = arena_slice(&rulebook->arena, (struct slice){file_name, id_length(file_name)});
+    const char *path =
+        arena_printf(&rulebook->arena, "%s/%s", rulebook->config->policy_dir, file_name);
+    const struct source *file = sources_find(loading->last_good, file_name);
     struct problem problem;
 
-    if (!rule || rulebook_rule(loading->rulebook, id))
+    if (!file || !id || !*id || !path || rulebook_rule(rulebook, id) ||
+        rulebook->rule_count == RULES_MOST)
         return NULL;
-    return compile(loading, rule->policy->id, rule->policy->path, rule->policy->source, &problem);
+    struct policy *policy = compile(loading, id, path, file->content, &problem);
+    if (policy)
+        rulebook->stale_count++;
+    else /* it may load the next time, with a larger budget or on a calmer machine */
+        sources_add(&rulebook->sources, file_name, file->content);
+    return policy;
 }
 
-static void add_rule(struct loading *loading, struct policy *policy)
+static void add_rule(struct loading *loading, const char *file_name, struct policy *policy)
 {
     struct rulebook *rulebook = loading->rulebook;
 
-    if (policy && rule_init(&rulebook->rules[rulebook->rule_count++], policy,
-                            rulebook->config->file, loading->setting_problems) < 0)
+    if (!policy)
+        return;
+    sources_add(&rulebook->sources, file_name, policy->source);
+    if (rule_init(&rulebook->rules[rulebook->rule_count++], policy, rulebook->config->file,
+                  loading->setting_problems) < 0)
         loading->failed = true;
 }
 
@@ -114,26 +128,28 @@ static void load_policy(struct loading *loading, const char *file_name)
     }
     struct policy *policy = read_policy(loading, id, path, &problem);
     if (!policy) {
-        policy = last_good_policy(loading, id);
+        policy = last_good_policy(loading, file_name);
         problem_list_add(loading->problems, "%s; %s %s", problem.text, id,
                          policy ? "keeps its last good version" : "is NOT enforced");
     }
     if (!policy)
         loading->unloaded[loading->unloaded_count++] = id;
-    add_rule(loading, policy);
+    add_rule(loading, file_name, policy);
 }
 
 static void keep_previous_rules(struct loading *loading, int error)
 {
-    const size_t count = loading->previous ? loading->previous->rule_count : 0;
+    const struct source *file = loading->last_good ? loading->last_good->files : NULL;
     char reason[128];
 
     loading->failed |= error == ENOMEM;
+    loading->lacks_folder = true;
+    for (; file; file = file->next)
+        add_rule(loading, file->name, last_good_policy(loading, file->name));
     problem_list_add(loading->problems, "%s: %s; %s", loading->rulebook->config->policy_dir,
                      strerror_r(error, reason, sizeof(reason)),
-                     count > 0 ? "the rules keep their last good versions" : "NO rule is enforced");
-    for (size_t i = 0; i < count; i++)
-        add_rule(loading, last_good_policy(loading, loading->previous->rules[i].policy->id));
+                     loading->rulebook->rule_count > 0 ? "the rules keep their last good versions"
+                                                       : "NO rule is enforced");
 }
 
 /* Editors keep their locks in hidden files. */
@@ -226,6 +242,20 @@ static void load_grants(struct loading *loading)
         loading->failed |= rulebook->rules[i].policy->arena.failed;
 }
 
+static void load_messages(struct loading *loading)
+{
+    struct rulebook *rulebook = loading->rulebook;
+    const char *folder =
+        arena_printf(&rulebook->arena, "%s/" MESSAGE_FOLDER, rulebook->config->policy_dir);
+    struct catalog_versions versions = {loading->last_good, &rulebook->sources,
+                                        loading->lacks_folder, 0};
+
+    if (folder)
+        rulebook->catalog =
+            catalog_reload(folder, rulebook->config->language, &versions, loading->problems);
+    rulebook->stale_count += versions.stale_count;
+}
+
 /* Takes over `file`. */
 static struct rulebook *build(struct settings_file *file, const char *policy_dir,
                               struct loading loading)
@@ -241,14 +271,15 @@ static struct rulebook *build(struct settings_file *file, const char *policy_dir
     if (policy_dir)
         (void)snprintf(config->policy_dir, PATH_MAX, "%s", policy_dir);
 
-    const char *messages = arena_printf(&rulebook->arena, "%s/" MESSAGE_FOLDER, config->policy_dir);
+    rulebook->sources.settings = settings_copy(config->file);
     rulebook->rules = arena_array(&rulebook->arena, RULES_MOST, sizeof(struct rule));
     if (!rulebook->arena.failed) {
         load_rules(&loading);
         load_grants(&loading);
-        rulebook->catalog = catalog_load(messages, config->language, loading.problems);
+        load_messages(&loading);
     }
-    if (loading.failed || rulebook->arena.failed || !rulebook->catalog) {
+    if (loading.failed || rulebook->arena.failed || !rulebook->catalog ||
+        !rulebook->sources.settings || rulebook->sources.arena.failed) {
         rulebook_destroy(rulebook);
         return NULL;
     }
@@ -262,10 +293,10 @@ struct attempt {
 };
 
 static void try_settings(struct attempt *attempt, struct settings_file *file,
-                         const char *policy_dir, const struct rulebook *previous)
+                         const char *policy_dir, const struct sources *last_good)
 {
     attempt->rulebook = build(file, policy_dir,
-                              (struct loading){.previous = previous,
+                              (struct loading){.last_good = last_good,
                                                .problems = &attempt->problems,
                                                .setting_problems = &attempt->setting_problems});
 }
@@ -308,14 +339,14 @@ static bool has_new_problem(const struct problem_list *after, const struct probl
  * now: they may speak of a policy that has since been removed, which must not block later edits.
  */
 static struct rulebook *choose(struct attempt *edit, const char *policy_dir,
-                               const struct rulebook *previous, struct problem_list *problems)
+                               const struct sources *last_good, struct problem_list *problems)
 {
     struct attempt kept = {0};
     const bool in_doubt =
-        previous && edit->rulebook && problem_list_total(&edit->setting_problems) > 0;
+        last_good && edit->rulebook && problem_list_total(&edit->setting_problems) > 0;
 
     if (in_doubt)
-        try_settings(&kept, settings_copy(previous->config->file), policy_dir, previous);
+        try_settings(&kept, settings_copy(last_good->settings), policy_dir, last_good);
 
     /* If memory ran out, `kept` wins with no rulebook, so that the broken edit does not. */
     const bool keep = in_doubt && (!kept.rulebook || has_new_problem(&edit->setting_problems,
@@ -329,25 +360,34 @@ static struct rulebook *choose(struct attempt *edit, const char *policy_dir,
     problem_list_clear(&kept.setting_problems);
     problem_list_clear(&loser->problems);
     rulebook_destroy(loser->rulebook);
+    if (keep && kept.rulebook)
+        kept.rulebook->stale_count++;
     return winner->rulebook;
 }
 
 struct rulebook *rulebook_create(struct settings_file *file, const char *policy_dir,
                                  const struct rulebook *previous, struct problem_list *problems)
 {
+    const struct sources *last_good = previous ? &previous->sources : NULL;
     struct attempt edit = {0};
 
-    try_settings(&edit, file, policy_dir, previous);
-    return choose(&edit, policy_dir, previous, problems);
+    try_settings(&edit, file, policy_dir, last_good);
+    return choose(&edit, policy_dir, last_good, problems);
+}
+
+struct rulebook *rulebook_resume(const char *config_path, const char *policy_dir,
+                                 const struct sources *last_good, struct problem_list *problems)
+{
+    struct attempt edit = {0};
+
+    try_settings(&edit, settings_read(config_path, &edit.setting_problems), policy_dir, last_good);
+    return choose(&edit, policy_dir, last_good, problems);
 }
 
 struct rulebook *rulebook_load(const char *config_path, const char *policy_dir,
                                const struct rulebook *previous, struct problem_list *problems)
 {
-    struct attempt edit = {0};
-
-    try_settings(&edit, settings_read(config_path, &edit.setting_problems), policy_dir, previous);
-    return choose(&edit, policy_dir, previous, problems);
+    return rulebook_resume(config_path, policy_dir, previous ? &previous->sources : NULL, problems);
 }
 
 void rulebook_destroy(struct rulebook *rulebook)
@@ -358,6 +398,7 @@ void rulebook_destroy(struct rulebook *rulebook)
         policy_destroy(rulebook->rules[i].policy);
     catalog_destroy(rulebook->catalog);
     config_destroy(rulebook->config);
+    sources_free(&rulebook->sources);
     arena_free(&rulebook->arena);
     free(rulebook);
 }

@@ -6,8 +6,7 @@
 #include "job_submit/engine/config.h"
 #include "job_submit/engine/grant.h"
 #include "job_submit/engine/rule.h"
-
-#define MESSAGE_FOLDER "messages" /* in the policy folder */
+#include "job_submit/engine/sources.h"
 
 struct rulebook {
     struct config *config;
@@ -16,6 +15,8 @@ struct rulebook {
     size_t rule_count;
     struct grant *grants;
     size_t grant_count;
+    struct sources sources;
+    size_t stale_count; /* of the files for which a last good version stands in */
     struct arena arena;
 };
 
@@ -30,6 +31,10 @@ struct rulebook {
  */
 struct rulebook *rulebook_load(const char *config_path, const char *policy_dir,
                                const struct rulebook *previous, struct problem_list *problems);
+
+/* The same with the last good versions that a controller has stored, which may be NULL. */
+struct rulebook *rulebook_resume(const char *config_path, const char *policy_dir,
+                                 const struct sources *last_good, struct problem_list *problems);
 
 /* The same from settings that are already read, which it takes over. */
 struct rulebook *rulebook_create(struct settings_file *file, const char *policy_dir,

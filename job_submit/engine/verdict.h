@@ -61,6 +61,7 @@ struct verdict {
     struct finding *findings;
     struct change *changes;
     const char *exception; /* the user's reason, if a rule was waived; else NULL */
+    bool has_read_names;   /* a rule that acts has read the owner's name or groups */
     struct arena arena;
 };
 

@@ -14,6 +14,7 @@
 struct buffer {
     char *bytes;
     size_t size;
+    bool has_failed; /* a look-up that used it */
 };
 
 static bool grow(struct buffer *buffer)
@@ -22,26 +23,39 @@ static bool grow(struct buffer *buffer)
     char *bytes = size <= ENTRY_MOST_BYTES ? realloc(buffer->bytes, size) : NULL;
 
     if (bytes)
-        *buffer = (struct buffer){bytes, size};
+        *buffer = (struct buffer){bytes, size, buffer->has_failed};
     return bytes != NULL;
+}
+
+/* Services give many other errors for a name that does not exist. */
+static bool is_passing(int error)
+{
+    return error == EAGAIN || error == EIO || error == ETIMEDOUT || error == EINTR ||
+           error == ENOMEM || error == EMFILE || error == ENFILE;
 }
 
 /* Both names last until the buffer is used again. */
 static const char *user_name(uid_t uid, struct buffer *buffer)
 {
     struct passwd entry, *found = NULL;
+    int error;
 
-    while (getpwuid_r(uid, &entry, buffer->bytes, buffer->size, &found) == ERANGE && grow(buffer))
-        continue;
+    do
+        error = getpwuid_r(uid, &entry, buffer->bytes, buffer->size, &found);
+    while (error == ERANGE && grow(buffer));
+    buffer->has_failed |= is_passing(error);
     return found ? found->pw_name : NULL;
 }
 
 static const char *group_name(gid_t gid, struct buffer *buffer)
 {
     struct group entry, *found = NULL;
+    int error;
 
-    while (getgrgid_r(gid, &entry, buffer->bytes, buffer->size, &found) == ERANGE && grow(buffer))
-        continue;
+    do
+        error = getgrgid_r(gid, &entry, buffer->bytes, buffer->size, &found);
+    while (error == ERANGE && grow(buffer));
+    buffer->has_failed |= is_passing(error);
     return found ? found->gr_name : NULL;
 }
 
@@ -71,11 +85,12 @@ struct names names_look_up(int64_t uid, int64_t gid, struct arena *arena)
     struct buffer buffer = {0};
 
     if (!grow(&buffer))
-        return names;
+        return (struct names){.failed = true};
     names.user = arena_string(arena, user_name((uid_t)uid, &buffer));
     names.group = arena_string(arena, group_name((gid_t)gid, &buffer));
     if (names.user)
         names.groups = group_list(names.user, (gid_t)gid, &buffer, arena);
+    names.failed = buffer.has_failed;
     free(buffer.bytes);
     return names;
 }

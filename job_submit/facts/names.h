@@ -10,6 +10,7 @@
 struct names {
     const char *user, *group;
     const char *groups; /* comma-separated, with `group` among them */
+    bool failed;        /* the service said that it cannot answer now, so some may be missing */
 };
 
 struct names names_look_up(int64_t uid, int64_t gid, struct arena *arena);

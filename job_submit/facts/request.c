@@ -95,6 +95,7 @@ const struct field request_fields[] = {
     {AT(gpu_ceiling, COUNT), STAGE_STARTED, QUOTA_MOST, 0},
     {AT(card, TEXT), STAGE_PENDING, 0, FIELD_INTERNAL},
     {AT(avoided, TEXT), STAGE_PENDING, 0, FIELD_INTERNAL},
+    {AT(card_nodes, COUNT), STAGE_PENDING, ANY_NUMBER, FIELD_INTERNAL},
 };
 const size_t request_field_count = COUNT_OF(request_fields);
 

@@ -65,6 +65,7 @@ struct request {
     int64_t gpu_ceiling; /* the same, over all the owner's counted jobs */
     const char *card;    /* the GPU type that an untyped request is steered to for now */
     const char *avoided; /* the nodes that it is steered away from */
+    int64_t card_nodes;  /* the most nodes that it may take with that card */
 };
 
 enum field_type {

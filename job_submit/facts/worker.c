@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
+
+static atomic_bool is_any_left_behind;
 
 static struct timespec moment_of(struct deadline deadline, clockid_t clock)
 {
@@ -68,8 +71,10 @@ void worker_wake(struct worker *worker)
 
 bool worker_stop(struct worker *worker, struct deadline deadline)
 {
-    if (worker->process != getpid())
+    if (worker->process != getpid()) {
+        is_any_left_behind = true;
         return false;
+    }
     worker_lock(worker);
     worker->stopping = true;
     worker_wake(worker);
@@ -79,5 +84,11 @@ bool worker_stop(struct worker *worker, struct deadline deadline)
     if (pthread_timedjoin_np(worker->thread, NULL, &until) == 0)
         return true;
     pthread_detach(worker->thread);
+    is_any_left_behind = true;
     return false;
+}
+
+bool worker_any_left_behind(void)
+{
+    return is_any_left_behind;
 }

@@ -34,4 +34,7 @@ void worker_wake(struct worker *worker);
  */
 bool worker_stop(struct worker *worker, struct deadline deadline);
 
+/* Whether worker_stop() has ever given false in this process. */
+bool worker_any_left_behind(void);
+
 #endif

@@ -28,6 +28,7 @@ struct announcer {
 
     /* Under the worker's lock. */
     struct address wanted;
+    bool must_leave; /* the outbox, once all is stored */
     struct letter *first, *last;
     size_t unstored;
     int64_t dropped;
@@ -139,6 +140,17 @@ static void send_stored(struct announcer *announcer)
     announcer->status = after;
 }
 
+static void close_outbox(struct announcer *announcer)
+{
+    if (announcer->outbox)
+        announcer->status = outbox_status(announcer->outbox);
+    outbox_destroy(announcer->outbox);
+    announcer->outbox = NULL;
+    *announcer->address.folder = *announcer->wanted.folder = '\0';
+    announcer->must_leave = false;
+    worker_wake(&announcer->worker);
+}
+
 static void *serve(void *data)
 {
     struct announcer *announcer = data;
@@ -148,9 +160,11 @@ static void *serve(void *data)
         open_outbox(announcer);
         while (announcer->first)
             store_first(announcer);
+        if (announcer->must_leave)
+            close_outbox(announcer);
         if (announcer->outbox && !announcer->is_hushed)
             send_stored(announcer);
-        if (!announcer->first && !announcer->worker.stopping)
+        if (!announcer->first && !announcer->must_leave && !announcer->worker.stopping)
             worker_wait(&announcer->worker, deadline_in(POLL_MS));
     }
     worker_unlock(&announcer->worker);
@@ -180,6 +194,17 @@ void announcer_hush(struct announcer *announcer)
     announcer->is_hushed = true;
 }
 
+void announcer_leave_folder(struct announcer *announcer, struct deadline deadline)
+{
+    announcer_hush(announcer);
+    worker_lock(&announcer->worker);
+    announcer->must_leave = true;
+    worker_wake(&announcer->worker);
+    while (announcer->must_leave && deadline_left_ms(deadline) > 0)
+        worker_wait(&announcer->worker, deadline);
+    worker_unlock(&announcer->worker);
+}
+
 bool announcer_stop(struct announcer *announcer, struct deadline deadline)
 {
     announcer_hush(announcer);
@@ -199,6 +224,8 @@ void announcer_configure(struct announcer *announcer, const char *folder,
     worker_lock(&announcer->worker);
     (void)snprintf(announcer->wanted.folder, sizeof(announcer->wanted.folder), "%s", folder);
     announcer->wanted.settings = *settings;
+    announcer->must_leave = false;
+    announcer->is_hushed = false;
     worker_wake(&announcer->worker);
     worker_unlock(&announcer->worker);
 }

@@ -9,7 +9,13 @@ struct announcer;
 
 struct announcer *announcer_create(void (*complain)(const char *line), struct problem *problem);
 
-/* Gives up the post in progress, and starts no other. */
+/*
+ * Gives up the post in progress, stores what is unsent, and leaves the outbox alone until it is
+ * configured again. Waits for that until the deadline.
+ */
+void announcer_leave_folder(struct announcer *announcer, struct deadline deadline);
+
+/* Gives up the post in progress, and starts no other until it is configured again. */
 void announcer_hush(struct announcer *announcer);
 
 /* Stores what is unsent and ends the thread. Call it once. False if the disk did not let it. */

@@ -17,10 +17,12 @@
 struct recorder {
     struct worker worker;
     atomic_bool is_half_left;
+    bool (*is_in_control)(void);
 
     /* Under the worker's lock. */
     struct batch *filling;
     struct hook_counts counts;
+    bool has_lost_news; /* so the next survey must report every job */
 
     /* The writing thread's own. */
     struct batch *taken;
@@ -73,24 +75,53 @@ static void write_batch(struct recorder *recorder, bool can_wait)
     worker_lock(&recorder->worker);
 }
 
+static void drop_news(struct recorder *recorder)
+{
+    recorder->has_lost_news = true;
+    news_destroy(recorder->filling->news);
+    recorder->filling->news = recorder->filling->last_news = NULL;
+    recorder->filling->news_items = 0;
+}
+
+/* Lets go of the lock meanwhile. */
+static void leave_folder(struct recorder *recorder)
+{
+    /* One batch may have waited for the folder, and the other has filled meanwhile. */
+    write_batch(recorder, false);
+    write_batch(recorder, false);
+    drop_news(recorder);
+
+    const struct hook_counts counts = recorder->counts;
+    worker_unlock(&recorder->worker);
+    announcer_leave_folder(recorder->announcer, deadline_in(ANNOUNCER_STOP_MS));
+    writer_save(recorder->writer, &counts, true);
+    writer_leave_folder(recorder->writer);
+    worker_lock(&recorder->worker);
+}
+
 static void *serve(void *data)
 {
     struct recorder *recorder = data;
 
     worker_lock(&recorder->worker);
-    while (!recorder->worker.stopping) {
-        worker_wait(&recorder->worker, deadline_in(POLL_MS));
-        write_batch(recorder, !recorder->worker.stopping);
+    for (bool had_control = false, is_last = false; !is_last;) {
+        if (!recorder->worker.stopping)
+            worker_wait(&recorder->worker, deadline_in(POLL_MS));
+        is_last = recorder->worker.stopping;
+
+        const bool has_control = recorder->is_in_control();
+        if (has_control && !is_last)
+            write_batch(recorder, true);
+        else if (has_control || had_control || recorder->filling->first)
+            leave_folder(recorder);
+        else if (recorder->filling->news)
+            drop_news(recorder);
+        had_control = has_control;
     }
-    /* One batch may have waited for the folder, and the other has filled meanwhile. */
-    write_batch(recorder, false);
-    write_batch(recorder, false);
-    const struct hook_counts counts = recorder->counts;
     worker_unlock(&recorder->worker);
 
     recorder->has_announcer_stopped =
         announcer_stop(recorder->announcer, deadline_in(ANNOUNCER_STOP_MS));
-    writer_save(recorder->writer, &counts, true);
     leave(recorder);
     return NULL;
 }
@@ -112,7 +143,7 @@ static int start(struct recorder *recorder, void (*complain)(const char *line),
 }
 
 struct recorder *recorder_create(struct identities *identities, void (*complain)(const char *line),
-                                 struct problem *problem)
+                                 bool (*is_in_control)(void), struct problem *problem)
 {
     struct recorder *recorder = calloc(1, sizeof(*recorder));
 
@@ -121,6 +152,7 @@ struct recorder *recorder_create(struct identities *identities, void (*complain)
         return NULL;
     }
     recorder->identities = identities_share(identities);
+    recorder->is_in_control = is_in_control;
     recorder->counts = hook_counts_blank();
     sieve_init(&recorder->sieve);
     if (start(recorder, complain, problem) == 0)
@@ -182,6 +214,13 @@ void recorder_hook_time(struct recorder *recorder, int64_t nanoseconds)
     worker_unlock(&recorder->worker);
 }
 
+void recorder_stale_files(struct recorder *recorder, size_t count)
+{
+    worker_lock(&recorder->worker);
+    recorder->counts.stale_files = (int64_t)count;
+    worker_unlock(&recorder->worker);
+}
+
 void recorder_trouble(struct recorder *recorder, enum trouble trouble, const char *sentence)
 {
     worker_lock(&recorder->worker);
@@ -194,7 +233,14 @@ void recorder_survey_begin(struct recorder *recorder, time_t now)
 {
     worker_lock(&recorder->worker);
     const size_t room = NEWS_MOST - recorder->filling->news_items;
+    const bool starts_over = recorder->has_lost_news;
+    recorder->has_lost_news = false;
     worker_unlock(&recorder->worker);
+
+    if (starts_over) {
+        sieve_free(&recorder->sieve);
+        sieve_init(&recorder->sieve);
+    }
     sieve_begin(&recorder->sieve, now, room);
 }
 
@@ -210,6 +256,9 @@ void recorder_survey_end(struct recorder *recorder)
     if (!news)
         return;
     worker_lock(&recorder->worker);
-    batch_add_news(recorder->filling, news);
+    if (recorder->has_lost_news)
+        news_destroy(news);
+    else
+        batch_add_news(recorder->filling, news);
     worker_unlock(&recorder->worker);
 }

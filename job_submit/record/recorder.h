@@ -13,9 +13,13 @@
 
 struct recorder;
 
-/* `complain` puts one line into the controller's log, from any thread. */
+/*
+ * `complain` puts one line into the controller's log; both are called from any thread. When
+ * `is_in_control` turns false, the recorder finishes its writing and leaves the folder to the next
+ * controller. It then writes nothing, unless a request is still judged.
+ */
 struct recorder *recorder_create(struct identities *identities, void (*complain)(const char *line),
-                                 struct problem *problem);
+                                 bool (*is_in_control)(void), struct problem *problem);
 
 /* Writes out what is queued and stops, within a second even if the disk or the webhook hangs. */
 void recorder_destroy(struct recorder *recorder);
@@ -32,6 +36,9 @@ void recorder_decision(struct recorder *recorder, const struct inquiry *inquiry,
 
 /* Adds one call's time in the hook to the metrics. */
 void recorder_hook_time(struct recorder *recorder, int64_t nanoseconds);
+
+/* For the metrics: for how many files a last good version stands in. */
+void recorder_stale_files(struct recorder *recorder, size_t count);
 
 /* Counts it in the metrics, and tells the lab unless it was told the same a short while ago. */
 void recorder_trouble(struct recorder *recorder, enum trouble trouble, const char *sentence);

@@ -50,7 +50,7 @@ static const char *change_label(const struct change *change, struct arena *arena
 /* Which card is free depends on the moment, and a variable that the user had set is left alone. */
 static bool is_passing(const char *field, const struct doubt *doubt)
 {
-    return same(field, "card") || same(field, "avoided") ||
+    return same(field, "card") || same(field, "avoided") || same(field, "card_nodes") ||
            (doubt && doubt->gaps[GAP_ENV] && strncmp(field, "env.", 4) == 0);
 }
 

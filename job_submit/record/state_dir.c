@@ -8,8 +8,6 @@
 #include "common/file.h"
 #include "job_submit/record/line.h"
 
-/* node_exporter must reach the metrics. Each other file is closed to others by its own mode. */
-#define FOLDER_MODE 0755
 #define LOCK_MODE 0600
 
 void state_dir_set(struct state_dir *dir, const char *path)
@@ -22,7 +20,7 @@ void state_dir_set(struct state_dir *dir, const char *path)
 
 int state_dir_make(const struct state_dir *dir, struct problem *problem)
 {
-    return file_make_folder(dir->path, FOLDER_MODE, problem);
+    return file_make_folder(dir->path, STATE_DIR_MODE, problem);
 }
 
 /* A POSIX lock, because a forked child does not inherit one. */

@@ -9,6 +9,9 @@
 
 #define STATE_PATH_MAX (PATH_MAX + 32)
 
+/* node_exporter must reach the metrics. Each other file is closed to others by its own mode. */
+#define STATE_DIR_MODE 0755
+
 /* Starts as {.lock = -1}. */
 struct state_dir {
     char path[PATH_MAX];

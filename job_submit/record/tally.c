@@ -106,6 +106,8 @@ static void write_plain(const struct tally *tally, struct text *page)
     } figures[] = {
         {"conduct_policy_errors_total", METRICS_COUNTER, policy_errors(tally),
          "Decisions in which a policy crashed or ran out of budget, for each such policy."},
+        {"conduct_stale_files", METRICS_GAUGE, tally->hook.stale_files,
+         "Policies, settings and messages for which a last good version stands in."},
         {"conduct_log_dropped_total", METRICS_COUNTER, tally->hook.dropped + tally->lines_dropped,
          "Lines that never reached the log."},
         {"conduct_log_backlog_bytes", METRICS_GAUGE, (int64_t)tally->backlog,

@@ -12,6 +12,7 @@ struct hook_counts {
     struct metrics_histogram seconds;
     int64_t troubles[TROUBLE_COUNT];
     int64_t dropped;
+    int64_t stale_files;
 };
 
 struct hook_counts hook_counts_blank(void);

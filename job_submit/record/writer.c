@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/ascii.h"
 #include "job_submit/record/grievance.h"
 #include "job_submit/record/ledger.h"
 #include "job_submit/record/line.h"
 #include "job_submit/record/state_dir.h"
 
 #define HANDOVER_MS 5000
+#define NAMES_MS 5000
 #define SAVE_MS 1000
 #define JOBS_PER_SAVE_MS 10 /* a ledger of 100,000 jobs is saved every 11 s */
 
@@ -19,6 +21,8 @@ struct writer {
     struct state_dir dir;
     bool has_started, is_waiting;
     struct deadline handover, ledger_due, metrics_due;
+    bool is_naming;
+    struct deadline naming_ends, naming_resumes;
 
     struct log_output output;
     struct ledger ledger;
@@ -90,11 +94,66 @@ static void start(struct writer *writer)
     writer->has_started = true;
 }
 
-/* A backup controller on standby has no work, and so leaves the folder alone. */
+void writer_leave_folder(struct writer *writer)
+{
+    ledger_free(&writer->ledger);
+    ledger_init(&writer->ledger, writer->ledger.identities, &writer->output, writer->announcer);
+    state_dir_release(&writer->dir);
+    text_reset(&writer->page);
+    writer->has_started = writer->is_waiting = false;
+}
+
+/* The hook has put the number where it had no name yet. */
+static bool lacks_names(const struct request *job)
+{
+    return job->user && ascii_is_digit(*job->user);
+}
+
+static bool has_all_names(const struct writer *writer, const struct batch *batch)
+{
+    struct identities *identities = writer->ledger.identities;
+    struct arena arena = {0};
+    bool has_all = true;
+
+    for (const struct batch_entry *entry = batch->first; entry; entry = entry->next) {
+        struct request job = *entry->decision.job;
+
+        has_all &= !lacks_names(&job) || identities_fill_now(identities, &job, &arena);
+    }
+    for (const struct news *news = batch->news; news; news = news->later) {
+        for (const struct news_item *item = news->first; item; item = item->next) {
+            struct request job = {.uid = item->sighting.uid, .gid = item->sighting.gid};
+
+            has_all &= item->is_gone || identities_fill_now(identities, &job, &arena);
+        }
+    }
+    arena_free(&arena);
+    return has_all;
+}
+
+/* After one wait in vain there is none for a while, or a dead service would fill the queue. */
+static bool waits_for_names(struct writer *writer, const struct batch *batch)
+{
+    if (has_all_names(writer, batch)) {
+        writer->is_naming = false;
+        return false;
+    }
+    if (deadline_left_ms(writer->naming_resumes) > 0)
+        return false;
+    if (!writer->is_naming)
+        writer->naming_ends = deadline_in(NAMES_MS);
+    writer->is_naming = deadline_left_ms(writer->naming_ends) > 0;
+    if (!writer->is_naming)
+        writer->naming_resumes = deadline_in(MINUTE * 1000);
+    return writer->is_naming;
+}
+
 bool writer_is_ready(struct writer *writer, const struct batch *batch, bool can_wait)
 {
     if (batch->has_destination)
         set_destination(writer, &batch->destination);
+    if (can_wait && waits_for_names(writer, batch))
+        return false;
     if (writer->has_started || !batch_has_work(batch))
         return true;
     if (!*writer->dir.path)
@@ -133,7 +192,16 @@ static void take_entry(struct writer *writer, const struct batch_entry *entry)
     if (!log_snapshot(writer, entry->snapshot, entry->decision.time) ||
         entry->decision.event >= RECORDED_EVENTS)
         return;
-    decision_write(&entry->decision, &writer->line);
+
+    struct decision decision = entry->decision;
+    struct request job = *decision.job;
+    struct arena arena = {0};
+
+    if (lacks_names(&job) && identities_fill_now(writer->ledger.identities, &job, &arena) &&
+        !arena.failed)
+        decision.job = &job;
+    decision_write(&decision, &writer->line);
+    arena_free(&arena);
     log_output_add(&writer->output, &writer->line, BACKLOG_FOR_DECISIONS);
 }
 

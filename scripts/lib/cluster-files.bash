@@ -14,6 +14,7 @@ PartitionName=debug Nodes=ALL PriorityTier=10 PreemptMode=OFF
 PartitionName=whole Nodes=ALL PriorityTier=10 PreemptMode=OFF OverSubscribe=EXCLUSIVE
 PartitionName=idle  Nodes=ALL PriorityTier=1  PreemptMode=REQUEUE'
 
+readonly BACKUP_ADDRESS=127.0.0.2
 readonly DEFAULT_PROCESSORS='Sockets=2 CoresPerSocket=8 ThreadsPerCore=2'
 readonly DEFAULT_MEMORY='RealMemory=64000'
 
@@ -200,12 +201,16 @@ write_slurm_files() {
     gres_types=$(print_gres_types "$nodes"$'\n'"$absent_nodes"$'\n'Gres=gpu)
     {
         print_settings "$port"
+        [[ $backup == no ]] || echo "SlurmctldHost=$BACKUP_ADDRESS"
         echo "GresTypes=$gres_types"
         print_nodes $((port + 1)) "$expanded"
         echo "$partitions"
         printf '%s' "$slurm_lines"
     } >"$SLURM_CONF"
     write_cgroup_conf
+    [[ $backup == no ]] || printf '%s\n' "Include $SLURM_CONF" DebugFlags=NO_CONF_HASH \
+        "SlurmctldPidFile=$dir/run/backup.own-pid" "SlurmctldLogFile=$dir/log/backup.log" \
+        >"$dir/backup.conf"
     if [[ $plugin == yes && -x $dir/bin/conduct ]]; then
         lines=$("$dir/bin/conduct" slurm-conf) || die "conduct slurm-conf failed."
         echo "$lines" >>"$SLURM_CONF"

@@ -134,6 +134,7 @@ stop_nodes() {
 }
 
 stop_slurm() {
+    stop_daemon backup
     stop_daemon slurmctld
     stop_nodes
 }

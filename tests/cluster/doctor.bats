@@ -88,7 +88,7 @@ END
 
 @test "it finds broken settings and policies, with their lines" {
     write_conduct_conf '[gpu-limit]' 'mxa = 3'
-    assert_finds problem rules 'conduct.conf:4:' 'a restart forgets'
+    assert_finds problem rules 'conduct.conf:4:' 'mend it'
     mkdir -p candidate
     echo 'return {{' >candidate/broken.lua
     run -1 conduct doctor --policies candidate

@@ -215,11 +215,17 @@ try() {
     cluster stop-controller
     mv "$POLICIES" "$POLICIES.away"
     cluster start-controller
+    newly_logged "the rules keep their last good versions"
+    run -1 try --gpus=3
+
+    cluster stop-controller
+    rm "$CLUSTER/conduct-state/last-good.json"
+    cluster start-controller
     newly_logged "NO rule is enforced"
     run -0 try --gpus=3
 
     mv "$POLICIES.away" "$POLICIES"
-    eventually newly_logged gpu-limit
+    eventually grep -q gpu-limit.lua "$CLUSTER/conduct-state/last-good.json"
     run -1 try --gpus=3
 }
 

@@ -1,5 +1,7 @@
 #include "tests/unit/support/court.h"
 
+#define WHOLE "group = vision\nuntil = 2030-12-31\nexempt = a\n"
+
 static const char THREE[] = "tres_per_job=gres:gpu:3";
 
 static void grant(const char *lines)
@@ -86,6 +88,17 @@ static void a_grant_with_any_problem_gives_nothing(void **state)
         {"user = ana\nuntil = 2030-12-31\nexempt = a\na.max = many", "conduct.conf:7: a.max"},
         {"user = ana\nuntil = 2030-12-31\nexempt = a\na.mode = off", "conduct.conf:7: unknown key"},
         {"user = ana\nuntil = 2030-12-31\nexempt = a\ngruop = x", "group"},
+        {WHOLE "user daemon", "conduct.conf:7: this line has a mistake; [grant g] is ignored"},
+        {WHOLE "group = other", "already set on line 4"},
+        {WHOLE "user = \"bo", "a quote is opened"},
+        {WHOLE "user = b\xff", "not UTF-8"},
+        {WHOLE "= bo", "expected"},
+        {WHOLE "[user = bo", "closing ']'"},
+        {WHOLE "[user] = bo", "text follows"},
+        {WHOLE "grant h]\nuser = bo", "expected"},
+        {WHOLE "[a]\n[grant g\nuser = bo", "closing ']'"},
+        {WHOLE "[grant g]\nuser bo", "expected"},
+        {"exempt = a\nuntil = 2030-12-31\ngroup = vision user = bo", "a line of its own"},
     };
     court_hooks("a", NULL, "ctx.reject('No.')");
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
@@ -93,8 +106,18 @@ static void a_grant_with_any_problem_gives_nothing(void **state)
         court.rulebook = NULL;
         court_load(arena_printf(&court.arena, "[grant g]\n%s", CASES[i][0]));
         assert_contains(court.problems, CASES[i][1]);
+        assert_contains(court.problems, "[grant g] is ignored");
         assert_false(court_submit(""));
     }
+}
+
+static void a_mistake_elsewhere_costs_a_grant_nothing(void **state)
+{
+    (void)state;
+    court_hooks("a", NULL, "ctx.reject('No.')");
+    court_load("seats 4\n[grant g]\n" WHOLE "[grant h\nuser = bo\n[grant i]\nuser bo");
+    assert_lacks(court.problems, "[grant g]");
+    assert_true(court_submit(""));
 }
 
 int main(void)
@@ -107,6 +130,7 @@ int main(void)
         court_test(a_job_must_match_every_list),
         court_test(it_may_name_thousands_of_people),
         court_test(a_grant_with_any_problem_gives_nothing),
+        court_test(a_mistake_elsewhere_costs_a_grant_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,7 +10,7 @@
 #define LONG_MS 1000000
 
 /* The name service. */
-static atomic_bool hangs, is_hanging;
+static atomic_bool hangs, is_hanging, fails;
 static const char *_Atomic answer;
 static atomic_int questions;
 
@@ -26,12 +26,12 @@ static struct names look_up(int64_t uid, int64_t gid, struct arena *names)
     }
     const char *name = arena_string(names, answer);
     questions++;
-    return (struct names){name, name, name};
+    return (struct names){name, name, name, fails};
 }
 
 static struct identities *start(int64_t lifetime_ms)
 {
-    hangs = is_hanging = false;
+    hangs = is_hanging = fails = false;
     answer = "ana";
     questions = 0;
     return identities_create_from((struct name_source){look_up, lifetime_ms, lifetime_ms}, NULL);
@@ -116,6 +116,57 @@ static void names_are_refreshed_but_never_given_up_for_none(void **state)
     identities_destroy(identities);
 }
 
+static bool is_known(struct identities *identities, int64_t uid)
+{
+    return identities_fill_now(identities, &(struct request){.uid = uid, .gid = uid}, &arena);
+}
+
+static void a_failure_is_no_answer_and_only_a_change_is_counted(void **state)
+{
+    (void)state;
+    struct identities *identities = start(5);
+
+    fails = true;
+    while (questions == 0)
+        assert_false(is_known(identities, 7));
+    assert_false(is_known(identities, 7));
+    assert_int_equal(identities_changes(identities), 0);
+    fails = false;
+    await_name(identities, 7, "ana");
+    for (const int before = questions; questions < before + 3;)
+        usleep(1000);
+    assert_true(is_known(identities, 7));
+    assert_int_equal(identities_changes(identities), 1);
+    answer = "bo";
+    await_name(identities, 7, "bo");
+    assert_int_equal(identities_changes(identities), 2);
+    identities_destroy(identities);
+}
+
+static void stored_names_serve_at_once_and_are_asked_about_again(void **state)
+{
+    (void)state;
+    struct identities *identities = start(LONG_MS);
+    struct text stored = {0};
+
+    await_name(identities, 7, "ana");
+    identities_store(identities, &stored);
+    assert_string_equal(stored.data, "names/1\n7\t7\tana\tana\tana\n");
+    identities_destroy(identities);
+
+    identities = start(LONG_MS);
+    hangs = true;
+    answer = "bo";
+    assert_int_equal(identities_restore(identities, (char[]){"names/2\n"}), -1);
+    assert_int_equal(identities_restore(identities, stored.data), 0);
+    assert_true(is_known(identities, 7));
+    assert_string_equal(fill(identities, 7).user, "ana");
+    hangs = false;
+    await_name(identities, 7, "bo");
+    identities_destroy(identities);
+    text_free(&stored);
+}
+
 static void any_allocation_may_fail(void **state)
 {
     (void)state;
@@ -139,6 +190,8 @@ int main(void)
         cmocka_unit_test(a_name_is_asked_for_once),
         cmocka_unit_test(a_hanging_service_costs_one_wait_and_no_known_name),
         cmocka_unit_test(names_are_refreshed_but_never_given_up_for_none),
+        cmocka_unit_test(a_failure_is_no_answer_and_only_a_change_is_counted),
+        cmocka_unit_test(stored_names_serve_at_once_and_are_asked_about_again),
         cmocka_unit_test(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

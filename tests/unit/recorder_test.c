@@ -32,12 +32,17 @@ static void complain(const char *line)
         pause();
 }
 
+static bool is_in_control(void)
+{
+    return true;
+}
+
 static struct names look_up(int64_t uid, int64_t gid, struct arena *arena)
 {
     (void)uid;
     (void)gid;
     (void)arena;
-    return (struct names){"ana", "lab", "lab"};
+    return (struct names){"ana", "lab", "lab", false};
 }
 
 static struct config *config_of(const char *settings)
@@ -53,7 +58,7 @@ static void start(const char *settings)
     struct config *config = config_of(settings);
 
     log_complaints = 0;
-    recorder = recorder_create(identities, complain, NULL);
+    recorder = recorder_create(identities, complain, is_in_control, NULL);
     recorder_configure(recorder, config);
     config_destroy(config);
 }
@@ -408,7 +413,7 @@ static void any_allocation_may_fail(void **state)
         scratch_write("state/outbox", "");
         scratch_write(LOG, "");
         allocation_fail_at(nth);
-        if ((recorder = recorder_create(identities, complain, NULL))) {
+        if ((recorder = recorder_create(identities, complain, is_in_control, NULL))) {
             recorder_configure(recorder, config);
             decide("job", OUTCOME_REFUSED);
             survey(10, job(1, SIGHTING_ENDED, 10, 10, 0), excepted(3, 3, "exception=why"));

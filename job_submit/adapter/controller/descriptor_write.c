@@ -15,6 +15,7 @@ void request_fold_steering(struct request *job, int64_t gpus, struct arena *aren
     bool names_gpus = false;
 
     job->exclude = arena_join(arena, job->exclude, job->avoided);
+    job->max_nodes = job->card_nodes == UNSET ? job->max_nodes : job->card_nodes;
     if (!job->card || !*job->card)
         return;
     for (size_t i = 0; i < COUNT_OF(lists); i++) {

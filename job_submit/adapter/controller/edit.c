@@ -12,11 +12,11 @@
 #include "job_submit/engine/message.h"
 
 /* A node count that a rule narrowed was right only for the tasks that the job had then. */
-static bool reopens_node_count(const job_record_t *record, const job_desc_msg_t *edit)
+static bool reopens_node_count(const job_record_t *record, const struct request *before,
+                               const job_desc_msg_t *edit)
 {
-    const struct slice noted = annotation_value(record->admin_comment, "max_nodes");
-
-    return noted.start && strtoul(noted.start, NULL, 10) == record->details->max_nodes &&
+    return before->max_nodes != UNSET &&
+           before->max_nodes == annotation_number(record->admin_comment, "max_nodes") &&
            IS_JOB_PENDING(record) && edit->max_nodes == NO_VAL &&
            (edit->min_nodes != NO_VAL || edit->num_tasks != NO_VAL || edit->min_cpus != NO_VAL ||
             edit->cpus_per_task != NO_VAL16 || edit->pn_min_memory != NO_VAL64 || edit->req_nodes);
@@ -37,7 +37,7 @@ static struct request as_edited(struct hearing *hearing, const struct request *b
     for (size_t i = 0; EDITS_ADD_GRES && i < COUNT_OF(lists); i++)
         if (*lists[i] && *lists[i] != old[i])
             *lists[i] = arena_join(&hearing->arena, old[i], *lists[i]);
-    if (reopens_node_count(hearing->record, descriptor))
+    if (reopens_node_count(hearing->record, before, descriptor))
         job.max_nodes = UNSET;
     if (descriptor->partition)
         job.default_partition = 0;
@@ -127,6 +127,8 @@ static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, job_recor
 {
     if (hearing_judge(hearing) < 0)
         return logbook_out_of_memory();
+    if (hearing_awaits_names(hearing))
+        return EAGAIN;
 
     int result = logbook_answer(hearing->plugin, &hearing->verdict, message);
     if (result == SLURM_SUCCESS)

@@ -7,6 +7,7 @@
 #include "job_submit/adapter/controller/survey.h"
 #include "job_submit/engine/annotation.h"
 #include "job_submit/engine/message.h"
+#include "job_submit/engine/name_dependence.h"
 #include "job_submit/facts/placement.h"
 
 #define MOST_ALTERNATES 8 /* partitions may name each other in a ring */
@@ -118,7 +119,14 @@ static void complete_association(struct request *job, struct arena *arena)
 
 void hearing_complete(struct hearing *hearing, struct request *job)
 {
-    identities_fill(hearing->plugin->identities, job, &hearing->arena);
+    struct identities *identities = hearing->plugin->identities;
+
+    /* Only a new request is worth a short wait. A job that exists is judged again when they come.
+     */
+    hearing->has_names =
+        hearing->inquiry.stage == STAGE_PENDING || hearing->outlook != OUTLOOK_NEW_JOB
+            ? identities_fill_now(identities, job, &hearing->arena)
+            : identities_fill(identities, job, &hearing->arena);
     complete_partitions(job, &hearing->arena);
     if ((!job->account || !job->qos) && slurm_with_slurmdbd())
         complete_association(job, &hearing->arena);
@@ -182,6 +190,12 @@ bool hearing_is_overtime(const struct plugin *plugin)
 {
     return plugin->judging.slow_ms > SLOW_BUDGETS * plugin->rulebook->config->time_budget ||
            (plugin->judging.until.at_ms && deadline_left_ms(plugin->judging.until) == 0);
+}
+
+bool hearing_awaits_names(struct hearing *hearing)
+{
+    return !hearing->has_names && verdict_depends_on_names(hearing->plugin->rulebook,
+                                                           &hearing->inquiry, &hearing->verdict);
 }
 
 void hearing_publish(struct hearing *hearing)

@@ -24,6 +24,7 @@ struct hearing {
     const job_record_t *record; /* NULL for a submission */
     enum outlook outlook;
     struct request job;
+    bool has_names; /* the name service has answered about its owner */
     struct inquiry inquiry;
     struct verdict verdict;
     struct arena arena;
@@ -47,6 +48,9 @@ int hearing_judge(struct hearing *hearing);
  * begun is finished, so the locks are held for that much longer.
  */
 bool hearing_is_overtime(const struct plugin *plugin);
+
+/* Whether the verdict may change once the names come. EAGAIN then makes Slurm's commands retry. */
+bool hearing_awaits_names(struct hearing *hearing);
 
 /* Logs and records the verdict. */
 void hearing_publish(struct hearing *hearing);

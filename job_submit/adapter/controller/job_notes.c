@@ -1,7 +1,5 @@
 #include "job_submit/adapter/controller/job_notes.h"
 
-#include <stdlib.h>
-
 #include "job_submit/engine/annotation.h"
 
 static const struct {
@@ -30,17 +28,10 @@ void job_note_set(char **admin_comment, enum job_note note, const char *value)
     text_free(&text);
 }
 
-static int64_t noted_limit(const job_record_t *job, const char *field)
-{
-    const struct slice value = annotation_value(job->admin_comment, field);
-    const int64_t limit = value.start ? strtoll(value.start, NULL, 10) : 0;
-
-    return limit > 0 ? limit : UNSET;
-}
-
 struct charge job_noted_charge(const job_record_t *job, int64_t gpus)
 {
-    return seat_charge_under(noted_limit(job, "gpu_quota"), noted_limit(job, "gpu_ceiling"), gpus);
+    return seat_charge_under(annotation_number(job->admin_comment, "gpu_quota"),
+                             annotation_number(job->admin_comment, "gpu_ceiling"), gpus);
 }
 
 bool job_is_tracked(const job_record_t *job)

@@ -121,7 +121,7 @@ static int add_part(struct hearing *hearing, job_record_t *part, struct job_pros
     const bool count_shares = hearing->plugin->rulebook->config->count_shared_gpus;
     const int64_t gpus = placement_gpus(&placement, count_shares);
     const bool has_room =
-        fit_now(&placement, (struct where){0}, &hearing->inquiry.live, &hearing->arena);
+        fit_now(&placement, (struct where){0}, &hearing->inquiry.live, &hearing->arena) > 0;
 
     prospect->gpus += gpus;
     prospect->has_room &= has_room;

@@ -149,6 +149,8 @@ struct request job_record_read(const job_record_t *job, const struct cluster *cl
     request.exclude =
         avoided.start ? nodes_without(cluster, request.exclude, arena_slice(arena, avoided), arena)
                       : arena_string(arena, request.exclude);
+    if (IS_JOB_PENDING(job) && annotation_value(job->admin_comment, "card_nodes").start)
+        request.max_nodes = annotation_number(job->admin_comment, "max_nodes");
     if (!IS_JOB_PENDING(job)) { /* no rule can steer it again */
         request.card = reading.card.start ? arena_slice(arena, reading.card) : NULL;
         request.avoided = avoided.start ? arena_slice(arena, avoided) : NULL;
@@ -289,13 +291,16 @@ static void set_barred_nodes(job_details_t *details, const char *nodes)
 void job_record_place(job_record_t *job, const struct request *request, struct arena *arena)
 {
     const char *barred = arena_join(arena, request->exclude, request->avoided);
+    const int64_t max_nodes = given_or(request->card_nodes, request->max_nodes);
 
     if (arena->failed)
         return;
     set_card(job, request->card, arena);
     set_barred_nodes(job->details, barred);
-    if (request->max_nodes >= job->details->min_nodes) {
-        job->details->max_nodes = (uint32_t)request->max_nodes;
+    if (annotation_value(job->admin_comment, "card_nodes").start)
+        job->details->max_nodes = 0;
+    if (max_nodes >= job->details->min_nodes) {
+        job->details->max_nodes = (uint32_t)max_nodes;
         job->bit_flags &= ~GUESSED_MAX_NODES_FLAG;
     }
     last_job_update = time(NULL);

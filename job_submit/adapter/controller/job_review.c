@@ -139,8 +139,8 @@ bool job_review(struct plugin *plugin, job_record_t *record, enum outlook outloo
 
     if (hearing_open(&hearing, plugin, waited_for ? EVENT_WAIT : EVENT_UPDATE,
                      is_pending ? STAGE_PENDING : STAGE_STARTED) == 0) {
-        hearing.job = hearing_read_record(&hearing, record);
         hearing.outlook = outlook;
+        hearing.job = hearing_read_record(&hearing, record);
         if (outlook == OUTLOOK_AFTER_OWN_JOBS)
             hearing.job.deferred = 0;
         hearing.inquiry.before = &hearing.job;
@@ -149,7 +149,8 @@ bool job_review(struct plugin *plugin, job_record_t *record, enum outlook outloo
     }
     if (judged)
         hearing_report_failures(&hearing);
-    if (judged && !lacks_a_noted_rule(&hearing.verdict, record)) {
+    if (judged && !lacks_a_noted_rule(&hearing.verdict, record) &&
+        !hearing_awaits_names(&hearing)) {
         if (is_pending)
             job_review_carry_out(&hearing, record);
         else

@@ -9,8 +9,8 @@
 #include "job_submit/adapter/controller/hearing.h"
 
 /*
- * Judges one record as an edit that changes nothing or, with `waited_for`, as a wait. False if the
- * job could not be judged, and is left as it was.
+ * Judges one record as an edit that changes nothing or, with `waited_for`, as a wait. False for
+ * want of memory. A job is left as it was if the verdict lacks a rule or its owner's names.
  */
 bool job_review(struct plugin *plugin, job_record_t *record, enum outlook outlook,
                 const char *waited_for);

@@ -3,14 +3,17 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/webhook.h"
 #include "job_submit/adapter/controller/edit.h"
 #include "job_submit/adapter/controller/logbook.h"
 #include "job_submit/adapter/controller/reloader.h"
 #include "job_submit/adapter/controller/submission.h"
 #include "job_submit/adapter/controller/watcher.h"
+#include "job_submit/facts/worker.h"
 
 #define STOP_SECONDS 2
 
@@ -61,11 +64,58 @@ static int start(struct plugin *plugin, struct problem *problem)
 {
     plugin->queue = queue_blank();
     if (!(plugin->identities = identities_create(problem)) ||
-        !(plugin->recorder = recorder_create(plugin->identities, logbook_error, problem)) ||
+        !(plugin->recorder =
+              recorder_create(plugin->identities, logbook_error, is_in_control, problem)) ||
         !(plugin->reloader = reloader_create(plugin, slurm_conf.slurm_conf, problem)) ||
         !(plugin->watcher = watcher_create(problem)))
         return -1;
     return 0;
+}
+
+/* False if the plugin runs on: this is a forked child, or a fatal() in a thread with the mutex. */
+static bool stop(void)
+{
+    const struct timespec deadline = {.tv_sec = time(NULL) + STOP_SECONDS};
+
+    if (running_in != getpid() || pthread_mutex_timedlock(&mutex, &deadline) != 0)
+        return false;
+    struct plugin *plugin = running;
+    running = NULL;
+    pthread_mutex_unlock(&mutex);
+    destroy(plugin);
+    return true;
+}
+
+/*
+ * slurmctld calls fini() only when a reconfigure removes the plugin. A thread that does not stop
+ * may be inside any library, so the libraries then get no chance to tear themselves down under it.
+ */
+static void stop_at_exit(int status, void *unused)
+{
+    (void)unused;
+    if (stop() && !worker_any_left_behind() && !webhook_left_lookup_behind())
+        return;
+    (void)fflush(stdout);
+    _exit(status);
+}
+
+static void register_exit_handler(void *unused)
+{
+    on_exit(stop_at_exit, unused);
+}
+
+/*
+ * Exit handlers run newest first, and libcurl or the name service may load a library with one at
+ * any time. But exit() begins with its own thread's destructors, so one of those registers ours
+ * anew. The first registration is for an exit() from another thread.
+ */
+static void be_first_at_exit(void)
+{
+    /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's name */
+    extern int __cxa_thread_atexit_impl(void (*destructor)(void *), void *data, void *in_library);
+
+    register_exit_handler(NULL);
+    __cxa_thread_atexit_impl(register_exit_handler, NULL, &mutex);
 }
 
 /* It never fails, for slurmctld would then not start. */
@@ -74,6 +124,8 @@ EXPORTED int init(void)
     struct problem problem = {"out of memory"};
     struct plugin *plugin = calloc(1, sizeof(*plugin));
 
+    running_in = getpid();
+    be_first_at_exit();
     if (!plugin || start(plugin, &problem) < 0) {
         error("conduct: %s; NO rule is enforced until slurmctld is restarted", problem.text);
         destroy(plugin);
@@ -81,25 +133,8 @@ EXPORTED int init(void)
     }
     pthread_mutex_lock(&mutex);
     running = plugin;
-    running_in = getpid();
     pthread_mutex_unlock(&mutex);
     return SLURM_SUCCESS;
-}
-
-/*
- * slurmctld calls fini() only when the plugin is removed by a reconfigure, so this also runs at
- * exit. That may be in a forked child, or from a fatal() in a thread that holds the mutex.
- */
-__attribute__((destructor)) static void stop(void)
-{
-    const struct timespec deadline = {.tv_sec = time(NULL) + STOP_SECONDS};
-
-    if (running_in != getpid() || pthread_mutex_timedlock(&mutex, &deadline) != 0)
-        return;
-    struct plugin *plugin = running;
-    running = NULL;
-    pthread_mutex_unlock(&mutex);
-    destroy(plugin);
 }
 
 EXPORTED FINI_RESULT fini(void)

@@ -39,6 +39,7 @@ static uint64_t stamp_of_rules(const struct plugin *plugin, time_t now)
     const struct rulebook *rulebook = plugin->rulebook;
     uint64_t stamp = hash_number(HASH_START, plugin->layout.cluster->serial);
 
+    stamp = hash_number(stamp, identities_changes(plugin->identities));
     for (size_t i = 0; i < rulebook->grant_count; i++)
         stamp = hash_number(stamp, now >= rulebook->grants[i].lapses);
     return stamp;

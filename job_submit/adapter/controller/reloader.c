@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "job_submit/adapter/controller/carryover.h"
 #include "job_submit/adapter/controller/logbook.h"
 #include "job_submit/adapter/controller/plugin.h"
 #include "job_submit/engine/stamp.h"
@@ -9,12 +10,17 @@
 
 #define POLL_MS 400
 #define STOP_MS 500
+#define REMINDER_MS (10 * MINUTE * 1000)
 
 struct reloader {
     struct worker worker;
     char config_path[PATH_MAX];
     const struct rulebook *rulebook; /* the plugin's, which only this thread replaces */
     uint64_t loaded, seen;           /* stamps */
+    struct problem_list problems;    /* of the rulebook */
+    bool are_problems_told;          /* to the recorder */
+    struct deadline reminder;
+    struct carryover carryover;
 };
 
 static uint64_t stamp(const struct reloader *reloader)
@@ -22,12 +28,17 @@ static uint64_t stamp(const struct reloader *reloader)
     return stamp_of_rulebook(reloader->config_path, reloader->rulebook->config->policy_dir);
 }
 
+static void log_problems(const struct problem_list *problems)
+{
+    for (size_t i = 0; i < problems->count; i++)
+        logbook_error(problems->items[i].text);
+}
+
 static void log_rules(const struct rulebook *rulebook, const struct problem_list *problems)
 {
     struct text rules = {0};
 
-    for (size_t i = 0; i < problems->count; i++)
-        logbook_error(problems->items[i].text);
+    log_problems(problems);
     for (size_t i = 0; i < rulebook->rule_count; i++) {
         const struct rule *rule = &rulebook->rules[i];
 
@@ -41,16 +52,14 @@ static void log_rules(const struct rulebook *rulebook, const struct problem_list
 }
 
 /* Gives the rulebook that it replaces. */
-static struct rulebook *install(struct plugin *plugin, struct rulebook *rulebook,
-                                const struct problem_list *problems)
+static struct rulebook *install(struct plugin *plugin, struct rulebook *rulebook)
 {
     struct rulebook *old = plugin->rulebook;
 
     plugin->rulebook = rulebook;
     layout_expire(&plugin->layout); /* [gpu-memory] may have changed */
     recorder_configure(plugin->recorder, rulebook->config);
-    for (size_t i = 0; i < problems->count; i++)
-        recorder_trouble(plugin->recorder, TROUBLE_RULEBOOK, problems->items[i].text);
+    recorder_stale_files(plugin->recorder, rulebook->stale_count);
     return old;
 }
 
@@ -71,16 +80,40 @@ static void reload(struct reloader *reloader)
     struct rulebook *spare = rulebook;
 
     if (plugin && !is_stopping(reloader)) {
-        spare = install(plugin, rulebook, &problems);
+        spare = install(plugin, rulebook);
         reloader->rulebook = rulebook;
         reloader->loaded = reloader->seen;
     }
     if (plugin)
         plugin_leave();
-    if (spare != rulebook)
+    if (spare != rulebook) {
         log_rules(rulebook, &problems);
+        problem_list_clear(&reloader->problems);
+        reloader->problems = problems;
+        reloader->are_problems_told = reloader->carryover.are_rules_saved = false;
+    } else {
+        problem_list_clear(&problems);
+    }
     rulebook_destroy(spare);
-    problem_list_clear(&problems);
+}
+
+static void tell_problems(struct reloader *reloader)
+{
+    const struct problem_list *problems = &reloader->problems;
+
+    if (reloader->are_problems_told) {
+        if (reloader->rulebook->stale_count == 0 || deadline_left_ms(reloader->reminder) > 0)
+            return;
+        log_problems(problems);
+    }
+    struct plugin *plugin = plugin_enter();
+    if (!plugin)
+        return;
+    for (size_t i = 0; i < problems->count; i++)
+        recorder_trouble(plugin->recorder, TROUBLE_RULEBOOK, problems->items[i].text);
+    plugin_leave();
+    reloader->are_problems_told = true;
+    reloader->reminder = deadline_in(REMINDER_MS);
 }
 
 /* An edit counts once the files have been still for one poll, so a half-saved one does not. */
@@ -93,34 +126,56 @@ static void *run(void *data)
         if (!reloader->worker.stopping)
             worker_wait(&reloader->worker, deadline_in(POLL_MS));
         worker_unlock(&reloader->worker);
-        if (is_stopping(reloader))
+        if (is_stopping(reloader)) {
+            carryover_stand_by(&reloader->carryover, reloader->rulebook);
             return NULL;
+        }
 
         const uint64_t now = stamp(reloader);
         if (now == reloader->seen && now != reloader->loaded)
             reload(reloader);
         reloader->seen = now;
+        if (is_in_control()) {
+            tell_problems(reloader);
+            carryover_save(&reloader->carryover, reloader->rulebook);
+        } else {
+            reloader->are_problems_told = false;
+            carryover_stand_by(&reloader->carryover, reloader->rulebook);
+        }
     }
 }
 
 static int load_first(struct reloader *reloader, struct plugin *plugin, struct problem *problem)
 {
-    struct problem_list problems = {0};
-    struct config *config = config_create(settings_read(reloader->config_path, NULL), NULL);
+    const char *path = reloader->config_path;
+    struct config *config = config_create(settings_read(path, NULL), NULL);
+    struct sources last_good = {0};
+    bool has_last_good = false;
 
     /* The stamp comes first, so that an edit made while the files are read is not missed. */
-    if (config)
-        reloader->loaded = stamp_of_rulebook(reloader->config_path, config->policy_dir);
+    if (config) {
+        reloader->loaded = stamp_of_rulebook(path, config->policy_dir);
+        has_last_good = carryover_load_rules(&reloader->carryover, config, &last_good);
+    }
     config_destroy(config);
 
-    struct rulebook *rulebook = rulebook_load(reloader->config_path, NULL, NULL, &problems);
-    if (rulebook) {
-        install(plugin, rulebook, &problems);
-        log_rules(rulebook, &problems);
-        reloader->rulebook = rulebook;
-    }
-    problem_list_clear(&problems);
-    return rulebook ? 0 : problem_set(problem, "out of memory for the rules");
+    struct rulebook *rulebook =
+        rulebook_resume(path, NULL, has_last_good ? &last_good : NULL, &reloader->problems);
+    sources_free(&last_good);
+    if (!rulebook)
+        return problem_set(problem, "out of memory for the rules");
+    install(plugin, rulebook);
+    log_rules(rulebook, &reloader->problems);
+    reloader->rulebook = rulebook;
+    carryover_stand_by(&reloader->carryover, rulebook);
+    return 0;
+}
+
+static void release(struct reloader *reloader)
+{
+    problem_list_clear(&reloader->problems);
+    carryover_free(&reloader->carryover);
+    free(reloader);
 }
 
 struct reloader *reloader_create(struct plugin *plugin, const char *slurm_conf_path,
@@ -131,9 +186,10 @@ struct reloader *reloader_create(struct plugin *plugin, const char *slurm_conf_p
     if (!reloader)
         return NULL;
     config_path_beside(slurm_conf_path, reloader->config_path);
+    carryover_init(&reloader->carryover, plugin->identities, slurm_conf.state_save_location);
     if (load_first(reloader, plugin, problem) < 0 ||
         worker_start(&reloader->worker, "conduct-reload", run, reloader, problem) < 0) {
-        free(reloader);
+        release(reloader);
         return NULL;
     }
     return reloader;
@@ -141,8 +197,10 @@ struct reloader *reloader_create(struct plugin *plugin, const char *slurm_conf_p
 
 bool reloader_destroy(struct reloader *reloader)
 {
-    if (reloader && !worker_stop(&reloader->worker, deadline_in(STOP_MS)))
+    if (!reloader)
+        return true;
+    if (!worker_stop(&reloader->worker, deadline_in(STOP_MS)))
         return false;
-    free(reloader);
+    release(reloader);
     return true;
 }

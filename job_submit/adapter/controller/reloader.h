@@ -1,4 +1,8 @@
-/* Loads the rulebook, and from a thread of its own loads it again whenever its files change. */
+/*
+ * Loads the rulebook, and from a thread of its own loads it again whenever its files change. While
+ * the controller is in control, that thread also keeps saying what is stale, and saves what the
+ * next controller starts from.
+ */
 #ifndef CONTROLLER_RELOADER_H
 #define CONTROLLER_RELOADER_H
 

@@ -180,6 +180,16 @@ static inline bool is_coordinator(uid_t uid, char *account)
 #endif
 }
 
+/*
+ * Not on standby, where a backup still has the jobs of its last turn, nor while starting, stopping
+ * or handing over. The thread that saves Slurm's state runs for just that long. Needs no lock.
+ */
+static inline bool is_in_control(void)
+{
+    return __atomic_load_n(&slurmctld_config.thread_id_save, __ATOMIC_RELAXED) &&
+           !__atomic_load_n(&slurmctld_config.shutdown_time, __ATOMIC_RELAXED);
+}
+
 /* Replaces a string that Slurm owns. `text` may be the old one, or NULL. */
 static inline void replace_text(char **owned, const char *text)
 {

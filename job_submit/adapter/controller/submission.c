@@ -158,6 +158,8 @@ static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, char **me
     read_job(hearing, descriptor);
     if (hearing_judge(hearing) < 0)
         return logbook_out_of_memory();
+    if (hearing_awaits_names(hearing))
+        return EAGAIN;
 
     int result = logbook_answer(hearing->plugin, &hearing->verdict, message);
     if (result == SLURM_SUCCESS)

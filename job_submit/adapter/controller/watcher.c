@@ -29,6 +29,7 @@ struct watcher {
     bool woken;
     struct deadline rested, next_full;
     bool has_backlog;
+    bool was_on_standby;
     time_t scanned;    /* when the last scan began */
     time_t configured; /* when slurm.conf was read, as of then */
 };
@@ -46,8 +47,7 @@ static struct plugin *enter(const struct watcher *watcher, slurmctld_lock_t lock
     lock_slurmctld(locks);
 
     struct plugin *plugin = plugin_enter();
-    if (plugin && plugin->watcher == watcher && job_list && part_list &&
-        !slurmctld_config.shutdown_time)
+    if (plugin && plugin->watcher == watcher && job_list && part_list && is_in_control())
         return plugin;
     if (plugin)
         plugin_leave();
@@ -111,6 +111,11 @@ static void tend_jobs(struct watcher *watcher)
 
     if (!plugin)
         return;
+    if (watcher->was_on_standby) { /* the other controller has lent seats, and judged jobs */
+        seating_free(&plugin->seating);
+        layout_expire(&plugin->layout);
+        watcher->was_on_standby = false;
+    }
     plugin->judging.slow_ms = 0;
     settlement_close(plugin);
     if (is_scan_due(watcher))
@@ -133,7 +138,9 @@ static void *run(void *data)
 
         if (stopping)
             break;
-        if (woken || is_scan_due(watcher))
+        if (!is_in_control())
+            watcher->was_on_standby = watcher->scanned != 0;
+        else if (woken || is_scan_due(watcher))
             tend_jobs(watcher);
     }
     release(watcher);

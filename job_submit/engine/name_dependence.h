@@ -1,0 +1,15 @@
+/* Whether a job can be judged although the name service has not yet said who its owner is. */
+#ifndef ENGINE_NAME_DEPENDENCE_H
+#define ENGINE_NAME_DEPENDENCE_H
+
+#include "job_submit/engine/judge.h"
+
+/*
+ * `verdict` is that of `inquiry`, whose job has numbers for names. True if a policy has read them,
+ * or if a grant that might be the owner's would change anything for this job. To learn that, it
+ * judges the job again under each such grant; with more than a few it just gives true.
+ */
+bool verdict_depends_on_names(struct rulebook *rulebook, const struct inquiry *inquiry,
+                              const struct verdict *verdict);
+
+#endif
