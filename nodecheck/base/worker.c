@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "nodecheck/base/clock.h"
-#include "nodecheck/base/field.h"
-#include "nodecheck/base/lock.h"
+#include "nodecheck/base/boot_clock.h"
+#include "nodecheck/base/fixed_string.h"
+#include "nodecheck/base/named_lock.h"
 
 /*
  * A dying process releases its files from the highest descriptor down. The lock has the lowest,

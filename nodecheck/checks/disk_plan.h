@@ -4,7 +4,7 @@
 
 #include "nodecheck/base/worker.h"
 #include "nodecheck/kernel/mounts.h"
-#include "nodecheck/settings/config.h"
+#include "nodecheck/settings/node_config.h"
 
 #define DISK_TARGETS_MAX 64
 #define SYSTEM_FOLDER_COUNT 3

@@ -5,7 +5,7 @@
 
 #include "common/file.h"
 #include "common/units.h"
-#include "nodecheck/base/field.h"
+#include "nodecheck/base/fixed_string.h"
 
 #define MOUNTINFO_MOST (64 * MIB)
 

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "common/ascii.h"
-#include "nodecheck/base/clock.h"
-#include "nodecheck/base/field.h"
+#include "nodecheck/base/boot_clock.h"
+#include "nodecheck/base/fixed_string.h"
 
 #define PF_EXITING 0x4
 #define PF_KTHREAD 0x200000

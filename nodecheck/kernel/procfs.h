@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "nodecheck/kernel/stack.h"
+#include "nodecheck/kernel/kernel_stack.h"
 
 /* The kernel cuts a process's name to this many bytes. */
 #define PROCESS_NAME_MOST 15

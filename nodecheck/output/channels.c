@@ -4,8 +4,8 @@
 
 #include "common/metrics.h"
 #include "common/outbox.h"
-#include "nodecheck/base/clock.h"
-#include "nodecheck/base/field.h"
+#include "nodecheck/base/boot_clock.h"
+#include "nodecheck/base/fixed_string.h"
 
 /* The webhook gives up this long before its worker is killed, so that the back-off gets saved. */
 #define SAVING_MS 300

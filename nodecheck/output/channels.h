@@ -3,8 +3,8 @@
 #define NODECHECK_OUTPUT_CHANNELS_H
 
 #include "nodecheck/base/worker.h"
-#include "nodecheck/output/report.h"
-#include "nodecheck/settings/config.h"
+#include "nodecheck/output/node_report.h"
+#include "nodecheck/settings/node_config.h"
 
 /* One entry for each line, at a priority that suits the verdict. */
 const struct worker *channel_syslog(struct crew *crew, const char *lines, enum verdict verdict);

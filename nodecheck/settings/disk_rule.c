@@ -1,6 +1,6 @@
 #include "nodecheck/settings/disk_rule.h"
 
-#include "nodecheck/base/field.h"
+#include "nodecheck/base/fixed_string.h"
 
 #define AT(member) .offset = offsetof(struct disk_rule, member)
 

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "common/settings.h"
-#include "nodecheck/settings/mode.h"
+#include "nodecheck/settings/check_mode.h"
 #include "nodecheck/settings/threshold.h"
 
 enum disk_group {

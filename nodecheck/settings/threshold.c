@@ -6,7 +6,7 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "nodecheck/base/field.h"
+#include "nodecheck/base/fixed_string.h"
 
 #define WHOLE 100.0
 

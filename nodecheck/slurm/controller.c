@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "nodecheck/base/field.h"
-#include "nodecheck/settings/config.h"
+#include "nodecheck/base/fixed_string.h"
+#include "nodecheck/settings/node_config.h"
 
 #define CONFIGLESS_SLURM_CONF "/run/slurm/conf/slurm.conf"
 #define RESTARTING                                                                                 \

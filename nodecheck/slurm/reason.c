@@ -1,6 +1,6 @@
 #include "nodecheck/slurm/reason.h"
 
-#include "nodecheck/base/field.h"
+#include "nodecheck/base/fixed_string.h"
 
 #define PREFIX "nodecheck:"
 #define SEPARATOR "; "

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "nodecheck/base/finding.h"
+#include "nodecheck/base/node_finding.h"
 
 #define REASON_MAX 512
 #define CAUSE_KILL_TASK "Kill task failed"

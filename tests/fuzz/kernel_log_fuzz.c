@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "nodecheck/kernel/log_text.h"
+#include "nodecheck/klog/klog_text.h"
 
 static void read_log(struct log_events *events, const char *bytes, size_t size, size_t cut)
 {

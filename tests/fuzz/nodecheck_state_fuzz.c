@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "nodecheck/memory/hold.h"
-#include "nodecheck/memory/state_json.h"
-#include "nodecheck/output/news.h"
+#include "nodecheck/output/changes.h"
+#include "nodecheck/state/hold.h"
+#include "nodecheck/state/node_state_json.h"
 
 static void use(struct state *state)
 {

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "nodecheck/base/field.h"
-#include "nodecheck/kernel/log_source.h"
-#include "nodecheck/kernel/log_text.h"
+#include "nodecheck/base/fixed_string.h"
+#include "nodecheck/klog/klog_source.h"
+#include "nodecheck/klog/klog_text.h"
 #include "tests/unit/support/scratch.h"
 #include "tests/unit/support/testing.h"
 

@@ -1,8 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "nodecheck/kernel/job.h"
 #include "nodecheck/kernel/mounts.h"
+#include "nodecheck/kernel/task_job.h"
 #include "tests/unit/support/scratch.h"
 #include "tests/unit/support/testing.h"
 

@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "nodecheck/base/lock.h"
+#include "nodecheck/base/named_lock.h"
 #include "nodecheck/base/worker.h"
 #include "tests/unit/support/scratch.h"
 #include "tests/unit/support/testing.h"

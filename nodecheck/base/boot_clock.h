@@ -1,0 +1,25 @@
+/* The time for deadlines and durations, which setting the date does not move. */
+#ifndef NODECHECK_BASE_BOOT_CLOCK_H
+#define NODECHECK_BASE_BOOT_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define SECOND_MS INT64_C(1000)
+#define MILLISECOND_NS INT64_C(1000000)
+
+/* Milliseconds since the machine started. */
+static inline int64_t clock_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * SECOND_MS + now.tv_nsec / MILLISECOND_NS;
+}
+
+static inline struct timespec clock_span(int64_t milliseconds)
+{
+    return (struct timespec){milliseconds / SECOND_MS, milliseconds % SECOND_MS * MILLISECOND_NS};
+}
+
+#endif

@@ -1,0 +1,120 @@
+/* A folder's use by owner, and its untouched data. Never part of a health run. */
+#include <inttypes.h>
+#include <pwd.h>
+#include <stdio.h>
+
+#include "common/units.h"
+#include "nodecheck/base/fixed_string.h"
+#include "nodecheck/commands/disk_usage.h"
+#include "nodecheck/commands/node_commands.h"
+
+struct label {
+    char text[64];
+};
+
+static struct label user_label(uid_t uid)
+{
+    const struct passwd *account = getpwuid(uid);
+    struct label label;
+
+    if (account)
+        FIELD_SET(label.text, "%s", account->pw_name);
+    else
+        FIELD_SET(label.text, "%u", uid);
+    field_make_printable(label.text, sizeof label.text);
+    return label;
+}
+
+static struct label date_label(time_t moment)
+{
+    struct label label = {"?"};
+    struct tm date;
+
+    if (localtime_r(&moment, &date))
+        strftime(label.text, sizeof label.text, "%Y-%m-%d", &date);
+    return label;
+}
+
+static void add_table(const struct tally *tally, const struct options *options, struct text *table)
+{
+    text_printf(table, "%-16s %9s %11s %10s\n", "OWNER", "USED", "FILES", "UNTOUCHED");
+    for (size_t i = 0; i < tally->owner_count; i++) {
+        const struct tally_owner *owner = &tally->owners[i];
+
+        text_printf(table, "%-16s %9s %11" PRId64 " %10s\n", user_label(owner->uid).text,
+                    units_size_label(owner->bytes).text, owner->files,
+                    units_size_label(owner->untouched_bytes).text);
+    }
+    if (tally->untouched_count == 0)
+        text_printf(table,
+                    "\nNothing has gone without being read or changed for %" PRId64 " days.\n",
+                    options->older_than_days);
+    else
+        text_printf(table, "\nThe largest of what was not read or changed for %" PRId64 " days:\n",
+                    options->older_than_days);
+    for (size_t i = 0; i < tally->untouched_count; i++) {
+        const struct tally_untouched *untouched = &tally->untouched[i];
+
+        text_printf(table, "%-16s %9s  %s  ", user_label(untouched->uid).text,
+                    units_size_label(untouched->bytes).text, date_label(untouched->touched).text);
+        text_add_printable(table, untouched->path, strlen(untouched->path), SIZE_MAX);
+        text_add(table, "\n");
+    }
+}
+
+static void start_entry(struct text *json, size_t index, uid_t uid, int64_t bytes)
+{
+    text_add(json, index ? ", {\"user\": " : "{\"user\": ");
+    text_add_json(json, user_label(uid).text);
+    text_printf(json, ", \"uid\": %u, \"bytes\": %" PRId64, uid, bytes);
+}
+
+static void add_json(const struct tally *tally, const struct options *options, struct text *json)
+{
+    text_add(json, "{\"path\": ");
+    text_add_json(json, options->folder);
+    text_printf(json,
+                ", \"older_than_days\": %" PRId64 ", \"unreadable\": %" PRId64 ", \"owners\": [",
+                options->older_than_days, tally->unreadable);
+    for (size_t i = 0; i < tally->owner_count; i++) {
+        const struct tally_owner *owner = &tally->owners[i];
+
+        start_entry(json, i, owner->uid, owner->bytes);
+        text_printf(json, ", \"files\": %" PRId64 ", \"untouched_bytes\": %" PRId64 "}",
+                    owner->files, owner->untouched_bytes);
+    }
+    text_add(json, "], \"untouched\": [");
+    for (size_t i = 0; i < tally->untouched_count; i++) {
+        const struct tally_untouched *untouched = &tally->untouched[i];
+
+        start_entry(json, i, untouched->uid, untouched->bytes);
+        text_printf(json,
+                    ", \"last_touched\": \"%s\", \"path\": ", date_label(untouched->touched).text);
+        text_add_json(json, untouched->path);
+        text_add(json, "}");
+    }
+    text_add(json, "]}\n");
+}
+
+enum exit_code command_usage(const struct options *options)
+{
+    struct problem problem;
+    struct text text = {0};
+    struct tally *tally =
+        tally_create(options->folder, time(NULL) - options->older_than_days * DAY, &problem);
+
+    if (!tally) {
+        fprintf(stderr, "nodecheck: %s\n", problem.text);
+        return EXIT_USAGE;
+    }
+
+    const int64_t unreadable = tally->unreadable;
+
+    (options->json ? add_json : add_table)(tally, options, &text);
+    tally_destroy(tally);
+    if (unreadable > 0)
+        fprintf(stderr,
+                "nodecheck: entries that could not be read, and are left out: %" PRId64 "\n",
+                unreadable);
+    return report_print_text(&text, unreadable > 0 ? EXIT_UNKNOWN : EXIT_HEALTHY);
+}

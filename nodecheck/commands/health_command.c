@@ -1,0 +1,80 @@
+/*
+ * slurmd waits for this process without a limit, so it touches no file: even the settings may be
+ * on a dead mount. The whole run is its worker.
+ */
+#include <stdio.h>
+
+#include "nodecheck/base/boot_clock.h"
+#include "nodecheck/base/fixed_string.h"
+#include "nodecheck/commands/node_commands.h"
+#include "nodecheck/output/channels.h"
+#include "nodecheck/run/health_run.h"
+
+struct outcome {
+    bool has_settings;
+    char mistakes[8192]; /* in the settings, one on each line */
+    struct report report;
+};
+
+static void list_mistakes(const struct problem_list *problems, struct outcome *outcome)
+{
+    FIELD_SET(outcome->mistakes, "nodecheck: nothing was checked, because of the settings:");
+    for (size_t i = 0; i < problems->count; i++)
+        field_append(outcome->mistakes, sizeof outcome->mistakes, "\n", problems->items[i].text);
+}
+
+static int run(const void *input, void *result, struct problem *problem)
+{
+    const struct options *options = input;
+    struct outcome *outcome = result;
+    struct problem_list problems = {0};
+    struct config *config = config_read(options->config, &problems);
+    int status = 0;
+
+    outcome->has_settings = true;
+    outcome->report.dry_run = options->dry_run;
+    if (config)
+        status = run_health_check(config, &outcome->report, problem);
+    else
+        list_mistakes(&problems, outcome);
+    problem_list_clear(&problems);
+    config_destroy(config);
+    return status;
+}
+
+static enum exit_code refuse(struct crew *crew, const struct options *options, const char *mistakes)
+{
+    fprintf(stderr, "%s\n", mistakes);
+    if (!options->dry_run) {
+        channel_syslog(crew, mistakes, VERDICT_DRAIN);
+        crew_wait(crew, SECOND_MS);
+    }
+    return EXIT_USAGE;
+}
+
+/* The findings so far are not used: the worker may have been stopped in the middle of one. */
+static enum exit_code give_up(const struct worker *worker, const struct options *options)
+{
+    static struct report report;
+    const struct outcome *outcome = worker->result;
+
+    findings_add(&report.findings, ABOUT_NODECHECK, VERDICT_UNKNOWN, CAUSE_CANNOT_TELL, "%s%s",
+                 worker->problem.text,
+                 outcome && !outcome->has_settings ? "; it was reading the settings file" : "");
+    return report_print(&report, options->json);
+}
+
+enum exit_code command_health(const struct options *options)
+{
+    static struct crew crew;
+    const struct worker *worker =
+        crew_start(&crew, "the run", run, options, sizeof(struct outcome));
+    const struct outcome *outcome = worker->result;
+
+    crew_wait(&crew, RUN_MOST_MS);
+    if (worker->state != WORKER_DONE)
+        return give_up(worker, options);
+    if (*outcome->mistakes)
+        return refuse(&crew, options, outcome->mistakes);
+    return report_print(&outcome->report, options->json);
+}

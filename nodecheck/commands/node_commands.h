@@ -1,0 +1,23 @@
+/* The three things that nodecheck can be asked to do. Each prints, and returns the exit code. */
+#ifndef NODECHECK_COMMANDS_NODE_COMMANDS_H
+#define NODECHECK_COMMANDS_NODE_COMMANDS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "nodecheck/output/node_report.h"
+
+struct options {
+    const char *config; /* NULL for the usual place */
+    const char *log;    /* for --scan-log */
+    const char *folder; /* for usage */
+    int64_t older_than_days;
+    bool dry_run;
+    bool json;
+};
+
+enum exit_code command_health(const struct options *options);
+enum exit_code command_scan_log(const struct options *options);
+enum exit_code command_usage(const struct options *options);
+
+#endif

@@ -1,0 +1,96 @@
+#include "nodecheck/kernel/nvidia_proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/units.h"
+#include "nodecheck/base/fixed_string.h"
+
+/* Each line has the bus address, then vendor and device. NVIDIA also makes bridges and USB. */
+static bool has_cards(const char *proc_root)
+{
+    char path[PATH_MAX];
+    struct text devices = {0};
+
+    FIELD_SET(path, "%s/bus/pci/devices", proc_root);
+    file_read(path, MIB, &devices, NULL);
+
+    bool found = strstr(text_string(&devices), "\t10de") != NULL;
+
+    text_free(&devices);
+    return found;
+}
+
+/* Slurm counts the compute instances of a split GPU. */
+static int64_t count_instances(const char *proc_root, const char *information)
+{
+    const char *value = field_after(information, "Device Minor:");
+    char pattern[PATH_MAX];
+    int64_t minor;
+    glob_t instances = {0};
+
+    if (!field_number(&value, &minor))
+        return 1;
+    FIELD_SET(pattern, "%s/driver/nvidia/capabilities/gpu%" PRId64 "/mig/gi*/ci*", proc_root,
+              minor);
+
+    int64_t count = glob(pattern, GLOB_NOSORT, NULL, &instances) ? 1 : (int64_t)instances.gl_pathc;
+
+    globfree(&instances);
+    return count;
+}
+
+static int ask(const char *proc_root, struct nvidia_survey *survey, struct problem *problem)
+{
+    char path[PATH_MAX];
+    char information[4096] = "";
+
+    FIELD_SET(path, "%s/driver/nvidia/gpus/%s/information", proc_root, survey->asking);
+
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    /* Being refused says nothing about the GPU. Any other failure leaves it uncounted. */
+    if (fd < 0 && (errno == EACCES || errno == EPERM || errno == ENOMEM || errno == ENFILE))
+        return problem_set_errno(problem, "cannot open %s", path);
+    if (fd < 0)
+        return 0;
+    if (read(fd, information, sizeof information - 1) >= 0 &&
+        !field_starts_with(field_after(information, "GPU Excluded:"), "Yes"))
+        survey->gpus += count_instances(proc_root, information);
+    close(fd);
+    return 0;
+}
+
+int nvidia_survey(const char *proc_root, struct nvidia_survey *survey, struct problem *problem)
+{
+    char path[PATH_MAX];
+    int status = 0;
+
+    FIELD_SET(path, "%s/driver/nvidia", proc_root);
+    survey->has_driver = access(path, F_OK) == 0;
+    if (!survey->has_driver) {
+        survey->has_cards = has_cards(proc_root);
+        return 0;
+    }
+    FIELD_SET(path, "%s/driver/nvidia/gpus", proc_root);
+
+    DIR *folder = opendir(path);
+
+    if (!folder)
+        return errno == ENOENT ? 0 : problem_set_errno(problem, "cannot list %s", path);
+    for (const struct dirent *entry; status == 0 && (entry = readdir(folder));) {
+        if (entry->d_name[0] == '.')
+            continue;
+        FIELD_SET(survey->asking, "%s", entry->d_name);
+        status = ask(proc_root, survey, problem);
+    }
+    closedir(folder);
+    *survey->asking = '\0';
+    return status;
+}

@@ -1,0 +1,64 @@
+/* One pass over every thread, which serves all the checks that look at processes. */
+#ifndef NODECHECK_KERNEL_TASK_SCAN_H
+#define NODECHECK_KERNEL_TASK_SCAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/problem.h"
+#include "nodecheck/base/node_finding.h"
+#include "nodecheck/kernel/kernel_stack.h"
+#include "nodecheck/kernel/task_job.h"
+
+#define CENSUS_TASKS_MAX 256
+
+struct task {
+    int64_t pid;
+    int64_t tid;
+    int64_t uid;
+    int64_t started_ms;
+    int64_t progress; /* context switches of a blocked thread; CPU milliseconds of an outsider */
+    int64_t age_ms;   /* of an outsider */
+    bool dying;       /* killed or exiting */
+    bool running;
+    bool holds_gpu;
+    char name[64];
+    struct job_membership job;
+    struct stack stack;
+};
+
+struct task_list {
+    size_t count;
+    struct task items[CENSUS_TASKS_MAX];
+};
+
+struct census {
+    int64_t threads;
+    int64_t reading;            /* the pid that the pass has reached */
+    struct task_list blocked;   /* in state D, or dying; half is kept for those that blame a GPU */
+    struct task_list outsiders; /* users' processes in no job, with a GPU or much CPU time */
+};
+
+struct census_request {
+    const char *proc_root;
+    bool wants_outsiders;
+    int64_t least_uid;
+    int64_t least_cpu_ms;
+};
+
+/* `census` starts as zeros. This can block, on a process that hangs while it starts a program. */
+int census_take(const struct census_request *request, struct census *census,
+                struct problem *problem);
+
+/* Whether a blocked task is the driver's doing, should it stay so. */
+bool task_blames_gpu(const struct task *task);
+
+struct task_label {
+    char text[160];
+};
+
+/* "in the NVIDIA driver, at nv_close [nvidia]" */
+struct task_label task_whereabouts(const struct task *task);
+
+#endif

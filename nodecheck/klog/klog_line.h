@@ -1,0 +1,18 @@
+/* What /dev/kmsg, dmesg, journalctl and syslog put before a message of the kernel. */
+#ifndef NODECHECK_KLOG_KLOG_LINE_H
+#define NODECHECK_KLOG_KLOG_LINE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct log_line {
+    const char *message; /* inside the line; keeps any tag other than the kernel's */
+    bool stamped;        /* something came before the message */
+    bool from_user_space;
+    int64_t sequence; /* of a /dev/kmsg record, or -1 */
+};
+
+/* Reads from the left and never searches: the message may quote a user's words. */
+struct log_line log_line_parse(const char *text);
+
+#endif

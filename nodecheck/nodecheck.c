@@ -1,0 +1,116 @@
+/*
+ * nodecheck, Slurm's HealthCheckProgram. Its folders, each of which uses only those below it:
+ *
+ *   commands   a health run, --scan-log and usage
+ *   run        the steps of a health run
+ *   checks     one file for each check
+ *   output     the table, JSON, syslog, the webhook and metrics
+ *   memory     the state between runs, and what to do to the node in the light of it
+ *   slurm      libslurm, and a drain's reason
+ *   settings   nodecheck.conf
+ *   kernel     /proc, the kernel log, mounts, the driver
+ *   base       findings, workers, locks
+ */
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/units.h"
+#include "nodecheck/commands/node_commands.h"
+
+#define OLDER_THAN_DAYS 90
+#define OLDER_THAN_DAYS_MOST 36500
+
+static const char HELP[] =
+    "Usage: nodecheck [--config FILE] [--dry-run] [--json]\n"
+    "       nodecheck --scan-log FILE [--config FILE] [--json]\n"
+    "       nodecheck usage PATH [--older-than DAYS] [--json]\n"
+    "\n"
+    "Checks this node for hung tasks, GPU faults and full disks, and drains or undrains it.\n"
+    "\n"
+    "  --config FILE      settings, instead of nodecheck.conf in Slurm's folder\n"
+    "  --dry-run          say what would be done, and change nothing\n"
+    "  --json             print one JSON object instead of a table\n"
+    "  --scan-log FILE    judge a saved kernel log; - is standard input\n"
+    "  usage PATH         list who uses the space, and what lies untouched\n"
+    "  --older-than DAYS  what counts as untouched (default 90)\n"
+    "\n"
+    "Exit status: 0 ok or warn, 1 drain, 2 bad usage or settings, 3 unknown.\n"
+    "\n"
+    "Examples:\n"
+    "  sudo nodecheck --dry-run\n"
+    "  journalctl -k -b -1 | nodecheck --scan-log -\n"
+    "  sudo nodecheck usage /scratch --older-than 180\n";
+
+static const struct option LONG_OPTIONS[] = {
+    {"config", required_argument, NULL, 'c'},
+    {"dry-run", no_argument, NULL, 'n'},
+    {"json", no_argument, NULL, 'j'},
+    {"scan-log", required_argument, NULL, 's'},
+    {"older-than", required_argument, NULL, 'o'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+static enum exit_code refuse(const char *mistake)
+{
+    if (mistake)
+        fprintf(stderr, "nodecheck: %s\n", mistake);
+    fputs("Try nodecheck --help.\n", stderr);
+    return EXIT_USAGE;
+}
+
+static enum exit_code start_usage(struct options *options, const char *days, int count,
+                                  char **paths)
+{
+    if (count != 1 || options->log || options->config || options->dry_run)
+        return refuse("usage takes one PATH, and only --older-than and --json");
+    options->folder = paths[0];
+    options->older_than_days = OLDER_THAN_DAYS;
+    if (days && (units_parse_integer(days, &options->older_than_days, NULL) < 0 ||
+                 options->older_than_days < 0 || options->older_than_days > OLDER_THAN_DAYS_MOST))
+        return refuse("--older-than takes a whole number of days");
+    return command_usage(options);
+}
+
+static enum exit_code start(struct options *options, const char *days, int count, char **words)
+{
+    if (count > 0 && strcmp(words[0], "usage") == 0)
+        return start_usage(options, days, count - 1, words + 1);
+    if (count > 0)
+        return refuse("the only command is usage; a settings file follows --config");
+    if (days)
+        return refuse("--older-than goes with usage");
+    return options->log ? command_scan_log(options) : command_health(options);
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = {0};
+    const char *days = NULL;
+
+    for (int option; (option = getopt_long(argc, argv, "h", LONG_OPTIONS, NULL)) != -1;) {
+        switch (option) {
+        case 'c':
+            options.config = optarg;
+            break;
+        case 'n':
+            options.dry_run = true;
+            break;
+        case 'j':
+            options.json = true;
+            break;
+        case 's':
+            options.log = optarg;
+            break;
+        case 'o':
+            days = optarg;
+            break;
+        case 'h':
+            return fputs(HELP, stdout) < 0 ? EXIT_UNKNOWN : EXIT_HEALTHY;
+        default:
+            return refuse(NULL);
+        }
+    }
+    return start(&options, days, argc - optind, argv + optind);
+}

@@ -1,0 +1,35 @@
+/* The outcome of a run, and how it is printed. */
+#ifndef NODECHECK_OUTPUT_NODE_REPORT_H
+#define NODECHECK_OUTPUT_NODE_REPORT_H
+
+#include <stdbool.h>
+
+#include "common/text.h"
+#include "nodecheck/base/node_finding.h"
+#include "nodecheck/slurm/controller.h"
+
+enum exit_code {
+    EXIT_HEALTHY,
+    EXIT_DRAIN,
+    EXIT_USAGE,
+    EXIT_UNKNOWN,
+};
+
+/* Starts as zeros, and holds no pointer: a worker fills it in. */
+struct report {
+    char node[NODE_NAME_MAX]; /* "" for a saved log */
+    bool dry_run;
+    enum action action; /* that was taken, or in a dry run would have been */
+    struct reason reason;
+    struct findings findings;
+};
+
+const char *action_name(enum action action);
+
+/* Prints to stdout, and returns the exit code. */
+enum exit_code report_print(const struct report *report, bool as_json);
+
+/* Prints and frees the text. Returns `code`, or EXIT_UNKNOWN if success could not be printed. */
+enum exit_code report_print_text(struct text *text, enum exit_code code);
+
+#endif

@@ -1,0 +1,22 @@
+/* How far a check may go. */
+#ifndef NODECHECK_SETTINGS_CHECK_MODE_H
+#define NODECHECK_SETTINGS_CHECK_MODE_H
+
+#include "nodecheck/base/node_finding.h"
+
+enum mode {
+    MODE_ENFORCE,
+    MODE_WARN, /* neither drains the node nor keeps it drained */
+    MODE_OFF,
+    MODE_UNSET,
+};
+
+/* Ends with NULL, at MODE_UNSET. */
+extern const char *const MODE_NAMES[];
+
+static inline enum verdict mode_limit(enum mode mode, enum verdict verdict)
+{
+    return mode == MODE_WARN && verdict > VERDICT_WARN ? VERDICT_WARN : verdict;
+}
+
+#endif

@@ -1,0 +1,74 @@
+/* nodecheck.conf. */
+#ifndef NODECHECK_SETTINGS_NODE_CONFIG_H
+#define NODECHECK_SETTINGS_NODE_CONFIG_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/notify.h"
+#include "common/settings.h"
+#include "nodecheck/klog/xid.h"
+#include "nodecheck/settings/check_mode.h"
+#include "nodecheck/settings/disk_rule.h"
+
+/* Slurm's configuration folder, for when there is no SLURM_CONF. */
+#ifndef SLURM_SYSCONFDIR
+#define SLURM_SYSCONFDIR "/etc/slurm"
+#endif
+
+#define REPEATS_MOST 16
+
+/* In the order in which they are judged, which is that of the causes in a reason. */
+enum check_id {
+    CHECK_KILL_TASK,
+    CHECK_HUNG_TASK,
+    CHECK_KERNEL_LOG,
+    CHECK_GPU,
+    CHECK_DISK,
+    CHECK_STRAY,
+    CHECK_COUNT,
+};
+
+/* Also the name of its section. */
+const char *check_name(enum check_id check);
+
+struct config {
+    struct settings_file *file;
+
+    char slurm_conf[PATH_MAX]; /* "" to look for it */
+    char state_dir[PATH_MAX];
+    char proc_root[PATH_MAX];
+    char kernel_log[PATH_MAX];
+    char metrics_file[PATH_MAX];
+    char scontrol[PATH_MAX];
+    int64_t timeout_ms;
+    int64_t clean_runs;
+    bool reboot;
+
+    enum mode modes[CHECK_COUNT];
+    int64_t hung_after_ms;
+    int64_t kill_repeats;
+    int64_t kill_within_ms;
+    int64_t gpus_expected; /* -1 to ask Slurm */
+    struct {
+        int64_t least_uid;
+        int64_t cpu_ms;
+        int64_t gpu_ms;
+        const char *ignore;
+    } stray;
+    struct xid_overrides xids;
+    struct disk_rule *disks;
+    size_t disk_count;
+    struct notify_settings notify;
+};
+
+/*
+ * `path` must exist; NULL means the usual place, where there need be no file. Returns NULL after
+ * adding every problem to the list.
+ */
+struct config *config_read(const char *path, struct problem_list *problems);
+
+void config_destroy(struct config *config);
+
+#endif

@@ -1,0 +1,66 @@
+#include "nodecheck/state/hold.h"
+
+#include "nodecheck/base/fixed_string.h"
+
+struct boot_mark {
+    char text[24];
+};
+
+static struct boot_mark boot_mark(const struct state *state)
+{
+    struct boot_mark mark = {""};
+
+    if (*state->boot_id)
+        FIELD_SET(mark.text, " (boot %08x)",
+                  (unsigned)field_hash(state->boot_id, strlen(state->boot_id)));
+    return mark;
+}
+
+void hold_add(struct state *state, enum check_id check, const char *cause, const char *message)
+{
+    struct holds *holds = &state->holds;
+    struct hold hold = {0};
+
+    FIELD_SET(hold.check, "%s", check_name(check));
+    FIELD_SET(hold.cause, "%s%s", cause, boot_mark(state).text);
+    FIELD_SET(hold.message, "%s", message);
+    field_make_printable(hold.message, sizeof hold.message);
+    for (size_t i = 0; i < holds->count; i++)
+        if (strcmp(holds->items[i].cause, hold.cause) == 0)
+            return;
+    if (holds->count < HOLDS_MAX)
+        holds->items[holds->count++] = hold;
+}
+
+void holds_recover(struct state *state, const struct reason *reason)
+{
+    const struct boot_mark mark = boot_mark(state);
+    char cause[CAUSE_MAX];
+
+    for (const char *cursor = NULL; *mark.text && reason_next_cause(reason, &cursor, cause);) {
+        char *marked = strstr(cause, mark.text);
+        bool is_kill_task = field_starts_with(cause, CAUSE_KILL_TASK);
+
+        if (!marked)
+            continue;
+        *marked = '\0';
+        hold_add(state, is_kill_task ? CHECK_KILL_TASK : CHECK_KERNEL_LOG, cause, cause);
+    }
+}
+
+void holds_report(const struct state *state, enum check_id check, enum mode mode,
+                  struct findings *findings)
+{
+    /* A check that only warns makes no drain for an admin to lift. */
+    const char *end = mode == MODE_ENFORCE ? "a reboot or an admin's undrain" : "a reboot";
+
+    for (size_t i = 0; i < state->holds.count; i++) {
+        const struct hold *hold = &state->holds.items[i];
+
+        if (strcmp(hold->check, check_name(check)) != 0)
+            continue;
+        findings_add(findings, hold->check, VERDICT_DRAIN, hold->cause, "%s (this holds until %s)",
+                     hold->message, end)
+            ->needs_reboot = true;
+    }
+}

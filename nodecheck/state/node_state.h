@@ -1,0 +1,116 @@
+/* What one run leaves for the next. Times are clock_now()'s, so they hold for one boot. */
+#ifndef NODECHECK_STATE_NODE_STATE_H
+#define NODECHECK_STATE_NODE_STATE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "nodecheck/base/node_finding.h"
+#include "nodecheck/kernel/task_scan.h"
+#include "nodecheck/klog/klog_source.h"
+#include "nodecheck/settings/node_config.h"
+#include "nodecheck/slurm/controller.h"
+
+#define HOLDS_MAX 32
+
+/* A task as an earlier run saw it. */
+struct sighting {
+    int64_t tid;
+    int64_t started_ms;
+    int64_t progress; /* as in struct task */
+    int64_t since_ms; /* when it was first seen with that progress */
+    bool dying;
+    union {
+        bool overdue; /* a blocked task has been so for too long */
+        bool busy;    /* an outsider has lately used much of a core */
+    };
+};
+
+struct sightings {
+    size_t count;
+    struct sighting items[CENSUS_TASKS_MAX];
+};
+
+/* A cause that drains the node until it reboots or an admin undrains it. */
+struct hold {
+    char check[CHECK_NAME_MAX];
+    char cause[CAUSE_MAX];
+    char message[MESSAGE_MAX];
+    bool shown; /* it has stood in the node's reason, so an undrain acknowledges it */
+};
+
+struct holds {
+    size_t count;
+    struct hold items[HOLDS_MAX];
+};
+
+/* A finding that the admins have been told of. */
+struct told {
+    char check[CHECK_NAME_MAX];
+    char verdict[VERDICT_NAME_MAX];
+    char cause[CAUSE_MAX];
+    bool momentary;
+};
+
+struct told_list {
+    size_t count;
+    struct told items[FINDINGS_MAX];
+};
+
+struct moment {
+    int64_t at_ms;
+};
+
+struct moments {
+    size_t count;
+    struct moment items[REPEATS_MOST];
+};
+
+/* "Kill task failed". */
+struct incident {
+    bool open;           /* the node has not been in service since */
+    int64_t reason_time; /* of Slurm's drain, as the controller dates it */
+    int64_t evidence_ms; /* when the next two were recorded */
+    char where[MESSAGE_MAX];
+    struct culprit culprit;
+    struct moments history; /* of such drains, the latest first */
+};
+
+struct state {
+    char boot_id[40];
+    char node[NODE_NAME_MAX]; /* as slurmd gave it */
+    struct reason reason;     /* ours, when the node last had it */
+    struct reason asked;      /* which a controller that then fell silent may have taken */
+    struct reason foreign;    /* of somebody else's drain, which Slurm may since have overwritten */
+    int64_t clean_runs;
+    int64_t gpus_expected;
+    bool may_reboot; /* the node has been in service since its last reboot, or request for one */
+    struct log_cursor cursor;
+    struct incident incident;
+    struct holds holds;
+    struct sightings blocked;
+    struct sightings logged; /* tasks that the kernel log showed hung in the driver */
+    struct sightings outsiders;
+    struct told_list told;
+};
+
+/* Forgets what a reboot puts right or makes meaningless. */
+void state_note_boot(struct state *state, const char *boot_id);
+
+/*
+ * The node is not drained. Unless we undrained it, an admin has acknowledged what it was held for.
+ */
+void state_note_in_service(struct state *state);
+
+/* The node is drained, with this reason of ours. */
+void state_note_drained(struct state *state, const struct reason *reason);
+
+/* NULL if that very thread was not seen. */
+const struct sighting *sightings_find(const struct sightings *sightings, const struct task *task);
+
+/* Never NULL for as many tasks as a census holds. */
+struct sighting *sightings_add(struct sightings *sightings, const struct task *task,
+                               int64_t now_ms);
+
+#endif

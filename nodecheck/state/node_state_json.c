@@ -1,0 +1,224 @@
+#include "nodecheck/state/node_state_json.h"
+
+#include <inttypes.h>
+#include <json.h>
+
+#include "nodecheck/base/fixed_string.h"
+
+/* Two such numbers can be added and subtracted without overflow. */
+#define NUMBER_MOST (INT64_MAX / 2)
+
+enum member_type {
+    MEMBER_NUMBER,
+    MEMBER_FLAG,
+    MEMBER_STRING,
+    MEMBER_RECORD,
+    MEMBER_LIST, /* a struct of `size_t count` and then `items` */
+};
+
+/* An array of these, ended by {0}, describes a struct. */
+struct member {
+    const char *name;
+    enum member_type type;
+    size_t offset;
+    size_t size;
+    const struct member *members; /* of a record, or of a list's items */
+    size_t item_size;
+};
+
+#define AT(type, member) .offset = offsetof(struct type, member), .size = SIZE_OF(type, member)
+#define SIZE_OF(type, member) sizeof(((struct type *)NULL)->member)
+
+static const struct member SIGHTING[] = {
+    {"tid", MEMBER_NUMBER, AT(sighting, tid)},
+    {"started_ms", MEMBER_NUMBER, AT(sighting, started_ms)},
+    {"progress", MEMBER_NUMBER, AT(sighting, progress)},
+    {"since_ms", MEMBER_NUMBER, AT(sighting, since_ms)},
+    {"dying", MEMBER_FLAG, AT(sighting, dying)},
+    {"overdue", MEMBER_FLAG, AT(sighting, overdue)},
+    {0},
+};
+
+static const struct member HOLD[] = {
+    {"check", MEMBER_STRING, AT(hold, check)},
+    {"cause", MEMBER_STRING, AT(hold, cause)},
+    {"message", MEMBER_STRING, AT(hold, message)},
+    {"shown", MEMBER_FLAG, AT(hold, shown)},
+    {0},
+};
+
+static const struct member TOLD[] = {
+    {"check", MEMBER_STRING, AT(told, check)},
+    {"verdict", MEMBER_STRING, AT(told, verdict)},
+    {"cause", MEMBER_STRING, AT(told, cause)},
+    {"momentary", MEMBER_FLAG, AT(told, momentary)},
+    {0},
+};
+
+static const struct member CURSOR[] = {
+    {"sequence", MEMBER_NUMBER, AT(log_cursor, sequence)},
+    {"offset", MEMBER_NUMBER, AT(log_cursor, offset)},
+    {"fingerprint", MEMBER_NUMBER, AT(log_cursor, fingerprint)},
+    {0},
+};
+
+static const struct member MOMENT[] = {{"at_ms", MEMBER_NUMBER, AT(moment, at_ms)}, {0}};
+
+static const struct member INCIDENT[] = {
+    {"open", MEMBER_FLAG, AT(incident, open)},
+    {"reason_time", MEMBER_NUMBER, AT(incident, reason_time)},
+    {"evidence_ms", MEMBER_NUMBER, AT(incident, evidence_ms)},
+    {"where", MEMBER_STRING, AT(incident, where)},
+    {"pid", MEMBER_NUMBER, AT(incident, culprit.pid)},
+    {"tid", MEMBER_NUMBER, AT(incident, culprit.tid)},
+    {"job", MEMBER_NUMBER, AT(incident, culprit.job)},
+    {"process", MEMBER_STRING, AT(incident, culprit.name)},
+    {"user", MEMBER_STRING, AT(incident, culprit.user)},
+    {"stack", MEMBER_STRING, AT(incident, culprit.stack)},
+    {"history", MEMBER_LIST, AT(incident, history), MOMENT, sizeof(struct moment)},
+    {0},
+};
+
+static const struct member STATE[] = {
+    {"boot_id", MEMBER_STRING, AT(state, boot_id)},
+    {"node", MEMBER_STRING, AT(state, node)},
+    {"reason", MEMBER_STRING, AT(state, reason.text)},
+    {"asked", MEMBER_STRING, AT(state, asked.text)},
+    {"foreign", MEMBER_STRING, AT(state, foreign.text)},
+    {"clean_runs", MEMBER_NUMBER, AT(state, clean_runs)},
+    {"gpus_expected", MEMBER_NUMBER, AT(state, gpus_expected)},
+    {"may_reboot", MEMBER_FLAG, AT(state, may_reboot)},
+    {"cursor", MEMBER_RECORD, AT(state, cursor), CURSOR},
+    {"incident", MEMBER_RECORD, AT(state, incident), INCIDENT},
+    {"holds", MEMBER_LIST, AT(state, holds), HOLD, sizeof(struct hold)},
+    {"blocked", MEMBER_LIST, AT(state, blocked), SIGHTING, sizeof(struct sighting)},
+    {"logged", MEMBER_LIST, AT(state, logged), SIGHTING, sizeof(struct sighting)},
+    {"outsiders", MEMBER_LIST, AT(state, outsiders), SIGHTING, sizeof(struct sighting)},
+    {"told", MEMBER_LIST, AT(state, told), TOLD, sizeof(struct told)},
+    {0},
+};
+
+/* The same in every list, as no item is aligned more strictly than these. */
+#define ITEMS_OFFSET offsetof(struct moments, items)
+
+static void write_record(const struct member *members, const char *record, struct text *json);
+
+static void write_list(const struct member *member, const char *list, struct text *json)
+{
+    text_add(json, "[");
+    for (size_t i = 0; i < *(const size_t *)list; i++) {
+        text_add(json, i ? ",{" : "{");
+        write_record(member->members, list + ITEMS_OFFSET + i * member->item_size, json);
+    }
+    text_add(json, "]");
+}
+
+static void write_value(const struct member *member, const char *value, struct text *json)
+{
+    switch (member->type) {
+    case MEMBER_NUMBER:
+        text_printf(json, "%" PRId64, *(const int64_t *)value);
+        break;
+    case MEMBER_FLAG:
+        text_add(json, *(const bool *)value ? "true" : "false");
+        break;
+    case MEMBER_STRING:
+        text_add_json(json, value);
+        break;
+    case MEMBER_RECORD:
+        text_add(json, "{");
+        write_record(member->members, value, json);
+        break;
+    case MEMBER_LIST:
+        write_list(member, value, json);
+        break;
+    }
+}
+
+/* The caller opens the object. */
+static void write_record(const struct member *members, const char *record, struct text *json)
+{
+    for (const struct member *member = members; member->name; member++) {
+        text_printf(json, "%s\"%s\":", member == members ? "" : ",", member->name);
+        write_value(member, record + member->offset, json);
+    }
+    text_add(json, "}");
+}
+
+void state_to_json(const struct state *state, struct text *json)
+{
+    text_printf(json, "{\"version\":%d,", STATE_VERSION);
+    write_record(STATE, (const char *)state, json);
+    text_add(json, "\n");
+}
+
+static bool read_record(const struct member *members, json_object *object, char *record);
+
+static bool read_list(const struct member *member, json_object *array, char *list)
+{
+    size_t count = json_object_array_length(array);
+
+    if (count > (member->size - ITEMS_OFFSET) / member->item_size)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!read_record(member->members, json_object_array_get_idx(array, i),
+                         list + ITEMS_OFFSET + i * member->item_size))
+            return false;
+    *(size_t *)list = count;
+    return true;
+}
+
+static bool read_value(const struct member *member, json_object *object, char *value)
+{
+    switch (member->type) {
+    case MEMBER_NUMBER:
+        *(int64_t *)value = json_object_get_int64(object);
+        return json_object_is_type(object, json_type_int) && *(int64_t *)value >= 0 &&
+               *(int64_t *)value <= NUMBER_MOST;
+    case MEMBER_FLAG:
+        *(bool *)value = json_object_get_boolean(object);
+        return json_object_is_type(object, json_type_boolean);
+    case MEMBER_STRING:
+        if (!json_object_is_type(object, json_type_string))
+            return false;
+        field_set(value, member->size, "%s", json_object_get_string(object));
+        return true;
+    case MEMBER_RECORD:
+        return read_record(member->members, object, value);
+    case MEMBER_LIST:
+        return json_object_is_type(object, json_type_array) && read_list(member, object, value);
+    }
+    return false;
+}
+
+static bool read_record(const struct member *members, json_object *object, char *record)
+{
+    if (!json_object_is_type(object, json_type_object))
+        return false;
+    for (const struct member *member = members; member->name; member++) {
+        json_object *value;
+
+        if (json_object_object_get_ex(object, member->name, &value) &&
+            !read_value(member, value, record + member->offset))
+            return false;
+    }
+    return true;
+}
+
+int state_from_json(const char *json, struct state *state, struct problem *problem)
+{
+    json_object *root = json_tokener_parse(json);
+    json_object *version = NULL;
+    int status = 0;
+
+    if (!json_object_object_get_ex(root, "version", &version))
+        status = problem_set(problem, "it is damaged");
+    else if (json_object_get_int64(version) != STATE_VERSION)
+        status = problem_set(problem, "it is not of version %d", STATE_VERSION);
+    else if (!read_record(STATE, root, (char *)state))
+        status = problem_set(problem, "it has a value that makes no sense");
+    json_object_put(root);
+    if (status < 0)
+        memset(state, 0, sizeof *state);
+    return status;
+}

@@ -1,0 +1,16 @@
+/* The state as it is stored. */
+#ifndef NODECHECK_STATE_NODE_STATE_JSON_H
+#define NODECHECK_STATE_NODE_STATE_JSON_H
+
+#include "common/problem.h"
+#include "common/text.h"
+#include "nodecheck/state/node_state.h"
+
+#define STATE_VERSION 1
+
+void state_to_json(const struct state *state, struct text *json);
+
+/* `state` starts as zeros, and is all zeros again after a failure. Unknown members are ignored. */
+int state_from_json(const char *json, struct state *state, struct problem *problem);
+
+#endif
