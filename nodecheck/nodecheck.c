@@ -60,7 +60,7 @@ static enum exit_code refuse(const char *mistake)
     return EXIT_USAGE;
 }
 
-static enum exit_code start_usage(struct options *options, const char *days, int count,
+static enum exit_code start_usage(struct node_options *options, const char *days, int count,
                                   char **paths)
 {
     if (count != 1 || options->log || options->config || options->dry_run)
@@ -70,10 +70,10 @@ static enum exit_code start_usage(struct options *options, const char *days, int
     if (days && (units_parse_integer(days, &options->older_than_days, NULL) < 0 ||
                  options->older_than_days < 0 || options->older_than_days > OLDER_THAN_DAYS_MOST))
         return refuse("--older-than takes a whole number of days");
-    return command_usage(options);
+    return command_disk_usage(options);
 }
 
-static enum exit_code start(struct options *options, const char *days, int count, char **words)
+static enum exit_code start(struct node_options *options, const char *days, int count, char **words)
 {
     if (count > 0 && strcmp(words[0], "usage") == 0)
         return start_usage(options, days, count - 1, words + 1);
@@ -86,7 +86,7 @@ static enum exit_code start(struct options *options, const char *days, int count
 
 int main(int argc, char **argv)
 {
-    struct options options = {0};
+    struct node_options options = {0};
     const char *days = NULL;
 
     for (int option; (option = getopt_long(argc, argv, "h", LONG_OPTIONS, NULL)) != -1;) {

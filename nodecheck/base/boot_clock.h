@@ -9,7 +9,7 @@
 #define MILLISECOND_NS INT64_C(1000000)
 
 /* Milliseconds since the machine started. */
-static inline int64_t clock_now(void)
+static inline int64_t boot_clock_now(void)
 {
     struct timespec now;
 
@@ -17,7 +17,7 @@ static inline int64_t clock_now(void)
     return now.tv_sec * SECOND_MS + now.tv_nsec / MILLISECOND_NS;
 }
 
-static inline struct timespec clock_span(int64_t milliseconds)
+static inline struct timespec boot_clock_span(int64_t milliseconds)
 {
     return (struct timespec){milliseconds / SECOND_MS, milliseconds % SECOND_MS * MILLISECOND_NS};
 }

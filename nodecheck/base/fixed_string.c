@@ -9,7 +9,7 @@
 
 #define DIGITS_MOST 18
 
-void field_set(char *field, size_t size, const char *format, ...)
+void fixed_printf(char *field, size_t size, const char *format, ...)
 {
     va_list arguments;
 
@@ -18,7 +18,7 @@ void field_set(char *field, size_t size, const char *format, ...)
     va_end(arguments);
 }
 
-bool field_append(char *field, size_t size, const char *separator, const char *item)
+bool fixed_append(char *field, size_t size, const char *separator, const char *item)
 {
     size_t used = strlen(field);
 
@@ -26,11 +26,11 @@ bool field_append(char *field, size_t size, const char *separator, const char *i
         separator = "";
     if (used + strlen(separator) + strlen(item) >= size)
         return false;
-    field_set(field + used, size - used, "%s%s", separator, item);
+    fixed_printf(field + used, size - used, "%s%s", separator, item);
     return true;
 }
 
-void field_make_printable(char *field, size_t size)
+void fixed_make_printable(char *field, size_t size)
 {
     struct text printable = {0};
 
@@ -38,19 +38,19 @@ void field_make_printable(char *field, size_t size)
 
     const char *string = text_string(&printable);
 
-    field_set(field, size, "%.*s", (int)utf8_cut(string, strlen(string), size - 1), string);
+    fixed_printf(field, size, "%.*s", (int)utf8_cut(string, strlen(string), size - 1), string);
     text_free(&printable);
 }
 
-bool field_skip(const char **cursor, const char *prefix)
+bool string_skip(const char **cursor, const char *prefix)
 {
-    if (!field_starts_with(*cursor, prefix))
+    if (!string_starts_with(*cursor, prefix))
         return false;
     *cursor += strlen(prefix);
     return true;
 }
 
-bool field_number(const char **cursor, int64_t *value)
+bool string_number(const char **cursor, int64_t *value)
 {
     int64_t number = 0;
     size_t length = 0;
@@ -66,7 +66,7 @@ bool field_number(const char **cursor, int64_t *value)
     return length > 0;
 }
 
-const char *field_find_last(const char *string, const char *part)
+const char *string_find_last(const char *string, const char *part)
 {
     const char *last = NULL;
 
@@ -75,23 +75,23 @@ const char *field_find_last(const char *string, const char *part)
     return last;
 }
 
-const char *field_after(const char *string, const char *key)
+const char *string_after(const char *string, const char *key)
 {
     const char *found = strstr(string, key);
 
     return found ? ascii_skip_space(found + strlen(key)) : "";
 }
 
-bool field_starts_with_any(const char *string, const char *const *prefixes)
+bool string_starts_with_any(const char *string, const char *const *prefixes)
 {
     for (; *prefixes; prefixes++)
-        if (field_starts_with(string, *prefixes))
+        if (string_starts_with(string, *prefixes))
             return true;
     return false;
 }
 
 /* FNV-1a, less two bits. */
-int64_t field_hash(const char *bytes, size_t length)
+int64_t string_hash(const char *bytes, size_t length)
 {
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
 

@@ -10,36 +10,36 @@
 #include "common/problem.h"
 
 /* What does not fit is cut off. */
-#define FIELD_SET(array, ...) field_set(array, sizeof(array), __VA_ARGS__)
-void field_set(char *field, size_t size, const char *format, ...) PRINTF_LIKE(3);
+#define FIXED_PRINTF(array, ...) fixed_printf(array, sizeof(array), __VA_ARGS__)
+void fixed_printf(char *field, size_t size, const char *format, ...) PRINTF_LIKE(3);
 
 /* Adds `item` whole or not at all, after `separator` unless the field is empty. */
-bool field_append(char *field, size_t size, const char *separator, const char *item);
+bool fixed_append(char *field, size_t size, const char *separator, const char *item);
 
 /* Makes the field one line that no terminal acts on. */
-void field_make_printable(char *field, size_t size);
+void fixed_make_printable(char *field, size_t size);
 
 /* Moves `*cursor` past `prefix`, if that comes next. */
-bool field_skip(const char **cursor, const char *prefix);
+bool string_skip(const char **cursor, const char *prefix);
 
 /* Moves `*cursor` past a number of at most 18 digits, if that comes next. `value` may be NULL. */
-bool field_number(const char **cursor, int64_t *value);
+bool string_number(const char **cursor, int64_t *value);
 
 /* Where the last `part` starts, or NULL. */
-const char *field_find_last(const char *string, const char *part);
+const char *string_find_last(const char *string, const char *part);
 
 /* What follows the first `key` and the blanks after it, or "" if there is no such key. */
-const char *field_after(const char *string, const char *key);
+const char *string_after(const char *string, const char *key);
 
 /* `prefixes` ends with NULL. */
-bool field_starts_with_any(const char *string, const char *const *prefixes);
+bool string_starts_with_any(const char *string, const char *const *prefixes);
 
-static inline bool field_starts_with(const char *string, const char *prefix)
+static inline bool string_starts_with(const char *string, const char *prefix)
 {
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
 /* The same in every run, and never negative. */
-int64_t field_hash(const char *bytes, size_t length);
+int64_t string_hash(const char *bytes, size_t length);
 
 #endif

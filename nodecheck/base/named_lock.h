@@ -11,6 +11,6 @@
 #define LOCK_TAKEN (-2)
 
 /* Returns the descriptor that holds the lock, or one of the above. Never creates the file. */
-int lock_take(const char *path, const char *name, int64_t patience_ms);
+int named_lock_take(const char *path, const char *name, int64_t patience_ms);
 
 #endif

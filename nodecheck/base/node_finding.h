@@ -33,7 +33,7 @@ enum verdict {
 const char *verdict_name(enum verdict verdict);
 
 /* The process that a finding is about. Whatever is not known is 0 or "". */
-struct culprit {
+struct process_info {
     int64_t pid;
     int64_t tid;
     int64_t job;
@@ -42,37 +42,38 @@ struct culprit {
     char stack[STACK_MAX]; /* a frame on each line, the innermost first */
 };
 
-struct culprit_label {
+struct process_label {
     char text[256];
 };
 
 /* "python3" (pid 7710, user ana, job 42) */
-struct culprit_label culprit_label(const struct culprit *culprit);
+struct process_label process_label(const struct process_info *process);
 
-/* Steps through a culprit's stack, at which `*stack` starts. Each frame is made printable. */
-bool culprit_next_frame(const char **stack, char frame[STACK_MAX]);
+/* Steps through a process's stack, at which `*stack` starts. Each frame is made printable. */
+bool process_next_frame(const char **stack, char frame[STACK_MAX]);
 
-struct finding {
+struct node_finding {
     char check[CHECK_NAME_MAX];
     enum verdict verdict;
     char cause[CAUSE_MAX]; /* a few words that stay the same while the fault lasts; "" if ok */
     char message[MESSAGE_MAX];
     bool needs_reboot;
-    bool momentary; /* an event, whose absence from the next run is no news */
-    struct culprit culprit;
+    bool momentary; /* an event, whose absence from the next run is no change */
+    struct process_info process;
 };
 
 /* Starts as {0}. */
-struct findings {
+struct node_findings {
     size_t count;
-    struct finding items[FINDINGS_MAX + 1]; /* the last takes what there is no room for */
+    struct node_finding items[FINDINGS_MAX + 1]; /* the last takes what there is no room for */
 };
 
 /* Never NULL. A full list gives up its mildest finding. The texts are made printable. */
-struct finding *findings_add(struct findings *findings, const char *check, enum verdict verdict,
-                             const char *cause, const char *format, ...) PRINTF_LIKE(5);
+struct node_finding *findings_add(struct node_findings *findings, const char *check,
+                                  enum verdict verdict, const char *cause, const char *format, ...)
+    PRINTF_LIKE(5);
 
 /* The worst verdict of one check, or of all if `check` is NULL. */
-enum verdict findings_verdict(const struct findings *findings, const char *check);
+enum verdict findings_verdict(const struct node_findings *findings, const char *check);
 
 #endif

@@ -87,23 +87,23 @@ static int spawn(struct worker *worker, int lock, worker_function *function, con
     return 0;
 }
 
-const struct worker *crew_start(struct crew *crew, const char *name, worker_function *function,
-                                const void *input, size_t result_size)
+const struct worker *worker_start(struct worker_set *workers, const char *name,
+                                  worker_function *function, const void *input, size_t result_size)
 {
-    struct worker *worker = &crew->workers[crew->count];
+    struct worker *worker = &workers->items[workers->count];
 
     *worker = (struct worker){
         .state = WORKER_FAILED,
         .memory_size = sizeof(struct worker_memory) + result_size,
     };
-    FIELD_SET(worker->name, "%s", name);
-    if (crew->count == WORKERS_MAX) {
+    FIXED_PRINTF(worker->name, "%s", name);
+    if (workers->count == WORKERS_MAX) {
         problem_set(&worker->problem, "there are too many workers");
         return worker;
     }
-    crew->count++;
+    workers->count++;
 
-    int lock = crew->lock_path ? lock_take(crew->lock_path, name, 0) : LOCK_UNAVAILABLE;
+    int lock = workers->lock_path ? named_lock_take(workers->lock_path, name, 0) : LOCK_UNAVAILABLE;
 
     if (lock == LOCK_TAKEN) {
         worker->state = WORKER_SILENT;
@@ -129,12 +129,12 @@ static void record_end(struct worker *worker, int status)
 }
 
 /* Returns how many workers in `state` are still alive. */
-static size_t reap(struct crew *crew, enum worker_state state)
+static size_t reap(struct worker_set *workers, enum worker_state state)
 {
     size_t alive = 0;
 
-    for (size_t i = 0; i < crew->count; i++) {
-        struct worker *worker = &crew->workers[i];
+    for (size_t i = 0; i < workers->count; i++) {
+        struct worker *worker = &workers->items[i];
         int status = 0;
 
         if (worker->state != state || worker->pid <= 0)
@@ -150,31 +150,31 @@ static size_t reap(struct crew *crew, enum worker_state state)
     return alive;
 }
 
-static void reap_within(struct crew *crew, enum worker_state state, int64_t timeout_ms)
+static void reap_within(struct worker_set *workers, enum worker_state state, int64_t timeout_ms)
 {
-    const int64_t deadline = clock_now() + timeout_ms;
+    const int64_t deadline = boot_clock_now() + timeout_ms;
     sigset_t child;
     sigset_t before;
 
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child, &before);
-    for (int64_t left = timeout_ms; reap(crew, state) > 0 && left > 0;
-         left = deadline - clock_now()) {
-        struct timespec span = clock_span(left);
+    for (int64_t left = timeout_ms; reap(workers, state) > 0 && left > 0;
+         left = deadline - boot_clock_now()) {
+        struct timespec span = boot_clock_span(left);
 
         sigtimedwait(&child, NULL, &span);
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-void crew_wait(struct crew *crew, int64_t timeout_ms)
+void workers_wait(struct worker_set *workers, int64_t timeout_ms)
 {
     bool killed = false;
 
-    reap_within(crew, WORKER_RUNNING, timeout_ms);
-    for (size_t i = 0; i < crew->count; i++) {
-        struct worker *worker = &crew->workers[i];
+    reap_within(workers, WORKER_RUNNING, timeout_ms);
+    for (size_t i = 0; i < workers->count; i++) {
+        struct worker *worker = &workers->items[i];
 
         if (worker->state != WORKER_RUNNING)
             continue;
@@ -185,13 +185,13 @@ void crew_wait(struct crew *crew, int64_t timeout_ms)
                     (double)timeout_ms / SECOND_MS);
     }
     if (killed)
-        reap_within(crew, WORKER_SILENT, DYING_MS);
+        reap_within(workers, WORKER_SILENT, DYING_MS);
 }
 
-void crew_dismiss(struct crew *crew)
+void workers_free(struct worker_set *workers)
 {
-    for (size_t i = 0; i < crew->count; i++)
-        if (crew->workers[i].memory)
-            munmap(crew->workers[i].memory, crew->workers[i].memory_size);
-    crew->count = 0;
+    for (size_t i = 0; i < workers->count; i++)
+        if (workers->items[i].memory)
+            munmap(workers->items[i].memory, workers->items[i].memory_size);
+    workers->count = 0;
 }

@@ -31,10 +31,10 @@ struct worker {
 };
 
 /* Starts as {0}. */
-struct crew {
+struct worker_set {
     const char *lock_path; /* where workers mark that they are alive; may be NULL */
     size_t count;
-    struct worker workers[WORKERS_MAX + 1]; /* the last stands for those that are too many */
+    struct worker items[WORKERS_MAX + 1]; /* the last stands for those that are too many */
 };
 
 typedef int worker_function(const void *input, void *result, struct problem *problem);
@@ -43,13 +43,13 @@ typedef int worker_function(const void *input, void *result, struct problem *pro
  * Never NULL. `name` is the subject of a sentence ("the GPU probe"). While a worker of that name
  * is still alive from an earlier run, no second one is started.
  */
-const struct worker *crew_start(struct crew *crew, const char *name, worker_function *function,
-                                const void *input, size_t result_size);
+const struct worker *worker_start(struct worker_set *workers, const char *name,
+                                  worker_function *function, const void *input, size_t result_size);
 
 /* Returns when no worker is running any more: those that take longer are killed and left. */
-void crew_wait(struct crew *crew, int64_t timeout_ms);
+void workers_wait(struct worker_set *workers, int64_t timeout_ms);
 
 /* Frees the workers' results. */
-void crew_dismiss(struct crew *crew);
+void workers_free(struct worker_set *workers);
 
 #endif

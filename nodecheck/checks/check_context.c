@@ -12,54 +12,52 @@ struct lookup {
     const struct task *task;
 };
 
-static int take_census(const void *input, void *census, struct problem *problem)
+static int scan_tasks(const void *input, void *scan, struct problem *problem)
 {
-    const struct config *config = input;
-    const struct census_request request = {
+    const struct node_config *config = input;
+    const struct task_scan_request request = {
         .proc_root = config->proc_root,
-        .wants_outsiders = config->modes[CHECK_STRAY] != MODE_OFF,
+        .wants_strays = config->modes[CHECK_STRAY] != MODE_OFF,
         .least_uid = config->stray.least_uid,
         .least_cpu_ms = config->stray.cpu_ms,
     };
 
-    return census_take(&request, census, problem);
+    return task_scan_run(&request, scan, problem);
 }
 
-const void *inspection_start_census(struct inspection *inspection)
+const void *check_start_task_scan(struct check_context *context)
 {
-    if (!inspection->census_worker)
-        inspection->census_worker =
-            crew_start(inspection->crew, "the scan of processes", take_census, inspection->config,
-                       sizeof(struct census));
+    if (!context->scan_worker)
+        context->scan_worker = worker_start(context->workers, "the scan of processes", scan_tasks,
+                                            context->config, sizeof(struct task_scan));
     return NULL;
 }
 
-const struct census *inspection_census(struct inspection *inspection, enum check_id check)
+const struct task_scan *check_task_scan(struct check_context *context, enum check_id check)
 {
-    const struct worker *worker = inspection->census_worker;
-    const struct census *census = worker->result;
+    const struct worker *worker = context->scan_worker;
+    const struct task_scan *scan = worker->result;
 
     if (worker->state == WORKER_DONE)
-        return census;
-    if (worker->state == WORKER_SILENT && census)
-        findings_add(inspection->findings, check_name(check), VERDICT_UNKNOWN, CAUSE_CANNOT_TELL,
-                     "%s; it had reached pid %" PRId64, worker->problem.text, census->reading);
+        return scan;
+    if (worker->state == WORKER_SILENT && scan)
+        findings_add(context->findings, check_name(check), VERDICT_UNKNOWN, CAUSE_CANNOT_TELL,
+                     "%s; it had reached pid %" PRId64, worker->problem.text, scan->reading);
     else
-        inspection_give_up(inspection, check, worker);
+        check_report_unknown(context, check, worker);
     return NULL;
 }
 
-void inspection_give_up(struct inspection *inspection, enum check_id check,
-                        const struct worker *worker)
+void check_report_unknown(struct check_context *context, enum check_id check,
+                          const struct worker *worker)
 {
-    findings_add(inspection->findings, check_name(check), VERDICT_UNKNOWN, CAUSE_CANNOT_TELL, "%s",
+    findings_add(context->findings, check_name(check), VERDICT_UNKNOWN, CAUSE_CANNOT_TELL, "%s",
                  worker->problem.text);
 }
 
-bool inspection_drained_for(const struct inspection *inspection, const char *cause)
+bool check_drained_for(const struct check_context *context, const char *cause)
 {
-    return inspection->standing != STANDING_FOREIGN &&
-           reason_names(&inspection->state->reason, cause);
+    return context->owner != OWNER_OTHER && reason_names(&context->state->reason, cause);
 }
 
 /* A name may come from a directory server, and a job's id from slurmstepd's memory. */
@@ -67,50 +65,50 @@ static int look_up(const void *input, void *result, struct problem *problem)
 {
     const struct lookup *lookup = input;
     const struct passwd *account = getpwuid((uid_t)lookup->task->uid);
-    struct culprit *names = result;
+    struct process_info *names = result;
 
     (void)problem;
     if (account)
-        FIELD_SET(names->user, "%s", account->pw_name);
+        FIXED_PRINTF(names->user, "%s", account->pw_name);
     if (lookup->task->job.stepd)
-        names->job = job_of_stepd(open(lookup->proc_root, O_PATH), lookup->task->job.stepd);
+        names->job = task_job_of_stepd(open(lookup->proc_root, O_PATH), lookup->task->job.stepd);
     return 0;
 }
 
-static void add_names(struct inspection *inspection, const struct task *task,
-                      struct culprit *culprit)
+static void add_names(struct check_context *context, const struct task *task,
+                      struct process_info *process)
 {
-    const struct lookup lookup = {inspection->config->proc_root, task};
-    const int64_t started = clock_now();
-    struct crew crew = {.lock_path = inspection->crew->lock_path};
+    const struct lookup lookup = {context->config->proc_root, task};
+    const int64_t started = boot_clock_now();
+    struct worker_set workers = {.lock_path = context->workers->lock_path};
     const struct worker *worker =
-        crew_start(&crew, "the look-up of names", look_up, &lookup, sizeof *culprit);
-    const struct culprit *names = worker->result;
+        worker_start(&workers, "the look-up of names", look_up, &lookup, sizeof *process);
+    const struct process_info *names = worker->result;
 
-    crew_wait(&crew, inspection->lookups_left_ms);
-    inspection->lookups_left_ms -= clock_now() - started;
+    workers_wait(&workers, context->lookups_left_ms);
+    context->lookups_left_ms -= boot_clock_now() - started;
     if (worker->state != WORKER_DONE) {
-        findings_add(inspection->findings, ABOUT_NODECHECK, VERDICT_WARN, "no names", "%s",
+        findings_add(context->findings, ABOUT_NODECHECK, VERDICT_WARN, "no names", "%s",
                      worker->problem.text)
             ->momentary = true;
-        inspection->lookups_left_ms = 0;
+        context->lookups_left_ms = 0;
     } else {
         if (*names->user)
-            FIELD_SET(culprit->user, "%s", names->user);
+            FIXED_PRINTF(process->user, "%s", names->user);
         if (names->job)
-            culprit->job = names->job;
+            process->job = names->job;
     }
-    crew_dismiss(&crew);
+    workers_free(&workers);
 }
 
-struct culprit inspection_culprit(struct inspection *inspection, const struct task *task)
+struct process_info check_process_info(struct check_context *context, const struct task *task)
 {
-    struct culprit culprit = {.pid = task->pid, .tid = task->tid, .job = task->job.id};
+    struct process_info process = {.pid = task->pid, .tid = task->tid, .job = task->job.id};
 
-    FIELD_SET(culprit.name, "%s", task->name);
-    FIELD_SET(culprit.user, "%" PRId64, task->uid);
-    FIELD_SET(culprit.stack, "%s", task->stack.frames);
-    if (inspection->lookups_left_ms > 0)
-        add_names(inspection, task, &culprit);
-    return culprit;
+    FIXED_PRINTF(process.name, "%s", task->name);
+    FIXED_PRINTF(process.user, "%" PRId64, task->uid);
+    FIXED_PRINTF(process.stack, "%s", task->stack.frames);
+    if (context->lookups_left_ms > 0)
+        add_names(context, task, &process);
+    return process;
 }

@@ -12,36 +12,36 @@
 /* The time that all look-ups of names in a run share. */
 #define LOOKUPS_MS 1000
 
-struct inspection {
-    const struct config *config;
+struct check_context {
+    const struct node_config *config;
     const char *node_name;
-    struct state *state;
+    struct node_state *state;
     bool remembers; /* whether the state comes from an earlier run of this boot */
-    struct crew *crew;
-    struct findings *findings;
+    struct worker_set *workers;
+    struct node_findings *findings;
 
     /* Known once the workers have ended. */
     int64_t now_ms;
-    enum standing standing;
+    enum drain_owner owner;
     struct node_record node;
-    const struct worker *census_worker;
+    const struct worker *scan_worker;
     int64_t lookups_left_ms;
 };
 
-/* Starts the census, unless another check has. Returns NULL, to serve as a check's `start`. */
-const void *inspection_start_census(struct inspection *inspection);
+/* Starts the task scan, unless another check has. Returns NULL, to serve as a check's `start`. */
+const void *check_start_task_scan(struct check_context *context);
 
 /* NULL if there is none, which is then reported as `unknown` of that check. */
-const struct census *inspection_census(struct inspection *inspection, enum check_id check);
+const struct task_scan *check_task_scan(struct check_context *context, enum check_id check);
 
 /* Whether we have the node drained for this cause. */
-bool inspection_drained_for(const struct inspection *inspection, const char *cause);
+bool check_drained_for(const struct check_context *context, const char *cause);
 
 /* Looks up the user's name and the job. Once LOOKUPS_MS are spent, numbers must do. */
-struct culprit inspection_culprit(struct inspection *inspection, const struct task *task);
+struct process_info check_process_info(struct check_context *context, const struct task *task);
 
 /* Reports as `unknown` why a worker is not done. */
-void inspection_give_up(struct inspection *inspection, enum check_id check,
-                        const struct worker *worker);
+void check_report_unknown(struct check_context *context, enum check_id check,
+                          const struct worker *worker);
 
 #endif

@@ -22,11 +22,11 @@ struct answer {
 
 /* One target while it is judged. */
 struct disk {
-    struct inspection *inspection;
+    struct check_context *context;
     const struct disk_target *target;
     const struct mount *mount;
     bool is_mount_certain; /* else the path may be a link that leads to a shared filesystem */
-    enum mode mode;
+    enum check_mode mode;
 };
 
 struct cause {
@@ -55,25 +55,25 @@ static int ask(const void *path, void *result, struct problem *problem)
 }
 
 /* Sections with one path share a worker, which would otherwise find itself still running. */
-static const struct worker *worker_for(struct crew *crew, const struct disk_plan *plan,
+static const struct worker *worker_for(struct worker_set *workers, const struct disk_plan *plan,
                                        size_t index)
 {
     const char *path = plan->targets[index].path;
-    char name[sizeof crew->workers->name];
+    char name[sizeof workers->items->name];
 
     for (size_t i = 0; i < index; i++)
         if (strcmp(plan->targets[i].path, path) == 0)
             return plan->targets[i].worker;
-    FIELD_SET(name, "the probe of %s", path);
-    return crew_start(crew, name, ask, path, sizeof(struct answer));
+    FIXED_PRINTF(name, "the probe of %s", path);
+    return worker_start(workers, name, ask, path, sizeof(struct answer));
 }
 
-static const void *start(struct inspection *inspection)
+static const void *start(struct check_context *context)
 {
-    struct disk_plan *plan = disk_plan_create(inspection->config, inspection->node_name);
+    struct disk_plan *plan = disk_plan_create(context->config, context->node_name);
 
     for (size_t i = 0; plan && i < plan->count; i++)
-        plan->targets[i].worker = worker_for(inspection->crew, plan, i);
+        plan->targets[i].worker = worker_for(context->workers, plan, i);
     return plan;
 }
 
@@ -81,8 +81,8 @@ static struct cause cause_of(const struct disk *disk, const char *fault)
 {
     struct cause cause;
 
-    FIELD_SET(cause.text, "disk %.*s %s", PATH_IN_CAUSE_MOST, disk->target->path, fault);
-    field_make_printable(cause.text, sizeof cause.text);
+    FIXED_PRINTF(cause.text, "disk %.*s %s", PATH_IN_CAUSE_MOST, disk->target->path, fault);
+    fixed_make_printable(cause.text, sizeof cause.text);
     /* In a reason, a semicolon starts the next cause. */
     for (char *semicolon = cause.text; (semicolon = strchr(semicolon, ';'));)
         *semicolon = ',';
@@ -95,9 +95,9 @@ static void report(const struct disk *disk, enum verdict verdict, const char *fa
     const bool is_spared = verdict == VERDICT_DRAIN && disk->mode == MODE_WARN &&
                            disk->target->rule->mode == MODE_UNSET;
 
-    findings_add(disk->inspection->findings, check_name(CHECK_DISK),
-                 mode_limit(disk->mode, verdict), cause_of(disk, fault).text, "%s is %s: %s%s",
-                 disk->target->path, fault, details,
+    findings_add(disk->context->findings, check_name(CHECK_DISK),
+                 check_mode_limit(disk->mode, verdict), cause_of(disk, fault).text,
+                 "%s is %s: %s%s", disk->target->path, fault, details,
                  is_spared ? " (a shared filesystem only warns)" : "");
 }
 
@@ -138,13 +138,13 @@ static bool judge_fill(const struct disk *disk, const struct thresholds *thresho
 {
     char more[MESSAGE_MAX];
 
-    FIELD_SET(more, "%s; the node stays drained until the warning clears", details);
+    FIXED_PRINTF(more, "%s; the node stays drained until the warning clears", details);
     if (threshold_is_reached(thresholds->drain, fill))
         report(disk, VERDICT_DRAIN, fault, details);
     else if (!threshold_is_reached(thresholds->warn, fill))
         return false;
     else if (thresholds->drain.kind != THRESHOLD_NEVER &&
-             inspection_drained_for(disk->inspection, cause_of(disk, fault).text))
+             check_drained_for(disk->context, cause_of(disk, fault).text))
         report(disk, VERDICT_DRAIN, fault, more);
     else
         report(disk, VERDICT_WARN, fault, details);
@@ -159,16 +159,16 @@ static void judge_space(const struct disk *disk, const struct answer *answer)
     char space[64];
     char inodes[64];
 
-    FIELD_SET(space, "%d%% used, %s free", (int)fill_percent(answer->space),
-              units_size_label(free_bytes).text);
-    FIELD_SET(inodes, "%d%% used, %.0f free", (int)fill_percent(answer->inodes),
-              answer->inodes.free);
+    FIXED_PRINTF(space, "%d%% used, %s free", (int)fill_percent(answer->space),
+                 units_size_label(free_bytes).text);
+    FIXED_PRINTF(inodes, "%d%% used, %.0f free", (int)fill_percent(answer->inodes),
+                 answer->inodes.free);
 
     bool reported = judge_fill(disk, &rule->space, answer->space, "nearly full", space);
 
     reported |= judge_fill(disk, &rule->inodes, answer->inodes, "nearly out of inodes", inodes);
     if (!reported)
-        findings_add(disk->inspection->findings, check_name(CHECK_DISK), VERDICT_OK, "", "%s: %s",
+        findings_add(disk->context->findings, check_name(CHECK_DISK), VERDICT_OK, "", "%s: %s",
                      disk->target->path, space);
 }
 
@@ -188,12 +188,12 @@ static void judge_filesystem(const struct disk *disk, const struct answer *answe
         judge_space(disk, answer);
 }
 
-static void judge_target(struct inspection *inspection, const struct disk_target *target,
+static void judge_target(struct check_context *context, const struct disk_target *target,
                          const struct mounts *mounts)
 {
     const struct worker *worker = target->worker;
     const struct answer *answer = worker->result;
-    struct disk disk = {.inspection = inspection, .target = target};
+    struct disk disk = {.context = context, .target = target};
 
     if (worker->state == WORKER_DONE && *answer->real_path)
         place_on(&disk, mounts_holding(mounts, answer->real_path), true);
@@ -210,10 +210,10 @@ static void judge_target(struct inspection *inspection, const struct disk_target
         judge_filesystem(&disk, answer);
 }
 
-static void judge(struct inspection *inspection, const void *started)
+static void judge(struct check_context *context, const void *started)
 {
     struct disk_plan *plan = (struct disk_plan *)started;
-    struct findings *findings = inspection->findings;
+    struct node_findings *findings = context->findings;
     const char *check = check_name(CHECK_DISK);
 
     if (!plan) {
@@ -222,7 +222,7 @@ static void judge(struct inspection *inspection, const void *started)
         return;
     }
     for (size_t i = 0; i < plan->count; i++)
-        judge_target(inspection, &plan->targets[i], plan->mounts);
+        judge_target(context, &plan->targets[i], plan->mounts);
     if (plan->bad_nodes)
         findings_add(findings, check, VERDICT_WARN, "bad list of nodes",
                      "a section is left out: \"%s\" is no list of nodes", plan->bad_nodes);
@@ -235,4 +235,4 @@ static void judge(struct inspection *inspection, const void *started)
     disk_plan_destroy(plan);
 }
 
-const struct check DISK_CHECK = {start, judge};
+const struct node_check DISK_CHECK = {start, judge};

@@ -26,7 +26,7 @@ static void add(struct disk_plan *plan, const struct disk_rule *rule, const char
 }
 
 /* A shared filesystem that a section gives to other nodes is theirs to report. */
-static bool is_claimed(struct disk_plan *plan, const struct config *config,
+static bool is_claimed(struct disk_plan *plan, const struct node_config *config,
                        const struct mount *mount, const char *node)
 {
     for (size_t i = 0; i < config->disk_count; i++) {
@@ -65,7 +65,7 @@ static bool is_hidden(const struct mounts *mounts, const struct mount *mount)
     return mount != mounts_holding(mounts, mount->point);
 }
 
-static void add_group(struct disk_plan *plan, const struct config *config,
+static void add_group(struct disk_plan *plan, const struct node_config *config,
                       const struct disk_rule *rule, const char *node)
 {
     for (size_t i = 0; i < plan->mounts->count; i++) {
@@ -77,7 +77,7 @@ static void add_group(struct disk_plan *plan, const struct config *config,
     }
 }
 
-struct disk_plan *disk_plan_create(const struct config *config, const char *node)
+struct disk_plan *disk_plan_create(const struct node_config *config, const char *node)
 {
     const struct disk_rule *const end = config->disks + config->disk_count;
     struct disk_plan *plan = calloc(1, sizeof *plan);

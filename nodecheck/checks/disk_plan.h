@@ -29,7 +29,7 @@ struct disk_plan {
  * A filesystem belongs to the sections that name its mount point, or else to the first group that
  * has it. NULL if the mount table cannot be read.
  */
-struct disk_plan *disk_plan_create(const struct config *config, const char *node);
+struct disk_plan *disk_plan_create(const struct node_config *config, const char *node);
 void disk_plan_destroy(struct disk_plan *plan);
 
 #endif

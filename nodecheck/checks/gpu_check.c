@@ -4,24 +4,24 @@
 #include "nodecheck/checks/node_check.h"
 #include "nodecheck/kernel/nvidia_proc.h"
 
-static int probe(const void *proc_root, void *survey, struct problem *problem)
+static int probe(const void *proc_root, void *driver, struct problem *problem)
 {
-    return nvidia_survey(proc_root, survey, problem);
+    return nvidia_proc_read(proc_root, driver, problem);
 }
 
-static const void *start(struct inspection *inspection)
+static const void *start(struct check_context *context)
 {
-    return crew_start(inspection->crew, "the GPU probe", probe, inspection->config->proc_root,
-                      sizeof(struct nvidia_survey));
+    return worker_start(context->workers, "the GPU probe", probe, context->config->proc_root,
+                        sizeof(struct nvidia_proc));
 }
 
-static void report_silence(struct findings *findings, const struct worker *worker)
+static void report_silence(struct node_findings *findings, const struct worker *worker)
 {
-    const struct nvidia_survey *survey = worker->result;
-    const char *gpu = survey ? survey->asking : "";
+    const struct nvidia_proc *driver = worker->result;
+    const char *gpu = driver ? driver->asking : "";
 
     /* A probe that never got as far as the driver says nothing about it. */
-    if (survey && !survey->has_driver)
+    if (driver && !driver->has_driver)
         findings_add(findings, check_name(CHECK_GPU), VERDICT_UNKNOWN, CAUSE_CANNOT_TELL, "%s",
                      worker->problem.text);
     else
@@ -31,25 +31,25 @@ static void report_silence(struct findings *findings, const struct worker *worke
             ->needs_reboot = true;
 }
 
-static void compare(const struct inspection *inspection, const struct nvidia_survey *survey)
+static void compare(const struct check_context *context, const struct nvidia_proc *driver)
 {
-    const bool is_set = inspection->config->gpus_expected >= 0;
+    const bool is_set = context->config->gpus_expected >= 0;
     const int64_t expected =
-        is_set ? inspection->config->gpus_expected : inspection->state->gpus_expected;
+        is_set ? context->config->gpus_expected : context->state->gpus_expected;
     const char *check = check_name(CHECK_GPU);
-    struct findings *findings = inspection->findings;
+    struct node_findings *findings = context->findings;
 
-    if (!survey->has_driver && expected == 0)
+    if (!driver->has_driver && expected == 0)
         findings_add(findings, check, VERDICT_OK, "", "no NVIDIA driver, and no GPU is expected");
-    else if (survey->gpus >= expected)
+    else if (driver->gpus >= expected)
         findings_add(findings, check, VERDICT_OK, "",
                      "the driver answers; GPUs: %" PRId64 " found, %" PRId64 " expected",
-                     survey->gpus, expected);
-    else if (survey->has_driver)
+                     driver->gpus, expected);
+    else if (driver->has_driver)
         findings_add(findings, check, VERDICT_DRAIN, "GPUs missing",
                      "the driver has %" PRId64 " of the %" PRId64 " GPUs that %s expects",
-                     survey->gpus, expected, is_set ? "nodecheck.conf" : "Slurm");
-    else if (survey->has_cards || is_set)
+                     driver->gpus, expected, is_set ? "nodecheck.conf" : "Slurm");
+    else if (driver->has_cards || is_set)
         findings_add(findings, check, VERDICT_DRAIN, "NVIDIA driver not loaded",
                      "the NVIDIA driver is not loaded; GPUs expected: %" PRId64, expected);
     else
@@ -59,18 +59,18 @@ static void compare(const struct inspection *inspection, const struct nvidia_sur
                      expected);
 }
 
-static void judge(struct inspection *inspection, const void *started)
+static void judge(struct check_context *context, const void *started)
 {
     const struct worker *worker = started;
 
-    if (inspection->standing != STANDING_UNKNOWN)
-        inspection->state->gpus_expected = inspection->node.gpus;
+    if (context->owner != OWNER_UNKNOWN)
+        context->state->gpus_expected = context->node.gpus;
     if (worker->state == WORKER_DONE)
-        compare(inspection, worker->result);
+        compare(context, worker->result);
     else if (worker->state == WORKER_SILENT)
-        report_silence(inspection->findings, worker);
+        report_silence(context->findings, worker);
     else
-        inspection_give_up(inspection, CHECK_GPU, worker);
+        check_report_unknown(context, CHECK_GPU, worker);
 }
 
-const struct check GPU_CHECK = {start, judge};
+const struct node_check GPU_CHECK = {start, judge};

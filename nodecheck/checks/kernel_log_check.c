@@ -8,36 +8,36 @@
 
 static int read_log(const void *input, void *result, struct problem *problem)
 {
-    const struct inspection *inspection = input;
-    const char *path = inspection->config->kernel_log;
-    struct log_reading *reading = result;
+    const struct check_context *context = input;
+    const char *path = context->config->kernel_log;
+    struct klog_reading *reading = result;
     int fd = open(path, O_RDONLY);
 
     if (fd < 0)
         return problem_set_errno(problem, "cannot read %s", path);
-    reading->cursor = inspection->state->cursor;
-    reading->events.overrides = &inspection->config->xids;
+    reading->cursor = context->state->cursor;
+    reading->events.overrides = &context->config->xids;
     reading->events.only_last_boot = true;
-    return log_source_read(fd, path, reading, problem);
+    return klog_source_read(fd, path, reading, problem);
 }
 
-static const void *start(struct inspection *inspection)
+static const void *start(struct check_context *context)
 {
-    inspection_start_census(inspection);
-    return crew_start(inspection->crew, "the reader of the kernel log", read_log, inspection,
-                      sizeof(struct log_reading));
+    check_start_task_scan(context);
+    return worker_start(context->workers, "the reader of the kernel log", read_log, context,
+                        sizeof(struct klog_reading));
 }
 
-static const struct task_list *blocked_tasks(const struct inspection *inspection)
+static const struct task_list *blocked_tasks(const struct check_context *context)
 {
-    const struct census *census = inspection->census_worker->result;
+    const struct task_scan *scan = context->scan_worker->result;
 
-    return inspection->census_worker->state == WORKER_DONE ? &census->blocked : NULL;
+    return context->scan_worker->state == WORKER_DONE ? &scan->blocked : NULL;
 }
 
-static const struct task *find_blocked(const struct inspection *inspection, int64_t tid)
+static const struct task *find_blocked(const struct check_context *context, int64_t tid)
 {
-    const struct task_list *blocked = blocked_tasks(inspection);
+    const struct task_list *blocked = blocked_tasks(context);
 
     for (size_t i = 0; blocked && i < blocked->count; i++)
         if (blocked->items[i].tid == tid)
@@ -46,83 +46,83 @@ static const struct task *find_blocked(const struct inspection *inspection, int6
 }
 
 /* The log tells of a hang once. It counts for as long as that task stays in the driver. */
-static void follow_logged_tasks(struct inspection *inspection)
+static void follow_logged_tasks(struct check_context *context)
 {
-    const struct task_list *blocked = blocked_tasks(inspection);
-    struct sightings remaining = {0};
+    const struct task_list *blocked = blocked_tasks(context);
+    struct task_histories remaining = {0};
 
-    if (!blocked || inspection->state->logged.count == 0)
+    if (!blocked || context->state->logged.count == 0)
         return;
     for (size_t i = 0; i < blocked->count; i++) {
         const struct task *task = &blocked->items[i];
-        const struct sighting *logged = sightings_find(&inspection->state->logged, task);
+        const struct task_history *logged = task_histories_find(&context->state->logged, task);
 
         if (logged && (task->dying || task->progress == logged->progress))
-            sightings_add(&remaining, task, logged->since_ms);
+            task_histories_add(&remaining, task, logged->since_ms);
     }
-    inspection->state->logged = remaining;
+    context->state->logged = remaining;
     if (remaining.count > 0)
-        findings_add(inspection->findings, check_name(CHECK_KERNEL_LOG), VERDICT_DRAIN,
+        findings_add(context->findings, check_name(CHECK_KERNEL_LOG), VERDICT_DRAIN,
                      CAUSE_HUNG_IN_DRIVER,
                      "pid %" PRId64 ", which the log showed hung in the NVIDIA driver, still is",
                      remaining.items[0].tid);
 }
 
-static void judge_event(struct inspection *inspection, struct log_event event)
+static void judge_event(struct check_context *context, struct klog_event event)
 {
     if (event.fatal) {
-        hold_add(inspection->state, CHECK_KERNEL_LOG, event.cause, event.message);
+        hold_add(context->state, CHECK_KERNEL_LOG, event.cause, event.message);
         return;
     }
 
     const struct task *task =
-        event.verdict == VERDICT_DRAIN ? find_blocked(inspection, event.culprit.tid) : NULL;
+        event.verdict == VERDICT_DRAIN ? find_blocked(context, event.process.tid) : NULL;
 
-    /* The census sees the task's siblings too, one of which may be the cause. */
+    /* The task scan sees the task's siblings too, one of which may be the cause. */
     if (task && task->stack.place == PLACE_ELSEWHERE) {
         event.verdict = VERDICT_WARN;
-        FIELD_SET(event.cause, CAUSE_HUNG_ELSEWHERE);
-        FIELD_SET(event.message, "%s hung %s", culprit_label(&event.culprit).text,
-                  task_whereabouts(task).text);
-    } else if (task && !sightings_find(&inspection->state->logged, task)) {
-        sightings_add(&inspection->state->logged, task, inspection->now_ms);
+        FIXED_PRINTF(event.cause, CAUSE_HUNG_ELSEWHERE);
+        FIXED_PRINTF(event.message, "%s hung %s", process_label(&event.process).text,
+                     task_location(task).text);
+    } else if (task && !task_histories_find(&context->state->logged, task)) {
+        task_histories_add(&context->state->logged, task, context->now_ms);
     }
-    log_event_report(&event, check_name(CHECK_KERNEL_LOG), inspection->findings);
+    klog_event_report(&event, check_name(CHECK_KERNEL_LOG), context->findings);
 }
 
-static void judge_reading(struct inspection *inspection, const struct log_reading *reading)
+static void judge_reading(struct check_context *context, const struct klog_reading *reading)
 {
-    inspection->state->cursor = reading->cursor;
+    context->state->cursor = reading->cursor;
     for (size_t i = 0; i < reading->events.count; i++)
-        judge_event(inspection, reading->events.items[i]);
+        judge_event(context, reading->events.items[i]);
     if (reading->lost > 0)
-        findings_add(inspection->findings, check_name(CHECK_KERNEL_LOG), VERDICT_WARN,
+        findings_add(context->findings, check_name(CHECK_KERNEL_LOG), VERDICT_WARN,
                      "kernel messages lost",
                      "a flood overwrote %" PRId64 " messages before they were read", reading->lost)
             ->momentary = true;
     if (reading->unreadable_line)
-        findings_add(inspection->findings, check_name(CHECK_KERNEL_LOG), VERDICT_WARN,
+        findings_add(context->findings, check_name(CHECK_KERNEL_LOG), VERDICT_WARN,
                      "unknown log format", "%s has an Xid on a line that is in no known format",
-                     inspection->config->kernel_log)
+                     context->config->kernel_log)
             ->momentary = true;
 }
 
-static void judge(struct inspection *inspection, const void *started)
+static void judge(struct check_context *context, const void *started)
 {
     const struct worker *worker = started;
-    const struct log_reading *reading = worker->result;
-    const size_t findings_before = inspection->findings->count;
+    const struct klog_reading *reading = worker->result;
+    const size_t findings_before = context->findings->count;
 
-    follow_logged_tasks(inspection);
+    follow_logged_tasks(context);
     if (worker->state == WORKER_DONE)
-        judge_reading(inspection, reading);
+        judge_reading(context, reading);
     else
-        inspection_give_up(inspection, CHECK_KERNEL_LOG, worker);
-    holds_report(inspection->state, CHECK_KERNEL_LOG, inspection->config->modes[CHECK_KERNEL_LOG],
-                 inspection->findings);
-    if (inspection->findings->count == findings_before)
-        findings_add(inspection->findings, check_name(CHECK_KERNEL_LOG), VERDICT_OK, "",
+        check_report_unknown(context, CHECK_KERNEL_LOG, worker);
+    holds_report(context->state, CHECK_KERNEL_LOG, context->config->modes[CHECK_KERNEL_LOG],
+                 context->findings);
+    if (context->findings->count == findings_before)
+        findings_add(context->findings, check_name(CHECK_KERNEL_LOG), VERDICT_OK, "",
                      "nothing of note in %" PRId64 " new messages", reading->messages);
 }
 
-const struct check KERNEL_LOG_CHECK = {start, judge};
+const struct node_check KERNEL_LOG_CHECK = {start, judge};

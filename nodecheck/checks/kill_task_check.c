@@ -18,7 +18,7 @@ static bool is_own_worker(const struct task *task)
 }
 
 /* 0 for a task that is no reason to keep the node drained. */
-static int suspicion(const struct task *task, const struct culprit *known, int64_t job)
+static int likelihood(const struct task *task, const struct process_info *known, int64_t job)
 {
     /* Each outweighs all those after it together. */
     const bool signs[] = {
@@ -33,18 +33,18 @@ static int suspicion(const struct task *task, const struct culprit *known, int64
     return is_own_worker(task) ? 0 : weight;
 }
 
-static const struct task *find_stuck(const struct census *census, const struct culprit *known,
+static const struct task *find_stuck(const struct task_scan *scan, const struct process_info *known,
                                      int64_t job)
 {
     const struct task *likeliest = NULL;
     int most = 0;
 
-    for (size_t i = 0; i < census->blocked.count; i++) {
-        int weight = suspicion(&census->blocked.items[i], known, job);
+    for (size_t i = 0; i < scan->blocked.count; i++) {
+        int weight = likelihood(&scan->blocked.items[i], known, job);
 
         if (weight > most) {
             most = weight;
-            likeliest = &census->blocked.items[i];
+            likeliest = &scan->blocked.items[i];
         }
     }
     return likeliest;
@@ -56,131 +56,129 @@ static bool was_killed(const struct task *task, int64_t job)
     return task->dying || (job && task->job.id == job);
 }
 
-static void keep_evidence(struct inspection *inspection, const struct task *task)
+static void keep_evidence(struct check_context *context, const struct task *task)
 {
-    struct incident *incident = &inspection->state->incident;
+    struct kill_failure *kill_failure = &context->state->kill_failure;
 
-    incident->culprit = inspection_culprit(inspection, task);
-    incident->evidence_ms = inspection->now_ms;
-    FIELD_SET(incident->where, "%s", task_whereabouts(task).text);
+    kill_failure->process = check_process_info(context, task);
+    kill_failure->evidence_ms = context->now_ms;
+    FIXED_PRINTF(kill_failure->where, "%s", task_location(task).text);
 }
 
-static struct finding *report_evidence(struct inspection *inspection, enum verdict verdict,
-                                       const char *tense)
+static struct node_finding *report_evidence(struct check_context *context, enum verdict verdict,
+                                            const char *tense)
 {
-    const struct incident *incident = &inspection->state->incident;
-    struct finding *finding =
-        findings_add(inspection->findings, check_name(CHECK_KILL_TASK), verdict, CAUSE_KILL_TASK,
-                     "Slurm could not kill %s, which %s %s", culprit_label(&incident->culprit).text,
-                     tense, incident->where);
+    const struct kill_failure *kill_failure = &context->state->kill_failure;
+    struct node_finding *finding =
+        findings_add(context->findings, check_name(CHECK_KILL_TASK), verdict, CAUSE_KILL_TASK,
+                     "Slurm could not kill %s, which %s %s",
+                     process_label(&kill_failure->process).text, tense, kill_failure->where);
 
-    finding->culprit = incident->culprit;
+    finding->process = kill_failure->process;
     return finding;
 }
 
-void kill_task_witness(struct inspection *inspection, int64_t job)
+void kill_task_record(struct check_context *context, int64_t job)
 {
-    const struct census *census = inspection_census(inspection, CHECK_KILL_TASK);
-    const struct task *stuck = census ? find_stuck(census, &(struct culprit){0}, job) : NULL;
-    struct culprit *culprit = &inspection->state->incident.culprit;
+    const struct task_scan *scan = check_task_scan(context, CHECK_KILL_TASK);
+    const struct task *stuck = scan ? find_stuck(scan, &(struct process_info){0}, job) : NULL;
+    struct process_info *process = &context->state->kill_failure.process;
 
     if (stuck && was_killed(stuck, job)) {
-        keep_evidence(inspection, stuck);
-        culprit->job = culprit->job ? culprit->job : job;
-        report_evidence(inspection, VERDICT_WARN, "is stuck");
-    } else if (census) {
-        findings_add(inspection->findings, check_name(CHECK_KILL_TASK), VERDICT_WARN,
-                     CAUSE_KILL_TASK, "Slurm could not kill job %" PRId64 ", but no task is stuck",
-                     job);
+        keep_evidence(context, stuck);
+        process->job = process->job ? process->job : job;
+        report_evidence(context, VERDICT_WARN, "is stuck");
+    } else if (scan) {
+        findings_add(context->findings, check_name(CHECK_KILL_TASK), VERDICT_WARN, CAUSE_KILL_TASK,
+                     "Slurm could not kill job %" PRId64 ", but no task is stuck", job);
     }
 }
 
-static void count_incident(struct inspection *inspection)
+static void count_failure(struct check_context *context)
 {
-    const struct config *config = inspection->config;
-    struct moments *history = &inspection->state->incident.history;
-    struct moments recent = {1, {{inspection->now_ms}}};
+    const struct node_config *config = context->config;
+    struct drain_times *history = &context->state->kill_failure.history;
+    struct drain_times recent = {1, {{context->now_ms}}};
     char cause[CAUSE_MAX];
     char message[MESSAGE_MAX];
 
     for (size_t i = 0; i < history->count && recent.count < REPEATS_MOST; i++)
-        if (inspection->now_ms - history->items[i].at_ms <= config->kill_within_ms)
+        if (context->now_ms - history->items[i].at_ms <= config->kill_within_ms)
             recent.items[recent.count++] = history->items[i];
     *history = recent;
     if ((int64_t)recent.count < config->kill_repeats)
         return;
-    FIELD_SET(cause, CAUSE_KILL_TASK " %zu times", recent.count);
-    FIELD_SET(message, "%s within %s, so it is likely to happen again", cause,
-              units_duration_label(config->kill_within_ms / SECOND_MS).text);
-    hold_add(inspection->state, CHECK_KILL_TASK, cause, message);
+    FIXED_PRINTF(cause, CAUSE_KILL_TASK " %zu times", recent.count);
+    FIXED_PRINTF(message, "%s within %s, so it is likely to happen again", cause,
+                 units_duration_label(config->kill_within_ms / SECOND_MS).text);
+    hold_add(context->state, CHECK_KILL_TASK, cause, message);
     history->count = 0;
 }
 
-/* Each step of a job drains the node anew, so a drain is only news once the last task is gone. */
-static void notice_drain(struct inspection *inspection, const struct task *stuck)
+/* Each step of a job drains the node anew, so a drain is only new once the last task is gone. */
+static void notice_drain(struct check_context *context, const struct task *stuck)
 {
-    struct incident *incident = &inspection->state->incident;
-    const struct node_record *node = &inspection->node;
+    struct kill_failure *kill_failure = &context->state->kill_failure;
+    const struct node_record *node = &context->node;
 
     if (node->drained && reason_is_kill_task(&node->reason)) {
-        bool same_task = stuck && stuck->tid == incident->culprit.tid;
+        bool same_task = stuck && stuck->tid == kill_failure->process.tid;
 
-        if (!incident->open || (node->reason_time != incident->reason_time && !same_task))
-            count_incident(inspection);
-        incident->reason_time = node->reason_time;
-        incident->open = true;
+        if (!kill_failure->open || (node->reason_time != kill_failure->reason_time && !same_task))
+            count_failure(context);
+        kill_failure->reason_time = node->reason_time;
+        kill_failure->open = true;
     }
-    incident->open |= inspection_drained_for(inspection, CAUSE_KILL_TASK);
-    if (!incident->open && inspection->now_ms - incident->evidence_ms > EVIDENCE_WAITS_MS)
-        *incident = (struct incident){.history = incident->history};
+    kill_failure->open |= check_drained_for(context, CAUSE_KILL_TASK);
+    if (!kill_failure->open && context->now_ms - kill_failure->evidence_ms > EVIDENCE_WAITS_MS)
+        *kill_failure = (struct kill_failure){.history = kill_failure->history};
 }
 
-static void report_incident(struct inspection *inspection, const struct task *stuck)
+static void report_failure(struct check_context *context, const struct task *stuck)
 {
-    const struct incident *incident = &inspection->state->incident;
+    const struct kill_failure *kill_failure = &context->state->kill_failure;
 
     /* A task that was merely caught while it exited must not replace the evidence. */
-    if (stuck && !incident->culprit.tid && was_killed(stuck, incident->culprit.job))
-        keep_evidence(inspection, stuck);
-    if (stuck && stuck->tid == incident->culprit.tid) {
-        report_evidence(inspection, VERDICT_DRAIN, "is still stuck")->needs_reboot =
+    if (stuck && !kill_failure->process.tid && was_killed(stuck, kill_failure->process.job))
+        keep_evidence(context, stuck);
+    if (stuck && stuck->tid == kill_failure->process.tid) {
+        report_evidence(context, VERDICT_DRAIN, "is still stuck")->needs_reboot =
             task_blames_gpu(stuck);
     } else if (stuck) {
-        const struct culprit other = inspection_culprit(inspection, stuck);
+        const struct process_info other = check_process_info(context, stuck);
 
-        findings_add(inspection->findings, check_name(CHECK_KILL_TASK), VERDICT_DRAIN,
-                     CAUSE_KILL_TASK, "Slurm could not kill a task, and %s is %s %s",
-                     culprit_label(&other).text, stuck->dying ? "stuck" : "waiting",
-                     task_whereabouts(stuck).text)
-            ->culprit = other;
-    } else if (incident->culprit.tid) {
-        report_evidence(inspection, VERDICT_WARN, "has ended since; it was stuck");
+        findings_add(context->findings, check_name(CHECK_KILL_TASK), VERDICT_DRAIN, CAUSE_KILL_TASK,
+                     "Slurm could not kill a task, and %s is %s %s", process_label(&other).text,
+                     stuck->dying ? "stuck" : "waiting", task_location(stuck).text)
+            ->process = other;
+    } else if (kill_failure->process.tid) {
+        report_evidence(context, VERDICT_WARN, "has ended since; it was stuck");
     } else {
-        findings_add(inspection->findings, check_name(CHECK_KILL_TASK), VERDICT_WARN,
-                     CAUSE_KILL_TASK,
+        findings_add(context->findings, check_name(CHECK_KILL_TASK), VERDICT_WARN, CAUSE_KILL_TASK,
                      "Slurm could not kill a task, which ended before it was seen");
     }
 }
 
-static void judge(struct inspection *inspection, const void *started)
+static void judge(struct check_context *context, const void *started)
 {
-    const struct incident *incident = &inspection->state->incident;
-    const struct census *census = inspection_census(inspection, CHECK_KILL_TASK);
-    const size_t findings_before = inspection->findings->count;
+    const struct kill_failure *kill_failure = &context->state->kill_failure;
+    const struct task_scan *scan = check_task_scan(context, CHECK_KILL_TASK);
+    const size_t findings_before = context->findings->count;
 
     (void)started;
-    if (census) {
-        const struct task *stuck = find_stuck(census, &incident->culprit, incident->culprit.job);
+    if (scan) {
+        const struct task *stuck =
+            find_stuck(scan, &kill_failure->process, kill_failure->process.job);
 
-        notice_drain(inspection, stuck);
-        if (incident->open)
-            report_incident(inspection, stuck);
+        notice_drain(context, stuck);
+        if (kill_failure->open)
+            report_failure(context, stuck);
     }
-    holds_report(inspection->state, CHECK_KILL_TASK, inspection->config->modes[CHECK_KILL_TASK],
-                 inspection->findings);
-    if (census && inspection->findings->count == findings_before)
-        findings_add(inspection->findings, check_name(CHECK_KILL_TASK), VERDICT_OK, "",
+    holds_report(context->state, CHECK_KILL_TASK, context->config->modes[CHECK_KILL_TASK],
+                 context->findings);
+    if (scan && context->findings->count == findings_before)
+        findings_add(context->findings, check_name(CHECK_KILL_TASK), VERDICT_OK, "",
                      "no such drain is known");
 }
 
-const struct check KILL_TASK_CHECK = {inspection_start_census, judge};
+const struct node_check KILL_TASK_CHECK = {check_start_task_scan, judge};

@@ -1,6 +1,6 @@
 /*
- * The checks. To add one, give it a file here, an id and a section in settings/config.[ch], and a
- * row in run/run.c.
+ * The checks. To add one, give it a file here, an id and a section in settings/node_config.[ch],
+ * and a row in run/health_run.c.
  */
 #ifndef NODECHECK_CHECKS_NODE_CHECK_H
 #define NODECHECK_CHECKS_NODE_CHECK_H
@@ -8,26 +8,26 @@
 #include "nodecheck/checks/check_context.h"
 
 /* How many processes one check names for each verdict. */
-#define CULPRITS_MOST 10
+#define PROCESSES_NAMED_MOST 10
 
-struct check {
+struct node_check {
     /* Starts workers, and blocks on nothing. */
-    const void *(*start)(struct inspection *inspection);
+    const void *(*start)(struct check_context *context);
     /*
      * Runs once the workers have ended, with what `start` returned, and frees what that allocated.
      * Adds at least one finding. The caller then lowers their verdicts to the check's mode.
      */
-    void (*judge)(struct inspection *inspection, const void *started);
+    void (*judge)(struct check_context *context, const void *started);
 };
 
-extern const struct check KILL_TASK_CHECK;
-extern const struct check HUNG_TASK_CHECK;
-extern const struct check KERNEL_LOG_CHECK;
-extern const struct check GPU_CHECK;
-extern const struct check DISK_CHECK;
-extern const struct check STRAY_CHECK;
+extern const struct node_check KILL_TASK_CHECK;
+extern const struct node_check HUNG_TASK_CHECK;
+extern const struct node_check KERNEL_LOG_CHECK;
+extern const struct node_check GPU_CHECK;
+extern const struct node_check DISK_CHECK;
+extern const struct node_check STRAY_CHECK;
 
 /* As Slurm's UnkillableStepProgram: keeps the evidence on that job, for the runs that follow. */
-void kill_task_witness(struct inspection *inspection, int64_t job);
+void kill_task_record(struct check_context *context, int64_t job);
 
 #endif

@@ -24,68 +24,68 @@ static bool is_ignored(const char *list, const char *name)
     return false;
 }
 
-/* Finds out whether it is busy: since the last sighting, or else over its whole life. */
-static void measure(const struct inspection *inspection, const struct task *task,
-                    struct sighting *sighting)
+/* Finds out whether it is busy: since the last run, or else over its whole life. */
+static void measure(const struct check_context *context, const struct task *task,
+                    struct task_history *history)
 {
-    const struct sighting *before = sightings_find(&inspection->state->outsiders, task);
-    const int64_t stretch_ms = before ? inspection->now_ms - before->since_ms : task->age_ms;
+    const struct task_history *before = task_histories_find(&context->state->strays, task);
+    const int64_t stretch_ms = before ? context->now_ms - before->since_ms : task->age_ms;
     const int64_t cpu_ms = task->progress - (before ? before->progress : 0);
     const double least_share = before && before->busy ? STILL_BUSY_SHARE : BUSY_SHARE;
 
     if (before && stretch_ms < STRETCH_LEAST_MS)
-        *sighting = *before;
+        *history = *before;
     else
-        sighting->busy = (double)cpu_ms >= least_share * (double)stretch_ms;
+        history->busy = (double)cpu_ms >= least_share * (double)stretch_ms;
     /* On a crowded node, even the busiest process gets only a small share. */
-    sighting->busy |= task->running;
+    history->busy |= task->running;
 }
 
-static void report(struct inspection *inspection, const struct task *task, bool on_gpu)
+static void report(struct check_context *context, const struct task *task, bool on_gpu)
 {
-    const struct culprit culprit = inspection_culprit(inspection, task);
+    const struct process_info process = check_process_info(context, task);
     char cause[CAUSE_MAX];
     char deed[96] = "holds a GPU outside any Slurm job";
 
-    FIELD_SET(cause, "pid %" PRId64 " outside Slurm", task->pid);
+    FIXED_PRINTF(cause, "pid %" PRId64 " outside Slurm", task->pid);
     if (!on_gpu)
-        FIELD_SET(deed, "is busy outside any Slurm job, after %s of CPU time",
-                  units_duration_label(task->progress / SECOND_MS).text);
-    findings_add(inspection->findings, check_name(CHECK_STRAY), VERDICT_WARN, cause, "%s %s",
-                 culprit_label(&culprit).text, deed)
-        ->culprit = culprit;
+        FIXED_PRINTF(deed, "is busy outside any Slurm job, after %s of CPU time",
+                     units_duration_label(task->progress / SECOND_MS).text);
+    findings_add(context->findings, check_name(CHECK_STRAY), VERDICT_WARN, cause, "%s %s",
+                 process_label(&process).text, deed)
+        ->process = process;
 }
 
-static void judge(struct inspection *inspection, const void *started)
+static void judge(struct check_context *context, const void *started)
 {
-    const struct census *census = inspection_census(inspection, CHECK_STRAY);
-    const struct config *config = inspection->config;
-    struct sightings seen = {0};
+    const struct task_scan *scan = check_task_scan(context, CHECK_STRAY);
+    const struct node_config *config = context->config;
+    struct task_histories seen = {0};
     size_t count = 0;
 
     (void)started;
-    if (!census)
+    if (!scan)
         return;
-    for (size_t i = 0; i < census->outsiders.count; i++) {
-        const struct task *task = &census->outsiders.items[i];
-        struct sighting *sighting = sightings_add(&seen, task, inspection->now_ms);
+    for (size_t i = 0; i < scan->strays.count; i++) {
+        const struct task *task = &scan->strays.items[i];
+        struct task_history *history = task_histories_add(&seen, task, context->now_ms);
 
-        measure(inspection, task, sighting);
+        measure(context, task, history);
 
         bool on_gpu = task->holds_gpu && task->age_ms >= config->stray.gpu_ms;
-        bool is_hot = sighting->busy && task->progress >= config->stray.cpu_ms;
+        bool is_hot = history->busy && task->progress >= config->stray.cpu_ms;
 
         if ((on_gpu || is_hot) && !is_ignored(config->stray.ignore, task->name) &&
-            count++ < CULPRITS_MOST)
-            report(inspection, task, on_gpu);
+            count++ < PROCESSES_NAMED_MOST)
+            report(context, task, on_gpu);
     }
-    inspection->state->outsiders = seen;
+    context->state->strays = seen;
     if (count == 0)
-        findings_add(inspection->findings, check_name(CHECK_STRAY), VERDICT_OK, "",
+        findings_add(context->findings, check_name(CHECK_STRAY), VERDICT_OK, "",
                      "no user works outside Slurm");
-    else if (count > CULPRITS_MOST)
-        findings_add(inspection->findings, check_name(CHECK_STRAY), VERDICT_WARN,
+    else if (count > PROCESSES_NAMED_MOST)
+        findings_add(context->findings, check_name(CHECK_STRAY), VERDICT_WARN,
                      "many processes outside Slurm", "%zu processes work outside Slurm", count);
 }
 
-const struct check STRAY_CHECK = {inspection_start_census, judge};
+const struct node_check STRAY_CHECK = {check_start_task_scan, judge};

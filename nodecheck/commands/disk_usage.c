@@ -15,12 +15,12 @@ struct folder {
     struct folder *parent;
     int64_t bytes;
     time_t touched;
-    struct tally_untouched untouched[TALLY_UNTOUCHED_MAX];
+    struct disk_untouched untouched[DISK_UNTOUCHED_MAX];
     size_t untouched_count;
 };
 
 struct walk {
-    struct tally *tally;
+    struct disk_usage *usage;
     time_t cutoff;
     dev_t device;
     struct folder *folder;
@@ -35,8 +35,8 @@ static int compare_inodes(const void *a, const void *b)
 
 static int larger_owner_first(const void *a, const void *b)
 {
-    const struct tally_owner *first = a;
-    const struct tally_owner *second = b;
+    const struct disk_owner *first = a;
+    const struct disk_owner *second = b;
 
     return (first->bytes < second->bytes) - (first->bytes > second->bytes);
 }
@@ -60,25 +60,24 @@ static bool was_met(struct walk *walk, const struct stat *status)
     return false;
 }
 
-static struct tally_owner *find_owner(struct tally *tally, uid_t uid)
+static struct disk_owner *find_owner(struct disk_usage *usage, uid_t uid)
 {
-    for (size_t i = tally->owner_count; i-- > 0;)
-        if (tally->owners[i].uid == uid)
-            return &tally->owners[i];
+    for (size_t i = usage->owner_count; i-- > 0;)
+        if (usage->owners[i].uid == uid)
+            return &usage->owners[i];
 
-    struct tally_owner *owners =
-        reallocarray(tally->owners, tally->owner_count + 1, sizeof *owners);
+    struct disk_owner *owners = reallocarray(usage->owners, usage->owner_count + 1, sizeof *owners);
 
     if (!owners)
         return NULL;
-    tally->owners = owners;
-    owners[tally->owner_count] = (struct tally_owner){.uid = uid};
-    return &owners[tally->owner_count++];
+    usage->owners = owners;
+    owners[usage->owner_count] = (struct disk_owner){.uid = uid};
+    return &owners[usage->owner_count++];
 }
 
 static void charge(struct walk *walk, const struct stat *status, bool is_untouched)
 {
-    struct tally_owner *owner = find_owner(walk->tally, status->st_uid);
+    struct disk_owner *owner = find_owner(walk->usage, status->st_uid);
 
     if (!owner) {
         walk->out_of_memory = true;
@@ -90,15 +89,15 @@ static void charge(struct walk *walk, const struct stat *status, bool is_untouch
 }
 
 /* Keeps the largest, in order. Takes over the entry's path. */
-static void rank(struct tally_untouched *list, size_t *count, struct tally_untouched entry)
+static void rank(struct disk_untouched *list, size_t *count, struct disk_untouched entry)
 {
     size_t place = *count;
 
-    if (place == TALLY_UNTOUCHED_MAX && entry.bytes <= list[place - 1].bytes) {
+    if (place == DISK_UNTOUCHED_MAX && entry.bytes <= list[place - 1].bytes) {
         free(entry.path);
         return;
     }
-    if (place == TALLY_UNTOUCHED_MAX)
+    if (place == DISK_UNTOUCHED_MAX)
         free(list[--place].path);
     else
         (*count)++;
@@ -117,8 +116,8 @@ static void add_to_folder(struct walk *walk, const FTSENT *entry, int64_t bytes,
     if (touched >= walk->cutoff || bytes == 0)
         return;
 
-    const struct tally_untouched untouched = {strdup(entry->fts_path), entry->fts_statp->st_uid,
-                                              bytes, touched};
+    const struct disk_untouched untouched = {strdup(entry->fts_path), entry->fts_statp->st_uid,
+                                             bytes, touched};
 
     if (untouched.path)
         rank(folder->untouched, &folder->untouched_count, untouched);
@@ -158,7 +157,7 @@ static void pass_on_untouched(struct walk *walk, struct folder *folder, bool are
 {
     for (size_t i = 0; i < folder->untouched_count; i++) {
         if (are_listed)
-            rank(walk->tally->untouched, &walk->tally->untouched_count, folder->untouched[i]);
+            rank(walk->usage->untouched, &walk->usage->untouched_count, folder->untouched[i]);
         else
             free(folder->untouched[i].path);
     }
@@ -180,7 +179,7 @@ static void leave_folder(struct walk *walk, const FTSENT *entry)
 
 static void visit_unreadable(struct walk *walk, const FTSENT *entry)
 {
-    walk->tally->unreadable++;
+    walk->usage->unreadable++;
     walk->folder->touched = walk->cutoff;
     if (entry->fts_pointer == walk->folder)
         leave_folder(walk, entry);
@@ -229,31 +228,31 @@ static int walk_tree(struct walk *walk, const char *path)
     return error ? -1 : 0;
 }
 
-struct tally *tally_create(const char *path, time_t cutoff, struct problem *problem)
+struct disk_usage *disk_usage_create(const char *path, time_t cutoff, struct problem *problem)
 {
-    struct walk walk = {.tally = calloc(1, sizeof *walk.tally), .cutoff = cutoff};
+    struct walk walk = {.usage = calloc(1, sizeof *walk.usage), .cutoff = cutoff};
     struct stat status;
 
-    if (walk.tally && stat(path, &status) == 0) {
+    if (walk.usage && stat(path, &status) == 0) {
         walk.device = status.st_dev;
         if (walk_tree(&walk, path) == 0) {
-            if (walk.tally->owners)
-                qsort(walk.tally->owners, walk.tally->owner_count, sizeof *walk.tally->owners,
+            if (walk.usage->owners)
+                qsort(walk.usage->owners, walk.usage->owner_count, sizeof *walk.usage->owners,
                       larger_owner_first);
-            return walk.tally;
+            return walk.usage;
         }
     }
     problem_set_errno(problem, "cannot measure %s", path);
-    tally_destroy(walk.tally);
+    disk_usage_destroy(walk.usage);
     return NULL;
 }
 
-void tally_destroy(struct tally *tally)
+void disk_usage_destroy(struct disk_usage *usage)
 {
-    if (!tally)
+    if (!usage)
         return;
-    for (size_t i = 0; i < tally->untouched_count; i++)
-        free(tally->untouched[i].path);
-    free(tally->owners);
-    free(tally);
+    for (size_t i = 0; i < usage->untouched_count; i++)
+        free(usage->untouched[i].path);
+    free(usage->owners);
+    free(usage);
 }

@@ -9,9 +9,9 @@
 
 #include "common/problem.h"
 
-#define TALLY_UNTOUCHED_MAX 20
+#define DISK_UNTOUCHED_MAX 20
 
-struct tally_owner {
+struct disk_owner {
     uid_t uid;
     int64_t bytes; /* on disk; a file with several names counts once */
     int64_t files;
@@ -19,17 +19,17 @@ struct tally_owner {
 };
 
 /* A file, or a folder in which nothing was touched, inside a folder in which something was. */
-struct tally_untouched {
+struct disk_untouched {
     char *path;
     uid_t uid;
     int64_t bytes;
     time_t touched;
 };
 
-struct tally {
-    struct tally_owner *owners; /* the largest first */
+struct disk_usage {
+    struct disk_owner *owners; /* the largest first */
     size_t owner_count;
-    struct tally_untouched untouched[TALLY_UNTOUCHED_MAX]; /* the largest first */
+    struct disk_untouched untouched[DISK_UNTOUCHED_MAX]; /* the largest first */
     size_t untouched_count;
     int64_t unreadable;
 };
@@ -38,7 +38,7 @@ struct tally {
  * Follows no link below `path`, and stays on its filesystem. Untouched is what was neither read nor
  * changed since `cutoff`.
  */
-struct tally *tally_create(const char *path, time_t cutoff, struct problem *problem);
-void tally_destroy(struct tally *tally);
+struct disk_usage *disk_usage_create(const char *path, time_t cutoff, struct problem *problem);
+void disk_usage_destroy(struct disk_usage *usage);
 
 #endif

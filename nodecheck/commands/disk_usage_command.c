@@ -18,10 +18,10 @@ static struct label user_label(uid_t uid)
     struct label label;
 
     if (account)
-        FIELD_SET(label.text, "%s", account->pw_name);
+        FIXED_PRINTF(label.text, "%s", account->pw_name);
     else
-        FIELD_SET(label.text, "%u", uid);
-    field_make_printable(label.text, sizeof label.text);
+        FIXED_PRINTF(label.text, "%u", uid);
+    fixed_make_printable(label.text, sizeof label.text);
     return label;
 }
 
@@ -35,25 +35,26 @@ static struct label date_label(time_t moment)
     return label;
 }
 
-static void add_table(const struct tally *tally, const struct options *options, struct text *table)
+static void add_table(const struct disk_usage *usage, const struct node_options *options,
+                      struct text *table)
 {
     text_printf(table, "%-16s %9s %11s %10s\n", "OWNER", "USED", "FILES", "UNTOUCHED");
-    for (size_t i = 0; i < tally->owner_count; i++) {
-        const struct tally_owner *owner = &tally->owners[i];
+    for (size_t i = 0; i < usage->owner_count; i++) {
+        const struct disk_owner *owner = &usage->owners[i];
 
         text_printf(table, "%-16s %9s %11" PRId64 " %10s\n", user_label(owner->uid).text,
                     units_size_label(owner->bytes).text, owner->files,
                     units_size_label(owner->untouched_bytes).text);
     }
-    if (tally->untouched_count == 0)
+    if (usage->untouched_count == 0)
         text_printf(table,
                     "\nNothing has gone without being read or changed for %" PRId64 " days.\n",
                     options->older_than_days);
     else
         text_printf(table, "\nThe largest of what was not read or changed for %" PRId64 " days:\n",
                     options->older_than_days);
-    for (size_t i = 0; i < tally->untouched_count; i++) {
-        const struct tally_untouched *untouched = &tally->untouched[i];
+    for (size_t i = 0; i < usage->untouched_count; i++) {
+        const struct disk_untouched *untouched = &usage->untouched[i];
 
         text_printf(table, "%-16s %9s  %s  ", user_label(untouched->uid).text,
                     units_size_label(untouched->bytes).text, date_label(untouched->touched).text);
@@ -69,23 +70,24 @@ static void start_entry(struct text *json, size_t index, uid_t uid, int64_t byte
     text_printf(json, ", \"uid\": %u, \"bytes\": %" PRId64, uid, bytes);
 }
 
-static void add_json(const struct tally *tally, const struct options *options, struct text *json)
+static void add_json(const struct disk_usage *usage, const struct node_options *options,
+                     struct text *json)
 {
     text_add(json, "{\"path\": ");
     text_add_json(json, options->folder);
     text_printf(json,
                 ", \"older_than_days\": %" PRId64 ", \"unreadable\": %" PRId64 ", \"owners\": [",
-                options->older_than_days, tally->unreadable);
-    for (size_t i = 0; i < tally->owner_count; i++) {
-        const struct tally_owner *owner = &tally->owners[i];
+                options->older_than_days, usage->unreadable);
+    for (size_t i = 0; i < usage->owner_count; i++) {
+        const struct disk_owner *owner = &usage->owners[i];
 
         start_entry(json, i, owner->uid, owner->bytes);
         text_printf(json, ", \"files\": %" PRId64 ", \"untouched_bytes\": %" PRId64 "}",
                     owner->files, owner->untouched_bytes);
     }
     text_add(json, "], \"untouched\": [");
-    for (size_t i = 0; i < tally->untouched_count; i++) {
-        const struct tally_untouched *untouched = &tally->untouched[i];
+    for (size_t i = 0; i < usage->untouched_count; i++) {
+        const struct disk_untouched *untouched = &usage->untouched[i];
 
         start_entry(json, i, untouched->uid, untouched->bytes);
         text_printf(json,
@@ -96,25 +98,25 @@ static void add_json(const struct tally *tally, const struct options *options, s
     text_add(json, "]}\n");
 }
 
-enum exit_code command_usage(const struct options *options)
+enum exit_code command_disk_usage(const struct node_options *options)
 {
     struct problem problem;
     struct text text = {0};
-    struct tally *tally =
-        tally_create(options->folder, time(NULL) - options->older_than_days * DAY, &problem);
+    struct disk_usage *usage =
+        disk_usage_create(options->folder, time(NULL) - options->older_than_days * DAY, &problem);
 
-    if (!tally) {
+    if (!usage) {
         fprintf(stderr, "nodecheck: %s\n", problem.text);
         return EXIT_USAGE;
     }
 
-    const int64_t unreadable = tally->unreadable;
+    const int64_t unreadable = usage->unreadable;
 
-    (options->json ? add_json : add_table)(tally, options, &text);
-    tally_destroy(tally);
+    (options->json ? add_json : add_table)(usage, options, &text);
+    disk_usage_destroy(usage);
     if (unreadable > 0)
         fprintf(stderr,
                 "nodecheck: entries that could not be read, and are left out: %" PRId64 "\n",
                 unreadable);
-    return report_print_text(&text, unreadable > 0 ? EXIT_UNKNOWN : EXIT_HEALTHY);
+    return node_report_print_text(&text, unreadable > 0 ? EXIT_UNKNOWN : EXIT_HEALTHY);
 }

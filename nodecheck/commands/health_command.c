@@ -13,68 +13,69 @@
 struct outcome {
     bool has_settings;
     char mistakes[8192]; /* in the settings, one on each line */
-    struct report report;
+    struct node_report report;
 };
 
 static void list_mistakes(const struct problem_list *problems, struct outcome *outcome)
 {
-    FIELD_SET(outcome->mistakes, "nodecheck: nothing was checked, because of the settings:");
+    FIXED_PRINTF(outcome->mistakes, "nodecheck: nothing was checked, because of the settings:");
     for (size_t i = 0; i < problems->count; i++)
-        field_append(outcome->mistakes, sizeof outcome->mistakes, "\n", problems->items[i].text);
+        fixed_append(outcome->mistakes, sizeof outcome->mistakes, "\n", problems->items[i].text);
 }
 
 static int run(const void *input, void *result, struct problem *problem)
 {
-    const struct options *options = input;
+    const struct node_options *options = input;
     struct outcome *outcome = result;
     struct problem_list problems = {0};
-    struct config *config = config_read(options->config, &problems);
+    struct node_config *config = node_config_read(options->config, &problems);
     int status = 0;
 
     outcome->has_settings = true;
     outcome->report.dry_run = options->dry_run;
     if (config)
-        status = run_health_check(config, &outcome->report, problem);
+        status = health_run(config, &outcome->report, problem);
     else
         list_mistakes(&problems, outcome);
     problem_list_clear(&problems);
-    config_destroy(config);
+    node_config_destroy(config);
     return status;
 }
 
-static enum exit_code refuse(struct crew *crew, const struct options *options, const char *mistakes)
+static enum exit_code refuse(struct worker_set *workers, const struct node_options *options,
+                             const char *mistakes)
 {
     fprintf(stderr, "%s\n", mistakes);
     if (!options->dry_run) {
-        channel_syslog(crew, mistakes, VERDICT_DRAIN);
-        crew_wait(crew, SECOND_MS);
+        channel_syslog(workers, mistakes, VERDICT_DRAIN);
+        workers_wait(workers, SECOND_MS);
     }
     return EXIT_USAGE;
 }
 
 /* The findings so far are not used: the worker may have been stopped in the middle of one. */
-static enum exit_code give_up(const struct worker *worker, const struct options *options)
+static enum exit_code give_up(const struct worker *worker, const struct node_options *options)
 {
-    static struct report report;
+    static struct node_report report;
     const struct outcome *outcome = worker->result;
 
     findings_add(&report.findings, ABOUT_NODECHECK, VERDICT_UNKNOWN, CAUSE_CANNOT_TELL, "%s%s",
                  worker->problem.text,
                  outcome && !outcome->has_settings ? "; it was reading the settings file" : "");
-    return report_print(&report, options->json);
+    return node_report_print(&report, options->json);
 }
 
-enum exit_code command_health(const struct options *options)
+enum exit_code command_health(const struct node_options *options)
 {
-    static struct crew crew;
+    static struct worker_set workers;
     const struct worker *worker =
-        crew_start(&crew, "the run", run, options, sizeof(struct outcome));
+        worker_start(&workers, "the run", run, options, sizeof(struct outcome));
     const struct outcome *outcome = worker->result;
 
-    crew_wait(&crew, RUN_MOST_MS);
+    workers_wait(&workers, RUN_MOST_MS);
     if (worker->state != WORKER_DONE)
         return give_up(worker, options);
     if (*outcome->mistakes)
-        return refuse(&crew, options, outcome->mistakes);
-    return report_print(&outcome->report, options->json);
+        return refuse(&workers, options, outcome->mistakes);
+    return node_report_print(&outcome->report, options->json);
 }

@@ -7,7 +7,7 @@
 
 #include "nodecheck/output/node_report.h"
 
-struct options {
+struct node_options {
     const char *config; /* NULL for the usual place */
     const char *log;    /* for --scan-log */
     const char *folder; /* for usage */
@@ -16,8 +16,8 @@ struct options {
     bool json;
 };
 
-enum exit_code command_health(const struct options *options);
-enum exit_code command_scan_log(const struct options *options);
-enum exit_code command_usage(const struct options *options);
+enum exit_code command_health(const struct node_options *options);
+enum exit_code command_scan_log(const struct node_options *options);
+enum exit_code command_disk_usage(const struct node_options *options);
 
 #endif

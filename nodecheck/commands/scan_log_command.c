@@ -13,7 +13,7 @@
 static int read_overrides(const char *path, struct xid_overrides *overrides)
 {
     struct problem_list problems = {0};
-    struct config *config = config_read(path, &problems);
+    struct node_config *config = node_config_read(path, &problems);
     int status = config ? 0 : -1;
 
     if (config)
@@ -21,16 +21,16 @@ static int read_overrides(const char *path, struct xid_overrides *overrides)
     for (size_t i = 0; i < problems.count; i++)
         fprintf(stderr, "%s\n", problems.items[i].text);
     problem_list_clear(&problems);
-    config_destroy(config);
+    node_config_destroy(config);
     return status;
 }
 
-static void judge(const struct log_reading *reading, struct findings *findings)
+static void judge(const struct klog_reading *reading, struct node_findings *findings)
 {
     const char *check = check_name(CHECK_KERNEL_LOG);
 
     for (size_t i = 0; i < reading->events.count; i++)
-        log_event_report(&reading->events.items[i], check, findings);
+        klog_event_report(&reading->events.items[i], check, findings);
     if (reading->unreadable_line)
         findings_add(findings, check, VERDICT_UNKNOWN, "unknown log format",
                      "line %" PRId64 " has an Xid, but not as dmesg, journalctl or syslog write "
@@ -41,11 +41,11 @@ static void judge(const struct log_reading *reading, struct findings *findings)
                      reading->messages);
 }
 
-enum exit_code command_scan_log(const struct options *options)
+enum exit_code command_scan_log(const struct node_options *options)
 {
     static struct xid_overrides overrides;
-    static struct log_reading reading;
-    static struct report report;
+    static struct klog_reading reading;
+    static struct node_report report;
     struct problem problem;
 
     if (options->config && read_overrides(options->config, &overrides) < 0)
@@ -56,9 +56,9 @@ enum exit_code command_scan_log(const struct options *options)
     reading.events.overrides = &overrides;
     if (fd < 0) {
         problem_set_errno(&problem, "cannot read %s", options->log);
-    } else if (log_source_read(fd, options->log, &reading, &problem) == 0) {
+    } else if (klog_source_read(fd, options->log, &reading, &problem) == 0) {
         judge(&reading, &report.findings);
-        return report_print(&report, options->json);
+        return node_report_print(&report, options->json);
     }
     fprintf(stderr, "nodecheck: %s\n", problem.text);
     return EXIT_USAGE;

@@ -58,7 +58,7 @@ static bool read_name(const char **cursor, char *name, size_t size)
     while (ascii_is_letter(**cursor) || ascii_is_digit(**cursor) || **cursor == '_' ||
            **cursor == '.')
         (*cursor)++;
-    field_set(name, size, "%.*s", (int)(*cursor - start), start);
+    fixed_printf(name, size, "%.*s", (int)(*cursor - start), start);
     return *cursor > start;
 }
 
@@ -66,10 +66,10 @@ static bool read_name(const char **cursor, char *name, size_t size)
 static const char *skip_addresses(const char *line)
 {
     line = ascii_skip_space(line);
-    if (field_skip(&line, "RIP: ") && !(skip_hex(&line) && field_skip(&line, ":")))
+    if (string_skip(&line, "RIP: ") && !(skip_hex(&line) && string_skip(&line, ":")))
         return "";
-    while (field_skip(&line, "[<")) {
-        if (!skip_hex(&line) || !field_skip(&line, ">]"))
+    while (string_skip(&line, "[<")) {
+        if (!skip_hex(&line) || !string_skip(&line, ">]"))
             return "";
         line = ascii_skip_space(line);
     }
@@ -79,18 +79,18 @@ static const char *skip_addresses(const char *line)
 /* The shortest frame of the driver is longer than any process name, so none can pass for one. */
 static bool parse_frame(const char *line, struct frame *frame)
 {
-    if (!read_name(&line, frame->symbol, sizeof frame->symbol) || !field_skip(&line, "+0x") ||
-        !skip_hex(&line) || !field_skip(&line, "/0x") || !skip_hex(&line))
+    if (!read_name(&line, frame->symbol, sizeof frame->symbol) || !string_skip(&line, "+0x") ||
+        !skip_hex(&line) || !string_skip(&line, "/0x") || !skip_hex(&line))
         return false;
-    if (field_skip(&line, " ["))
+    if (string_skip(&line, " ["))
         return read_name(&line, frame->module, sizeof frame->module) && strchr(line, ']');
     return *line == '\0' || ascii_is_space(*line);
 }
 
 static enum stack_place place_of(const struct frame *frame)
 {
-    if (field_starts_with_any(frame->symbol, ELSEWHERE_SYMBOLS) ||
-        field_starts_with_any(frame->module, FILESYSTEM_MODULES))
+    if (string_starts_with_any(frame->symbol, ELSEWHERE_SYMBOLS) ||
+        string_starts_with_any(frame->module, FILESYSTEM_MODULES))
         return PLACE_ELSEWHERE;
     for (size_t i = 0; i < COUNT_OF(DRIVER_MODULES); i++)
         if (strcmp(frame->module, DRIVER_MODULES[i]) == 0)
@@ -98,30 +98,30 @@ static enum stack_place place_of(const struct frame *frame)
     return PLACE_UNKNOWN;
 }
 
-static void add_frame(struct stack *stack, const struct frame *frame, enum stack_place place)
+static void add_frame(struct kernel_stack *stack, const struct frame *frame, enum stack_place place)
 {
     char label[sizeof stack->where];
 
     if (*frame->module)
-        FIELD_SET(label, "%s [%s]", frame->symbol, frame->module);
+        FIXED_PRINTF(label, "%s [%s]", frame->symbol, frame->module);
     else
-        FIELD_SET(label, "%s", frame->symbol);
-    field_append(stack->frames, sizeof stack->frames, "\n", label);
-    if (field_starts_with_any(frame->symbol, ENTRY_SYMBOLS) && !strstr(frame->symbol, "_exit"))
+        FIXED_PRINTF(label, "%s", frame->symbol);
+    fixed_append(stack->frames, sizeof stack->frames, "\n", label);
+    if (string_starts_with_any(frame->symbol, ENTRY_SYMBOLS) && !strstr(frame->symbol, "_exit"))
         stack->in_call = true;
     if (stack->place == PLACE_UNKNOWN && place != PLACE_UNKNOWN) {
         stack->place = place;
-        FIELD_SET(stack->where, "%s", label);
+        FIXED_PRINTF(stack->where, "%s", label);
     }
 }
 
-bool stack_add_line(struct stack *stack, const char *line)
+bool stack_add_line(struct kernel_stack *stack, const char *line)
 {
     struct frame frame = {0};
 
     line = skip_addresses(line);
 
-    bool guess = field_skip(&line, "? ");
+    bool guess = string_skip(&line, "? ");
 
     if (!parse_frame(line, &frame))
         return false;
@@ -130,14 +130,14 @@ bool stack_add_line(struct stack *stack, const char *line)
     return true;
 }
 
-void stack_add_wchan(struct stack *stack, const char *symbol)
+void stack_add_wchan(struct kernel_stack *stack, const char *symbol)
 {
     struct frame frame = {0};
 
     if (!read_name(&symbol, frame.symbol, sizeof frame.symbol) || strcmp(frame.symbol, "0") == 0)
         return;
 
-    bool in_driver = field_starts_with_any(frame.symbol, DRIVER_SYMBOLS);
+    bool in_driver = string_starts_with_any(frame.symbol, DRIVER_SYMBOLS);
 
     add_frame(stack, &frame, in_driver ? PLACE_DRIVER : place_of(&frame));
 }

@@ -18,7 +18,7 @@ enum stack_place {
 };
 
 /* Starts as {0}. */
-struct stack {
+struct kernel_stack {
     enum stack_place place;
     char where[96]; /* the frame that decided */
     bool in_call;   /* in a system call or page fault of its own, and not in its exit */
@@ -26,9 +26,9 @@ struct stack {
 };
 
 /* Takes a line such as "[<0>] nv_close+0x1a/0x90 [nvidia]". Returns whether it is a frame. */
-bool stack_add_line(struct stack *stack, const char *line);
+bool stack_add_line(struct kernel_stack *stack, const char *line);
 
 /* For a task whose stack cannot be read: the bare name of the function in which it waits. */
-void stack_add_wchan(struct stack *stack, const char *symbol);
+void stack_add_wchan(struct kernel_stack *stack, const char *symbol);
 
 #endif

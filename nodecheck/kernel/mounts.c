@@ -32,8 +32,8 @@ static const char *const REMOVABLE_FOLDERS[] = {"/media/", "/run/media/", NULL};
 static bool has_option(const char *options, const char *option)
 {
     for (const char *cursor = options; cursor; cursor = strchr(cursor, ',')) {
-        field_skip(&cursor, ",");
-        if (field_skip(&cursor, option) && (*cursor == ',' || *cursor == '\0'))
+        string_skip(&cursor, ",");
+        if (string_skip(&cursor, option) && (*cursor == ',' || *cursor == '\0'))
             return true;
     }
     return false;
@@ -43,17 +43,17 @@ static enum mount_kind kind_of(const struct mount *mount, char *const *tail)
 {
     const char *type = mount->type;
 
-    if (field_starts_with(type, "fuse") && strcmp(type, "fusectl") != 0)
+    if (string_starts_with(type, "fuse") && strcmp(type, "fusectl") != 0)
         return has_option(tail[COLUMN_SUPER_OPTIONS], "user_id=0") ? MOUNT_SHARED : MOUNT_USERS;
-    if (strcmp(type, "nfs") == 0 || field_starts_with_any(type, SHARED_TYPES))
+    if (strcmp(type, "nfs") == 0 || string_starts_with_any(type, SHARED_TYPES))
         return MOUNT_SHARED;
     if (strcmp(type, "autofs") == 0)
         return MOUNT_ON_DEMAND;
     /* A desktop lets users mount their own images and sticks. */
-    if (field_starts_with(tail[COLUMN_SOURCE], "/dev/loop") ||
-        field_starts_with_any(mount->point, REMOVABLE_FOLDERS))
+    if (string_starts_with(tail[COLUMN_SOURCE], "/dev/loop") ||
+        string_starts_with_any(mount->point, REMOVABLE_FOLDERS))
         return MOUNT_OTHER;
-    return field_starts_with_any(type, LOCAL_TYPES) ? MOUNT_LOCAL : MOUNT_OTHER;
+    return string_starts_with_any(type, LOCAL_TYPES) ? MOUNT_LOCAL : MOUNT_OTHER;
 }
 
 /* Blanks and backslashes are written as in "\040". */
@@ -129,7 +129,7 @@ struct mounts *mounts_read(const char *proc_root)
     struct text content = {0};
     struct mounts *mounts = NULL;
 
-    FIELD_SET(path, "%s/self/mountinfo", proc_root);
+    FIXED_PRINTF(path, "%s/self/mountinfo", proc_root);
     /* Another proc_root need not know this process, whose mounts are the ones that count. */
     if (file_read(path, MOUNTINFO_MOST, &content, NULL) == 0 ||
         file_read("/proc/self/mountinfo", MOUNTINFO_MOST, &content, NULL) == 0)
@@ -149,7 +149,7 @@ void mounts_destroy(struct mounts *mounts)
 
 static bool is_under(const char *path, const char *folder)
 {
-    return strcmp(folder, "/") == 0 || (field_skip(&path, folder) && (!*path || *path == '/'));
+    return strcmp(folder, "/") == 0 || (string_skip(&path, folder) && (!*path || *path == '/'));
 }
 
 const struct mount *mounts_holding(const struct mounts *mounts, const char *path)

@@ -18,7 +18,7 @@ static bool has_cards(const char *proc_root)
     char path[PATH_MAX];
     struct text devices = {0};
 
-    FIELD_SET(path, "%s/bus/pci/devices", proc_root);
+    FIXED_PRINTF(path, "%s/bus/pci/devices", proc_root);
     file_read(path, MIB, &devices, NULL);
 
     bool found = strstr(text_string(&devices), "\t10de") != NULL;
@@ -30,15 +30,15 @@ static bool has_cards(const char *proc_root)
 /* Slurm counts the compute instances of a split GPU. */
 static int64_t count_instances(const char *proc_root, const char *information)
 {
-    const char *value = field_after(information, "Device Minor:");
+    const char *value = string_after(information, "Device Minor:");
     char pattern[PATH_MAX];
     int64_t minor;
     glob_t instances = {0};
 
-    if (!field_number(&value, &minor))
+    if (!string_number(&value, &minor))
         return 1;
-    FIELD_SET(pattern, "%s/driver/nvidia/capabilities/gpu%" PRId64 "/mig/gi*/ci*", proc_root,
-              minor);
+    FIXED_PRINTF(pattern, "%s/driver/nvidia/capabilities/gpu%" PRId64 "/mig/gi*/ci*", proc_root,
+                 minor);
 
     int64_t count = glob(pattern, GLOB_NOSORT, NULL, &instances) ? 1 : (int64_t)instances.gl_pathc;
 
@@ -46,12 +46,12 @@ static int64_t count_instances(const char *proc_root, const char *information)
     return count;
 }
 
-static int ask(const char *proc_root, struct nvidia_survey *survey, struct problem *problem)
+static int ask(const char *proc_root, struct nvidia_proc *driver, struct problem *problem)
 {
     char path[PATH_MAX];
     char information[4096] = "";
 
-    FIELD_SET(path, "%s/driver/nvidia/gpus/%s/information", proc_root, survey->asking);
+    FIXED_PRINTF(path, "%s/driver/nvidia/gpus/%s/information", proc_root, driver->asking);
 
     int fd = open(path, O_RDONLY | O_CLOEXEC);
 
@@ -61,24 +61,24 @@ static int ask(const char *proc_root, struct nvidia_survey *survey, struct probl
     if (fd < 0)
         return 0;
     if (read(fd, information, sizeof information - 1) >= 0 &&
-        !field_starts_with(field_after(information, "GPU Excluded:"), "Yes"))
-        survey->gpus += count_instances(proc_root, information);
+        !string_starts_with(string_after(information, "GPU Excluded:"), "Yes"))
+        driver->gpus += count_instances(proc_root, information);
     close(fd);
     return 0;
 }
 
-int nvidia_survey(const char *proc_root, struct nvidia_survey *survey, struct problem *problem)
+int nvidia_proc_read(const char *proc_root, struct nvidia_proc *driver, struct problem *problem)
 {
     char path[PATH_MAX];
     int status = 0;
 
-    FIELD_SET(path, "%s/driver/nvidia", proc_root);
-    survey->has_driver = access(path, F_OK) == 0;
-    if (!survey->has_driver) {
-        survey->has_cards = has_cards(proc_root);
+    FIXED_PRINTF(path, "%s/driver/nvidia", proc_root);
+    driver->has_driver = access(path, F_OK) == 0;
+    if (!driver->has_driver) {
+        driver->has_cards = has_cards(proc_root);
         return 0;
     }
-    FIELD_SET(path, "%s/driver/nvidia/gpus", proc_root);
+    FIXED_PRINTF(path, "%s/driver/nvidia/gpus", proc_root);
 
     DIR *folder = opendir(path);
 
@@ -87,10 +87,10 @@ int nvidia_survey(const char *proc_root, struct nvidia_survey *survey, struct pr
     for (const struct dirent *entry; status == 0 && (entry = readdir(folder));) {
         if (entry->d_name[0] == '.')
             continue;
-        FIELD_SET(survey->asking, "%s", entry->d_name);
-        status = ask(proc_root, survey, problem);
+        FIXED_PRINTF(driver->asking, "%s", entry->d_name);
+        status = ask(proc_root, driver, problem);
     }
     closedir(folder);
-    *survey->asking = '\0';
+    *driver->asking = '\0';
     return status;
 }

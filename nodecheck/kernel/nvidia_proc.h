@@ -10,14 +10,14 @@
 
 #include "common/problem.h"
 
-struct nvidia_survey {
+struct nvidia_proc {
     bool has_driver;
     bool has_cards;  /* on the PCI bus; looked for only where there is no driver */
     int64_t gpus;    /* that answered; one that is split by MIG counts as its instances */
     char asking[32]; /* the address of the GPU that has yet to answer */
 };
 
-/* `survey` starts as zeros. */
-int nvidia_survey(const char *proc_root, struct nvidia_survey *survey, struct problem *problem);
+/* `driver` starts as zeros. */
+int nvidia_proc_read(const char *proc_root, struct nvidia_proc *driver, struct problem *problem);
 
 #endif

@@ -25,18 +25,18 @@ enum {
     STAT_START_TIME = 22,
 };
 
-static int open_file(struct thread thread, const char *file, int flags)
+static int open_file(struct proc_thread thread, const char *file, int flags)
 {
     char path[96];
 
     if (thread.tid)
-        FIELD_SET(path, "%" PRId64 "/task/%" PRId64 "/%s", thread.pid, thread.tid, file);
+        FIXED_PRINTF(path, "%" PRId64 "/task/%" PRId64 "/%s", thread.pid, thread.tid, file);
     else
-        FIELD_SET(path, "%" PRId64 "/%s", thread.pid, file);
+        FIXED_PRINTF(path, "%" PRId64 "/%s", thread.pid, file);
     return openat(thread.root, path, O_RDONLY | O_CLOEXEC | flags);
 }
 
-bool procfs_read(struct thread thread, const char *file, char *content, size_t size)
+bool procfs_read(struct proc_thread thread, const char *file, char *content, size_t size)
 {
     int fd = open_file(thread, file, 0);
     /* The kernel makes each of these files in one piece. */
@@ -65,12 +65,12 @@ bool procfs_parse_stat(const char *content, struct thread_stat *stat)
     *stat = (struct thread_stat){0};
     if (!cursor || cursor[1] != ' ' || !cursor[2])
         return false;
-    FIELD_SET(stat->name, "%.*s", (int)(cursor - name - 1), name + 1);
+    FIXED_PRINTF(stat->name, "%.*s", (int)(cursor - name - 1), name + 1);
     stat->state = cursor[2];
     cursor += 2;
     for (int i = STAT_PARENT; i <= STAT_START_TIME && (cursor = strchr(cursor, ' ')); i++) {
         cursor++;
-        field_number(&cursor, &fields[i]);
+        string_number(&cursor, &fields[i]);
     }
     stat->parent = fields[STAT_PARENT];
     stat->exiting = fields[STAT_FLAGS] & PF_EXITING;
@@ -80,7 +80,7 @@ bool procfs_parse_stat(const char *content, struct thread_stat *stat)
     return true;
 }
 
-bool procfs_stat(struct thread thread, struct thread_stat *stat)
+bool procfs_stat(struct proc_thread thread, struct thread_stat *stat)
 {
     char content[STAT_BYTES];
 
@@ -90,16 +90,16 @@ bool procfs_stat(struct thread thread, struct thread_stat *stat)
 
 static int64_t number_of(const char *content, const char *key)
 {
-    const char *value = field_after(content, key);
+    const char *value = string_after(content, key);
     int64_t number = 0;
 
-    field_number(&value, &number);
+    string_number(&value, &number);
     return number;
 }
 
 static bool has_sigkill(const char *content, const char *key)
 {
-    return strtoull(field_after(content, key), NULL, 16) & (1U << (SIGKILL - 1));
+    return strtoull(string_after(content, key), NULL, 16) & (1U << (SIGKILL - 1));
 }
 
 /* Each key starts with a line end. The kernel escapes those in the name, which comes first. */
@@ -108,18 +108,18 @@ bool procfs_parse_status(const char *content, struct thread_status *status)
     const char *name = content;
 
     *status = (struct thread_status){
-        .state = *field_after(content, "\nState:"),
+        .state = *string_after(content, "\nState:"),
         .uid = number_of(content, "\nUid:"),
         .killed = has_sigkill(content, "\nSigPnd:") || has_sigkill(content, "\nShdPnd:"),
         .switches = number_of(content, "\nvoluntary_ctxt_switches:") +
                     number_of(content, "\nnonvoluntary_ctxt_switches:"),
     };
-    if (field_skip(&name, "Name:\t"))
-        FIELD_SET(status->name, "%.*s", (int)strcspn(name, "\n"), name);
+    if (string_skip(&name, "Name:\t"))
+        FIXED_PRINTF(status->name, "%.*s", (int)strcspn(name, "\n"), name);
     return status->state != '\0';
 }
 
-bool procfs_status(struct thread thread, struct thread_status *status)
+bool procfs_status(struct proc_thread thread, struct thread_status *status)
 {
     char content[FILE_BYTES];
 
@@ -127,12 +127,12 @@ bool procfs_status(struct thread thread, struct thread_status *status)
     return procfs_parse_status(content, status);
 }
 
-void procfs_stack(struct thread thread, struct stack *stack)
+void procfs_stack(struct proc_thread thread, struct kernel_stack *stack)
 {
     char content[FILE_BYTES];
     char *rest = content;
 
-    *stack = (struct stack){0};
+    *stack = (struct kernel_stack){0};
     procfs_read(thread, "stack", content, sizeof content);
     while (rest)
         stack_add_line(stack, strsep(&rest, "\n"));
@@ -140,7 +140,7 @@ void procfs_stack(struct thread thread, struct stack *stack)
         stack_add_wchan(stack, content);
 }
 
-DIR *procfs_open_folder(struct thread thread, const char *name)
+DIR *procfs_open_folder(struct proc_thread thread, const char *name)
 {
     int fd = open_file(thread, name, O_DIRECTORY);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
@@ -156,7 +156,7 @@ int64_t procfs_next_number(DIR *folder)
         const char *name = entry->d_name;
         int64_t number;
 
-        if (field_number(&name, &number) && *name == '\0')
+        if (string_number(&name, &number) && *name == '\0')
             return number;
     }
     return -1;
@@ -169,11 +169,11 @@ static bool is_gpu(DIR *descriptors, const char *name)
     const char *cursor = target;
 
     return readlinkat(dirfd(descriptors), name, target, sizeof target - 1) > 0 &&
-           field_skip(&cursor, "/dev/nvidia") &&
+           string_skip(&cursor, "/dev/nvidia") &&
            (ascii_is_digit(*cursor) || strcmp(cursor, "-uvm") == 0);
 }
 
-bool procfs_holds_gpu(struct thread thread)
+bool procfs_holds_gpu(struct proc_thread thread)
 {
     DIR *descriptors = procfs_open_folder(thread, "fd");
     bool holds = false;

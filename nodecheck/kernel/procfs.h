@@ -15,7 +15,7 @@
 /* The kernel cuts a process's name to this many bytes. */
 #define PROCESS_NAME_MOST 15
 
-struct thread {
+struct proc_thread {
     int root; /* the open proc folder */
     int64_t pid;
     int64_t tid; /* 0 for the process as a whole */
@@ -40,17 +40,17 @@ struct thread_status {
 };
 
 /* Gives "" and false if the file cannot be read. What does not fit is cut off. */
-bool procfs_read(struct thread thread, const char *file, char *content, size_t size);
+bool procfs_read(struct proc_thread thread, const char *file, char *content, size_t size);
 
-bool procfs_stat(struct thread thread, struct thread_stat *stat);
-bool procfs_status(struct thread thread, struct thread_status *status);
-void procfs_stack(struct thread thread, struct stack *stack);
+bool procfs_stat(struct proc_thread thread, struct thread_stat *stat);
+bool procfs_status(struct proc_thread thread, struct thread_status *status);
+void procfs_stack(struct proc_thread thread, struct kernel_stack *stack);
 
 /* Whether it has a GPU open, not merely the driver's control device. */
-bool procfs_holds_gpu(struct thread thread);
+bool procfs_holds_gpu(struct proc_thread thread);
 
 /* "task" or "fd". NULL if it cannot be listed. */
-DIR *procfs_open_folder(struct thread thread, const char *name);
+DIR *procfs_open_folder(struct proc_thread thread, const char *name);
 
 /* The next entry whose name is a number, or -1 at the end. */
 int64_t procfs_next_number(DIR *folder);

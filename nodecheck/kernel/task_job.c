@@ -7,7 +7,7 @@
 #define ANCESTORS_MOST 64
 
 /* "/slurm/uid_1000/job_42/step_0" or "/system.slice/slurmstepd.scope/job_42/step_0/user" */
-static void read_cgroup(const char *path, struct job_membership *job)
+static void read_cgroup(const char *path, struct task_job *job)
 {
     /* Users name the cgroups under user.slice as they please. */
     if (strstr(path, "/user.slice/") || !strstr(path, "slurm"))
@@ -15,14 +15,14 @@ static void read_cgroup(const char *path, struct job_membership *job)
 
     const char *id = strstr(path, "/job_");
 
-    if (id && field_skip(&id, "/job_"))
-        field_number(&id, &job->id);
+    if (id && string_skip(&id, "/job_"))
+        string_number(&id, &job->id);
     /* Newer versions do not name the job's folder after its id. */
     job->in_job |= job->id || (strstr(path, "slurmstepd.scope/") && strstr(path, "/step_"));
 }
 
 /* Anybody can take the name, but only Slurm's user runs the real one. */
-static bool is_stepd(struct thread process, const struct thread_stat *stat)
+static bool is_stepd(struct proc_thread process, const struct thread_stat *stat)
 {
     struct thread_status status;
 
@@ -33,7 +33,7 @@ static bool is_stepd(struct thread process, const struct thread_stat *stat)
 static int64_t find_stepd(int root, int64_t pid)
 {
     for (int i = 0; i < ANCESTORS_MOST && pid > 1; i++) {
-        const struct thread leader = {root, pid, pid};
+        const struct proc_thread leader = {root, pid, pid};
         struct thread_stat stat;
 
         if (!procfs_stat(leader, &stat))
@@ -45,14 +45,15 @@ static int64_t find_stepd(int root, int64_t pid)
     return 0;
 }
 
-struct job_membership job_of(struct thread thread)
+struct task_job task_job_find(struct proc_thread thread)
 {
-    struct job_membership job = {0};
+    struct task_job job = {0};
     char content[4096];
     char *rest = content;
 
     if (!procfs_read(thread, "cgroup", content, sizeof content))
-        procfs_read((struct thread){thread.root, thread.pid, 0}, "cgroup", content, sizeof content);
+        procfs_read((struct proc_thread){thread.root, thread.pid, 0}, "cgroup", content,
+                    sizeof content);
     while (rest && !job.id)
         read_cgroup(strsep(&rest, "\n"), &job);
     if (!job.id)
@@ -62,14 +63,14 @@ struct job_membership job_of(struct thread thread)
 }
 
 /* "slurmstepd: [42.batch]" */
-int64_t job_of_stepd(int root, int64_t stepd)
+int64_t task_job_of_stepd(int root, int64_t stepd)
 {
     char title[128];
     const char *cursor = title;
     int64_t id = 0;
 
-    procfs_read((struct thread){root, stepd, 0}, "cmdline", title, sizeof title);
-    if (field_skip(&cursor, "slurmstepd: ["))
-        field_number(&cursor, &id);
+    procfs_read((struct proc_thread){root, stepd, 0}, "cmdline", title, sizeof title);
+    if (string_skip(&cursor, "slurmstepd: ["))
+        string_number(&cursor, &id);
     return id;
 }

@@ -7,16 +7,16 @@
 
 #include "nodecheck/kernel/procfs.h"
 
-struct job_membership {
+struct task_job {
     bool in_job;
     int64_t id;    /* 0 if the cgroup does not tell */
     int64_t stepd; /* the pid of the slurmstepd above it, or 0 */
 };
 
 /* By its cgroup, or by its ancestors where Slurm uses no cgroups. */
-struct job_membership job_of(struct thread thread);
+struct task_job task_job_find(struct proc_thread thread);
 
 /* From the title of a slurmstepd; 0 if that fails. Unlike the above, this can block. */
-int64_t job_of_stepd(int root, int64_t stepd);
+int64_t task_job_of_stepd(int root, int64_t stepd);
 
 #endif

@@ -12,16 +12,16 @@
 /* So that one process with thousands of blocked threads cannot crowd out the others. */
 #define THREADS_PER_PROCESS_MOST 4
 
-struct pass {
-    const struct census_request *request;
-    struct census *census;
+struct scan_state {
+    const struct task_scan_request *request;
+    struct task_scan *scan;
     int root;
     int64_t uptime_ms;
     size_t blameless; /* how many of the blocked tasks do not blame a GPU */
 };
 
 /* The blocked threads of one process, by where they wait. */
-struct process {
+struct blocked_threads {
     bool gpu_is_known;
     bool holds_gpu;
     size_t counts[PLACE_COUNT];
@@ -36,7 +36,7 @@ bool task_blames_gpu(const struct task *task)
     return task->stack.place == PLACE_DRIVER;
 }
 
-static struct task task_from(struct thread thread, const struct thread_stat *stat,
+static struct task task_from(struct proc_thread thread, const struct thread_stat *stat,
                              const struct thread_status *status)
 {
     struct task task = {
@@ -49,22 +49,22 @@ static struct task task_from(struct thread thread, const struct thread_stat *sta
         .running = status->state == 'R',
     };
 
-    FIELD_SET(task.name, "%s", status->name);
+    FIXED_PRINTF(task.name, "%s", status->name);
     return task;
 }
 
 /* Threads share their files, of which there may be very many. */
-static bool holds_gpu(struct process *process, struct thread thread)
+static bool holds_gpu(struct blocked_threads *process, struct proc_thread thread)
 {
     if (!process->gpu_is_known)
         process->holds_gpu = procfs_holds_gpu(thread) ||
-                             procfs_holds_gpu((struct thread){thread.root, thread.pid, 0});
+                             procfs_holds_gpu((struct proc_thread){thread.root, thread.pid, 0});
     process->gpu_is_known = true;
     return process->holds_gpu;
 }
 
 /* stat costs half of what status does, and rules out nearly every thread. */
-static void visit_thread(struct process *process, struct thread thread,
+static void visit_thread(struct blocked_threads *process, struct proc_thread thread,
                          const struct thread_stat *stat)
 {
     struct thread_status status;
@@ -87,50 +87,50 @@ static void visit_thread(struct process *process, struct thread thread,
 }
 
 /* Until it is signalled, a thread that waits for FUSE sleeps in state S like any idle one. */
-static bool find_fuse_sleeper(struct thread thread, struct stack *stack)
+static bool find_fuse_sleeper(struct proc_thread thread, struct kernel_stack *stack)
 {
-    DIR *folder = procfs_open_folder((struct thread){thread.root, thread.pid, 0}, "task");
+    DIR *folder = procfs_open_folder((struct proc_thread){thread.root, thread.pid, 0}, "task");
     bool found = false;
 
     if (!folder)
         return false;
     while (!found && (thread.tid = procfs_next_number(folder)) >= 0) {
         procfs_stack(thread, stack);
-        found = field_starts_with(stack->where, "request_wait_answer");
+        found = string_starts_with(stack->where, "request_wait_answer");
     }
     closedir(folder);
     return found;
 }
 
 /* A thread on a dead filesystem can hold the lock on the memory that all its siblings need. */
-static void excuse_by_sibling(const struct pass *pass, const struct process *process,
+static void excuse_by_sibling(const struct scan_state *pass, const struct blocked_threads *process,
                               struct task *task)
 {
-    struct stack sibling;
+    struct kernel_stack sibling;
 
     if (!task_blames_gpu(task) ||
         (task->stack.place == PLACE_DRIVER && !strstr(task->stack.frames, "rwsem_down")))
         return;
     if (process->counts[PLACE_ELSEWHERE] > 0)
         sibling = process->threads[PLACE_ELSEWHERE][0].stack;
-    else if (!find_fuse_sleeper((struct thread){pass->root, task->pid, 0}, &sibling))
+    else if (!find_fuse_sleeper((struct proc_thread){pass->root, task->pid, 0}, &sibling))
         return;
     task->stack.place = PLACE_ELSEWHERE;
-    FIELD_SET(task->stack.where, "%s", sibling.where);
+    FIXED_PRINTF(task->stack.where, "%s", sibling.where);
 }
 
-static void keep_blocked(struct pass *pass, struct task *task)
+static void keep_blocked(struct scan_state *pass, struct task *task)
 {
-    struct task_list *blocked = &pass->census->blocked;
+    struct task_list *blocked = &pass->scan->blocked;
 
-    if (blocked->count == CENSUS_TASKS_MAX ||
-        (!task_blames_gpu(task) && pass->blameless++ >= CENSUS_TASKS_MAX / 2))
+    if (blocked->count == TASK_LIST_MAX ||
+        (!task_blames_gpu(task) && pass->blameless++ >= TASK_LIST_MAX / 2))
         return;
-    task->job = job_of((struct thread){pass->root, task->pid, task->tid});
+    task->job = task_job_find((struct proc_thread){pass->root, task->pid, task->tid});
     blocked->items[blocked->count++] = *task;
 }
 
-static void keep_process(struct pass *pass, struct process *process)
+static void keep_process(struct scan_state *pass, struct blocked_threads *process)
 {
     for (size_t place = PLACE_COUNT; place-- > 0;) {
         for (size_t i = 0; i < process->counts[place]; i++) {
@@ -140,34 +140,35 @@ static void keep_process(struct pass *pass, struct process *process)
     }
 }
 
-static void visit_siblings(struct pass *pass, struct process *process, int64_t pid)
+static void visit_siblings(struct scan_state *pass, struct blocked_threads *process, int64_t pid)
 {
-    DIR *folder = procfs_open_folder((struct thread){pass->root, pid, 0}, "task");
+    DIR *folder = procfs_open_folder((struct proc_thread){pass->root, pid, 0}, "task");
 
     if (!folder)
         return;
     for (int64_t tid; (tid = procfs_next_number(folder)) >= 0;) {
-        const struct thread thread = {pass->root, pid, tid};
+        const struct proc_thread thread = {pass->root, pid, tid};
         struct thread_stat stat;
 
         if (tid == pid)
             continue;
-        pass->census->threads++;
+        pass->scan->threads++;
         procfs_stat(thread, &stat);
         visit_thread(process, thread, &stat);
     }
     closedir(folder);
 }
 
-static void consider_outsider(struct pass *pass, struct thread leader,
-                              const struct thread_stat *stat)
+static void note_stray(struct scan_state *pass, struct proc_thread leader,
+                       const struct thread_stat *stat)
 {
-    const struct thread whole = {leader.root, leader.pid, 0};
-    struct task_list *outsiders = &pass->census->outsiders;
+    const struct proc_thread whole = {leader.root, leader.pid, 0};
+    struct task_list *strays = &pass->scan->strays;
     struct thread_status status;
 
-    if (outsiders->count == CENSUS_TASKS_MAX || !procfs_status(leader, &status) ||
-        status.uid < pass->request->least_uid || status.uid == NOBODY_UID || job_of(leader).in_job)
+    if (strays->count == TASK_LIST_MAX || !procfs_status(leader, &status) ||
+        status.uid < pass->request->least_uid || status.uid == NOBODY_UID ||
+        task_job_find(leader).in_job)
         return;
 
     struct task task = task_from(leader, stat, &status);
@@ -176,27 +177,27 @@ static void consider_outsider(struct pass *pass, struct thread leader,
     task.age_ms = pass->uptime_ms - stat->started_ms;
     task.holds_gpu = procfs_holds_gpu(whole);
     if (task.holds_gpu || stat->cpu_ms >= pass->request->least_cpu_ms)
-        outsiders->items[outsiders->count++] = task;
+        strays->items[strays->count++] = task;
 }
 
-static void visit_process(struct pass *pass, int64_t pid)
+static void visit_process(struct scan_state *pass, int64_t pid)
 {
-    const struct thread leader = {pass->root, pid, pid};
+    const struct proc_thread leader = {pass->root, pid, pid};
     struct thread_stat stat;
-    struct process process;
+    struct blocked_threads process;
 
     /* Clearing the threads too would cost more than reading most processes. */
-    memset(&process, 0, offsetof(struct process, threads));
-    pass->census->reading = pid;
-    pass->census->threads++;
+    memset(&process, 0, offsetof(struct blocked_threads, threads));
+    pass->scan->reading = pid;
+    pass->scan->threads++;
     /* The shorter path costs less, and what it says of the state is the leader's. */
-    procfs_stat((struct thread){pass->root, pid, 0}, &stat);
+    procfs_stat((struct proc_thread){pass->root, pid, 0}, &stat);
     visit_thread(&process, leader, &stat);
     if (!stat.of_kernel)
         visit_siblings(pass, &process, pid);
     keep_process(pass, &process);
-    if (!stat.of_kernel && pass->request->wants_outsiders)
-        consider_outsider(pass, leader, &stat);
+    if (!stat.of_kernel && pass->request->wants_strays)
+        note_stray(pass, leader, &stat);
 }
 
 /* The clock by which that tree's processes started. */
@@ -206,25 +207,25 @@ static int64_t read_uptime(const char *proc_root)
     struct text content = {0};
     int64_t seconds = 0;
 
-    FIELD_SET(path, "%s/uptime", proc_root);
+    FIXED_PRINTF(path, "%s/uptime", proc_root);
     file_read(path, PATH_MAX, &content, NULL);
 
     const char *cursor = text_string(&content);
-    bool is_known = field_number(&cursor, &seconds) && seconds < INT32_MAX;
+    bool is_known = string_number(&cursor, &seconds) && seconds < INT32_MAX;
 
     text_free(&content);
-    return is_known ? (seconds + 1) * SECOND_MS : clock_now();
+    return is_known ? (seconds + 1) * SECOND_MS : boot_clock_now();
 }
 
-int census_take(const struct census_request *request, struct census *census,
-                struct problem *problem)
+int task_scan_run(const struct task_scan_request *request, struct task_scan *scan,
+                  struct problem *problem)
 {
     DIR *folder = opendir(request->proc_root);
 
     if (!folder)
         return problem_set_errno(problem, "cannot list %s", request->proc_root);
 
-    struct pass pass = {request, census, dirfd(folder), read_uptime(request->proc_root), 0};
+    struct scan_state pass = {request, scan, dirfd(folder), read_uptime(request->proc_root), 0};
 
     for (int64_t pid; (pid = procfs_next_number(folder)) >= 0;)
         visit_process(&pass, pid);
@@ -232,16 +233,16 @@ int census_take(const struct census_request *request, struct census *census,
     return 0;
 }
 
-struct task_label task_whereabouts(const struct task *task)
+struct task_label task_location(const struct task *task)
 {
-    const struct stack *stack = &task->stack;
+    const struct kernel_stack *stack = &task->stack;
     struct task_label label;
 
     if (stack->place == PLACE_DRIVER)
-        FIELD_SET(label.text, "in the NVIDIA driver, at %s", stack->where);
+        FIXED_PRINTF(label.text, "in the NVIDIA driver, at %s", stack->where);
     else if (stack->place == PLACE_ELSEWHERE)
-        FIELD_SET(label.text, "at %s, which is no fault of a GPU", stack->where);
+        FIXED_PRINTF(label.text, "at %s, which is no fault of a GPU", stack->where);
     else
-        FIELD_SET(label.text, "in the kernel%s", task->holds_gpu ? ", with a GPU open" : "");
+        FIXED_PRINTF(label.text, "in the kernel%s", task->holds_gpu ? ", with a GPU open" : "");
     return label;
 }

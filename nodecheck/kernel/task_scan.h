@@ -11,45 +11,45 @@
 #include "nodecheck/kernel/kernel_stack.h"
 #include "nodecheck/kernel/task_job.h"
 
-#define CENSUS_TASKS_MAX 256
+#define TASK_LIST_MAX 256
 
 struct task {
     int64_t pid;
     int64_t tid;
     int64_t uid;
     int64_t started_ms;
-    int64_t progress; /* context switches of a blocked thread; CPU milliseconds of an outsider */
-    int64_t age_ms;   /* of an outsider */
+    int64_t progress; /* context switches of a blocked thread; CPU milliseconds of a stray */
+    int64_t age_ms;   /* of a stray */
     bool dying;       /* killed or exiting */
     bool running;
     bool holds_gpu;
     char name[64];
-    struct job_membership job;
-    struct stack stack;
+    struct task_job job;
+    struct kernel_stack stack;
 };
 
 struct task_list {
     size_t count;
-    struct task items[CENSUS_TASKS_MAX];
+    struct task items[TASK_LIST_MAX];
 };
 
-struct census {
+struct task_scan {
     int64_t threads;
-    int64_t reading;            /* the pid that the pass has reached */
-    struct task_list blocked;   /* in state D, or dying; half is kept for those that blame a GPU */
-    struct task_list outsiders; /* users' processes in no job, with a GPU or much CPU time */
+    int64_t reading;          /* the pid that the pass has reached */
+    struct task_list blocked; /* in state D, or dying; half is kept for those that blame a GPU */
+    struct task_list strays;  /* users' processes in no job, with a GPU or much CPU time */
 };
 
-struct census_request {
+struct task_scan_request {
     const char *proc_root;
-    bool wants_outsiders;
+    bool wants_strays;
     int64_t least_uid;
     int64_t least_cpu_ms;
 };
 
-/* `census` starts as zeros. This can block, on a process that hangs while it starts a program. */
-int census_take(const struct census_request *request, struct census *census,
-                struct problem *problem);
+/* `scan` starts as zeros. This can block, on a process that hangs while it starts a program. */
+int task_scan_run(const struct task_scan_request *request, struct task_scan *scan,
+                  struct problem *problem);
 
 /* Whether a blocked task is the driver's doing, should it stay so. */
 bool task_blames_gpu(const struct task *task);
@@ -59,6 +59,6 @@ struct task_label {
 };
 
 /* "in the NVIDIA driver, at nv_close [nvidia]" */
-struct task_label task_whereabouts(const struct task *task);
+struct task_label task_location(const struct task *task);
 
 #endif

@@ -13,18 +13,18 @@
 #include "nodecheck/kernel/kernel_stack.h"
 #include "nodecheck/klog/xid.h"
 
-#define LOG_EVENTS_MAX 32
+#define KLOG_EVENTS_MAX 32
 
 #define CAUSE_HUNG_IN_DRIVER "task hung in the NVIDIA driver"
 #define CAUSE_HUNG_ELSEWHERE "task hung outside the NVIDIA driver"
 
-struct log_event {
+struct klog_event {
     enum verdict verdict;
     bool fatal; /* a GPU stays broken; a task that hung may yet come back */
     int64_t count;
     char cause[CAUSE_MAX];
     char message[MESSAGE_MAX];
-    struct culprit culprit;
+    struct process_info process;
 };
 
 enum trace_kind {
@@ -34,37 +34,37 @@ enum trace_kind {
 };
 
 /* A report that spans many messages, while it is being read. */
-struct log_trace {
+struct klog_trace {
     enum trace_kind kind;
     bool has_cpu_line;
     bool has_call_trace;
     int other_messages;
-    struct culprit culprit;
-    struct stack stack;
+    struct process_info process;
+    struct kernel_stack stack;
 };
 
 /* Starts as {.overrides = ...}. Equal events are counted; a full list gives up its mildest. */
-struct log_events {
+struct klog_events {
     const struct xid_overrides *overrides;
     bool only_last_boot;
     int64_t total; /* including those that were given up */
-    struct log_trace trace;
+    struct klog_trace trace;
     char last_gpu[16];
     size_t count;
-    struct log_event items[LOG_EVENTS_MAX];
+    struct klog_event items[KLOG_EVENTS_MAX];
 };
 
 /* One whole message, which may have several lines. */
-void log_events_read(struct log_events *events, const char *message);
+void klog_events_read(struct klog_events *events, const char *message);
 
 /* After the last message. */
-void log_events_finish(struct log_events *events);
+void klog_events_finish(struct klog_events *events);
 
 /* Whether the text has a whole Xid message anywhere in it. */
-bool log_events_mentions_xid(const char *text);
+bool klog_events_mentions_xid(const char *text);
 
 /* Adds the event as a finding of that check. */
-struct finding *log_event_report(const struct log_event *event, const char *check,
-                                 struct findings *findings);
+struct node_finding *klog_event_report(const struct klog_event *event, const char *check,
+                                       struct node_findings *findings);
 
 #endif

@@ -30,33 +30,34 @@ static bool ends_prefix(const char *word)
 }
 
 /* "4,2102,99340112,-;" */
-static bool read_kmsg_header(const char *cursor, struct log_line *line)
+static bool read_kmsg_header(const char *cursor, struct klog_line *line)
 {
     int64_t priority;
     int64_t sequence;
 
-    if (!field_number(&cursor, &priority) || !field_skip(&cursor, ",") ||
-        !field_number(&cursor, &sequence) || !field_skip(&cursor, ",") ||
-        !field_number(&cursor, NULL) || !(cursor = strchr(cursor, ';')))
+    if (!string_number(&cursor, &priority) || !string_skip(&cursor, ",") ||
+        !string_number(&cursor, &sequence) || !string_skip(&cursor, ",") ||
+        !string_number(&cursor, NULL) || !(cursor = strchr(cursor, ';')))
         return false;
-    *line = (struct log_line){cursor + 1, true, priority > KERNEL_PRIORITY_MOST, sequence};
+    *line = (struct klog_line){cursor + 1, true, priority > KERNEL_PRIORITY_MOST, sequence};
     return true;
 }
 
 /* "<4>" from dmesg --raw and from syslog's wire formats. */
-static void read_priority(struct log_line *line)
+static void read_priority(struct klog_line *line)
 {
     const char *cursor = line->message;
     int64_t priority;
 
-    if (field_skip(&cursor, "<") && field_number(&cursor, &priority) && field_skip(&cursor, ">")) {
+    if (string_skip(&cursor, "<") && string_number(&cursor, &priority) &&
+        string_skip(&cursor, ">")) {
         line->message = ascii_skip_space(cursor);
         line->from_user_space = priority > KERNEL_PRIORITY_MOST;
     }
 }
 
 /* "kern  :warn  : " from dmesg --decode: two columns of six. */
-static void read_facility(struct log_line *line)
+static void read_facility(struct klog_line *line)
 {
     static const char shape[] = "......:......: ";
     const char *start = line->message;
@@ -68,7 +69,7 @@ static void read_facility(struct log_line *line)
             return;
     }
     line->message = ascii_skip_space(start + strlen(shape));
-    line->from_user_space |= !field_starts_with(start, "kern ");
+    line->from_user_space |= !string_starts_with(start, "kern ");
 }
 
 /* Times in brackets and the caller's "[ T123]", but not a frame's "[<address>]". */
@@ -114,7 +115,7 @@ static const char *skip_kernel_tag(const char *start, int words_before)
     const char *word = start;
 
     for (int i = 0; i <= words_before; i++) {
-        if (field_skip(&word, "kernel:") || field_skip(&word, "kernel - - - "))
+        if (string_skip(&word, "kernel:") || string_skip(&word, "kernel - - - "))
             return skip_brackets(ascii_skip_space(word));
         if (ends_prefix(word))
             break;
@@ -123,10 +124,10 @@ static const char *skip_kernel_tag(const char *start, int words_before)
     return start;
 }
 
-struct log_line log_line_parse(const char *text)
+struct klog_line klog_line_parse(const char *text)
 {
     const char *start = ascii_skip_space(text);
-    struct log_line line = {.message = start, .sequence = -1};
+    struct klog_line line = {.message = start, .sequence = -1};
 
     if (read_kmsg_header(start, &line))
         return line;

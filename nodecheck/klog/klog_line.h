@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct log_line {
+struct klog_line {
     const char *message; /* inside the line; keeps any tag other than the kernel's */
     bool stamped;        /* something came before the message */
     bool from_user_space;
@@ -13,6 +13,6 @@ struct log_line {
 };
 
 /* Reads from the left and never searches: the message may quote a user's words. */
-struct log_line log_line_parse(const char *text);
+struct klog_line klog_line_parse(const char *text);
 
 #endif

@@ -14,12 +14,12 @@
 #define FINGERPRINT_BYTES 512
 #define CHUNK_BYTES 65536
 
-static void read_record(char *record, struct log_reading *reading)
+static void read_record(char *record, struct klog_reading *reading)
 {
     /* Line ends inside the message are escaped, so the first one ends it. */
     *strchrnul(record, '\n') = '\0';
 
-    const struct log_line line = log_line_parse(record);
+    const struct klog_line line = klog_line_parse(record);
 
     if (line.sequence < reading->cursor.sequence)
         return;
@@ -28,18 +28,19 @@ static void read_record(char *record, struct log_reading *reading)
     reading->cursor.sequence = line.sequence + 1;
     reading->messages++;
     if (!line.from_user_space)
-        log_events_read(&reading->events, line.message);
+        klog_events_read(&reading->events, line.message);
 }
 
 /* The device gives a record for each read, and cannot seek to a sequence number. */
-static int read_kmsg(int fd, const char *path, struct log_reading *reading, struct problem *problem)
+static int read_kmsg(int fd, const char *path, struct klog_reading *reading,
+                     struct problem *problem)
 {
-    char record[LOG_LINE_MAX + 1];
+    char record[KLOG_LINE_MAX + 1];
     ssize_t length;
 
     fcntl(fd, F_SETFL, O_NONBLOCK);
     /* EPIPE says that a flood has overtaken us, which the sequence numbers show too. */
-    while ((length = read(fd, record, LOG_LINE_MAX)) > 0 || (length < 0 && errno == EPIPE)) {
+    while ((length = read(fd, record, KLOG_LINE_MAX)) > 0 || (length < 0 && errno == EPIPE)) {
         if (length > 0) {
             record[length] = '\0';
             read_record(record, reading);
@@ -47,7 +48,7 @@ static int read_kmsg(int fd, const char *path, struct log_reading *reading, stru
     }
     if (length < 0 && errno != EAGAIN)
         return problem_set_errno(problem, "cannot read %s", path);
-    log_events_finish(&reading->events);
+    klog_events_finish(&reading->events);
     return 0;
 }
 
@@ -58,47 +59,49 @@ static int64_t fingerprint(int fd, int64_t offset)
 
     if (pread(fd, bytes, length, offset - (int64_t)length) != (ssize_t)length)
         return 0;
-    return field_hash(bytes, length);
+    return string_hash(bytes, length);
 }
 
-static int read_chunks(int fd, const char *path, struct log_text *text, int64_t *offset,
+static int read_chunks(int fd, const char *path, struct klog_text *text, int64_t *offset,
                        struct problem *problem)
 {
     char chunk[CHUNK_BYTES];
     ssize_t length;
 
     while ((length = read(fd, chunk, sizeof chunk)) > 0) {
-        const char *format = *offset == 0 ? log_text_other_format(chunk, length) : NULL;
+        const char *format = *offset == 0 ? klog_text_other_format(chunk, length) : NULL;
 
         if (format)
             return problem_set(problem,
                                "%s is %s, not the plain text of dmesg, journalctl -k or "
                                "syslog",
                                path, format);
-        log_text_add(text, chunk, length);
+        klog_text_add(text, chunk, length);
         *offset += length;
     }
     return length < 0 ? problem_set_errno(problem, "cannot read %s", path) : 0;
 }
 
-static int read_text(int fd, const char *path, struct log_reading *reading, struct problem *problem)
+static int read_text(int fd, const char *path, struct klog_reading *reading,
+                     struct problem *problem)
 {
-    struct log_cursor *cursor = &reading->cursor;
-    struct log_text text = {.events = &reading->events};
+    struct klog_cursor *cursor = &reading->cursor;
+    struct klog_text text = {.events = &reading->events};
 
     if (cursor->offset <= 0 || fingerprint(fd, cursor->offset) != cursor->fingerprint ||
         lseek(fd, cursor->offset, SEEK_SET) < 0)
         cursor->offset = 0;
     if (read_chunks(fd, path, &text, &cursor->offset, problem) < 0)
         return -1;
-    cursor->offset -= (int64_t)log_text_finish(&text);
+    cursor->offset -= (int64_t)klog_text_finish(&text);
     cursor->fingerprint = fingerprint(fd, cursor->offset);
     reading->messages = text.lines;
     reading->unreadable_line = text.unreadable_line;
     return 0;
 }
 
-int log_source_read(int fd, const char *path, struct log_reading *reading, struct problem *problem)
+int klog_source_read(int fd, const char *path, struct klog_reading *reading,
+                     struct problem *problem)
 {
     struct stat status;
 

@@ -8,21 +8,22 @@
 #include "nodecheck/klog/klog_events.h"
 
 /* {0} is the start. */
-struct log_cursor {
+struct klog_cursor {
     int64_t sequence;    /* of the next record of /dev/kmsg; valid for one boot */
     int64_t offset;      /* in a file */
     int64_t fingerprint; /* of the bytes before the offset, which a rotation changes */
 };
 
-struct log_reading {
-    struct log_cursor cursor;
+struct klog_reading {
+    struct klog_cursor cursor;
     int64_t messages;
     int64_t lost;            /* overwritten before they were read */
-    int64_t unreadable_line; /* see struct log_text */
-    struct log_events events;
+    int64_t unreadable_line; /* see struct klog_text */
+    struct klog_events events;
 };
 
 /* The caller sets the cursor and starts the events. `path` only names `fd` in a problem. */
-int log_source_read(int fd, const char *path, struct log_reading *reading, struct problem *problem);
+int klog_source_read(int fd, const char *path, struct klog_reading *reading,
+                     struct problem *problem);
 
 #endif

@@ -7,10 +7,10 @@
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-static void flush(struct log_text *text)
+static void flush(struct klog_text *text)
 {
     if (*text->message)
-        log_events_read(text->events, text->message);
+        klog_events_read(text->events, text->message);
     *text->message = '\0';
 }
 
@@ -18,27 +18,27 @@ static void flush(struct log_text *text)
  * dmesg and journalctl indent the further lines of a message, and give them no time. Such a line
  * may be the rest of a file's name, made to look like a message, so it never starts one.
  */
-static bool continues_message(const struct log_text *text, const struct log_line *line,
+static bool continues_message(const struct klog_text *text, const struct klog_line *line,
                               size_t indent)
 {
     return text->stamped && (indent > text->indent || !line->stamped);
 }
 
-static void read_line(struct log_text *text, const char *string)
+static void read_line(struct klog_text *text, const char *string)
 {
     if (text->lines++ == 0)
-        field_skip(&string, UTF8_BYTE_ORDER_MARK);
+        string_skip(&string, UTF8_BYTE_ORDER_MARK);
 
-    const struct log_line line = log_line_parse(string);
+    const struct klog_line line = klog_line_parse(string);
     const size_t indent = (size_t)(ascii_skip_space(string) - string);
 
     if (!line.stamped && indent <= text->indent && !text->unreadable_line &&
-        (text->stamped || !field_starts_with(line.message, "NVRM: ")) &&
-        log_events_mentions_xid(line.message))
+        (text->stamped || !string_starts_with(line.message, "NVRM: ")) &&
+        klog_events_mentions_xid(line.message))
         text->unreadable_line = text->lines;
     if (continues_message(text, &line, indent)) {
         if (*text->message)
-            field_append(text->message, sizeof text->message, "\n", string + indent);
+            fixed_append(text->message, sizeof text->message, "\n", string + indent);
         return;
     }
     flush(text);
@@ -47,14 +47,14 @@ static void read_line(struct log_text *text, const char *string)
         text->indent = indent;
     }
     if (!line.from_user_space)
-        FIELD_SET(text->message, "%s", line.message);
+        FIXED_PRINTF(text->message, "%s", line.message);
 }
 
 static size_t colour_length(const char *text)
 {
     const char *end = text;
 
-    if (!field_skip(&end, "\033["))
+    if (!string_skip(&end, "\033["))
         return 0;
     end += strspn(end, "0123456789;");
     return *end == 'm' ? (size_t)(end + 1 - text) : 0;
@@ -68,14 +68,14 @@ static void make_plain(char *line)
     for (const char *next = kept; next;) {
         if (colour_length(next))
             next += colour_length(next);
-        else if (field_skip(&next, NO_BREAK_SPACE))
+        else if (string_skip(&next, NO_BREAK_SPACE))
             *kept++ = ' ';
         else if ((*kept++ = *next++) == '\0')
             break;
     }
 }
 
-static void end_line(struct log_text *text)
+static void end_line(struct klog_text *text)
 {
     while (text->length > 0 && ascii_is_space(text->line[text->length - 1]))
         text->length--;
@@ -86,7 +86,7 @@ static void end_line(struct log_text *text)
     text->unfinished = 0;
 }
 
-void log_text_add(struct log_text *text, const char *bytes, size_t length)
+void klog_text_add(struct klog_text *text, const char *bytes, size_t length)
 {
     for (size_t i = 0; i < length; i++) {
         text->unfinished++;
@@ -97,7 +97,7 @@ void log_text_add(struct log_text *text, const char *bytes, size_t length)
     }
 }
 
-size_t log_text_finish(struct log_text *text)
+size_t klog_text_finish(struct klog_text *text)
 {
     const size_t unfinished = text->unfinished;
 
@@ -107,11 +107,11 @@ size_t log_text_finish(struct log_text *text)
     const int64_t events_before = text->events->total;
 
     flush(text);
-    log_events_finish(text->events);
+    klog_events_finish(text->events);
     return text->events->total == events_before ? unfinished : 0;
 }
 
-const char *log_text_other_format(const char *bytes, size_t length)
+const char *klog_text_other_format(const char *bytes, size_t length)
 {
     static const struct {
         const char *magic;

@@ -12,13 +12,13 @@ struct xid_range {
 
 static bool link_error_is_fatal(const char *details)
 {
-    return strstr(details, " Fatal") || field_starts_with(details, "Fatal");
+    return strstr(details, " Fatal") || string_starts_with(details, "Fatal");
 }
 
 /* "GPU recovery action changed from 0x0 (None) to 0x1 (GPU Reset Required)" */
 static bool recovery_is_needed(const char *details)
 {
-    const char *action = field_find_last(details, " to 0x");
+    const char *action = string_find_last(details, " to 0x");
 
     return action && (strcasestr(action, "reset") || strcasestr(action, "reboot") ||
                       strcasestr(action, "drain"));

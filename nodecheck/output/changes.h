@@ -7,17 +7,17 @@
 #include "nodecheck/state/node_state.h"
 
 /* A line for the action, if one was taken. */
-void news_add_action(const struct report *report, struct text *lines);
+void changes_add_action(const struct node_report *report, struct text *lines);
 
 /*
  * A line for each finding that is new or has another verdict, and for each that has cleared.
- * Findings that share a cause, such as a second hung task, are one piece of news.
+ * Findings that share a cause, such as a second hung task, are one change.
  */
-void news_add_changes(const struct findings *findings, const struct told_list *told,
-                      struct text *lines);
+void changes_add_findings(const struct node_findings *findings,
+                          const struct reported_list *reported, struct text *lines);
 
 /* What will have been told after that. `now` starts empty. */
-void news_remember(const struct findings *findings, const struct told_list *before,
-                   struct told_list *now);
+void changes_note_reported(const struct node_findings *findings, const struct reported_list *before,
+                           struct reported_list *now);
 
 #endif

@@ -23,7 +23,7 @@ static int write_syslog(const void *input, void *result, struct problem *problem
     (void)result;
     (void)problem;
     openlog("nodecheck", 0, LOG_DAEMON);
-    for (const char *line = entry->lines; *line; field_skip(&line, "\n")) {
+    for (const char *line = entry->lines; *line; string_skip(&line, "\n")) {
         size_t length = strcspn(line, "\n");
 
         syslog(priorities[entry->verdict], "%.*s", (int)length, line);
@@ -32,14 +32,15 @@ static int write_syslog(const void *input, void *result, struct problem *problem
     return 0;
 }
 
-const struct worker *channel_syslog(struct crew *crew, const char *lines, enum verdict verdict)
+const struct worker *channel_syslog(struct worker_set *workers, const char *lines,
+                                    enum verdict verdict)
 {
-    return crew_start(crew, "syslog", write_syslog, &(struct syslog_entry){lines, verdict}, 0);
+    return worker_start(workers, "syslog", write_syslog, &(struct syslog_entry){lines, verdict}, 0);
 }
 
-static int enqueue(struct outbox *outbox, const struct dispatch *dispatch)
+static int enqueue(struct outbox *outbox, const struct webhook_job *webhook_job)
 {
-    const struct report *report = dispatch->report;
+    const struct node_report *report = webhook_job->report;
     const struct notice_field fields[] = {
         {"node", .string = report->node},
         {"verdict", .string = verdict_name(findings_verdict(&report->findings, NULL))},
@@ -47,8 +48,8 @@ static int enqueue(struct outbox *outbox, const struct dispatch *dispatch)
     };
     struct text message = {0};
 
-    text_printf(&message, "nodecheck on %s:\n%.*s", report->node, (int)strlen(dispatch->lines) - 1,
-                dispatch->lines);
+    text_printf(&message, "nodecheck on %s:\n%.*s", report->node,
+                (int)strlen(webhook_job->lines) - 1, webhook_job->lines);
 
     const struct notice notice = {
         .event = report->action == ACTION_NONE ? "health" : action_name(report->action),
@@ -65,37 +66,39 @@ static int enqueue(struct outbox *outbox, const struct dispatch *dispatch)
 
 static int send_notices(const void *input, void *result, struct problem *problem)
 {
-    const struct dispatch *dispatch = input;
-    struct dispatch_receipt *receipt = result;
-    struct outbox *outbox = outbox_create(dispatch->folder);
+    const struct webhook_job *webhook_job = input;
+    struct webhook_result *sent = result;
+    struct outbox *outbox = outbox_create(webhook_job->folder);
 
     if (!outbox)
         return problem_set(problem, "out of memory for the notifications");
 
     const int64_t failed_before = outbox_status(outbox).failed;
 
-    receipt->is_safe = !*dispatch->lines || enqueue(outbox, dispatch) == 0;
+    sent->is_safe = !*webhook_job->lines || enqueue(outbox, webhook_job) == 0;
     problem_set(problem, "the last post failed");
-    outbox_flush(outbox, dispatch->settings, time(NULL), dispatch->timeout_ms - SAVING_MS, NULL,
-                 problem);
+    outbox_flush(outbox, webhook_job->settings, time(NULL), webhook_job->timeout_ms - SAVING_MS,
+                 NULL, problem);
 
     const struct outbox_status status = outbox_status(outbox);
 
     outbox_destroy(outbox);
-    receipt->post_failed = status.failed > failed_before;
+    sent->post_failed = status.failed > failed_before;
     if (status.waiting > 0)
         return problem_set(problem, "%s; notifications that wait for a later run: %zu",
                            problem->text, status.waiting);
-    receipt->is_safe = true;
-    return receipt->post_failed ? -1 : 0;
+    sent->is_safe = true;
+    return sent->post_failed ? -1 : 0;
 }
 
-const struct worker *channel_webhook(struct crew *crew, const struct dispatch *dispatch)
+const struct worker *channel_webhook(struct worker_set *workers,
+                                     const struct webhook_job *webhook_job)
 {
-    return crew_start(crew, "the webhook", send_notices, dispatch, sizeof(struct dispatch_receipt));
+    return worker_start(workers, "the webhook", send_notices, webhook_job,
+                        sizeof(struct webhook_result));
 }
 
-static void add_verdicts(struct text *page, const struct findings *findings, const char *check)
+static void add_verdicts(struct text *page, const struct node_findings *findings, const char *check)
 {
     const enum verdict worst = findings_verdict(findings, check);
 
@@ -116,7 +119,7 @@ static void add_gauge(struct text *page, const char *name, const char *help, dou
 static int write_metrics(const void *input, void *result, struct problem *problem)
 {
     const struct gauges *gauges = input;
-    const struct findings *findings = &gauges->report->findings;
+    const struct node_findings *findings = &gauges->report->findings;
     struct text page = {0};
 
     (void)result;
@@ -141,7 +144,7 @@ static int write_metrics(const void *input, void *result, struct problem *proble
     return status;
 }
 
-const struct worker *channel_metrics(struct crew *crew, const struct gauges *gauges)
+const struct worker *channel_metrics(struct worker_set *workers, const struct gauges *gauges)
 {
-    return crew_start(crew, "the metrics file", write_metrics, gauges, 0);
+    return worker_start(workers, "the metrics file", write_metrics, gauges, 0);
 }

@@ -7,10 +7,11 @@
 #include "nodecheck/settings/node_config.h"
 
 /* One entry for each line, at a priority that suits the verdict. */
-const struct worker *channel_syslog(struct crew *crew, const char *lines, enum verdict verdict);
+const struct worker *channel_syslog(struct worker_set *workers, const char *lines,
+                                    enum verdict verdict);
 
-struct dispatch {
-    const struct report *report;
+struct webhook_job {
+    const struct node_report *report;
     const char *lines; /* "" only sends what earlier runs left */
     const char *folder;
     const struct notify_settings *settings;
@@ -18,21 +19,22 @@ struct dispatch {
 };
 
 /* The worker's result, valid even if it is not done. */
-struct dispatch_receipt {
+struct webhook_result {
     bool is_safe;     /* the lines were sent, or stored for a later run */
     bool post_failed; /* in this run, as opposed to one whose back-off still lasts */
 };
 
-const struct worker *channel_webhook(struct crew *crew, const struct dispatch *dispatch);
+const struct worker *channel_webhook(struct worker_set *workers,
+                                     const struct webhook_job *webhook_job);
 
 struct gauges {
-    const struct report *report;
-    const struct config *config;
+    const struct node_report *report;
+    const struct node_config *config;
     int drained; /* by nodecheck: 0, 1, or -1 if the controller did not say */
     size_t silent_workers;
     int64_t duration_ms;
 };
 
-const struct worker *channel_metrics(struct crew *crew, const struct gauges *gauges);
+const struct worker *channel_metrics(struct worker_set *workers, const struct gauges *gauges);
 
 #endif

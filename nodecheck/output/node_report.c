@@ -15,17 +15,17 @@ static void add_row(struct text *table, const char *check, const char *verdict, 
     text_printf(table, "%-17s %-8s %s\n", check, verdict, details);
 }
 
-static void add_table(const struct report *report, struct text *table)
+static void add_table(const struct node_report *report, struct text *table)
 {
-    const struct findings *findings = &report->findings;
+    const struct node_findings *findings = &report->findings;
     char frame[STACK_MAX];
 
     add_row(table, "CHECK", "VERDICT", "DETAILS");
     for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->items[i];
+        const struct node_finding *finding = &findings->items[i];
 
         add_row(table, finding->check, verdict_name(finding->verdict), finding->message);
-        for (const char *stack = finding->culprit.stack; culprit_next_frame(&stack, frame);)
+        for (const char *stack = finding->process.stack; process_next_frame(&stack, frame);)
             text_printf(table, "%28s %s\n", "", frame);
     }
     text_printf(table, "\nVerdict: %s%s\n", verdict_name(findings_verdict(findings, NULL)),
@@ -41,39 +41,39 @@ static void add_member(struct text *json, const char *name, const char *value)
     text_add_json(json, value);
 }
 
-static void add_culprit(struct text *json, const struct culprit *culprit)
+static void add_process(struct text *json, const struct process_info *process)
 {
     const char *separator = ", \"stack\": [";
     char frame[STACK_MAX];
 
-    if (culprit->pid)
-        text_printf(json, ", \"pid\": %" PRId64 ", \"tid\": %" PRId64, culprit->pid, culprit->tid);
-    add_member(json, "process", culprit->name);
-    add_member(json, "user", culprit->user);
-    if (culprit->job)
-        text_printf(json, ", \"job\": %" PRId64, culprit->job);
-    for (const char *stack = culprit->stack; culprit_next_frame(&stack, frame); separator = ", ") {
+    if (process->pid)
+        text_printf(json, ", \"pid\": %" PRId64 ", \"tid\": %" PRId64, process->pid, process->tid);
+    add_member(json, "process", process->name);
+    add_member(json, "user", process->user);
+    if (process->job)
+        text_printf(json, ", \"job\": %" PRId64, process->job);
+    for (const char *stack = process->stack; process_next_frame(&stack, frame); separator = ", ") {
         text_add(json, separator);
         text_add_json(json, frame);
     }
-    if (*culprit->stack)
+    if (*process->stack)
         text_add(json, "]");
 }
 
-static void add_finding(struct text *json, const struct finding *finding)
+static void add_finding(struct text *json, const struct node_finding *finding)
 {
     text_add(json, "{\"check\": ");
     text_add_json(json, finding->check);
     add_member(json, "verdict", verdict_name(finding->verdict));
     add_member(json, "message", finding->message);
     add_member(json, "cause", finding->cause);
-    add_culprit(json, &finding->culprit);
+    add_process(json, &finding->process);
     text_add(json, "}");
 }
 
-static void add_json(const struct report *report, struct text *json)
+static void add_json(const struct node_report *report, struct text *json)
 {
-    const struct findings *findings = &report->findings;
+    const struct node_findings *findings = &report->findings;
 
     text_printf(json, "{\"verdict\": \"%s\"", verdict_name(findings_verdict(findings, NULL)));
     if (*report->node) {
@@ -90,7 +90,7 @@ static void add_json(const struct report *report, struct text *json)
     text_add(json, "]}\n");
 }
 
-enum exit_code report_print_text(struct text *text, enum exit_code code)
+enum exit_code node_report_print_text(struct text *text, enum exit_code code)
 {
     bool printed = !text->failed && fputs(text_string(text), stdout) >= 0 && fflush(stdout) == 0;
 
@@ -101,7 +101,7 @@ enum exit_code report_print_text(struct text *text, enum exit_code code)
     return code == EXIT_HEALTHY ? EXIT_UNKNOWN : code;
 }
 
-enum exit_code report_print(const struct report *report, bool as_json)
+enum exit_code node_report_print(const struct node_report *report, bool as_json)
 {
     static const enum exit_code codes[VERDICT_COUNT] = {
         [VERDICT_UNKNOWN] = EXIT_UNKNOWN,
@@ -110,5 +110,5 @@ enum exit_code report_print(const struct report *report, bool as_json)
     struct text text = {0};
 
     (as_json ? add_json : add_table)(report, &text);
-    return report_print_text(&text, codes[findings_verdict(&report->findings, NULL)]);
+    return node_report_print_text(&text, codes[findings_verdict(&report->findings, NULL)]);
 }

@@ -16,20 +16,20 @@ enum exit_code {
 };
 
 /* Starts as zeros, and holds no pointer: a worker fills it in. */
-struct report {
+struct node_report {
     char node[NODE_NAME_MAX]; /* "" for a saved log */
     bool dry_run;
     enum action action; /* that was taken, or in a dry run would have been */
     struct reason reason;
-    struct findings findings;
+    struct node_findings findings;
 };
 
 const char *action_name(enum action action);
 
 /* Prints to stdout, and returns the exit code. */
-enum exit_code report_print(const struct report *report, bool as_json);
+enum exit_code node_report_print(const struct node_report *report, bool as_json);
 
 /* Prints and frees the text. Returns `code`, or EXIT_UNKNOWN if success could not be printed. */
-enum exit_code report_print_text(struct text *text, enum exit_code code);
+enum exit_code node_report_print_text(struct text *text, enum exit_code code);
 
 #endif

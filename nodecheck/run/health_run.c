@@ -10,7 +10,7 @@
 /* A step that comes late still gets the time that a healthy worker needs. */
 #define STEP_LEAST_MS 100
 
-static const struct check *const CHECKS[CHECK_COUNT] = {
+static const struct node_check *const CHECKS[CHECK_COUNT] = {
     [CHECK_KILL_TASK] = &KILL_TASK_CHECK,
     [CHECK_HUNG_TASK] = &HUNG_TASK_CHECK,
     [CHECK_KERNEL_LOG] = &KERNEL_LOG_CHECK,
@@ -21,7 +21,7 @@ static const struct check *const CHECKS[CHECK_COUNT] = {
 
 int64_t run_time_left(const struct run *run, int64_t most_ms, int64_t by_ms)
 {
-    const int64_t left = run->started_ms + by_ms - clock_now();
+    const int64_t left = run->started_ms + by_ms - boot_clock_now();
 
     if (left < STEP_LEAST_MS)
         return STEP_LEAST_MS;
@@ -30,10 +30,10 @@ int64_t run_time_left(const struct run *run, int64_t most_ms, int64_t by_ms)
 
 void run_wait(struct run *run, int64_t most_ms, int64_t by_ms)
 {
-    crew_wait(&run->crew, run_time_left(run, most_ms, by_ms));
+    workers_wait(&run->workers, run_time_left(run, most_ms, by_ms));
 }
 
-struct finding *run_warn(struct run *run, const char *cause, const char *message)
+struct node_finding *run_warn(struct run *run, const char *cause, const char *message)
 {
     return findings_add(&run->report->findings, ABOUT_NODECHECK, VERDICT_WARN, cause, "%s",
                         message);
@@ -48,46 +48,46 @@ static int read_node(const void *controller, void *record, struct problem *probl
 
 static void note_node(struct run *run, const struct node_record *node)
 {
-    const enum standing standing = decide_standing(node, &run->state, run->config);
+    const enum drain_owner owner = drain_policy_owner(node, &run->state, run->config);
 
-    run->inspection.node = *node;
-    run->inspection.standing = standing;
-    if (standing == STANDING_IN_SERVICE)
-        state_note_in_service(&run->state);
+    run->context.node = *node;
+    run->context.owner = owner;
+    if (owner == OWNER_NONE)
+        node_state_note_in_service(&run->state);
     /* Slurm's "Kill task failed" has replaced whatever reason there was, which must be kept. */
     if (!node->drained || reason_is_kill_task(&node->reason))
         return;
-    if (standing == STANDING_FOREIGN) {
+    if (owner == OWNER_OTHER) {
         run->state.foreign = node->reason;
     } else {
         holds_recover(&run->state, &node->reason);
-        state_note_drained(&run->state, &node->reason);
+        node_state_note_drained(&run->state, &node->reason);
     }
 }
 
 static void judge(struct run *run, enum check_id check, const void *started)
 {
-    struct findings *findings = &run->report->findings;
-    const enum mode mode = check == CHECK_STRAY ? MODE_WARN : run->config->modes[check];
+    struct node_findings *findings = &run->report->findings;
+    const enum check_mode mode = check == CHECK_STRAY ? MODE_WARN : run->config->modes[check];
 
-    CHECKS[check]->judge(&run->inspection, started);
+    CHECKS[check]->judge(&run->context, started);
     for (size_t i = 0; i < findings->count; i++)
         if (strcmp(findings->items[i].check, check_name(check)) == 0)
-            findings->items[i].verdict = mode_limit(mode, findings->items[i].verdict);
+            findings->items[i].verdict = check_mode_limit(mode, findings->items[i].verdict);
 }
 
 /* Everything is asked at once, so that all that hangs costs one timeout. */
-static void inspect(struct run *run)
+static void run_checks(struct run *run)
 {
     const void *started[CHECK_COUNT] = {0};
-    const struct worker *node = crew_start(&run->crew, "the controller", read_node,
-                                           &run->controller, sizeof(struct node_record));
+    const struct worker *node = worker_start(&run->workers, "the controller", read_node,
+                                             &run->controller, sizeof(struct node_record));
 
     for (enum check_id check = 0; check < CHECK_COUNT; check++)
         if (run->config->modes[check] != MODE_OFF)
-            started[check] = CHECKS[check]->start(&run->inspection);
-    crew_wait(&run->crew, run->config->timeout_ms);
-    run->inspection.now_ms = clock_now();
+            started[check] = CHECKS[check]->start(&run->context);
+    workers_wait(&run->workers, run->config->timeout_ms);
+    run->context.now_ms = boot_clock_now();
     if (node->state == WORKER_DONE)
         note_node(run, node->result);
     for (enum check_id check = 0; check < CHECK_COUNT; check++)
@@ -114,54 +114,55 @@ static int64_t unkillable_job(void)
     return job;
 }
 
-static void witness(struct run *run, int64_t job)
+static void record_unkillable(struct run *run, int64_t job)
 {
     if (run->config->modes[CHECK_KILL_TASK] == MODE_OFF)
         return;
-    inspection_start_census(&run->inspection);
-    crew_wait(&run->crew, run->config->timeout_ms);
-    run->inspection.now_ms = clock_now();
-    kill_task_witness(&run->inspection, job);
+    check_start_task_scan(&run->context);
+    workers_wait(&run->workers, run->config->timeout_ms);
+    run->context.now_ms = boot_clock_now();
+    kill_task_record(&run->context, job);
     if (!run->report->dry_run)
-        run_testify(run);
+        run_publish_unkillable(run);
 }
 
 static void run_steps(struct run *run)
 {
     const int64_t job = unkillable_job();
 
-    if (!run_recall(run))
+    if (!run_load_state(run))
         return;
     if (job > 0) {
-        witness(run, job);
+        record_unkillable(run, job);
         return;
     }
-    inspect(run);
-    run_act(run);
+    run_checks(run);
+    run_apply(run);
     if (!run->report->dry_run)
-        run_tell(run);
+        run_publish(run);
 }
 
-int run_health_check(const struct config *config, struct report *report, struct problem *problem)
+int health_run(const struct node_config *config, struct node_report *report,
+               struct problem *problem)
 {
     struct run *run = calloc(1, sizeof *run);
 
     if (!run)
         return problem_set(problem, "out of memory");
-    run->started_ms = clock_now();
+    run->started_ms = boot_clock_now();
     run->config = config;
     run->report = report;
     run->controller = (struct controller){config->slurm_conf, config->scontrol, report->node};
-    run->inspection = (struct inspection){
+    run->context = (struct check_context){
         .config = config,
         .node_name = report->node,
         .state = &run->state,
-        .crew = &run->crew,
+        .workers = &run->workers,
         .findings = &report->findings,
         .lookups_left_ms = LOOKUPS_MS,
     };
     run_steps(run);
-    crew_dismiss(&run->crew);
+    workers_free(&run->workers);
     text_free(&run->stored);
     free(run);
     return 0;

@@ -1,5 +1,5 @@
 /*
- * One health run: recall, inspect, act, remember, tell. Each step waits only for workers, and has
+ * One health run: load, check, apply, save, publish. Each step waits only for workers, and has
  * a share of the run's time, so that no combination of hangs can keep the later steps from running.
  */
 #ifndef NODECHECK_RUN_HEALTH_RUN_H
@@ -10,30 +10,31 @@
 #include "nodecheck/state/state_store.h"
 
 /*
- * The latest end of each step, from the start of the run. The inspection takes the setting
+ * The latest end of each step, from the start of the run. The checks take the setting
  * `timeout`, and then LOOKUPS_MS.
  */
-#define RECALLED_BY_MS 3000
-#define ACTED_BY_MS 12000
+#define LOADED_BY_MS 3000
+#define APPLIED_BY_MS 12000
 #define SAVED_BY_MS 13000
-#define TOLD_BY_MS 14000
+#define PUBLISHED_BY_MS 14000
 #define RUN_MOST_MS 14600
 
 struct run {
     int64_t started_ms;
-    const struct config *config;
-    struct report *report;
-    struct store store;
+    const struct node_config *config;
+    struct node_report *report;
+    struct state_store store;
     bool store_answers;
     struct text stored; /* the state file, as it was found or last written */
-    struct state state;
-    struct crew crew;
+    struct node_state state;
+    struct worker_set workers;
     struct controller controller;
-    struct inspection inspection;
+    struct check_context context;
 };
 
 /* Fills `report`, whose dry_run the caller has set. */
-int run_health_check(const struct config *config, struct report *report, struct problem *problem);
+int health_run(const struct node_config *config, struct node_report *report,
+               struct problem *problem);
 
 /* The rest is for the steps. */
 
@@ -44,21 +45,21 @@ void run_wait(struct run *run, int64_t most_ms, int64_t by_ms);
 int64_t run_time_left(const struct run *run, int64_t most_ms, int64_t by_ms);
 
 /* A warning about nodecheck itself. */
-struct finding *run_warn(struct run *run, const char *cause, const char *message);
+struct node_finding *run_warn(struct run *run, const char *cause, const char *message);
 
 /* Takes the run's lock and loads the state. False if another run has the lock. */
-bool run_recall(struct run *run);
+bool run_load_state(struct run *run);
 
 /* Saves the state, if it has changed. Returns whether the next run will find it. */
-bool run_remember(struct run *run);
+bool run_save_state(struct run *run);
 
 /* Drains, undrains or asks for a reboot as the findings call for, and adds the `slurm` finding. */
-void run_act(struct run *run);
+void run_apply(struct run *run);
 
-/* Remembers, and tells syslog, the webhook and the metrics. */
-void run_tell(struct run *run);
+/* Saves the state, and tells syslog, the webhook and the metrics. */
+void run_publish(struct run *run);
 
 /* The same as UnkillableStepProgram, which has not run the checks and so tells only syslog. */
-void run_testify(struct run *run);
+void run_publish_unkillable(struct run *run);
 
 #endif

@@ -11,36 +11,36 @@
 
 #define STORE_MS 2000
 
-struct visit {
+struct store_probe {
     bool is_forbidden;
 };
 
 /* Does all that the run is about to do there, to find out whether that is safe. */
-static int visit_store(const void *input, void *result, struct problem *problem)
+static int probe_store(const void *input, void *result, struct problem *problem)
 {
     const struct run *run = input;
-    struct visit *visit = result;
+    struct store_probe *visit = result;
     struct text content = {0};
-    int status = run->report->dry_run ? 0 : store_prepare(&run->store, problem);
+    int status = run->report->dry_run ? 0 : state_store_prepare(&run->store, problem);
 
     visit->is_forbidden = status < 0 && errno == EACCES;
-    store_read(&run->store, &content, NULL);
+    state_store_read(&run->store, &content, NULL);
     text_free(&content);
     return status;
 }
 
 static void open_store(struct run *run)
 {
-    char name[sizeof run->crew.workers->name];
+    char name[sizeof run->workers.items->name];
 
-    store_locate(&run->store, run->config->state_dir);
-    FIELD_SET(name, "the state folder %s", run->config->state_dir);
+    state_store_locate(&run->store, run->config->state_dir);
+    FIXED_PRINTF(name, "the state folder %s", run->config->state_dir);
 
     const struct worker *worker =
-        crew_start(&run->crew, name, visit_store, run, sizeof(struct visit));
-    const struct visit *visit = worker->result;
+        worker_start(&run->workers, name, probe_store, run, sizeof(struct store_probe));
+    const struct store_probe *visit = worker->result;
 
-    run_wait(run, STORE_MS, RECALLED_BY_MS);
+    run_wait(run, STORE_MS, LOADED_BY_MS);
     run->store_answers = visit && worker->state != WORKER_SILENT;
     if (!run->store_answers) {
         run_warn(run, "no state", worker->problem.text);
@@ -56,10 +56,10 @@ static bool load_state(struct run *run)
 {
     struct problem problem;
 
-    if (store_read(&run->store, &run->stored, &problem) == 0) {
+    if (state_store_read(&run->store, &run->stored, &problem) == 0) {
         if (run->stored.length == 0)
             return false;
-        if (state_from_json(text_string(&run->stored), &run->state, &problem) == 0)
+        if (node_state_from_json(text_string(&run->stored), &run->state, &problem) == 0)
             return true;
         problem_set(&problem, "cannot use %s: %s", run->store.state_path, problem.text);
     }
@@ -72,14 +72,14 @@ static bool load_state(struct run *run)
 static void name_node(struct run *run)
 {
     const char *given = getenv("SLURMD_NODENAME");
-    struct state *state = &run->state;
+    struct node_state *state = &run->state;
 
     if (given && *given) {
         if (*state->node && strcmp(state->node, given) != 0)
             memset(state, 0, sizeof *state);
-        FIELD_SET(state->node, "%s", given);
+        FIXED_PRINTF(state->node, "%s", given);
     }
-    FIELD_SET(run->report->node, "%s", state->node);
+    FIXED_PRINTF(run->report->node, "%s", state->node);
     if (!*state->node && gethostname(run->report->node, sizeof run->report->node - 1) == 0)
         *strchrnul(run->report->node, '.') = '\0';
 }
@@ -91,27 +91,27 @@ static bool note_boot(struct run *run)
     char boot_id[sizeof run->state.boot_id];
     struct text content = {0};
 
-    FIELD_SET(path, "%s/sys/kernel/random/boot_id", run->config->proc_root);
+    FIXED_PRINTF(path, "%s/sys/kernel/random/boot_id", run->config->proc_root);
     file_read(path, PATH_MAX, &content, NULL);
-    FIELD_SET(boot_id, "%s", text_string(&content));
+    FIXED_PRINTF(boot_id, "%s", text_string(&content));
     *strchrnul(boot_id, '\n') = '\0';
     text_free(&content);
 
     bool is_same = strcmp(run->state.boot_id, boot_id) == 0;
 
-    state_note_boot(&run->state, boot_id);
+    node_state_note_boot(&run->state, boot_id);
     return is_same;
 }
 
-bool run_recall(struct run *run)
+bool run_load_state(struct run *run)
 {
     bool is_loaded = false;
 
     open_store(run);
     if (run->store_answers) {
         /* The descriptor stays open, and so the lock taken, until the process ends. */
-        int lock = lock_take(run->store.lock_path, "the run",
-                             run_time_left(run, RECALLED_BY_MS, RECALLED_BY_MS));
+        int lock = named_lock_take(run->store.lock_path, "the run",
+                                   run_time_left(run, LOADED_BY_MS, LOADED_BY_MS));
 
         if (lock == LOCK_TAKEN) {
             findings_add(&run->report->findings, ABOUT_NODECHECK, VERDICT_UNKNOWN, "busy",
@@ -119,11 +119,11 @@ bool run_recall(struct run *run)
             return false;
         }
         if (lock >= 0)
-            run->crew.lock_path = run->store.lock_path;
+            run->workers.lock_path = run->store.lock_path;
         is_loaded = load_state(run);
     }
     name_node(run);
-    run->inspection.remembers = note_boot(run) && is_loaded;
+    run->context.remembers = note_boot(run) && is_loaded;
     return true;
 }
 
@@ -132,16 +132,16 @@ static int write_state(const void *input, void *result, struct problem *problem)
     const struct run *run = input;
 
     (void)result;
-    return store_write(&run->store, &run->stored, problem);
+    return state_store_write(&run->store, &run->stored, problem);
 }
 
-bool run_remember(struct run *run)
+bool run_save_state(struct run *run)
 {
     struct text json = {0};
 
     if (!run->store_answers)
         return false;
-    state_to_json(&run->state, &json);
+    node_state_to_json(&run->state, &json);
 
     bool is_same = !json.failed && strcmp(text_string(&json), text_string(&run->stored)) == 0;
 
@@ -150,7 +150,8 @@ bool run_remember(struct run *run)
     if (is_same)
         return true;
 
-    const struct worker *worker = crew_start(&run->crew, "the state file", write_state, run, 0);
+    const struct worker *worker =
+        worker_start(&run->workers, "the state file", write_state, run, 0);
 
     run_wait(run, STORE_MS, SAVED_BY_MS);
     if (worker->state != WORKER_DONE)

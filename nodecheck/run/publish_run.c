@@ -5,7 +5,7 @@
 #include "nodecheck/output/channels.h"
 #include "nodecheck/run/health_run.h"
 
-#define TELL_MS 4000
+#define PUBLISH_MS 4000
 
 /* An outbox that has no folder keeps its notices in memory, and still sends them. */
 #define NO_FOLDER "/dev/null"
@@ -20,14 +20,14 @@ static const struct worker *start_syslog(struct run *run, const struct text *lin
 {
     if (lines->length == 0)
         return NULL;
-    return channel_syslog(&run->crew, text_string(lines),
+    return channel_syslog(&run->workers, text_string(lines),
                           findings_verdict(&run->report->findings, NULL));
 }
 
 static const struct worker *start_webhook(struct run *run, const struct text *lines,
                                           int64_t timeout_ms)
 {
-    const struct dispatch dispatch = {
+    const struct webhook_job webhook_job = {
         .report = run->report,
         .lines = text_string(lines),
         .folder = run->store_answers ? run->store.folder : NO_FOLDER,
@@ -35,87 +35,88 @@ static const struct worker *start_webhook(struct run *run, const struct text *li
         .timeout_ms = timeout_ms,
     };
 
-    return notify_is_on(dispatch.settings) ? channel_webhook(&run->crew, &dispatch) : NULL;
+    return notify_is_on(webhook_job.settings) ? channel_webhook(&run->workers, &webhook_job) : NULL;
 }
 
 static const struct worker *start_metrics(struct run *run)
 {
-    const enum standing standing = run->inspection.standing;
+    const enum drain_owner owner = run->context.owner;
     struct gauges gauges = {
         .report = run->report,
         .config = run->config,
-        .drained = standing == STANDING_UNKNOWN ? -1 : standing == STANDING_OURS,
-        .duration_ms = clock_now() - run->started_ms,
+        .drained = owner == OWNER_UNKNOWN ? -1 : owner == OWNER_US,
+        .duration_ms = boot_clock_now() - run->started_ms,
     };
 
-    if (!run->store_answers && field_starts_with(run->config->metrics_file, run->store.folder))
+    if (!run->store_answers && string_starts_with(run->config->metrics_file, run->store.folder))
         return NULL;
-    for (size_t i = 0; i < run->crew.count; i++)
-        gauges.silent_workers += run->crew.workers[i].state == WORKER_SILENT;
-    return channel_metrics(&run->crew, &gauges);
+    for (size_t i = 0; i < run->workers.count; i++)
+        gauges.silent_workers += run->workers.items[i].state == WORKER_SILENT;
+    return channel_metrics(&run->workers, &gauges);
 }
 
 /* Under slurmd nobody reads the report, so only syslog can say that the webhook fails. */
 static void log_failed_post(struct run *run, const struct worker *webhook)
 {
-    channel_syslog(&run->crew, webhook->problem.text, VERDICT_WARN);
-    run_wait(run, TELL_MS, TOLD_BY_MS);
+    channel_syslog(&run->workers, webhook->problem.text, VERDICT_WARN);
+    run_wait(run, PUBLISH_MS, PUBLISHED_BY_MS);
 }
 
 /* Returns whether the webhook's lines are sent, or will be. */
 static bool publish(struct run *run, const struct text *for_syslog, const struct text *for_webhook)
 {
-    const int64_t timeout_ms = run_time_left(run, TELL_MS, TOLD_BY_MS);
+    const int64_t timeout_ms = run_time_left(run, PUBLISH_MS, PUBLISHED_BY_MS);
     const struct worker *log = start_syslog(run, for_syslog);
     const struct worker *metrics = start_metrics(run);
     const struct worker *webhook = start_webhook(run, for_webhook, timeout_ms);
 
-    crew_wait(&run->crew, timeout_ms);
+    workers_wait(&run->workers, timeout_ms);
     warn_unless_done(run, log, "no syslog");
     warn_unless_done(run, metrics, "no metrics");
     warn_unless_done(run, webhook, "no webhook");
 
-    const struct dispatch_receipt *receipt = webhook ? webhook->result : NULL;
+    const struct webhook_result *sent = webhook ? webhook->result : NULL;
 
-    if (receipt && receipt->post_failed)
+    if (sent && sent->post_failed)
         log_failed_post(run, webhook);
-    return !webhook || for_webhook->length == 0 || (receipt && receipt->is_safe);
+    return !webhook || for_webhook->length == 0 || (sent && sent->is_safe);
 }
 
-void run_tell(struct run *run)
+void run_publish(struct run *run)
 {
-    const struct findings *findings = &run->report->findings;
-    const struct told_list before = run->state.told;
+    const struct node_findings *findings = &run->report->findings;
+    const struct reported_list before = run->state.reported;
     const struct text silence = {0};
-    struct text news = {0};
+    struct text changes = {0};
 
-    run->state.told.count = 0;
-    news_remember(findings, &before, &run->state.told);
+    run->state.reported.count = 0;
+    changes_note_reported(findings, &before, &run->state.reported);
 
-    const bool is_remembered = run_remember(run);
+    const bool is_remembered = run_save_state(run);
     const bool has_acted = run->report->action != ACTION_NONE;
 
-    news_add_action(run->report, &news);
-    news_add_changes(findings, &before, &news);
-    /* With no memory all is news in every run, so the chat hears only with an action. */
-    if (!publish(run, &news, is_remembered || has_acted ? &news : &silence) && is_remembered) {
-        run->state.told = before;
-        run_remember(run);
+    changes_add_action(run->report, &changes);
+    changes_add_findings(findings, &before, &changes);
+    /* With no memory all is new in every run, so the chat hears only with an action. */
+    if (!publish(run, &changes, is_remembered || has_acted ? &changes : &silence) &&
+        is_remembered) {
+        run->state.reported = before;
+        run_save_state(run);
     }
-    text_free(&news);
+    text_free(&changes);
 }
 
-void run_testify(struct run *run)
+void run_publish_unkillable(struct run *run)
 {
-    static const struct told_list nothing;
-    struct text news = {0};
+    static const struct reported_list nothing;
+    struct text changes = {0};
 
-    run_remember(run);
-    news_add_changes(&run->report->findings, &nothing, &news);
+    run_save_state(run);
+    changes_add_findings(&run->report->findings, &nothing, &changes);
 
-    const struct worker *log = start_syslog(run, &news);
+    const struct worker *log = start_syslog(run, &changes);
 
-    run_wait(run, TELL_MS, TOLD_BY_MS);
+    run_wait(run, PUBLISH_MS, PUBLISHED_BY_MS);
     warn_unless_done(run, log, "no syslog");
-    text_free(&news);
+    text_free(&changes);
 }

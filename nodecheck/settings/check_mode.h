@@ -4,7 +4,7 @@
 
 #include "nodecheck/base/node_finding.h"
 
-enum mode {
+enum check_mode {
     MODE_ENFORCE,
     MODE_WARN, /* neither drains the node nor keeps it drained */
     MODE_OFF,
@@ -14,7 +14,7 @@ enum mode {
 /* Ends with NULL, at MODE_UNSET. */
 extern const char *const MODE_NAMES[];
 
-static inline enum verdict mode_limit(enum mode mode, enum verdict verdict)
+static inline enum verdict check_mode_limit(enum check_mode mode, enum verdict verdict)
 {
     return mode == MODE_WARN && verdict > VERDICT_WARN ? VERDICT_WARN : verdict;
 }

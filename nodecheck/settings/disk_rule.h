@@ -19,8 +19,8 @@ enum disk_group {
 struct disk_rule {
     enum disk_group group;
     char path[PATH_MAX];
-    const char *nodes; /* NULL for all; lives as long as the file */
-    enum mode mode;    /* unset, it enforces on a local filesystem and warns on a shared one */
+    const char *nodes;    /* NULL for all; lives as long as the file */
+    enum check_mode mode; /* unset, it enforces on a local filesystem and warns on a shared one */
     bool mounted;
     bool writable;
     struct thresholds space;

@@ -8,7 +8,7 @@
 #include "nodecheck/base/boot_clock.h"
 #include "nodecheck/base/fixed_string.h"
 
-#define AT(member) .offset = offsetof(struct config, member)
+#define AT(member) .offset = offsetof(struct node_config, member)
 #define MODE_OF(check) "mode", SETTING_CHOICE, AT(modes[check]), .choices = MODE_NAMES
 #define KEYS(array) array, COUNT_OF(array)
 
@@ -85,12 +85,12 @@ const char *check_name(enum check_id check)
     return SECTIONS[check].name;
 }
 
-static void set_defaults(struct config *config)
+static void set_defaults(struct node_config *config)
 {
-    FIELD_SET(config->state_dir, "/run/nodecheck");
-    FIELD_SET(config->proc_root, "/proc");
-    FIELD_SET(config->kernel_log, "/dev/kmsg");
-    FIELD_SET(config->scontrol, "/usr/bin/scontrol");
+    FIXED_PRINTF(config->state_dir, "/run/nodecheck");
+    FIXED_PRINTF(config->proc_root, "/proc");
+    FIXED_PRINTF(config->kernel_log, "/dev/kmsg");
+    FIXED_PRINTF(config->scontrol, "/usr/bin/scontrol");
     config->timeout_ms = TIMEOUT_MOST_MS;
     config->clean_runs = 3;
     config->hung_after_ms = 2 * MINUTE * SECOND_MS;
@@ -104,7 +104,7 @@ static void set_defaults(struct config *config)
     config->stray.ignore = "nvidia-smi, nvtop, nvitop, gpustat";
 }
 
-static void read_xid(struct config *config, const struct setting *entry,
+static void read_xid(struct node_config *config, const struct setting *entry,
                      struct problem_list *problems)
 {
     static const char *const names[] = {"ok", "warn", "drain", NULL};
@@ -123,7 +123,7 @@ static void read_xid(struct config *config, const struct setting *entry,
     }
 }
 
-static size_t find_section(const struct config *config, const struct settings_section *section,
+static size_t find_section(const struct node_config *config, const struct settings_section *section,
                            struct problem_list *problems)
 {
     const char *names[SECTION_COUNT];
@@ -138,7 +138,7 @@ static size_t find_section(const struct config *config, const struct settings_se
     return SECTION_COUNT;
 }
 
-static void read_section(struct config *config, const struct settings_section *section,
+static void read_section(struct node_config *config, const struct settings_section *section,
                          struct problem_list *problems)
 {
     const size_t known = find_section(config, section, problems);
@@ -160,7 +160,7 @@ static void read_section(struct config *config, const struct settings_section *s
             read_xid(config, &section->entries[i], problems);
 }
 
-static void read_sections(struct config *config, struct problem_list *problems)
+static void read_sections(struct node_config *config, struct problem_list *problems)
 {
     set_defaults(config);
     for (size_t i = 0; i < config->file->count; i++)
@@ -171,7 +171,7 @@ static void read_sections(struct config *config, struct problem_list *problems)
         config->disk_count = DISK_DEFAULT_RULES;
     }
     if (!*config->metrics_file)
-        FIELD_SET(config->metrics_file, "%s/nodecheck.prom", config->state_dir);
+        FIXED_PRINTF(config->metrics_file, "%s/nodecheck.prom", config->state_dir);
 }
 
 /* Absolute, because the paths in the file are compared with the mount table. */
@@ -182,23 +182,23 @@ static struct settings_file *read_file(const char *given, struct problem_list *p
     char absolute[PATH_MAX];
 
     if (given) {
-        FIELD_SET(path, "%s", given);
+        FIXED_PRINTF(path, "%s", given);
     } else if (slurm_conf && *slurm_conf) {
         const char *slash = strrchr(slurm_conf, '/');
 
-        FIELD_SET(path, "%.*snodecheck.conf", slash ? (int)(slash + 1 - slurm_conf) : 0,
-                  slurm_conf);
+        FIXED_PRINTF(path, "%.*snodecheck.conf", slash ? (int)(slash + 1 - slurm_conf) : 0,
+                     slurm_conf);
     }
     if (*path != '/' && getcwd(absolute, sizeof absolute) &&
-        field_append(absolute, sizeof absolute, "/", path))
+        fixed_append(absolute, sizeof absolute, "/", path))
         return settings_read(absolute, problems);
     return settings_read(path, problems);
 }
 
-struct config *config_read(const char *path, struct problem_list *problems)
+struct node_config *node_config_read(const char *path, struct problem_list *problems)
 {
     const size_t problems_before = problem_list_total(problems);
-    struct config *config = calloc(1, sizeof *config);
+    struct node_config *config = calloc(1, sizeof *config);
 
     if (!config || !(config->file = read_file(path, problems)) ||
         !(config->disks = calloc(config->file->count + DISK_DEFAULT_RULES, sizeof *config->disks)))
@@ -209,11 +209,11 @@ struct config *config_read(const char *path, struct problem_list *problems)
         read_sections(config, problems);
     if (problem_list_total(problems) == problems_before)
         return config;
-    config_destroy(config);
+    node_config_destroy(config);
     return NULL;
 }
 
-void config_destroy(struct config *config)
+void node_config_destroy(struct node_config *config)
 {
     if (!config)
         return;

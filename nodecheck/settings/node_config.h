@@ -33,7 +33,7 @@ enum check_id {
 /* Also the name of its section. */
 const char *check_name(enum check_id check);
 
-struct config {
+struct node_config {
     struct settings_file *file;
 
     char slurm_conf[PATH_MAX]; /* "" to look for it */
@@ -46,7 +46,7 @@ struct config {
     int64_t clean_runs;
     bool reboot;
 
-    enum mode modes[CHECK_COUNT];
+    enum check_mode modes[CHECK_COUNT];
     int64_t hung_after_ms;
     int64_t kill_repeats;
     int64_t kill_within_ms;
@@ -67,8 +67,8 @@ struct config {
  * `path` must exist; NULL means the usual place, where there need be no file. Returns NULL after
  * adding every problem to the list.
  */
-struct config *config_read(const char *path, struct problem_list *problems);
+struct node_config *node_config_read(const char *path, struct problem_list *problems);
 
-void config_destroy(struct config *config);
+void node_config_destroy(struct node_config *config);
 
 #endif

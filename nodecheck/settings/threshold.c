@@ -70,7 +70,7 @@ static bool parse(const char *string, bool (*read_free)(const struct amount *, i
     }
     if (strlen(string) >= sizeof amount.text)
         return false;
-    FIELD_SET(amount.text, "%s", string);
+    FIXED_PRINTF(amount.text, "%s", string);
     amount.is_free = cut_suffix(amount.text, "free");
     amount.is_percent = cut_suffix(amount.text, "%");
     if (amount.is_percent)

@@ -76,15 +76,15 @@ int64_t controller_count_gpus(const char *gres)
         const char *number = last ? last + 1 : "";
         int64_t count;
 
-        if (!field_number(&number, &count) || number != gres + length || count > INT32_MAX)
+        if (!string_number(&number, &count) || number != gres + length || count > INT32_MAX)
             count = 1;
-        if (field_starts_with(gres, "gpu") && strchr(":,(", gres[strlen("gpu")]))
+        if (string_starts_with(gres, "gpu") && strchr(":,(", gres[strlen("gpu")]))
             total += count;
         gres += length;
         if (*gres == '(')
             gres = strchrnul(gres, ')');
         gres = strchrnul(gres, ',');
-        field_skip(&gres, ",");
+        string_skip(&gres, ",");
     }
     return total;
 }

@@ -11,16 +11,16 @@ static const char *const SLURMS_NOTES[] = {
     " : Not responding", " : ResumeTimeout reached",
 };
 
-struct reason reason_from_findings(const struct findings *findings)
+struct reason reason_from_findings(const struct node_findings *findings)
 {
     struct reason reason = {PREFIX};
 
     for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->items[i];
+        const struct node_finding *finding = &findings->items[i];
         const char *separator = strcmp(reason.text, PREFIX) == 0 ? " " : SEPARATOR;
 
         if (finding->verdict == VERDICT_DRAIN && !reason_names(&reason, finding->cause))
-            field_append(reason.text, sizeof reason.text, separator, finding->cause);
+            fixed_append(reason.text, sizeof reason.text, separator, finding->cause);
     }
     return reason;
 }
@@ -38,8 +38,8 @@ struct reason reason_from_slurm(const char *text)
     struct reason reason;
     const char *note;
 
-    FIELD_SET(reason.text, "%s", text ? text : "");
-    while ((note = field_find_last(reason.text, " : ")) && is_slurms_note(note))
+    FIXED_PRINTF(reason.text, "%s", text ? text : "");
+    while ((note = string_find_last(reason.text, " : ")) && is_slurms_note(note))
         reason.text[note - reason.text] = '\0';
     return reason;
 }
@@ -51,17 +51,17 @@ bool reason_equals(const struct reason *a, const struct reason *b)
 
 bool reason_has_our_prefix(const struct reason *reason)
 {
-    return field_starts_with(reason->text, PREFIX);
+    return string_starts_with(reason->text, PREFIX);
 }
 
 bool reason_is_kill_task(const struct reason *reason)
 {
     const char *rest = reason->text;
 
-    if (!field_skip(&rest, CAUSE_KILL_TASK))
+    if (!string_skip(&rest, CAUSE_KILL_TASK))
         return false;
     /* From 25.05: " (JobId=42 StepId=0)" */
-    return !*rest || (field_skip(&rest, " (JobId=") && strcmp(strchrnul(rest, ')'), ")") == 0);
+    return !*rest || (string_skip(&rest, " (JobId=") && strcmp(strchrnul(rest, ')'), ")") == 0);
 }
 
 bool reason_next_cause(const struct reason *reason, const char **cursor, char cause[CAUSE_MAX])
@@ -70,13 +70,13 @@ bool reason_next_cause(const struct reason *reason, const char **cursor, char ca
 
     if (!*cursor)
         *cursor = reason->text;
-    if (!field_skip(cursor, separator))
+    if (!string_skip(cursor, separator))
         return false;
 
     const char *end = strstr(*cursor, SEPARATOR);
     size_t length = end ? (size_t)(end - *cursor) : strlen(*cursor);
 
-    field_set(cause, CAUSE_MAX, "%.*s", (int)length, *cursor);
+    fixed_printf(cause, CAUSE_MAX, "%.*s", (int)length, *cursor);
     *cursor += length;
     return true;
 }
@@ -96,5 +96,5 @@ bool reason_stands_for(const struct reason *reason, const char *cause)
     struct reason longer = *reason;
 
     return reason_names(reason, cause) ||
-           !field_append(longer.text, sizeof longer.text, SEPARATOR, cause);
+           !fixed_append(longer.text, sizeof longer.text, SEPARATOR, cause);
 }

@@ -17,7 +17,7 @@ struct reason {
 };
 
 /* Names each cause of a drain once, as far as they fit. */
-struct reason reason_from_findings(const struct findings *findings);
+struct reason reason_from_findings(const struct node_findings *findings);
 
 /* Leaves out what Slurm appends when a node reboots or falls silent. `text` may be NULL. */
 struct reason reason_from_slurm(const char *text);

@@ -1,7 +1,7 @@
 #include "nodecheck/state/drain_policy.h"
 
 /* An admin who edits our reason takes the drain over. Without a memory, the prefix must do. */
-static bool is_our_reason(const struct reason *reason, const struct state *state)
+static bool is_our_reason(const struct reason *reason, const struct node_state *state)
 {
     if (!reason_has_our_prefix(reason))
         return false;
@@ -10,22 +10,22 @@ static bool is_our_reason(const struct reason *reason, const struct state *state
     return reason_equals(reason, &state->reason) || reason_equals(reason, &state->asked);
 }
 
-enum standing decide_standing(const struct node_record *node, const struct state *state,
-                              const struct config *config)
+enum drain_owner drain_policy_owner(const struct node_record *node, const struct node_state *state,
+                                    const struct node_config *config)
 {
     if (node->failing)
-        return STANDING_FOREIGN;
+        return OWNER_OTHER;
     if (!node->drained)
-        return node->down ? STANDING_FOREIGN : STANDING_IN_SERVICE;
+        return node->down ? OWNER_OTHER : OWNER_NONE;
     if (!reason_is_kill_task(&node->reason))
-        return is_our_reason(&node->reason, state) ? STANDING_OURS : STANDING_FOREIGN;
+        return is_our_reason(&node->reason, state) ? OWNER_US : OWNER_OTHER;
     /* Slurm writes its reason over an admin's, whose drain it is all the same. */
     if (*state->foreign.text || config->modes[CHECK_KILL_TASK] != MODE_ENFORCE)
-        return STANDING_FOREIGN;
-    return STANDING_OURS;
+        return OWNER_OTHER;
+    return OWNER_US;
 }
 
-static bool needs_reboot(const struct findings *findings)
+static bool needs_reboot(const struct node_findings *findings)
 {
     for (size_t i = 0; i < findings->count; i++)
         if (findings->items[i].verdict == VERDICT_DRAIN && findings->items[i].needs_reboot)
@@ -33,8 +33,8 @@ static bool needs_reboot(const struct findings *findings)
     return false;
 }
 
-static enum action while_faulty(const struct node_record *node, const struct findings *findings,
-                                bool may_reboot)
+static enum action while_faulty(const struct node_record *node,
+                                const struct node_findings *findings, bool may_reboot)
 {
     const struct reason wanted = reason_from_findings(findings);
 
@@ -43,17 +43,17 @@ static enum action while_faulty(const struct node_record *node, const struct fin
     return may_reboot && needs_reboot(findings) ? ACTION_REBOOT : ACTION_NONE;
 }
 
-enum action decide_action(enum standing standing, const struct node_record *node,
-                          const struct findings *findings, const struct config *config,
-                          struct state *state)
+enum action drain_policy_action(enum drain_owner owner, const struct node_record *node,
+                                const struct node_findings *findings,
+                                const struct node_config *config, struct node_state *state)
 {
     const enum verdict verdict = findings_verdict(findings, NULL);
 
-    if (verdict == VERDICT_DRAIN || standing == STANDING_FOREIGN)
+    if (verdict == VERDICT_DRAIN || owner == OWNER_OTHER)
         state->clean_runs = 0;
-    if (standing == STANDING_IN_SERVICE && verdict == VERDICT_DRAIN)
+    if (owner == OWNER_NONE && verdict == VERDICT_DRAIN)
         return ACTION_DRAIN;
-    if (standing != STANDING_OURS || node->restarting || verdict == VERDICT_UNKNOWN)
+    if (owner != OWNER_US || node->restarting || verdict == VERDICT_UNKNOWN)
         return ACTION_NONE;
     if (verdict == VERDICT_DRAIN)
         return while_faulty(node, findings, config->reboot && state->may_reboot);

@@ -4,19 +4,19 @@
 
 #include "nodecheck/state/node_state.h"
 
-enum standing {
-    STANDING_UNKNOWN, /* the controller did not say */
-    STANDING_IN_SERVICE,
-    STANDING_OURS,    /* drained by us, or by Slurm for "Kill task failed" */
-    STANDING_FOREIGN, /* drained by somebody else, or down */
+enum drain_owner {
+    OWNER_UNKNOWN, /* the controller did not say */
+    OWNER_NONE,
+    OWNER_US,    /* drained by us, or by Slurm for "Kill task failed" */
+    OWNER_OTHER, /* drained by somebody else, or down */
 };
 
-enum standing decide_standing(const struct node_record *node, const struct state *state,
-                              const struct config *config);
+enum drain_owner drain_policy_owner(const struct node_record *node, const struct node_state *state,
+                                    const struct node_config *config);
 
 /* Also counts the clean runs in `state`. */
-enum action decide_action(enum standing standing, const struct node_record *node,
-                          const struct findings *findings, const struct config *config,
-                          struct state *state);
+enum action drain_policy_action(enum drain_owner owner, const struct node_record *node,
+                                const struct node_findings *findings,
+                                const struct node_config *config, struct node_state *state);
 
 #endif

@@ -1,4 +1,4 @@
-/* What one run leaves for the next. Times are clock_now()'s, so they hold for one boot. */
+/* What one run leaves for the next. Times are boot_clock_now()'s, so they hold for one boot. */
 #ifndef NODECHECK_STATE_NODE_STATE_H
 #define NODECHECK_STATE_NODE_STATE_H
 
@@ -15,7 +15,7 @@
 #define HOLDS_MAX 32
 
 /* A task as an earlier run saw it. */
-struct sighting {
+struct task_history {
     int64_t tid;
     int64_t started_ms;
     int64_t progress; /* as in struct task */
@@ -23,13 +23,13 @@ struct sighting {
     bool dying;
     union {
         bool overdue; /* a blocked task has been so for too long */
-        bool busy;    /* an outsider has lately used much of a core */
+        bool busy;    /* a stray has lately used much of a core */
     };
 };
 
-struct sightings {
+struct task_histories {
     size_t count;
-    struct sighting items[CENSUS_TASKS_MAX];
+    struct task_history items[TASK_LIST_MAX];
 };
 
 /* A cause that drains the node until it reboots or an admin undrains it. */
@@ -46,38 +46,38 @@ struct holds {
 };
 
 /* A finding that the admins have been told of. */
-struct told {
+struct reported_finding {
     char check[CHECK_NAME_MAX];
     char verdict[VERDICT_NAME_MAX];
     char cause[CAUSE_MAX];
     bool momentary;
 };
 
-struct told_list {
+struct reported_list {
     size_t count;
-    struct told items[FINDINGS_MAX];
+    struct reported_finding items[FINDINGS_MAX];
 };
 
-struct moment {
+struct drain_time {
     int64_t at_ms;
 };
 
-struct moments {
+struct drain_times {
     size_t count;
-    struct moment items[REPEATS_MOST];
+    struct drain_time items[REPEATS_MOST];
 };
 
 /* "Kill task failed". */
-struct incident {
+struct kill_failure {
     bool open;           /* the node has not been in service since */
     int64_t reason_time; /* of Slurm's drain, as the controller dates it */
     int64_t evidence_ms; /* when the next two were recorded */
     char where[MESSAGE_MAX];
-    struct culprit culprit;
-    struct moments history; /* of such drains, the latest first */
+    struct process_info process;
+    struct drain_times history; /* of such drains, the latest first */
 };
 
-struct state {
+struct node_state {
     char boot_id[40];
     char node[NODE_NAME_MAX]; /* as slurmd gave it */
     struct reason reason;     /* ours, when the node last had it */
@@ -86,31 +86,32 @@ struct state {
     int64_t clean_runs;
     int64_t gpus_expected;
     bool may_reboot; /* the node has been in service since its last reboot, or request for one */
-    struct log_cursor cursor;
-    struct incident incident;
+    struct klog_cursor cursor;
+    struct kill_failure kill_failure;
     struct holds holds;
-    struct sightings blocked;
-    struct sightings logged; /* tasks that the kernel log showed hung in the driver */
-    struct sightings outsiders;
-    struct told_list told;
+    struct task_histories blocked;
+    struct task_histories logged; /* tasks that the kernel log showed hung in the driver */
+    struct task_histories strays;
+    struct reported_list reported;
 };
 
 /* Forgets what a reboot puts right or makes meaningless. */
-void state_note_boot(struct state *state, const char *boot_id);
+void node_state_note_boot(struct node_state *state, const char *boot_id);
 
 /*
  * The node is not drained. Unless we undrained it, an admin has acknowledged what it was held for.
  */
-void state_note_in_service(struct state *state);
+void node_state_note_in_service(struct node_state *state);
 
 /* The node is drained, with this reason of ours. */
-void state_note_drained(struct state *state, const struct reason *reason);
+void node_state_note_drained(struct node_state *state, const struct reason *reason);
 
 /* NULL if that very thread was not seen. */
-const struct sighting *sightings_find(const struct sightings *sightings, const struct task *task);
+const struct task_history *task_histories_find(const struct task_histories *histories,
+                                               const struct task *task);
 
-/* Never NULL for as many tasks as a census holds. */
-struct sighting *sightings_add(struct sightings *sightings, const struct task *task,
-                               int64_t now_ms);
+/* Never NULL for as many tasks as a task scan holds. */
+struct task_history *task_histories_add(struct task_histories *histories, const struct task *task,
+                                        int64_t now_ms);
 
 #endif

@@ -29,13 +29,13 @@ struct member {
 #define AT(type, member) .offset = offsetof(struct type, member), .size = SIZE_OF(type, member)
 #define SIZE_OF(type, member) sizeof(((struct type *)NULL)->member)
 
-static const struct member SIGHTING[] = {
-    {"tid", MEMBER_NUMBER, AT(sighting, tid)},
-    {"started_ms", MEMBER_NUMBER, AT(sighting, started_ms)},
-    {"progress", MEMBER_NUMBER, AT(sighting, progress)},
-    {"since_ms", MEMBER_NUMBER, AT(sighting, since_ms)},
-    {"dying", MEMBER_FLAG, AT(sighting, dying)},
-    {"overdue", MEMBER_FLAG, AT(sighting, overdue)},
+static const struct member TASK_HISTORY[] = {
+    {"tid", MEMBER_NUMBER, AT(task_history, tid)},
+    {"started_ms", MEMBER_NUMBER, AT(task_history, started_ms)},
+    {"progress", MEMBER_NUMBER, AT(task_history, progress)},
+    {"since_ms", MEMBER_NUMBER, AT(task_history, since_ms)},
+    {"dying", MEMBER_FLAG, AT(task_history, dying)},
+    {"overdue", MEMBER_FLAG, AT(task_history, overdue)},
     {0},
 };
 
@@ -47,59 +47,59 @@ static const struct member HOLD[] = {
     {0},
 };
 
-static const struct member TOLD[] = {
-    {"check", MEMBER_STRING, AT(told, check)},
-    {"verdict", MEMBER_STRING, AT(told, verdict)},
-    {"cause", MEMBER_STRING, AT(told, cause)},
-    {"momentary", MEMBER_FLAG, AT(told, momentary)},
+static const struct member REPORTED[] = {
+    {"check", MEMBER_STRING, AT(reported_finding, check)},
+    {"verdict", MEMBER_STRING, AT(reported_finding, verdict)},
+    {"cause", MEMBER_STRING, AT(reported_finding, cause)},
+    {"momentary", MEMBER_FLAG, AT(reported_finding, momentary)},
     {0},
 };
 
 static const struct member CURSOR[] = {
-    {"sequence", MEMBER_NUMBER, AT(log_cursor, sequence)},
-    {"offset", MEMBER_NUMBER, AT(log_cursor, offset)},
-    {"fingerprint", MEMBER_NUMBER, AT(log_cursor, fingerprint)},
+    {"sequence", MEMBER_NUMBER, AT(klog_cursor, sequence)},
+    {"offset", MEMBER_NUMBER, AT(klog_cursor, offset)},
+    {"fingerprint", MEMBER_NUMBER, AT(klog_cursor, fingerprint)},
     {0},
 };
 
-static const struct member MOMENT[] = {{"at_ms", MEMBER_NUMBER, AT(moment, at_ms)}, {0}};
+static const struct member DRAIN_TIME[] = {{"at_ms", MEMBER_NUMBER, AT(drain_time, at_ms)}, {0}};
 
-static const struct member INCIDENT[] = {
-    {"open", MEMBER_FLAG, AT(incident, open)},
-    {"reason_time", MEMBER_NUMBER, AT(incident, reason_time)},
-    {"evidence_ms", MEMBER_NUMBER, AT(incident, evidence_ms)},
-    {"where", MEMBER_STRING, AT(incident, where)},
-    {"pid", MEMBER_NUMBER, AT(incident, culprit.pid)},
-    {"tid", MEMBER_NUMBER, AT(incident, culprit.tid)},
-    {"job", MEMBER_NUMBER, AT(incident, culprit.job)},
-    {"process", MEMBER_STRING, AT(incident, culprit.name)},
-    {"user", MEMBER_STRING, AT(incident, culprit.user)},
-    {"stack", MEMBER_STRING, AT(incident, culprit.stack)},
-    {"history", MEMBER_LIST, AT(incident, history), MOMENT, sizeof(struct moment)},
+static const struct member KILL_FAILURE[] = {
+    {"open", MEMBER_FLAG, AT(kill_failure, open)},
+    {"reason_time", MEMBER_NUMBER, AT(kill_failure, reason_time)},
+    {"evidence_ms", MEMBER_NUMBER, AT(kill_failure, evidence_ms)},
+    {"where", MEMBER_STRING, AT(kill_failure, where)},
+    {"pid", MEMBER_NUMBER, AT(kill_failure, process.pid)},
+    {"tid", MEMBER_NUMBER, AT(kill_failure, process.tid)},
+    {"job", MEMBER_NUMBER, AT(kill_failure, process.job)},
+    {"process", MEMBER_STRING, AT(kill_failure, process.name)},
+    {"user", MEMBER_STRING, AT(kill_failure, process.user)},
+    {"stack", MEMBER_STRING, AT(kill_failure, process.stack)},
+    {"history", MEMBER_LIST, AT(kill_failure, history), DRAIN_TIME, sizeof(struct drain_time)},
     {0},
 };
 
 static const struct member STATE[] = {
-    {"boot_id", MEMBER_STRING, AT(state, boot_id)},
-    {"node", MEMBER_STRING, AT(state, node)},
-    {"reason", MEMBER_STRING, AT(state, reason.text)},
-    {"asked", MEMBER_STRING, AT(state, asked.text)},
-    {"foreign", MEMBER_STRING, AT(state, foreign.text)},
-    {"clean_runs", MEMBER_NUMBER, AT(state, clean_runs)},
-    {"gpus_expected", MEMBER_NUMBER, AT(state, gpus_expected)},
-    {"may_reboot", MEMBER_FLAG, AT(state, may_reboot)},
-    {"cursor", MEMBER_RECORD, AT(state, cursor), CURSOR},
-    {"incident", MEMBER_RECORD, AT(state, incident), INCIDENT},
-    {"holds", MEMBER_LIST, AT(state, holds), HOLD, sizeof(struct hold)},
-    {"blocked", MEMBER_LIST, AT(state, blocked), SIGHTING, sizeof(struct sighting)},
-    {"logged", MEMBER_LIST, AT(state, logged), SIGHTING, sizeof(struct sighting)},
-    {"outsiders", MEMBER_LIST, AT(state, outsiders), SIGHTING, sizeof(struct sighting)},
-    {"told", MEMBER_LIST, AT(state, told), TOLD, sizeof(struct told)},
+    {"boot_id", MEMBER_STRING, AT(node_state, boot_id)},
+    {"node", MEMBER_STRING, AT(node_state, node)},
+    {"reason", MEMBER_STRING, AT(node_state, reason.text)},
+    {"asked", MEMBER_STRING, AT(node_state, asked.text)},
+    {"foreign", MEMBER_STRING, AT(node_state, foreign.text)},
+    {"clean_runs", MEMBER_NUMBER, AT(node_state, clean_runs)},
+    {"gpus_expected", MEMBER_NUMBER, AT(node_state, gpus_expected)},
+    {"may_reboot", MEMBER_FLAG, AT(node_state, may_reboot)},
+    {"cursor", MEMBER_RECORD, AT(node_state, cursor), CURSOR},
+    {"incident", MEMBER_RECORD, AT(node_state, kill_failure), KILL_FAILURE},
+    {"holds", MEMBER_LIST, AT(node_state, holds), HOLD, sizeof(struct hold)},
+    {"blocked", MEMBER_LIST, AT(node_state, blocked), TASK_HISTORY, sizeof(struct task_history)},
+    {"logged", MEMBER_LIST, AT(node_state, logged), TASK_HISTORY, sizeof(struct task_history)},
+    {"outsiders", MEMBER_LIST, AT(node_state, strays), TASK_HISTORY, sizeof(struct task_history)},
+    {"told", MEMBER_LIST, AT(node_state, reported), REPORTED, sizeof(struct reported_finding)},
     {0},
 };
 
 /* The same in every list, as no item is aligned more strictly than these. */
-#define ITEMS_OFFSET offsetof(struct moments, items)
+#define ITEMS_OFFSET offsetof(struct drain_times, items)
 
 static void write_record(const struct member *members, const char *record, struct text *json);
 
@@ -145,7 +145,7 @@ static void write_record(const struct member *members, const char *record, struc
     text_add(json, "}");
 }
 
-void state_to_json(const struct state *state, struct text *json)
+void node_state_to_json(const struct node_state *state, struct text *json)
 {
     text_printf(json, "{\"version\":%d,", STATE_VERSION);
     write_record(STATE, (const char *)state, json);
@@ -181,7 +181,7 @@ static bool read_value(const struct member *member, json_object *object, char *v
     case MEMBER_STRING:
         if (!json_object_is_type(object, json_type_string))
             return false;
-        field_set(value, member->size, "%s", json_object_get_string(object));
+        fixed_printf(value, member->size, "%s", json_object_get_string(object));
         return true;
     case MEMBER_RECORD:
         return read_record(member->members, object, value);
@@ -205,7 +205,7 @@ static bool read_record(const struct member *members, json_object *object, char 
     return true;
 }
 
-int state_from_json(const char *json, struct state *state, struct problem *problem)
+int node_state_from_json(const char *json, struct node_state *state, struct problem *problem)
 {
     json_object *root = json_tokener_parse(json);
     json_object *version = NULL;

@@ -8,9 +8,9 @@
 
 #define STATE_VERSION 1
 
-void state_to_json(const struct state *state, struct text *json);
+void node_state_to_json(const struct node_state *state, struct text *json);
 
 /* `state` starts as zeros, and is all zeros again after a failure. Unknown members are ignored. */
-int state_from_json(const char *json, struct state *state, struct problem *problem);
+int node_state_from_json(const char *json, struct node_state *state, struct problem *problem);
 
 #endif

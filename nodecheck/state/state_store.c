@@ -15,14 +15,14 @@
 
 #define STATE_BYTES_MOST MIB
 
-void store_locate(struct store *store, const char *folder)
+void state_store_locate(struct state_store *store, const char *folder)
 {
     store->folder = folder;
-    FIELD_SET(store->lock_path, "%s/lock", folder);
-    FIELD_SET(store->state_path, "%s/state.json", folder);
+    FIXED_PRINTF(store->lock_path, "%s/lock", folder);
+    FIXED_PRINTF(store->state_path, "%s/state.json", folder);
 }
 
-int store_prepare(const struct store *store, struct problem *problem)
+int state_store_prepare(const struct state_store *store, struct problem *problem)
 {
     if (file_make_folder(store->folder, FOLDER_MODE, problem) < 0)
         return -1;
@@ -34,7 +34,7 @@ int store_prepare(const struct store *store, struct problem *problem)
     return close(fd);
 }
 
-int store_read(const struct store *store, struct text *json, struct problem *problem)
+int state_store_read(const struct state_store *store, struct text *json, struct problem *problem)
 {
     if (file_read(store->state_path, STATE_BYTES_MOST, json, problem) == 0)
         return 0;
@@ -55,7 +55,8 @@ static bool overwrite(const char *path, const struct text *json)
     return close(fd) == 0 && written;
 }
 
-int store_write(const struct store *store, const struct text *json, struct problem *problem)
+int state_store_write(const struct state_store *store, const struct text *json,
+                      struct problem *problem)
 {
     if (json->failed)
         problem_set(problem, "out of memory for the state");

@@ -8,21 +8,22 @@
 #include "common/problem.h"
 #include "common/text.h"
 
-struct store {
+struct state_store {
     const char *folder;
     char lock_path[PATH_MAX];
     char state_path[PATH_MAX];
 };
 
-void store_locate(struct store *store, const char *folder);
+void state_store_locate(struct state_store *store, const char *folder);
 
 /* Makes the folder and the lock file. Sets errno. */
-int store_prepare(const struct store *store, struct problem *problem);
+int state_store_prepare(const struct state_store *store, struct problem *problem);
 
 /* A state that is missing, or is another user's, reads as empty. */
-int store_read(const struct store *store, struct text *json, struct problem *problem);
+int state_store_read(const struct state_store *store, struct text *json, struct problem *problem);
 
 /* Works on a full disk too. After a failure there is no state: none is better than an old one. */
-int store_write(const struct store *store, const struct text *json, struct problem *problem);
+int state_store_write(const struct state_store *store, const struct text *json,
+                      struct problem *problem);
 
 #endif

@@ -8,22 +8,22 @@
 #include "nodecheck/state/hold.h"
 #include "nodecheck/state/node_state_json.h"
 
-static void use(struct state *state)
+static void use(struct node_state *state)
 {
-    static struct findings findings;
+    static struct node_findings findings;
     struct text text = {0};
 
     findings.count = 0;
     holds_recover(state, &state->reason);
     holds_report(state, CHECK_KERNEL_LOG, MODE_ENFORCE, &findings);
     state->asked = reason_from_findings(&findings);
-    state_note_drained(state, &state->asked);
-    news_add_changes(&findings, &state->told, &text);
+    node_state_note_drained(state, &state->asked);
+    changes_add_findings(&findings, &state->reported, &text);
     text_reset(&text);
-    state_to_json(state, &text);
+    node_state_to_json(state, &text);
     memset(state, 0, sizeof *state);
 
-    const int status = state_from_json(text_string(&text), state, NULL);
+    const int status = node_state_from_json(text_string(&text), state, NULL);
 
     assert(status == 0);
     text_free(&text);
@@ -31,11 +31,11 @@ static void use(struct state *state)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct state state;
+    static struct node_state state;
     char *json = strndup((const char *)data, size);
 
     memset(&state, 0, sizeof state);
-    if (json && state_from_json(json, &state, NULL) == 0)
+    if (json && node_state_from_json(json, &state, NULL) == 0)
         use(&state);
     free(json);
     return 0;

@@ -13,9 +13,9 @@
 #define DRIVER_FRAME " nvidia_close+0x153/0x390 [nvidia]\n"
 
 static const struct xid_overrides NO_OVERRIDES;
-static struct log_reading reading;
+static struct klog_reading reading;
 
-static enum verdict worst(const struct log_events *events)
+static enum verdict worst(const struct klog_events *events)
 {
     enum verdict verdict = VERDICT_OK;
 
@@ -27,11 +27,11 @@ static enum verdict worst(const struct log_events *events)
 
 static enum verdict judge(const char *log)
 {
-    struct log_text text = {.events = &reading.events};
+    struct klog_text text = {.events = &reading.events};
 
-    reading.events = (struct log_events){.overrides = &NO_OVERRIDES};
-    log_text_add(&text, log, strlen(log));
-    log_text_finish(&text);
+    reading.events = (struct klog_events){.overrides = &NO_OVERRIDES};
+    klog_text_add(&text, log, strlen(log));
+    klog_text_finish(&text);
     return worst(&reading.events);
 }
 
@@ -46,11 +46,11 @@ static void expect_with_prefix(enum verdict verdict, const char *prefix, const c
     char log[4096] = "";
     char line[512];
 
-    for (; *lines; field_skip(&lines, "\n")) {
+    for (; *lines; string_skip(&lines, "\n")) {
         size_t length = strcspn(lines, "\n");
 
-        FIELD_SET(line, "%s%.*s\r\n", prefix, (int)length, lines);
-        field_append(log, sizeof log, "", line);
+        FIXED_PRINTF(line, "%s%.*s\r\n", prefix, (int)length, lines);
+        fixed_append(log, sizeof log, "", line);
         lines += length;
     }
     expect(verdict, log);
@@ -160,8 +160,8 @@ static void no_process_name_drains_a_node(void **state)
     for (size_t place = 0; place < COUNT_OF(places); place++) {
         for (const char *name = fatal; *name; name++) {
             for (int length = 1; length <= 15; length++) {
-                FIELD_SET(log, "%s%.*s%s\n", places[place].before, length, name,
-                          places[place].after);
+                FIXED_PRINTF(log, "%s%.*s%s\n", places[place].before, length, name,
+                             places[place].after);
                 if (judge(log) == VERDICT_DRAIN)
                     fail_msg("drains: %s", log);
             }
@@ -190,7 +190,7 @@ static void xids_follow_the_table(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         for (const char *const *rest = cases[i].rest; *rest; rest++) {
-            FIELD_SET(log, "NVRM: Xid (PCI:0000:07:00): %s", *rest);
+            FIXED_PRINTF(log, "NVRM: Xid (PCI:0000:07:00): %s", *rest);
             expect(cases[i].verdict, log);
             assert_int_equal(reading.events.count, 1);
         }
@@ -241,8 +241,8 @@ static void a_header_and_its_state_line_are_one_event(void **state)
                           "task:kworker/u8:2    state:D stack:0 pid:77 tgid:77 ppid:2\n"
                           "Call Trace:\n" DRIVER_FRAME);
     assert_int_equal(reading.events.total, 1);
-    assert_string_equal(reading.events.items[0].culprit.name, "kworker/u8:2");
-    assert_int_equal(reading.events.items[0].culprit.pid, 77);
+    assert_string_equal(reading.events.items[0].process.name, "kworker/u8:2");
+    assert_int_equal(reading.events.items[0].process.pid, 77);
 }
 
 static void a_flood_of_mild_events_hides_no_fatal_one(void **state)
@@ -252,8 +252,8 @@ static void a_flood_of_mild_events_hides_no_fatal_one(void **state)
 
     (void)state;
     for (int code = 200; code < 400; code++) {
-        FIELD_SET(line, "NVRM: Xid (PCI:0000:07:00): %d,", code == 300 ? 79 : code);
-        field_append(log, sizeof log, "\n", line);
+        FIXED_PRINTF(line, "NVRM: Xid (PCI:0000:07:00): %d,", code == 300 ? 79 : code);
+        fixed_append(log, sizeof log, "\n", line);
     }
     expect(VERDICT_DRAIN, log);
 }
@@ -262,8 +262,8 @@ static enum verdict read_on(const char *content)
 {
     int fd = open(scratch_write("log", content), O_RDONLY);
 
-    reading.events = (struct log_events){.overrides = &NO_OVERRIDES, .only_last_boot = true};
-    assert_int_equal(log_source_read(fd, "log", &reading, NULL), 0);
+    reading.events = (struct klog_events){.overrides = &NO_OVERRIDES, .only_last_boot = true};
+    assert_int_equal(klog_source_read(fd, "log", &reading, NULL), 0);
     close(fd);
     return worst(&reading.events);
 }

@@ -5,10 +5,11 @@
 #include "tests/unit/support/scratch.h"
 #include "tests/unit/support/testing.h"
 
-static struct config *accepted(const char *content)
+static struct node_config *accepted(const char *content)
 {
     struct problem_list problems = {0};
-    struct config *config = config_read(scratch_write("nodecheck.conf", content), &problems);
+    struct node_config *config =
+        node_config_read(scratch_write("nodecheck.conf", content), &problems);
 
     if (!config)
         fail_msg("%s", problems.items[0].text);
@@ -19,7 +20,7 @@ static void expect_refusal(const char *content, const char *part)
 {
     struct problem_list problems = {0};
 
-    assert_null(config_read(scratch_write("nodecheck.conf", content), &problems));
+    assert_null(node_config_read(scratch_write("nodecheck.conf", content), &problems));
     assert_int_equal(problems.count, 1);
     assert_contains(problems.items[0].text, part);
     problem_list_clear(&problems);
@@ -39,14 +40,14 @@ static void assert_same_thresholds(const struct thresholds *a, const struct thre
 
 static void the_sample_file_equals_the_defaults(void **state)
 {
-    struct config *defaults = accepted("");
-    struct config *sample = config_read("etc/nodecheck.conf", NULL);
+    struct node_config *defaults = accepted("");
+    struct node_config *sample = node_config_read("etc/nodecheck.conf", NULL);
 
     (void)state;
     assert_non_null(sample);
     assert_memory_equal(sample->slurm_conf, defaults->slurm_conf,
-                        offsetof(struct config, stray.ignore) -
-                            offsetof(struct config, slurm_conf));
+                        offsetof(struct node_config, stray.ignore) -
+                            offsetof(struct node_config, slurm_conf));
     assert_string_equal(sample->stray.ignore, defaults->stray.ignore);
     assert_memory_equal(&sample->xids, &defaults->xids, sizeof sample->xids);
     assert_false(notify_is_on(&sample->notify));
@@ -57,22 +58,22 @@ static void the_sample_file_equals_the_defaults(void **state)
         assert_same_thresholds(&sample->disks[i].space, &defaults->disks[i].space);
         assert_same_thresholds(&sample->disks[i].inodes, &defaults->disks[i].inodes);
     }
-    config_destroy(defaults);
-    config_destroy(sample);
+    node_config_destroy(defaults);
+    node_config_destroy(sample);
 }
 
 static void settings_are_read_as_people_type_them(void **state)
 {
-    struct config *config = accepted("\xef\xbb\xbf[Hung_Task]\r\n  After = \"90 s\" ; why\r\n"
-                                     "[DISK Scratch]\r\n\tPath = '/my data//x/'\r\n"
-                                     "WARN = 80 %  # early\r\nInodes-Drain = 5000 Free\r\n");
+    struct node_config *config = accepted("\xef\xbb\xbf[Hung_Task]\r\n  After = \"90 s\" ; why\r\n"
+                                          "[DISK Scratch]\r\n\tPath = '/my data//x/'\r\n"
+                                          "WARN = 80 %  # early\r\nInodes-Drain = 5000 Free\r\n");
 
     (void)state;
     assert_int_equal(config->hung_after_ms, 90000);
     assert_string_equal(config->disks[0].path, "/my data/x");
     assert_threshold(config->disks[0].space.warn, THRESHOLD_PERCENT_USED, 80);
     assert_threshold(config->disks[0].inodes.drain, THRESHOLD_AMOUNT_FREE, 5000);
-    config_destroy(config);
+    node_config_destroy(config);
 }
 
 static void a_lone_threshold_gets_a_partner_that_leaves_a_gap(void **state)
@@ -93,14 +94,14 @@ static void a_lone_threshold_gets_a_partner_that_leaves_a_gap(void **state)
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        FIELD_SET(content, "[disk a]\npath = /\n%s\n", cases[i].line);
+        FIXED_PRINTF(content, "[disk a]\npath = /\n%s\n", cases[i].line);
 
-        struct config *config = accepted(content);
+        struct node_config *config = accepted(content);
 
         assert_same_thresholds(&config->disks[0].space, &cases[i].space);
         assert_int_equal(config->disks[0].inodes.drain.kind == THRESHOLD_NEVER,
                          cases[i].space.drain.kind == THRESHOLD_NEVER);
-        config_destroy(config);
+        node_config_destroy(config);
     }
 }
 
@@ -135,12 +136,12 @@ static void running_out_of_memory_never_gives_half_the_settings(void **state)
 
         allocation_fail_at(nth);
 
-        struct config *config = config_read(path, &problems);
+        struct node_config *config = node_config_read(path, &problems);
         bool failed = allocation_restore();
 
         assert_true(config ? config->modes[CHECK_GPU] == MODE_OFF && config->disk_count == 1
                            : problem_list_total(&problems) > 0);
-        config_destroy(config);
+        node_config_destroy(config);
         problem_list_clear(&problems);
         if (!failed)
             break;

@@ -30,8 +30,8 @@ static void a_name_cannot_pass_for_the_fields_after_it(void **state)
 
 static void wchan_stands_in_for_a_stack_that_is_denied(void **state)
 {
-    const struct thread thread = {open(scratch_folder(), O_PATH), 7, 7};
-    struct stack stack;
+    const struct proc_thread thread = {open(scratch_folder(), O_PATH), 7, 7};
+    struct kernel_stack stack;
 
     (void)state;
     scratch_write("7/task/7/wchan", "os_acquire_rwlock_write");
@@ -59,13 +59,13 @@ static void a_job_is_found_by_slurms_cgroups_and_not_by_a_users(void **state)
         {"0::/user.slice/user-1500.slice/user@1500.service/slurm/job_44\n", false, 0},
         {"0::/system.slice/slurmd.service\n", false, 0},
     };
-    const struct thread thread = {open(scratch_folder(), O_PATH), 7, 7};
+    const struct proc_thread thread = {open(scratch_folder(), O_PATH), 7, 7};
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         scratch_write("7/task/7/cgroup", cases[i].cgroup);
-        assert_int_equal(job_of(thread).in_job, cases[i].in_job);
-        assert_int_equal(job_of(thread).id, cases[i].id);
+        assert_int_equal(task_job_find(thread).in_job, cases[i].in_job);
+        assert_int_equal(task_job_find(thread).id, cases[i].id);
     }
     close(thread.root);
 }

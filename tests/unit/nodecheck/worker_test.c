@@ -9,7 +9,7 @@
 
 #define PATIENCE_MS 30000
 
-static struct crew crew;
+static struct worker_set workers;
 
 static int tell_if_open(const void *fd, void *is_open, struct problem *problem)
 {
@@ -30,48 +30,50 @@ static int end_by_signal(const void *number, void *result, struct problem *probl
 static void a_worker_answers_and_inherits_no_descriptor(void **state)
 {
     const int fd = open("/dev/null", O_RDONLY);
-    const struct worker *worker = crew_start(&crew, "a", tell_if_open, &fd, sizeof(int));
+    const struct worker *worker = worker_start(&workers, "a", tell_if_open, &fd, sizeof(int));
 
     (void)state;
-    crew_wait(&crew, PATIENCE_MS);
+    workers_wait(&workers, PATIENCE_MS);
     assert_int_equal(worker->state, WORKER_DONE);
     assert_int_equal(*(int *)worker->result, -1);
-    crew_dismiss(&crew);
+    workers_free(&workers);
     close(fd);
 }
 
 static void a_worker_that_dies_or_hangs_is_reported_by_name(void **state)
 {
-    const struct worker *dead = crew_start(&crew, "the first", end_by_signal, &(int){SIGKILL}, 0);
+    const struct worker *dead =
+        worker_start(&workers, "the first", end_by_signal, &(int){SIGKILL}, 0);
 
     (void)state;
-    crew_wait(&crew, PATIENCE_MS);
+    workers_wait(&workers, PATIENCE_MS);
     assert_int_equal(dead->state, WORKER_FAILED);
     assert_contains(dead->problem.text, "the first died");
 
-    const struct worker *hung = crew_start(&crew, "the second", end_by_signal, &(int){0}, 0);
+    const struct worker *hung = worker_start(&workers, "the second", end_by_signal, &(int){0}, 0);
 
-    crew_wait(&crew, 20);
+    workers_wait(&workers, 20);
     assert_int_equal(hung->state, WORKER_SILENT);
     assert_string_equal(hung->problem.text, "the second did not answer within 0.02 s");
-    crew_dismiss(&crew);
+    workers_free(&workers);
 }
 
 static void a_name_is_taken_for_as_long_as_its_worker_lives(void **state)
 {
     (void)state;
-    crew.lock_path = scratch_write("lock", "");
-    crew_start(&crew, "a", end_by_signal, &(int){0}, 0);
-    assert_contains(crew_start(&crew, "a", end_by_signal, &(int){0}, 0)->problem.text,
+    workers.lock_path = scratch_write("lock", "");
+    worker_start(&workers, "a", end_by_signal, &(int){0}, 0);
+    assert_contains(worker_start(&workers, "a", end_by_signal, &(int){0}, 0)->problem.text,
                     "still stuck");
-    assert_int_equal(crew_start(&crew, "b", end_by_signal, &(int){0}, 0)->state, WORKER_RUNNING);
-    crew_wait(&crew, 1);
+    assert_int_equal(worker_start(&workers, "b", end_by_signal, &(int){0}, 0)->state,
+                     WORKER_RUNNING);
+    workers_wait(&workers, 1);
 
-    const int lock = lock_take(crew.lock_path, "a", PATIENCE_MS);
+    const int lock = named_lock_take(workers.lock_path, "a", PATIENCE_MS);
 
     assert_true(lock >= 0);
     close(lock);
-    crew_dismiss(&crew);
+    workers_free(&workers);
 }
 
 int main(void)
