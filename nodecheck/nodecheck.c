@@ -5,10 +5,11 @@
  *   run        the steps of a health run
  *   checks     one file for each check
  *   output     the table, JSON, syslog, the webhook and metrics
- *   memory     the state between runs, and what to do to the node in the light of it
+ *   state      the state between runs, and what to do to the node in the light of it
  *   slurm      libslurm, and a drain's reason
  *   settings   nodecheck.conf
- *   kernel     /proc, the kernel log, mounts, the driver
+ *   klog       the kernel log, from lines to events
+ *   kernel     /proc, mounts, the driver
  *   base       findings, workers, locks
  */
 #include <getopt.h>
@@ -73,17 +74,6 @@ static enum exit_code start_usage(struct node_options *options, const char *days
     return command_disk_usage(options);
 }
 
-static enum exit_code start(struct node_options *options, const char *days, int count, char **words)
-{
-    if (count > 0 && strcmp(words[0], "usage") == 0)
-        return start_usage(options, days, count - 1, words + 1);
-    if (count > 0)
-        return refuse("the only command is usage; a settings file follows --config");
-    if (days)
-        return refuse("--older-than goes with usage");
-    return options->log ? command_scan_log(options) : command_health(options);
-}
-
 int main(int argc, char **argv)
 {
     struct node_options options = {0};
@@ -112,5 +102,11 @@ int main(int argc, char **argv)
             return refuse(NULL);
         }
     }
-    return start(&options, days, argc - optind, argv + optind);
+    if (optind < argc && strcmp(argv[optind], "usage") == 0)
+        return start_usage(&options, days, argc - optind - 1, argv + optind + 1);
+    if (optind < argc)
+        return refuse("the only command is usage; a settings file follows --config");
+    if (days)
+        return refuse("--older-than goes with usage");
+    return options.log ? command_scan_log(&options) : command_health(&options);
 }

@@ -82,6 +82,13 @@ const char *string_after(const char *string, const char *key)
     return found ? ascii_skip_space(found + strlen(key)) : "";
 }
 
+bool string_is_any(const char *string, const char *const *list)
+{
+    while (*list && strcmp(string, *list) != 0)
+        list++;
+    return *list != NULL;
+}
+
 bool string_starts_with_any(const char *string, const char *const *prefixes)
 {
     for (; *prefixes; prefixes++)

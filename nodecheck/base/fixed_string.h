@@ -1,4 +1,7 @@
-/* Strings in fixed arrays, so that records can be copied and shared between processes. */
+/*
+ * Strings without allocation. fixed_*() write into arrays, so that records can be copied and shared
+ * between processes, and never overrun them. string_*() only read.
+ */
 #ifndef NODECHECK_BASE_FIXED_STRING_H
 #define NODECHECK_BASE_FIXED_STRING_H
 
@@ -31,7 +34,8 @@ const char *string_find_last(const char *string, const char *part);
 /* What follows the first `key` and the blanks after it, or "" if there is no such key. */
 const char *string_after(const char *string, const char *key);
 
-/* `prefixes` ends with NULL. */
+/* The lists end with NULL. */
+bool string_is_any(const char *string, const char *const *list);
 bool string_starts_with_any(const char *string, const char *const *prefixes);
 
 static inline bool string_starts_with(const char *string, const char *prefix)

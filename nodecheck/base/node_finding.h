@@ -32,6 +32,13 @@ enum verdict {
 
 const char *verdict_name(enum verdict verdict);
 
+enum exit_code {
+    EXIT_HEALTHY,
+    EXIT_DRAIN,
+    EXIT_USAGE,
+    EXIT_UNKNOWN,
+};
+
 /* The process that a finding is about. Whatever is not known is 0 or "". */
 struct process_info {
     int64_t pid;

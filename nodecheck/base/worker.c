@@ -42,8 +42,11 @@ static void close_from(int first)
         close(fd);
 }
 
-static void keep_only_lock(int lock)
+static _Noreturn void work(struct worker_memory *memory, int lock, worker_function *function,
+                           const void *input)
 {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signal(SIGPIPE, SIG_IGN);
     if (lock >= 0)
         dup2(lock, LOCK_FD);
     close_from(lock >= 0 ? LOCK_FD + 1 : LOCK_FD);
@@ -55,14 +58,6 @@ static void keep_only_lock(int lock)
             close(fd);
     if (null > STDERR_FILENO)
         close(null);
-}
-
-static _Noreturn void work(struct worker_memory *memory, int lock, worker_function *function,
-                           const void *input)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal(SIGPIPE, SIG_IGN);
-    keep_only_lock(lock);
     memory->succeeded = function(input, memory->result, &memory->problem) == 0;
     _exit(0);
 }

@@ -59,20 +59,15 @@ static bool is_in_group(const struct disk_plan *plan, const struct mount *mount,
     return false;
 }
 
-/* This reads the whole table, in which containers can put thousands of mounts: ask it last. */
-static bool is_hidden(const struct mounts *mounts, const struct mount *mount)
-{
-    return mount != mounts_holding(mounts, mount->point);
-}
-
 static void add_group(struct disk_plan *plan, const struct node_config *config,
                       const struct disk_rule *rule, const char *node)
 {
     for (size_t i = 0; i < plan->mounts->count; i++) {
         const struct mount *mount = &plan->mounts->items[i];
 
+        /* Whether it is hidden takes the whole table, which can be very long: ask that last. */
         if (is_in_group(plan, mount, rule->group) && !is_claimed(plan, config, mount, node) &&
-            !is_hidden(plan->mounts, mount))
+            mount == mounts_holding(plan->mounts, mount->point))
             add(plan, rule, mount->point);
     }
 }

@@ -14,19 +14,15 @@ static const char *cause_of(const struct task *task)
     return task->stack.place == PLACE_DRIVER ? CAUSE_HUNG_IN_DRIVER : CAUSE_UNKILLABLE;
 }
 
-/* A dying thread may run and run: only its end is progress. The signal itself wakes a hung one. */
-static bool is_same_wait(const struct task_history *before, const struct task *task)
-{
-    return before->progress == task->progress ||
-           (task->dying && (before->dying || before->overdue));
-}
-
 static void time_wait(const struct check_context *context, const struct task *task,
                       struct task_history *history)
 {
     const struct task_history *before = task_histories_find(&context->state->blocked, task);
 
-    if (before && is_same_wait(before, task) && before->since_ms <= context->now_ms) {
+    /* A dying thread may run and run: only its end is progress. The signal wakes a hung one. */
+    if (before && before->since_ms <= context->now_ms &&
+        (before->progress == task->progress ||
+         (task->dying && (before->dying || before->overdue)))) {
         history->since_ms = before->since_ms;
         history->overdue = before->overdue;
     }

@@ -11,12 +11,6 @@
 /* Slurm drains the node just after its UnkillableStepProgram. If not, the evidence is dropped. */
 #define EVIDENCE_WAITS_MS (10 * MINUTE * SECOND_MS)
 
-/* Our own abandoned workers are unkillable too, but no job's doing. */
-static bool is_own_worker(const struct task *task)
-{
-    return strcmp(task->name, "nodecheck") == 0 && task->uid == geteuid() && !task->job.in_job;
-}
-
 /* 0 for a task that is no reason to keep the node drained. */
 static int likelihood(const struct task *task, const struct process_info *known, int64_t job)
 {
@@ -28,9 +22,12 @@ static int likelihood(const struct task *task, const struct process_info *known,
     };
     int weight = 0;
 
+    /* Our own abandoned workers are unkillable too, but no job's doing. */
+    if (strcmp(task->name, "nodecheck") == 0 && task->uid == geteuid() && !task->job.in_job)
+        return 0;
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         weight = weight * 2 + signs[i];
-    return is_own_worker(task) ? 0 : weight;
+    return weight;
 }
 
 static const struct task *find_stuck(const struct task_scan *scan, const struct process_info *known,

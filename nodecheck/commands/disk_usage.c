@@ -60,32 +60,26 @@ static bool was_met(struct walk *walk, const struct stat *status)
     return false;
 }
 
-static struct disk_owner *find_owner(struct disk_usage *usage, uid_t uid)
-{
-    for (size_t i = usage->owner_count; i-- > 0;)
-        if (usage->owners[i].uid == uid)
-            return &usage->owners[i];
-
-    struct disk_owner *owners = reallocarray(usage->owners, usage->owner_count + 1, sizeof *owners);
-
-    if (!owners)
-        return NULL;
-    usage->owners = owners;
-    owners[usage->owner_count] = (struct disk_owner){.uid = uid};
-    return &owners[usage->owner_count++];
-}
-
 static void charge(struct walk *walk, const struct stat *status, bool is_untouched)
 {
-    struct disk_owner *owner = find_owner(walk->usage, status->st_uid);
+    struct disk_usage *usage = walk->usage;
+    size_t at = 0;
 
-    if (!owner) {
-        walk->out_of_memory = true;
-        return;
+    while (at < usage->owner_count && usage->owners[at].uid != status->st_uid)
+        at++;
+    if (at == usage->owner_count) {
+        struct disk_owner *owners = reallocarray(usage->owners, at + 1, sizeof *owners);
+
+        if (!owners) {
+            walk->out_of_memory = true;
+            return;
+        }
+        usage->owners = owners;
+        owners[usage->owner_count++] = (struct disk_owner){.uid = status->st_uid};
     }
-    owner->bytes += status->st_blocks * BLOCK_BYTES;
-    owner->files += !S_ISDIR(status->st_mode);
-    owner->untouched_bytes += is_untouched ? status->st_blocks * BLOCK_BYTES : 0;
+    usage->owners[at].bytes += status->st_blocks * BLOCK_BYTES;
+    usage->owners[at].files += !S_ISDIR(status->st_mode);
+    usage->owners[at].untouched_bytes += is_untouched ? status->st_blocks * BLOCK_BYTES : 0;
 }
 
 /* Keeps the largest, in order. Takes over the entry's path. */
@@ -177,21 +171,16 @@ static void leave_folder(struct walk *walk, const FTSENT *entry)
     free(folder);
 }
 
-static void visit_unreadable(struct walk *walk, const FTSENT *entry)
-{
-    walk->usage->unreadable++;
-    walk->folder->touched = walk->cutoff;
-    if (entry->fts_pointer == walk->folder)
-        leave_folder(walk, entry);
-}
-
 /* What is unreadable or on another filesystem may be in use, so it counts as a touch. */
 static void visit(struct walk *walk, FTSENT *entry)
 {
     const int kind = entry->fts_info;
 
     if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS) {
-        visit_unreadable(walk, entry);
+        walk->usage->unreadable++;
+        walk->folder->touched = walk->cutoff;
+        if (entry->fts_pointer == walk->folder)
+            leave_folder(walk, entry);
     } else if (entry->fts_statp->st_dev != walk->device) {
         walk->folder->touched = walk->cutoff;
     } else if (kind == FTS_D) {

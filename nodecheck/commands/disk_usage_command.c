@@ -5,6 +5,7 @@
 
 #include "common/units.h"
 #include "nodecheck/base/fixed_string.h"
+#include "nodecheck/base/node_json.h"
 #include "nodecheck/commands/disk_usage.h"
 #include "nodecheck/commands/node_commands.h"
 
@@ -63,39 +64,43 @@ static void add_table(const struct disk_usage *usage, const struct node_options 
     }
 }
 
-static void start_entry(struct text *json, size_t index, uid_t uid, int64_t bytes)
+static json_object *append_entry(json_object *list, uid_t uid, int64_t bytes)
 {
-    text_add(json, index ? ", {\"user\": " : "{\"user\": ");
-    text_add_json(json, user_label(uid).text);
-    text_printf(json, ", \"uid\": %u, \"bytes\": %" PRId64, uid, bytes);
+    json_object *entry = node_json_append(list, json_object_new_object());
+
+    node_json_put(entry, "user", node_json_string(user_label(uid).text));
+    node_json_put(entry, "uid", json_object_new_int64(uid));
+    node_json_put(entry, "bytes", json_object_new_int64(bytes));
+    return entry;
 }
 
 static void add_json(const struct disk_usage *usage, const struct node_options *options,
                      struct text *json)
 {
-    text_add(json, "{\"path\": ");
-    text_add_json(json, options->folder);
-    text_printf(json,
-                ", \"older_than_days\": %" PRId64 ", \"unreadable\": %" PRId64 ", \"owners\": [",
-                options->older_than_days, usage->unreadable);
+    json_object *root = json_object_new_object();
+
+    node_json_put(root, "path", node_json_string(options->folder));
+    node_json_put(root, "older_than_days", json_object_new_int64(options->older_than_days));
+    node_json_put(root, "unreadable", json_object_new_int64(usage->unreadable));
+
+    json_object *list = node_json_put(root, "owners", json_object_new_array());
+
     for (size_t i = 0; i < usage->owner_count; i++) {
         const struct disk_owner *owner = &usage->owners[i];
+        json_object *entry = append_entry(list, owner->uid, owner->bytes);
 
-        start_entry(json, i, owner->uid, owner->bytes);
-        text_printf(json, ", \"files\": %" PRId64 ", \"untouched_bytes\": %" PRId64 "}",
-                    owner->files, owner->untouched_bytes);
+        node_json_put(entry, "files", json_object_new_int64(owner->files));
+        node_json_put(entry, "untouched_bytes", json_object_new_int64(owner->untouched_bytes));
     }
-    text_add(json, "], \"untouched\": [");
+    list = node_json_put(root, "untouched", json_object_new_array());
     for (size_t i = 0; i < usage->untouched_count; i++) {
         const struct disk_untouched *untouched = &usage->untouched[i];
+        json_object *entry = append_entry(list, untouched->uid, untouched->bytes);
 
-        start_entry(json, i, untouched->uid, untouched->bytes);
-        text_printf(json,
-                    ", \"last_touched\": \"%s\", \"path\": ", date_label(untouched->touched).text);
-        text_add_json(json, untouched->path);
-        text_add(json, "}");
+        node_json_put(entry, "last_touched", node_json_string(date_label(untouched->touched).text));
+        node_json_put(entry, "path", node_json_string(untouched->path));
     }
-    text_add(json, "]}\n");
+    node_json_finish(root, json);
 }
 
 enum exit_code command_disk_usage(const struct node_options *options)

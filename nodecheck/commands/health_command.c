@@ -16,41 +16,25 @@ struct outcome {
     struct node_report report;
 };
 
-static void list_mistakes(const struct problem_list *problems, struct outcome *outcome)
-{
-    FIXED_PRINTF(outcome->mistakes, "nodecheck: nothing was checked, because of the settings:");
-    for (size_t i = 0; i < problems->count; i++)
-        fixed_append(outcome->mistakes, sizeof outcome->mistakes, "\n", problems->items[i].text);
-}
-
 static int run(const void *input, void *result, struct problem *problem)
 {
     const struct node_options *options = input;
     struct outcome *outcome = result;
     struct problem_list problems = {0};
     struct node_config *config = node_config_read(options->config, &problems);
-    int status = 0;
 
+    (void)problem;
     outcome->has_settings = true;
     outcome->report.dry_run = options->dry_run;
     if (config)
-        status = health_run(config, &outcome->report, problem);
+        health_run(config, &outcome->report);
     else
-        list_mistakes(&problems, outcome);
+        FIXED_PRINTF(outcome->mistakes, "nodecheck: nothing was checked, because of the settings:");
+    for (size_t i = 0; i < problems.count; i++)
+        fixed_append(outcome->mistakes, sizeof outcome->mistakes, "\n", problems.items[i].text);
     problem_list_clear(&problems);
     node_config_destroy(config);
-    return status;
-}
-
-static enum exit_code refuse(struct worker_set *workers, const struct node_options *options,
-                             const char *mistakes)
-{
-    fprintf(stderr, "%s\n", mistakes);
-    if (!options->dry_run) {
-        channel_syslog(workers, mistakes, VERDICT_DRAIN);
-        workers_wait(workers, SECOND_MS);
-    }
-    return EXIT_USAGE;
+    return 0;
 }
 
 /* The findings so far are not used: the worker may have been stopped in the middle of one. */
@@ -75,7 +59,12 @@ enum exit_code command_health(const struct node_options *options)
     workers_wait(&workers, RUN_MOST_MS);
     if (worker->state != WORKER_DONE)
         return give_up(worker, options);
-    if (*outcome->mistakes)
-        return refuse(&workers, options, outcome->mistakes);
-    return node_report_print(&outcome->report, options->json);
+    if (!*outcome->mistakes)
+        return node_report_print(&outcome->report, options->json);
+    fprintf(stderr, "%s\n", outcome->mistakes);
+    if (!options->dry_run) {
+        channel_syslog(&workers, outcome->mistakes, VERDICT_DRAIN);
+        workers_wait(&workers, SECOND_MS);
+    }
+    return EXIT_USAGE;
 }

@@ -10,8 +10,8 @@ struct frame {
     char module[64];
 };
 
-static const char *const DRIVER_MODULES[] = {"nvidia", "nvidia_uvm", "nvidia_modeset",
-                                             "nvidia_drm"};
+static const char *const DRIVER_MODULES[] = {"nvidia", "nvidia_uvm", "nvidia_modeset", "nvidia_drm",
+                                             NULL};
 
 /* Only for wchan, which names no module. */
 static const char *const DRIVER_SYMBOLS[] = {"nvidia_", "uvm_",        "nv_kthread",
@@ -92,10 +92,7 @@ static enum stack_place place_of(const struct frame *frame)
     if (string_starts_with_any(frame->symbol, ELSEWHERE_SYMBOLS) ||
         string_starts_with_any(frame->module, FILESYSTEM_MODULES))
         return PLACE_ELSEWHERE;
-    for (size_t i = 0; i < COUNT_OF(DRIVER_MODULES); i++)
-        if (strcmp(frame->module, DRIVER_MODULES[i]) == 0)
-            return PLACE_DRIVER;
-    return PLACE_UNKNOWN;
+    return string_is_any(frame->module, DRIVER_MODULES) ? PLACE_DRIVER : PLACE_UNKNOWN;
 }
 
 static void add_frame(struct kernel_stack *stack, const struct frame *frame, enum stack_place place)

@@ -1,13 +1,9 @@
 #include "nodecheck/kernel/mounts.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
-#include "common/file.h"
-#include "common/units.h"
 #include "nodecheck/base/fixed_string.h"
-
-#define MOUNTINFO_MOST (64 * MIB)
+#include "nodecheck/kernel/procfs.h"
 
 /* The columns of mountinfo, and those that follow its " - ". */
 enum {
@@ -125,14 +121,12 @@ struct mounts *mounts_parse(const char *mountinfo)
 
 struct mounts *mounts_read(const char *proc_root)
 {
-    char path[PATH_MAX];
     struct text content = {0};
     struct mounts *mounts = NULL;
 
-    FIXED_PRINTF(path, "%s/self/mountinfo", proc_root);
     /* Another proc_root need not know this process, whose mounts are the ones that count. */
-    if (file_read(path, MOUNTINFO_MOST, &content, NULL) == 0 ||
-        file_read("/proc/self/mountinfo", MOUNTINFO_MOST, &content, NULL) == 0)
+    if (procfs_read_system(proc_root, "self/mountinfo", &content) ||
+        procfs_read_system("/proc", "self/mountinfo", &content))
         mounts = mounts_parse(text_string(&content));
     text_free(&content);
     return mounts;

@@ -8,18 +8,15 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "common/file.h"
-#include "common/units.h"
 #include "nodecheck/base/fixed_string.h"
+#include "nodecheck/kernel/procfs.h"
 
 /* Each line has the bus address, then vendor and device. NVIDIA also makes bridges and USB. */
 static bool has_cards(const char *proc_root)
 {
-    char path[PATH_MAX];
     struct text devices = {0};
 
-    FIXED_PRINTF(path, "%s/bus/pci/devices", proc_root);
-    file_read(path, MIB, &devices, NULL);
+    procfs_read_system(proc_root, "bus/pci/devices", &devices);
 
     bool found = strstr(text_string(&devices), "\t10de") != NULL;
 

@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/ascii.h"
+#include "common/file.h"
+#include "common/units.h"
 #include "nodecheck/base/boot_clock.h"
 #include "nodecheck/base/fixed_string.h"
 
@@ -15,6 +18,7 @@
 
 #define STAT_BYTES 1024
 #define FILE_BYTES 16384
+#define SYSTEM_FILE_MOST (64 * MIB)
 
 /* The fields of stat, as proc(5) numbers them. */
 enum {
@@ -24,6 +28,14 @@ enum {
     STAT_SYSTEM_TIME = 15,
     STAT_START_TIME = 22,
 };
+
+bool procfs_read_system(const char *proc_root, const char *file, struct text *content)
+{
+    char path[PATH_MAX];
+
+    FIXED_PRINTF(path, "%s/%s", proc_root, file);
+    return file_read(path, SYSTEM_FILE_MOST, content, NULL) == 0;
+}
 
 static int open_file(struct proc_thread thread, const char *file, int flags)
 {

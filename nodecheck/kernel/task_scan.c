@@ -1,9 +1,7 @@
 #include "nodecheck/kernel/task_scan.h"
 
-#include <limits.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "nodecheck/base/boot_clock.h"
 #include "nodecheck/base/fixed_string.h"
 
@@ -130,16 +128,6 @@ static void keep_blocked(struct scan_state *pass, struct task *task)
     blocked->items[blocked->count++] = *task;
 }
 
-static void keep_process(struct scan_state *pass, struct blocked_threads *process)
-{
-    for (size_t place = PLACE_COUNT; place-- > 0;) {
-        for (size_t i = 0; i < process->counts[place]; i++) {
-            excuse_by_sibling(pass, process, &process->threads[place][i]);
-            keep_blocked(pass, &process->threads[place][i]);
-        }
-    }
-}
-
 static void visit_siblings(struct scan_state *pass, struct blocked_threads *process, int64_t pid)
 {
     DIR *folder = procfs_open_folder((struct proc_thread){pass->root, pid, 0}, "task");
@@ -195,7 +183,12 @@ static void visit_process(struct scan_state *pass, int64_t pid)
     visit_thread(&process, leader, &stat);
     if (!stat.of_kernel)
         visit_siblings(pass, &process, pid);
-    keep_process(pass, &process);
+    for (size_t place = PLACE_COUNT; place-- > 0;) {
+        for (size_t i = 0; i < process.counts[place]; i++) {
+            excuse_by_sibling(pass, &process, &process.threads[place][i]);
+            keep_blocked(pass, &process.threads[place][i]);
+        }
+    }
     if (!stat.of_kernel && pass->request->wants_strays)
         note_stray(pass, leader, &stat);
 }
@@ -203,12 +196,10 @@ static void visit_process(struct scan_state *pass, int64_t pid)
 /* The clock by which that tree's processes started. */
 static int64_t read_uptime(const char *proc_root)
 {
-    char path[PATH_MAX];
     struct text content = {0};
     int64_t seconds = 0;
 
-    FIXED_PRINTF(path, "%s/uptime", proc_root);
-    file_read(path, PATH_MAX, &content, NULL);
+    procfs_read_system(proc_root, "uptime", &content);
 
     const char *cursor = text_string(&content);
     bool is_known = string_number(&cursor, &seconds) && seconds < INT32_MAX;

@@ -62,37 +62,29 @@ static int64_t fingerprint(int fd, int64_t offset)
     return string_hash(bytes, length);
 }
 
-static int read_chunks(int fd, const char *path, struct klog_text *text, int64_t *offset,
-                       struct problem *problem)
-{
-    char chunk[CHUNK_BYTES];
-    ssize_t length;
-
-    while ((length = read(fd, chunk, sizeof chunk)) > 0) {
-        const char *format = *offset == 0 ? klog_text_other_format(chunk, length) : NULL;
-
-        if (format)
-            return problem_set(problem,
-                               "%s is %s, not the plain text of dmesg, journalctl -k or "
-                               "syslog",
-                               path, format);
-        klog_text_add(text, chunk, length);
-        *offset += length;
-    }
-    return length < 0 ? problem_set_errno(problem, "cannot read %s", path) : 0;
-}
-
 static int read_text(int fd, const char *path, struct klog_reading *reading,
                      struct problem *problem)
 {
     struct klog_cursor *cursor = &reading->cursor;
     struct klog_text text = {.events = &reading->events};
+    char chunk[CHUNK_BYTES];
+    ssize_t length;
 
     if (cursor->offset <= 0 || fingerprint(fd, cursor->offset) != cursor->fingerprint ||
         lseek(fd, cursor->offset, SEEK_SET) < 0)
         cursor->offset = 0;
-    if (read_chunks(fd, path, &text, &cursor->offset, problem) < 0)
-        return -1;
+    while ((length = read(fd, chunk, sizeof chunk)) > 0) {
+        const char *format = cursor->offset == 0 ? klog_text_other_format(chunk, length) : NULL;
+
+        if (format)
+            return problem_set(problem,
+                               "%s is %s, not the plain text of dmesg, journalctl -k or syslog",
+                               path, format);
+        klog_text_add(&text, chunk, length);
+        cursor->offset += length;
+    }
+    if (length < 0)
+        return problem_set_errno(problem, "cannot read %s", path);
     cursor->offset -= (int64_t)klog_text_finish(&text);
     cursor->fingerprint = fingerprint(fd, cursor->offset);
     reading->messages = text.lines;

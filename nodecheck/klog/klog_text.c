@@ -14,16 +14,6 @@ static void flush(struct klog_text *text)
     *text->message = '\0';
 }
 
-/*
- * dmesg and journalctl indent the further lines of a message, and give them no time. Such a line
- * may be the rest of a file's name, made to look like a message, so it never starts one.
- */
-static bool continues_message(const struct klog_text *text, const struct klog_line *line,
-                              size_t indent)
-{
-    return text->stamped && (indent > text->indent || !line->stamped);
-}
-
 static void read_line(struct klog_text *text, const char *string)
 {
     if (text->lines++ == 0)
@@ -36,7 +26,11 @@ static void read_line(struct klog_text *text, const char *string)
         (text->stamped || !string_starts_with(line.message, "NVRM: ")) &&
         klog_events_mentions_xid(line.message))
         text->unreadable_line = text->lines;
-    if (continues_message(text, &line, indent)) {
+    /*
+     * dmesg and journalctl indent the further lines of a message, and give them no time. Such a
+     * line may be the rest of a file's name, made to look like a message, so it never starts one.
+     */
+    if (text->stamped && (indent > text->indent || !line.stamped)) {
         if (*text->message)
             fixed_append(text->message, sizeof text->message, "\n", string + indent);
         return;

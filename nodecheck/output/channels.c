@@ -38,9 +38,9 @@ const struct worker *channel_syslog(struct worker_set *workers, const char *line
     return worker_start(workers, "syslog", write_syslog, &(struct syslog_entry){lines, verdict}, 0);
 }
 
-static int enqueue(struct outbox *outbox, const struct webhook_job *webhook_job)
+static int enqueue(struct outbox *outbox, const struct webhook_job *job)
 {
-    const struct node_report *report = webhook_job->report;
+    const struct node_report *report = job->report;
     const struct notice_field fields[] = {
         {"node", .string = report->node},
         {"verdict", .string = verdict_name(findings_verdict(&report->findings, NULL))},
@@ -48,8 +48,8 @@ static int enqueue(struct outbox *outbox, const struct webhook_job *webhook_job)
     };
     struct text message = {0};
 
-    text_printf(&message, "nodecheck on %s:\n%.*s", report->node,
-                (int)strlen(webhook_job->lines) - 1, webhook_job->lines);
+    text_printf(&message, "nodecheck on %s:\n%.*s", report->node, (int)strlen(job->lines) - 1,
+                job->lines);
 
     const struct notice notice = {
         .event = report->action == ACTION_NONE ? "health" : action_name(report->action),
@@ -66,19 +66,18 @@ static int enqueue(struct outbox *outbox, const struct webhook_job *webhook_job)
 
 static int send_notices(const void *input, void *result, struct problem *problem)
 {
-    const struct webhook_job *webhook_job = input;
+    const struct webhook_job *job = input;
     struct webhook_result *sent = result;
-    struct outbox *outbox = outbox_create(webhook_job->folder);
+    struct outbox *outbox = outbox_create(job->folder);
 
     if (!outbox)
         return problem_set(problem, "out of memory for the notifications");
 
     const int64_t failed_before = outbox_status(outbox).failed;
 
-    sent->is_safe = !*webhook_job->lines || enqueue(outbox, webhook_job) == 0;
+    sent->is_safe = !*job->lines || enqueue(outbox, job) == 0;
     problem_set(problem, "the last post failed");
-    outbox_flush(outbox, webhook_job->settings, time(NULL), webhook_job->timeout_ms - SAVING_MS,
-                 NULL, problem);
+    outbox_flush(outbox, job->settings, time(NULL), job->timeout_ms - SAVING_MS, NULL, problem);
 
     const struct outbox_status status = outbox_status(outbox);
 
@@ -91,11 +90,9 @@ static int send_notices(const void *input, void *result, struct problem *problem
     return sent->post_failed ? -1 : 0;
 }
 
-const struct worker *channel_webhook(struct worker_set *workers,
-                                     const struct webhook_job *webhook_job)
+const struct worker *channel_webhook(struct worker_set *workers, const struct webhook_job *job)
 {
-    return worker_start(workers, "the webhook", send_notices, webhook_job,
-                        sizeof(struct webhook_result));
+    return worker_start(workers, "the webhook", send_notices, job, sizeof(struct webhook_result));
 }
 
 static void add_verdicts(struct text *page, const struct node_findings *findings, const char *check)

@@ -24,8 +24,7 @@ struct webhook_result {
     bool post_failed; /* in this run, as opposed to one whose back-off still lasts */
 };
 
-const struct worker *channel_webhook(struct worker_set *workers,
-                                     const struct webhook_job *webhook_job);
+const struct worker *channel_webhook(struct worker_set *workers, const struct webhook_job *job);
 
 struct gauges {
     const struct node_report *report;

@@ -1,7 +1,10 @@
 #include "nodecheck/output/node_report.h"
 
-#include <inttypes.h>
 #include <stdio.h>
+
+#include "nodecheck/base/node_json.h"
+
+#define ROW "%-17s %-8s %s\n"
 
 const char *action_name(enum action action)
 {
@@ -10,21 +13,16 @@ const char *action_name(enum action action)
     return names[action];
 }
 
-static void add_row(struct text *table, const char *check, const char *verdict, const char *details)
-{
-    text_printf(table, "%-17s %-8s %s\n", check, verdict, details);
-}
-
 static void add_table(const struct node_report *report, struct text *table)
 {
     const struct node_findings *findings = &report->findings;
     char frame[STACK_MAX];
 
-    add_row(table, "CHECK", "VERDICT", "DETAILS");
+    text_printf(table, ROW, "CHECK", "VERDICT", "DETAILS");
     for (size_t i = 0; i < findings->count; i++) {
         const struct node_finding *finding = &findings->items[i];
 
-        add_row(table, finding->check, verdict_name(finding->verdict), finding->message);
+        text_printf(table, ROW, finding->check, verdict_name(finding->verdict), finding->message);
         for (const char *stack = finding->process.stack; process_next_frame(&stack, frame);)
             text_printf(table, "%28s %s\n", "", frame);
     }
@@ -32,62 +30,55 @@ static void add_table(const struct node_report *report, struct text *table)
                 report->dry_run ? " (a dry run: nothing was changed)" : "");
 }
 
-/* After the first member of an object. An empty string is left out. */
-static void add_member(struct text *json, const char *name, const char *value)
+static void put_unless_empty(json_object *object, const char *name, const char *value)
 {
-    if (!*value)
-        return;
-    text_printf(json, ", \"%s\": ", name);
-    text_add_json(json, value);
+    if (*value)
+        node_json_put(object, name, node_json_string(value));
 }
 
-static void add_process(struct text *json, const struct process_info *process)
+static void put_finding(json_object *object, const struct node_finding *finding)
 {
-    const char *separator = ", \"stack\": [";
+    const struct process_info *process = &finding->process;
     char frame[STACK_MAX];
 
-    if (process->pid)
-        text_printf(json, ", \"pid\": %" PRId64 ", \"tid\": %" PRId64, process->pid, process->tid);
-    add_member(json, "process", process->name);
-    add_member(json, "user", process->user);
-    if (process->job)
-        text_printf(json, ", \"job\": %" PRId64, process->job);
-    for (const char *stack = process->stack; process_next_frame(&stack, frame); separator = ", ") {
-        text_add(json, separator);
-        text_add_json(json, frame);
+    put_unless_empty(object, "check", finding->check);
+    put_unless_empty(object, "verdict", verdict_name(finding->verdict));
+    put_unless_empty(object, "message", finding->message);
+    put_unless_empty(object, "cause", finding->cause);
+    if (process->pid) {
+        node_json_put(object, "pid", json_object_new_int64(process->pid));
+        node_json_put(object, "tid", json_object_new_int64(process->tid));
     }
-    if (*process->stack)
-        text_add(json, "]");
-}
+    put_unless_empty(object, "process", process->name);
+    put_unless_empty(object, "user", process->user);
+    if (process->job)
+        node_json_put(object, "job", json_object_new_int64(process->job));
+    if (*process->stack) {
+        json_object *frames = node_json_put(object, "stack", json_object_new_array());
 
-static void add_finding(struct text *json, const struct node_finding *finding)
-{
-    text_add(json, "{\"check\": ");
-    text_add_json(json, finding->check);
-    add_member(json, "verdict", verdict_name(finding->verdict));
-    add_member(json, "message", finding->message);
-    add_member(json, "cause", finding->cause);
-    add_process(json, &finding->process);
-    text_add(json, "}");
+        for (const char *stack = process->stack; process_next_frame(&stack, frame);)
+            node_json_append(frames, node_json_string(frame));
+    }
 }
 
 static void add_json(const struct node_report *report, struct text *json)
 {
     const struct node_findings *findings = &report->findings;
+    json_object *root = json_object_new_object();
 
-    text_printf(json, "{\"verdict\": \"%s\"", verdict_name(findings_verdict(findings, NULL)));
+    put_unless_empty(root, "verdict", verdict_name(findings_verdict(findings, NULL)));
     if (*report->node) {
-        add_member(json, "node", report->node);
-        text_printf(json, ", \"dry_run\": %s", report->dry_run ? "true" : "false");
-        add_member(json, "action", action_name(report->action));
-        add_member(json, "reason", report->reason.text);
+        put_unless_empty(root, "node", report->node);
+        node_json_put(root, "dry_run", json_object_new_boolean(report->dry_run));
+        put_unless_empty(root, "action", action_name(report->action));
+        put_unless_empty(root, "reason", report->reason.text);
     }
-    text_add(json, ", \"findings\": [");
-    for (size_t i = 0; i < findings->count; i++) {
-        text_add(json, i ? ", " : "");
-        add_finding(json, &findings->items[i]);
-    }
-    text_add(json, "]}\n");
+
+    json_object *list = node_json_put(root, "findings", json_object_new_array());
+
+    for (size_t i = 0; i < findings->count; i++)
+        put_finding(node_json_append(list, json_object_new_object()), &findings->items[i]);
+    node_json_finish(root, json);
 }
 
 enum exit_code node_report_print_text(struct text *text, enum exit_code code)

@@ -8,13 +8,6 @@
 #include "nodecheck/base/node_finding.h"
 #include "nodecheck/slurm/controller.h"
 
-enum exit_code {
-    EXIT_HEALTHY,
-    EXIT_DRAIN,
-    EXIT_USAGE,
-    EXIT_UNKNOWN,
-};
-
 /* Starts as zeros, and holds no pointer: a worker fills it in. */
 struct node_report {
     char node[NODE_NAME_MAX]; /* "" for a saved log */

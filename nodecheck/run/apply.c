@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "nodecheck/base/fixed_string.h"
-#include "nodecheck/run/health_run.h"
+#include "nodecheck/run/run_steps.h"
 
 #define APPLY_MS 4000
 

@@ -4,11 +4,8 @@
 #include <string.h>
 
 #include "common/units.h"
-#include "nodecheck/base/boot_clock.h"
+#include "nodecheck/run/run_steps.h"
 #include "nodecheck/state/hold.h"
-
-/* A step that comes late still gets the time that a healthy worker needs. */
-#define STEP_LEAST_MS 100
 
 static const struct node_check *const CHECKS[CHECK_COUNT] = {
     [CHECK_KILL_TASK] = &KILL_TASK_CHECK,
@@ -18,26 +15,6 @@ static const struct node_check *const CHECKS[CHECK_COUNT] = {
     [CHECK_DISK] = &DISK_CHECK,
     [CHECK_STRAY] = &STRAY_CHECK,
 };
-
-int64_t run_time_left(const struct run *run, int64_t most_ms, int64_t by_ms)
-{
-    const int64_t left = run->started_ms + by_ms - boot_clock_now();
-
-    if (left < STEP_LEAST_MS)
-        return STEP_LEAST_MS;
-    return left < most_ms ? left : most_ms;
-}
-
-void run_wait(struct run *run, int64_t most_ms, int64_t by_ms)
-{
-    workers_wait(&run->workers, run_time_left(run, most_ms, by_ms));
-}
-
-struct node_finding *run_warn(struct run *run, const char *cause, const char *message)
-{
-    return findings_add(&run->report->findings, ABOUT_NODECHECK, VERDICT_WARN, cause, "%s",
-                        message);
-}
 
 static int read_node(const void *controller, void *record, struct problem *problem)
 {
@@ -126,44 +103,31 @@ static void record_unkillable(struct run *run, int64_t job)
         run_publish_unkillable(run);
 }
 
-static void run_steps(struct run *run)
+void health_run(const struct node_config *config, struct node_report *report)
 {
+    static struct run run;
     const int64_t job = unkillable_job();
 
-    if (!run_load_state(run))
-        return;
-    if (job > 0) {
-        record_unkillable(run, job);
-        return;
-    }
-    run_checks(run);
-    run_apply(run);
-    if (!run->report->dry_run)
-        run_publish(run);
-}
-
-int health_run(const struct node_config *config, struct node_report *report,
-               struct problem *problem)
-{
-    struct run *run = calloc(1, sizeof *run);
-
-    if (!run)
-        return problem_set(problem, "out of memory");
-    run->started_ms = boot_clock_now();
-    run->config = config;
-    run->report = report;
-    run->controller = (struct controller){config->slurm_conf, config->scontrol, report->node};
-    run->context = (struct check_context){
+    run.started_ms = boot_clock_now();
+    run.config = config;
+    run.report = report;
+    run.controller = (struct controller){config->slurm_conf, config->scontrol, report->node};
+    run.context = (struct check_context){
         .config = config,
         .node_name = report->node,
-        .state = &run->state,
-        .workers = &run->workers,
+        .state = &run.state,
+        .workers = &run.workers,
         .findings = &report->findings,
         .lookups_left_ms = LOOKUPS_MS,
     };
-    run_steps(run);
-    workers_free(&run->workers);
-    text_free(&run->stored);
-    free(run);
-    return 0;
+    if (!run_load_state(&run))
+        return;
+    if (job > 0) {
+        record_unkillable(&run, job);
+        return;
+    }
+    run_checks(&run);
+    run_apply(&run);
+    if (!report->dry_run)
+        run_publish(&run);
 }

@@ -1,65 +1,13 @@
-/*
- * One health run: load, check, apply, save, publish. Each step waits only for workers, and has
- * a share of the run's time, so that no combination of hangs can keep the later steps from running.
- */
+/* One health run. Whatever hangs, it returns within RUN_MOST_MS. */
 #ifndef NODECHECK_RUN_HEALTH_RUN_H
 #define NODECHECK_RUN_HEALTH_RUN_H
 
-#include "nodecheck/checks/node_check.h"
 #include "nodecheck/output/node_report.h"
-#include "nodecheck/state/state_store.h"
+#include "nodecheck/settings/node_config.h"
 
-/*
- * The latest end of each step, from the start of the run. The checks take the setting
- * `timeout`, and then LOOKUPS_MS.
- */
-#define LOADED_BY_MS 3000
-#define APPLIED_BY_MS 12000
-#define SAVED_BY_MS 13000
-#define PUBLISHED_BY_MS 14000
 #define RUN_MOST_MS 14600
 
-struct run {
-    int64_t started_ms;
-    const struct node_config *config;
-    struct node_report *report;
-    struct state_store store;
-    bool store_answers;
-    struct text stored; /* the state file, as it was found or last written */
-    struct node_state state;
-    struct worker_set workers;
-    struct controller controller;
-    struct check_context context;
-};
-
-/* Fills `report`, whose dry_run the caller has set. */
-int health_run(const struct node_config *config, struct node_report *report,
-               struct problem *problem);
-
-/* The rest is for the steps. */
-
-/* Waits for the running workers for `most_ms`, but not past `by_ms` into the run. */
-void run_wait(struct run *run, int64_t most_ms, int64_t by_ms);
-
-/* How long run_wait() would wait. */
-int64_t run_time_left(const struct run *run, int64_t most_ms, int64_t by_ms);
-
-/* A warning about nodecheck itself. */
-struct node_finding *run_warn(struct run *run, const char *cause, const char *message);
-
-/* Takes the run's lock and loads the state. False if another run has the lock. */
-bool run_load_state(struct run *run);
-
-/* Saves the state, if it has changed. Returns whether the next run will find it. */
-bool run_save_state(struct run *run);
-
-/* Drains, undrains or asks for a reboot as the findings call for, and adds the `slurm` finding. */
-void run_apply(struct run *run);
-
-/* Saves the state, and tells syslog, the webhook and the metrics. */
-void run_publish(struct run *run);
-
-/* The same as UnkillableStepProgram, which has not run the checks and so tells only syslog. */
-void run_publish_unkillable(struct run *run);
+/* Fills `report`, whose dry_run the caller has set. Once in a process. */
+void health_run(const struct node_config *config, struct node_report *report);
 
 #endif

@@ -3,27 +3,22 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "nodecheck/base/fixed_string.h"
 #include "nodecheck/base/named_lock.h"
-#include "nodecheck/run/health_run.h"
+#include "nodecheck/run/run_steps.h"
 #include "nodecheck/state/node_state_json.h"
 
 #define STORE_MS 2000
-
-struct store_probe {
-    bool is_forbidden;
-};
 
 /* Does all that the run is about to do there, to find out whether that is safe. */
 static int probe_store(const void *input, void *result, struct problem *problem)
 {
     const struct run *run = input;
-    struct store_probe *visit = result;
+    bool *is_forbidden = result;
     struct text content = {0};
     int status = run->report->dry_run ? 0 : state_store_prepare(&run->store, problem);
 
-    visit->is_forbidden = status < 0 && errno == EACCES;
+    *is_forbidden = status < 0 && errno == EACCES;
     state_store_read(&run->store, &content, NULL);
     text_free(&content);
     return status;
@@ -36,15 +31,14 @@ static void open_store(struct run *run)
     state_store_locate(&run->store, run->config->state_dir);
     FIXED_PRINTF(name, "the state folder %s", run->config->state_dir);
 
-    const struct worker *worker =
-        worker_start(&run->workers, name, probe_store, run, sizeof(struct store_probe));
-    const struct store_probe *visit = worker->result;
+    const struct worker *worker = worker_start(&run->workers, name, probe_store, run, sizeof(bool));
+    const bool *is_forbidden = worker->result;
 
     run_wait(run, STORE_MS, LOADED_BY_MS);
-    run->store_answers = visit && worker->state != WORKER_SILENT;
+    run->store_answers = is_forbidden && worker->state != WORKER_SILENT;
     if (!run->store_answers) {
         run_warn(run, "no state", worker->problem.text);
-    } else if (visit->is_forbidden) {
+    } else if (*is_forbidden) {
         run->report->dry_run = true;
         findings_add(&run->report->findings, ABOUT_NODECHECK, VERDICT_OK, "",
                      "this user cannot write to %s, so this is a dry run with no memory of others",
@@ -87,12 +81,10 @@ static void name_node(struct run *run)
 /* Returns whether the state is of this boot. */
 static bool note_boot(struct run *run)
 {
-    char path[PATH_MAX];
     char boot_id[sizeof run->state.boot_id];
     struct text content = {0};
 
-    FIXED_PRINTF(path, "%s/sys/kernel/random/boot_id", run->config->proc_root);
-    file_read(path, PATH_MAX, &content, NULL);
+    procfs_read_system(run->config->proc_root, "sys/kernel/random/boot_id", &content);
     FIXED_PRINTF(boot_id, "%s", text_string(&content));
     *strchrnul(boot_id, '\n') = '\0';
     text_free(&content);

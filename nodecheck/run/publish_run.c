@@ -1,9 +1,8 @@
 /* Telling the admins what has changed. */
-#include "nodecheck/base/boot_clock.h"
 #include "nodecheck/base/fixed_string.h"
 #include "nodecheck/output/changes.h"
 #include "nodecheck/output/channels.h"
-#include "nodecheck/run/health_run.h"
+#include "nodecheck/run/run_steps.h"
 
 #define PUBLISH_MS 4000
 
@@ -24,20 +23,6 @@ static const struct worker *start_syslog(struct run *run, const struct text *lin
                           findings_verdict(&run->report->findings, NULL));
 }
 
-static const struct worker *start_webhook(struct run *run, const struct text *lines,
-                                          int64_t timeout_ms)
-{
-    const struct webhook_job webhook_job = {
-        .report = run->report,
-        .lines = text_string(lines),
-        .folder = run->store_answers ? run->store.folder : NO_FOLDER,
-        .settings = &run->config->notify,
-        .timeout_ms = timeout_ms,
-    };
-
-    return notify_is_on(webhook_job.settings) ? channel_webhook(&run->workers, &webhook_job) : NULL;
-}
-
 static const struct worker *start_metrics(struct run *run)
 {
     const enum drain_owner owner = run->context.owner;
@@ -55,30 +40,33 @@ static const struct worker *start_metrics(struct run *run)
     return channel_metrics(&run->workers, &gauges);
 }
 
-/* Under slurmd nobody reads the report, so only syslog can say that the webhook fails. */
-static void log_failed_post(struct run *run, const struct worker *webhook)
-{
-    channel_syslog(&run->workers, webhook->problem.text, VERDICT_WARN);
-    run_wait(run, PUBLISH_MS, PUBLISHED_BY_MS);
-}
-
 /* Returns whether the webhook's lines are sent, or will be. */
 static bool publish(struct run *run, const struct text *for_syslog, const struct text *for_webhook)
 {
-    const int64_t timeout_ms = run_time_left(run, PUBLISH_MS, PUBLISHED_BY_MS);
+    const struct webhook_job job = {
+        .report = run->report,
+        .lines = text_string(for_webhook),
+        .folder = run->store_answers ? run->store.folder : NO_FOLDER,
+        .settings = &run->config->notify,
+        .timeout_ms = run_time_left(run, PUBLISH_MS, PUBLISHED_BY_MS),
+    };
     const struct worker *log = start_syslog(run, for_syslog);
     const struct worker *metrics = start_metrics(run);
-    const struct worker *webhook = start_webhook(run, for_webhook, timeout_ms);
+    const struct worker *webhook =
+        notify_is_on(job.settings) ? channel_webhook(&run->workers, &job) : NULL;
 
-    workers_wait(&run->workers, timeout_ms);
+    workers_wait(&run->workers, job.timeout_ms);
     warn_unless_done(run, log, "no syslog");
     warn_unless_done(run, metrics, "no metrics");
     warn_unless_done(run, webhook, "no webhook");
 
     const struct webhook_result *sent = webhook ? webhook->result : NULL;
 
-    if (sent && sent->post_failed)
-        log_failed_post(run, webhook);
+    /* Under slurmd nobody reads the report, so only syslog can say that the webhook fails. */
+    if (sent && sent->post_failed) {
+        channel_syslog(&run->workers, webhook->problem.text, VERDICT_WARN);
+        run_wait(run, PUBLISH_MS, PUBLISHED_BY_MS);
+    }
     return !webhook || for_webhook->length == 0 || (sent && sent->is_safe);
 }
 

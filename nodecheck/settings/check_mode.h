@@ -12,7 +12,7 @@ enum check_mode {
 };
 
 /* Ends with NULL, at MODE_UNSET. */
-extern const char *const MODE_NAMES[];
+static const char *const MODE_NAMES[] = {"enforce", "warn", "off", NULL};
 
 static inline enum verdict check_mode_limit(enum check_mode mode, enum verdict verdict)
 {

@@ -33,15 +33,6 @@ void disk_rule_defaults(struct disk_rule rules[DISK_DEFAULT_RULES])
     }
 }
 
-static enum disk_group group_named(const char *word)
-{
-    enum disk_group group = 0;
-
-    while (group < DISK_ONE_PATH && !settings_same(word, GROUP_NAMES[group]))
-        group++;
-    return group;
-}
-
 /* The mount table spells each path in one way only. */
 static void drop_spare_slashes(char *path)
 {
@@ -88,8 +79,10 @@ void disk_rule_read(const struct settings_file *file, const struct settings_sect
 {
     const struct setting *path = settings_find(section, "path");
 
-    *rule = (struct disk_rule){.mode = MODE_UNSET, .writable = true};
-    rule->group = path ? group_named(path->value) : DISK_ONE_PATH;
+    *rule = (struct disk_rule){.group = DISK_ONE_PATH, .mode = MODE_UNSET, .writable = true};
+    for (enum disk_group group = 0; path && group < DISK_ONE_PATH; group++)
+        if (settings_same(path->value, GROUP_NAMES[group]))
+            rule->group = group;
     settings_bind(file, section, KEYS, COUNT_OF(KEYS), rule, problems);
     drop_spare_slashes(rule->path);
 

@@ -15,8 +15,6 @@
 /* With more, a run could not promise to end within 15 s. */
 #define TIMEOUT_MOST_MS (5 * SECOND_MS)
 
-const char *const MODE_NAMES[] = {"enforce", "warn", "off", NULL};
-
 static const struct setting_spec GENERAL_KEYS[] = {
     {"slurm_conf", SETTING_PATH, AT(slurm_conf)},
     {"state_dir", SETTING_PATH, AT(state_dir)},
@@ -85,24 +83,21 @@ const char *check_name(enum check_id check)
     return SECTIONS[check].name;
 }
 
-static void set_defaults(struct node_config *config)
-{
-    FIXED_PRINTF(config->state_dir, "/run/nodecheck");
-    FIXED_PRINTF(config->proc_root, "/proc");
-    FIXED_PRINTF(config->kernel_log, "/dev/kmsg");
-    FIXED_PRINTF(config->scontrol, "/usr/bin/scontrol");
-    config->timeout_ms = TIMEOUT_MOST_MS;
-    config->clean_runs = 3;
-    config->hung_after_ms = 2 * MINUTE * SECOND_MS;
-    config->kill_repeats = 3;
-    config->kill_within_ms = 7 * DAY * SECOND_MS;
-    config->gpus_expected = -1;
-    config->modes[CHECK_STRAY] = MODE_WARN;
-    config->stray.least_uid = 1000;
-    config->stray.cpu_ms = 30 * MINUTE * SECOND_MS;
-    config->stray.gpu_ms = MINUTE * SECOND_MS;
-    config->stray.ignore = "nvidia-smi, nvtop, nvitop, gpustat";
-}
+static const struct node_config DEFAULTS = {
+    .state_dir = "/run/nodecheck",
+    .proc_root = "/proc",
+    .kernel_log = "/dev/kmsg",
+    .scontrol = "/usr/bin/scontrol",
+    .timeout_ms = TIMEOUT_MOST_MS,
+    .clean_runs = 3,
+    .modes[CHECK_STRAY] = MODE_WARN,
+    .hung_after_ms = 2 * MINUTE * SECOND_MS,
+    .kill_repeats = 3,
+    .kill_within_ms = 7 * DAY * SECOND_MS,
+    .gpus_expected = -1,
+    .stray = {1000, 30 * MINUTE *SECOND_MS, MINUTE *SECOND_MS,
+              "nvidia-smi, nvtop, nvitop, gpustat"},
+};
 
 static void read_xid(struct node_config *config, const struct setting *entry,
                      struct problem_list *problems)
@@ -162,7 +157,6 @@ static void read_section(struct node_config *config, const struct settings_secti
 
 static void read_sections(struct node_config *config, struct problem_list *problems)
 {
-    set_defaults(config);
     for (size_t i = 0; i < config->file->count; i++)
         read_section(config, &config->file->sections[i], problems);
     notify_read_settings(config->file, &config->notify, problems);
@@ -198,8 +192,10 @@ static struct settings_file *read_file(const char *given, struct problem_list *p
 struct node_config *node_config_read(const char *path, struct problem_list *problems)
 {
     const size_t problems_before = problem_list_total(problems);
-    struct node_config *config = calloc(1, sizeof *config);
+    struct node_config *config = malloc(sizeof *config);
 
+    if (config)
+        *config = DEFAULTS;
     if (!config || !(config->file = read_file(path, problems)) ||
         !(config->disks = calloc(config->file->count + DISK_DEFAULT_RULES, sizeof *config->disks)))
         problem_list_add(problems, "out of memory for the settings");

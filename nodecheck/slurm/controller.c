@@ -89,19 +89,6 @@ int64_t controller_count_gpus(const char *gres)
     return total;
 }
 
-static struct node_record record_of(const node_info_t *node)
-{
-    return (struct node_record){
-        .drained = node->node_state & NODE_STATE_DRAIN,
-        .down = (node->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN,
-        .failing = node->node_state & NODE_STATE_FAIL,
-        .restarting = node->node_state & RESTARTING,
-        .gpus = controller_count_gpus(node->gres ? node->gres : ""),
-        .reason_time = node->reason_time,
-        .reason = reason_from_slurm(node->reason),
-    };
-}
-
 int controller_read(const struct controller *controller, struct node_record *record,
                     struct problem *problem)
 {
@@ -110,29 +97,22 @@ int controller_read(const struct controller *controller, struct node_record *rec
     if (slurm_load_node_single(&answer, (char *)controller->node, SHOW_ALL) != SLURM_SUCCESS)
         return problem_set(problem, "%s", slurm_strerror(errno));
 
-    bool is_known = answer->record_count == 1 && answer->node_array[0].name;
+    const node_info_t *node = answer->node_array;
+    const bool is_known = answer->record_count == 1 && node->name;
 
     if (is_known)
-        *record = record_of(&answer->node_array[0]);
+        *record = (struct node_record){
+            .drained = node->node_state & NODE_STATE_DRAIN,
+            .down = (node->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN,
+            .failing = node->node_state & NODE_STATE_FAIL,
+            .restarting = node->node_state & RESTARTING,
+            .gpus = controller_count_gpus(node->gres ? node->gres : ""),
+            .reason_time = node->reason_time,
+            .reason = reason_from_slurm(node->reason),
+        };
     slurm_free_node_info_msg(answer);
     if (!is_known)
         return problem_set(problem, "Slurm has no such node; SLURMD_NODENAME can name another");
-    return 0;
-}
-
-/* UNDRAIN, because RESUME would also lift DOWN and cancel a reboot. */
-static int update(const struct controller *controller, enum action action,
-                  const struct reason *reason, struct problem *problem)
-{
-    update_node_msg_t message;
-
-    slurm_init_update_node_msg(&message);
-    message.node_names = (char *)controller->node;
-    message.node_state = action == ACTION_DRAIN ? NODE_STATE_DRAIN : NODE_STATE_UNDRAIN;
-    if (action == ACTION_DRAIN)
-        message.reason = (char *)reason->text;
-    if (slurm_update_node(&message) != SLURM_SUCCESS)
-        return problem_set(problem, "%s", slurm_strerror(errno));
     return 0;
 }
 
@@ -149,25 +129,29 @@ static int ask_for_reboot(const struct controller *controller, struct problem *p
     return status == 0 ? 0 : explain_from_stderr(problem, "scontrol failed");
 }
 
-static bool is_unchanged(const struct node_record *a, const struct node_record *b)
-{
-    return a->drained == b->drained && a->down == b->down && a->failing == b->failing &&
-           a->restarting == b->restarting && a->reason_time == b->reason_time &&
-           reason_equals(&a->reason, &b->reason);
-}
-
 int controller_act(const struct controller *controller, const struct node_record *seen,
                    enum action action, const struct reason *reason, struct problem *problem)
 {
     struct node_record now = {0};
+    update_node_msg_t message;
 
     if (controller_read(controller, &now, problem) < 0)
         return -1;
-    if (!is_unchanged(seen, &now))
+    if (now.drained != seen->drained || now.down != seen->down || now.failing != seen->failing ||
+        now.restarting != seen->restarting || now.reason_time != seen->reason_time ||
+        !reason_equals(&now.reason, &seen->reason))
         return problem_set(problem, "somebody else changed the node's state during this run");
     if (action == ACTION_REBOOT)
         return ask_for_reboot(controller, problem);
-    return update(controller, action, reason, problem);
+    slurm_init_update_node_msg(&message);
+    message.node_names = (char *)controller->node;
+    /* UNDRAIN, because RESUME would also lift DOWN and cancel a reboot. */
+    message.node_state = action == ACTION_DRAIN ? NODE_STATE_DRAIN : NODE_STATE_UNDRAIN;
+    if (action == ACTION_DRAIN)
+        message.reason = (char *)reason->text;
+    if (slurm_update_node(&message) != SLURM_SUCCESS)
+        return problem_set(problem, "%s", slurm_strerror(errno));
+    return 0;
 }
 
 /* libslurm takes "gpu[1-4" for the name of one node. */

@@ -8,7 +8,7 @@
 /* What the controller appends to a reason. In 22.05 it does so only for reboots. */
 static const char *const SLURMS_NOTES[] = {
     " : reboot issued",  " : reboot complete",       " : reboot timed out",
-    " : Not responding", " : ResumeTimeout reached",
+    " : Not responding", " : ResumeTimeout reached", NULL,
 };
 
 struct reason reason_from_findings(const struct node_findings *findings)
@@ -25,21 +25,13 @@ struct reason reason_from_findings(const struct node_findings *findings)
     return reason;
 }
 
-static bool is_slurms_note(const char *note)
-{
-    for (size_t i = 0; i < COUNT_OF(SLURMS_NOTES); i++)
-        if (strcmp(note, SLURMS_NOTES[i]) == 0)
-            return true;
-    return false;
-}
-
 struct reason reason_from_slurm(const char *text)
 {
     struct reason reason;
     const char *note;
 
     FIXED_PRINTF(reason.text, "%s", text ? text : "");
-    while ((note = string_find_last(reason.text, " : ")) && is_slurms_note(note))
+    while ((note = string_find_last(reason.text, " : ")) && string_is_any(note, SLURMS_NOTES))
         reason.text[note - reason.text] = '\0';
     return reason;
 }

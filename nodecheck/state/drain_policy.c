@@ -33,16 +33,6 @@ static bool needs_reboot(const struct node_findings *findings)
     return false;
 }
 
-static enum action while_faulty(const struct node_record *node,
-                                const struct node_findings *findings, bool may_reboot)
-{
-    const struct reason wanted = reason_from_findings(findings);
-
-    if (!reason_equals(&wanted, &node->reason))
-        return ACTION_DRAIN;
-    return may_reboot && needs_reboot(findings) ? ACTION_REBOOT : ACTION_NONE;
-}
-
 enum action drain_policy_action(enum drain_owner owner, const struct node_record *node,
                                 const struct node_findings *findings,
                                 const struct node_config *config, struct node_state *state)
@@ -55,7 +45,13 @@ enum action drain_policy_action(enum drain_owner owner, const struct node_record
         return ACTION_DRAIN;
     if (owner != OWNER_US || node->restarting || verdict == VERDICT_UNKNOWN)
         return ACTION_NONE;
-    if (verdict == VERDICT_DRAIN)
-        return while_faulty(node, findings, config->reboot && state->may_reboot);
-    return ++state->clean_runs >= config->clean_runs ? ACTION_UNDRAIN : ACTION_NONE;
+    if (verdict != VERDICT_DRAIN)
+        return ++state->clean_runs >= config->clean_runs ? ACTION_UNDRAIN : ACTION_NONE;
+
+    const struct reason wanted = reason_from_findings(findings);
+
+    if (!reason_equals(&wanted, &node->reason))
+        return ACTION_DRAIN;
+    return config->reboot && state->may_reboot && needs_reboot(findings) ? ACTION_REBOOT
+                                                                         : ACTION_NONE;
 }

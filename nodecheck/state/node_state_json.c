@@ -1,9 +1,7 @@
 #include "nodecheck/state/node_state_json.h"
 
-#include <inttypes.h>
-#include <json.h>
-
 #include "nodecheck/base/fixed_string.h"
+#include "nodecheck/base/node_json.h"
 
 /* Two such numbers can be added and subtracted without overflow. */
 #define NUMBER_MOST (INT64_MAX / 2)
@@ -101,55 +99,37 @@ static const struct member STATE[] = {
 /* The same in every list, as no item is aligned more strictly than these. */
 #define ITEMS_OFFSET offsetof(struct drain_times, items)
 
-static void write_record(const struct member *members, const char *record, struct text *json);
-
-static void write_list(const struct member *member, const char *list, struct text *json)
-{
-    text_add(json, "[");
-    for (size_t i = 0; i < *(const size_t *)list; i++) {
-        text_add(json, i ? ",{" : "{");
-        write_record(member->members, list + ITEMS_OFFSET + i * member->item_size, json);
-    }
-    text_add(json, "]");
-}
-
-static void write_value(const struct member *member, const char *value, struct text *json)
-{
-    switch (member->type) {
-    case MEMBER_NUMBER:
-        text_printf(json, "%" PRId64, *(const int64_t *)value);
-        break;
-    case MEMBER_FLAG:
-        text_add(json, *(const bool *)value ? "true" : "false");
-        break;
-    case MEMBER_STRING:
-        text_add_json(json, value);
-        break;
-    case MEMBER_RECORD:
-        text_add(json, "{");
-        write_record(member->members, value, json);
-        break;
-    case MEMBER_LIST:
-        write_list(member, value, json);
-        break;
-    }
-}
-
-/* The caller opens the object. */
-static void write_record(const struct member *members, const char *record, struct text *json)
+static void write_record(const struct member *members, const char *record, json_object *object)
 {
     for (const struct member *member = members; member->name; member++) {
-        text_printf(json, "%s\"%s\":", member == members ? "" : ",", member->name);
-        write_value(member, record + member->offset, json);
+        const char *value = record + member->offset;
+
+        if (member->type == MEMBER_NUMBER) {
+            node_json_put(object, member->name, json_object_new_int64(*(const int64_t *)value));
+        } else if (member->type == MEMBER_FLAG) {
+            node_json_put(object, member->name, json_object_new_boolean(*(const bool *)value));
+        } else if (member->type == MEMBER_STRING) {
+            node_json_put(object, member->name, node_json_string(value));
+        } else if (member->type == MEMBER_RECORD) {
+            write_record(member->members, value,
+                         node_json_put(object, member->name, json_object_new_object()));
+        } else {
+            json_object *list = node_json_put(object, member->name, json_object_new_array());
+
+            for (size_t i = 0; i < *(const size_t *)value; i++)
+                write_record(member->members, value + ITEMS_OFFSET + i * member->item_size,
+                             node_json_append(list, json_object_new_object()));
+        }
     }
-    text_add(json, "}");
 }
 
 void node_state_to_json(const struct node_state *state, struct text *json)
 {
-    text_printf(json, "{\"version\":%d,", STATE_VERSION);
-    write_record(STATE, (const char *)state, json);
-    text_add(json, "\n");
+    json_object *root = json_object_new_object();
+
+    node_json_put(root, "version", json_object_new_int(STATE_VERSION));
+    write_record(STATE, (const char *)state, root);
+    node_json_finish(root, json);
 }
 
 static bool read_record(const struct member *members, json_object *object, char *record);
