@@ -28,8 +28,9 @@ static int scan_tasks(const void *input, void *scan, struct problem *problem)
 const void *check_start_task_scan(struct check_context *context)
 {
     if (!context->scan_worker)
-        context->scan_worker = worker_start(context->workers, "the scan of processes", scan_tasks,
-                                            context->config, sizeof(struct task_scan));
+        context->scan_worker =
+            workers_add(context->workers, IN_SHARED_PROCESS, "the scan of processes", scan_tasks,
+                        context->config, sizeof(struct task_scan));
     return NULL;
 }
 
@@ -81,8 +82,8 @@ static void add_names(struct check_context *context, const struct task *task,
     const struct lookup lookup = {context->config->proc_root, task};
     const int64_t started = boot_clock_now();
     struct worker_set workers = {.lock_path = context->workers->lock_path};
-    const struct worker *worker =
-        worker_start(&workers, "the look-up of names", look_up, &lookup, sizeof *process);
+    const struct worker *worker = workers_add(&workers, IN_SHARED_PROCESS, "the look-up of names",
+                                              look_up, &lookup, sizeof *process);
     const struct process_info *names = worker->result;
 
     workers_wait(&workers, context->lookups_left_ms);

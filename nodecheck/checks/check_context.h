@@ -4,6 +4,7 @@
 
 #include "nodecheck/base/node_finding.h"
 #include "nodecheck/base/worker.h"
+#include "nodecheck/kernel/mounts.h"
 #include "nodecheck/kernel/task_scan.h"
 #include "nodecheck/settings/node_config.h"
 #include "nodecheck/state/drain_policy.h"
@@ -16,7 +17,8 @@ struct check_context {
     const struct node_config *config;
     const char *node_name;
     struct node_state *state;
-    bool remembers; /* whether the state comes from an earlier run of this boot */
+    bool remembers;              /* whether the state comes from an earlier run of this boot */
+    const struct mounts *mounts; /* NULL if the table cannot be read */
     struct worker_set *workers;
     struct node_findings *findings;
 

@@ -65,12 +65,12 @@ static const struct worker *worker_for(struct worker_set *workers, const struct 
         if (strcmp(plan->targets[i].path, path) == 0)
             return plan->targets[i].worker;
     FIXED_PRINTF(name, "the probe of %s", path);
-    return worker_start(workers, name, ask, path, sizeof(struct answer));
+    return workers_add(workers, IN_SHARED_PROCESS, name, ask, path, sizeof(struct answer));
 }
 
 static const void *start(struct check_context *context)
 {
-    struct disk_plan *plan = disk_plan_create(context->config, context->node_name);
+    struct disk_plan *plan = disk_plan_create(context->config, context->mounts, context->node_name);
 
     for (size_t i = 0; plan && i < plan->count; i++)
         plan->targets[i].worker = worker_for(context->workers, plan, i);
@@ -232,7 +232,7 @@ static void judge(struct check_context *context, const void *started)
                      DISK_TARGETS_MAX);
     if (plan->count == 0)
         findings_add(findings, check, VERDICT_OK, "", "no section is for this node");
-    disk_plan_destroy(plan);
+    free(plan);
 }
 
 const struct node_check DISK_CHECK = {start, judge};

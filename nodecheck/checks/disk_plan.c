@@ -72,15 +72,15 @@ static void add_group(struct disk_plan *plan, const struct node_config *config,
     }
 }
 
-struct disk_plan *disk_plan_create(const struct node_config *config, const char *node)
+struct disk_plan *disk_plan_create(const struct node_config *config, const struct mounts *mounts,
+                                   const char *node)
 {
     const struct disk_rule *const end = config->disks + config->disk_count;
-    struct disk_plan *plan = calloc(1, sizeof *plan);
+    struct disk_plan *plan = mounts ? calloc(1, sizeof *plan) : NULL;
 
-    if (!plan || !(plan->mounts = mounts_read(config->proc_root))) {
-        free(plan);
+    if (!plan)
         return NULL;
-    }
+    plan->mounts = mounts;
     for (size_t i = 0; i < SYSTEM_FOLDER_COUNT; i++)
         plan->system_mounts[i] = mounts_holding(plan->mounts, SYSTEM_FOLDERS[i]);
     for (const struct disk_rule *rule = config->disks; rule < end; rule++)
@@ -90,12 +90,4 @@ struct disk_plan *disk_plan_create(const struct node_config *config, const char 
         if (rule->group != DISK_ONE_PATH && rule->mode != MODE_OFF && is_for_node(plan, rule, node))
             add_group(plan, config, rule, node);
     return plan;
-}
-
-void disk_plan_destroy(struct disk_plan *plan)
-{
-    if (!plan)
-        return;
-    mounts_destroy(plan->mounts);
-    free(plan);
 }

@@ -17,7 +17,7 @@ struct disk_target {
 };
 
 struct disk_plan {
-    struct mounts *mounts;
+    const struct mounts *mounts;
     const struct mount *system_mounts[SYSTEM_FOLDER_COUNT];
     const char *bad_nodes; /* a `nodes` that Slurm cannot read */
     size_t left_out;
@@ -27,9 +27,9 @@ struct disk_plan {
 
 /*
  * A filesystem belongs to the sections that name its mount point, or else to the first group that
- * has it. NULL if the mount table cannot be read.
+ * has it. NULL without a mount table. The caller frees it.
  */
-struct disk_plan *disk_plan_create(const struct node_config *config, const char *node);
-void disk_plan_destroy(struct disk_plan *plan);
+struct disk_plan *disk_plan_create(const struct node_config *config, const struct mounts *mounts,
+                                   const char *node);
 
 #endif

@@ -11,8 +11,8 @@ static int probe(const void *proc_root, void *driver, struct problem *problem)
 
 static const void *start(struct check_context *context)
 {
-    return worker_start(context->workers, "the GPU probe", probe, context->config->proc_root,
-                        sizeof(struct nvidia_proc));
+    return workers_add(context->workers, IN_SHARED_PROCESS, "the GPU probe", probe,
+                       context->config->proc_root, sizeof(struct nvidia_proc));
 }
 
 static void report_silence(struct node_findings *findings, const struct worker *worker)

@@ -1,6 +1,7 @@
 /* What the kernel has logged since the last run. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "nodecheck/base/fixed_string.h"
 #include "nodecheck/checks/node_check.h"
@@ -18,14 +19,18 @@ static int read_log(const void *input, void *result, struct problem *problem)
     reading->cursor = context->state->cursor;
     reading->events.overrides = &context->config->xids;
     reading->events.only_last_boot = true;
-    return klog_source_read(fd, path, reading, problem);
+
+    const int status = klog_source_read(fd, path, reading, problem);
+
+    close(fd);
+    return status;
 }
 
 static const void *start(struct check_context *context)
 {
     check_start_task_scan(context);
-    return worker_start(context->workers, "the reader of the kernel log", read_log, context,
-                        sizeof(struct klog_reading));
+    return workers_add(context->workers, IN_SHARED_PROCESS, "the reader of the kernel log",
+                       read_log, context, sizeof(struct klog_reading));
 }
 
 static const struct task_list *blocked_tasks(const struct check_context *context)

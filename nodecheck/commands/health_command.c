@@ -53,7 +53,7 @@ enum exit_code command_health(const struct node_options *options)
 {
     static struct worker_set workers;
     const struct worker *worker =
-        worker_start(&workers, "the run", run, options, sizeof(struct outcome));
+        workers_add(&workers, IN_OWN_PROCESS, "the run", run, options, sizeof(struct outcome));
     const struct outcome *outcome = worker->result;
 
     workers_wait(&workers, RUN_MOST_MS);
@@ -63,7 +63,9 @@ enum exit_code command_health(const struct node_options *options)
         return node_report_print(&outcome->report, options->json);
     fprintf(stderr, "%s\n", outcome->mistakes);
     if (!options->dry_run) {
-        channel_syslog(&workers, outcome->mistakes, VERDICT_DRAIN);
+        const struct syslog_entry entry = {outcome->mistakes, VERDICT_DRAIN};
+
+        channel_syslog(&workers, &entry);
         workers_wait(&workers, SECOND_MS);
     }
     return EXIT_USAGE;

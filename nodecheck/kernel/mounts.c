@@ -1,6 +1,7 @@
 #include "nodecheck/kernel/mounts.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "nodecheck/base/fixed_string.h"
 #include "nodecheck/kernel/procfs.h"
@@ -159,4 +160,25 @@ const struct mount *mounts_holding(const struct mounts *mounts, const char *path
             holder = mount;
     }
     return holder;
+}
+
+bool mounts_in_memory(const struct mounts *mounts, const char *path)
+{
+    const struct mount *holder = mounts_holding(mounts, path);
+    char part[PATH_MAX];
+    struct stat status;
+
+    if (strcmp(holder->type, "tmpfs") != 0 || strstr(path, "/.") || strstr(path, "//"))
+        return false;
+    /* A mount on a folder above it, made later, hides it. */
+    for (const struct mount *later = holder + 1; later < mounts->items + mounts->count; later++)
+        if (is_under(path, later->point))
+            return false;
+    for (const char *end = path + strlen(holder->point); *end;) {
+        end = strchrnul(end + 1, '/');
+        FIXED_PRINTF(part, "%.*s", (int)(end - path), path);
+        if (lstat(part, &status) == 0 && S_ISLNK(status.st_mode))
+            return false;
+    }
+    return true;
 }

@@ -39,4 +39,7 @@ void mounts_destroy(struct mounts *mounts);
 /* By the letters of an absolute path alone. Never NULL: a chroot may have no entry for "/". */
 const struct mount *mounts_holding(const struct mounts *mounts, const char *path);
 
+/* Whether no use of the path can block: it is on a tmpfs, and no link leads elsewhere. */
+bool mounts_in_memory(const struct mounts *mounts, const char *path);
+
 #endif

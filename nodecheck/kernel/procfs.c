@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/ascii.h"
@@ -26,6 +27,7 @@ enum {
     STAT_FLAGS = 9,
     STAT_USER_TIME = 14,
     STAT_SYSTEM_TIME = 15,
+    STAT_THREADS = 20,
     STAT_START_TIME = 22,
 };
 
@@ -85,6 +87,7 @@ bool procfs_parse_stat(const char *content, struct thread_stat *stat)
         string_number(&cursor, &fields[i]);
     }
     stat->parent = fields[STAT_PARENT];
+    stat->threads = fields[STAT_THREADS];
     stat->exiting = fields[STAT_FLAGS] & PF_EXITING;
     stat->of_kernel = fields[STAT_FLAGS] & PF_KTHREAD;
     stat->cpu_ms = ticks_to_ms(fields[STAT_USER_TIME] + fields[STAT_SYSTEM_TIME]);
@@ -137,6 +140,15 @@ bool procfs_status(struct proc_thread thread, struct thread_status *status)
 
     procfs_read(thread, "status", content, sizeof content);
     return procfs_parse_status(content, status);
+}
+
+int64_t procfs_owner(struct proc_thread process)
+{
+    char name[24];
+    struct stat status;
+
+    FIXED_PRINTF(name, "%" PRId64, process.pid);
+    return fstatat(process.root, name, &status, 0) == 0 ? (int64_t)status.st_uid : -1;
 }
 
 void procfs_stack(struct proc_thread thread, struct kernel_stack *stack)

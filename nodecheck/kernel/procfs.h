@@ -26,6 +26,7 @@ struct thread_stat {
     char name[64];
     char state;
     int64_t parent;
+    int64_t threads;
     bool exiting;
     bool of_kernel;
     int64_t cpu_ms;
@@ -49,6 +50,9 @@ bool procfs_read(struct proc_thread thread, const char *file, char *content, siz
 bool procfs_stat(struct proc_thread thread, struct thread_stat *stat);
 bool procfs_status(struct proc_thread thread, struct thread_status *status);
 void procfs_stack(struct proc_thread thread, struct kernel_stack *stack);
+
+/* The effective uid of a process, far cheaper than its status. -1 if it is gone. */
+int64_t procfs_owner(struct proc_thread process);
 
 /* Whether it has a GPU open, not merely the driver's control device. */
 bool procfs_holds_gpu(struct proc_thread thread);

@@ -1,5 +1,7 @@
 #include "nodecheck/kernel/task_scan.h"
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "nodecheck/base/boot_clock.h"
@@ -14,6 +16,7 @@ struct scan_state {
     const struct task_scan_request *request;
     struct task_scan *scan;
     int root;
+    bool is_procfs; /* and not a copy, whose owners and counts of threads mean nothing */
     int64_t uptime_ms;
     size_t blameless; /* how many of the blocked tasks do not blame a GPU */
 };
@@ -154,6 +157,8 @@ static void note_stray(struct scan_state *pass, struct proc_thread leader,
     struct task_list *strays = &pass->scan->strays;
     struct thread_status status;
 
+    if (pass->is_procfs && procfs_owner(whole) < pass->request->least_uid)
+        return;
     if (strays->count == TASK_LIST_MAX || !procfs_status(leader, &status) ||
         status.uid < pass->request->least_uid || status.uid == NOBODY_UID ||
         task_job_find(leader).in_job)
@@ -181,7 +186,7 @@ static void visit_process(struct scan_state *pass, int64_t pid)
     /* The shorter path costs less, and what it says of the state is the leader's. */
     procfs_stat((struct proc_thread){pass->root, pid, 0}, &stat);
     visit_thread(&process, leader, &stat);
-    if (!stat.of_kernel)
+    if (!stat.of_kernel && !(pass->is_procfs && stat.threads == 1))
         visit_siblings(pass, &process, pid);
     for (size_t place = PLACE_COUNT; place-- > 0;) {
         for (size_t i = 0; i < process.counts[place]; i++) {
@@ -216,7 +221,15 @@ int task_scan_run(const struct task_scan_request *request, struct task_scan *sca
     if (!folder)
         return problem_set_errno(problem, "cannot list %s", request->proc_root);
 
-    struct scan_state pass = {request, scan, dirfd(folder), read_uptime(request->proc_root), 0};
+    struct statfs filesystem;
+    struct scan_state pass = {
+        .request = request,
+        .scan = scan,
+        .root = dirfd(folder),
+        .is_procfs =
+            fstatfs(dirfd(folder), &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC,
+        .uptime_ms = read_uptime(request->proc_root),
+    };
 
     for (int64_t pid; (pid = procfs_next_number(folder)) >= 0;)
         visit_process(&pass, pid);

@@ -10,11 +10,6 @@
 /* The webhook gives up this long before its worker is killed, so that the back-off gets saved. */
 #define SAVING_MS 300
 
-struct syslog_entry {
-    const char *lines;
-    enum verdict verdict;
-};
-
 static int write_syslog(const void *input, void *result, struct problem *problem)
 {
     static const int priorities[VERDICT_COUNT] = {LOG_NOTICE, LOG_WARNING, LOG_WARNING, LOG_ERR};
@@ -32,10 +27,9 @@ static int write_syslog(const void *input, void *result, struct problem *problem
     return 0;
 }
 
-const struct worker *channel_syslog(struct worker_set *workers, const char *lines,
-                                    enum verdict verdict)
+const struct worker *channel_syslog(struct worker_set *workers, const struct syslog_entry *entry)
 {
-    return worker_start(workers, "syslog", write_syslog, &(struct syslog_entry){lines, verdict}, 0);
+    return workers_add(workers, IN_SHARED_PROCESS, "syslog", write_syslog, entry, 0);
 }
 
 static int enqueue(struct outbox *outbox, const struct webhook_job *job)
@@ -92,7 +86,8 @@ static int send_notices(const void *input, void *result, struct problem *problem
 
 const struct worker *channel_webhook(struct worker_set *workers, const struct webhook_job *job)
 {
-    return worker_start(workers, "the webhook", send_notices, job, sizeof(struct webhook_result));
+    return workers_add(workers, IN_OWN_PROCESS, "the webhook", send_notices, job,
+                       sizeof(struct webhook_result));
 }
 
 static void add_verdicts(struct text *page, const struct node_findings *findings, const char *check)
@@ -141,7 +136,8 @@ static int write_metrics(const void *input, void *result, struct problem *proble
     return status;
 }
 
-const struct worker *channel_metrics(struct worker_set *workers, const struct gauges *gauges)
+const struct worker *channel_metrics(struct worker_set *workers, enum worker_place place,
+                                     const struct gauges *gauges)
 {
-    return worker_start(workers, "the metrics file", write_metrics, gauges, 0);
+    return workers_add(workers, place, "the metrics file", write_metrics, gauges, 0);
 }

@@ -1,4 +1,5 @@
-/* Syslog, the webhook and the metrics file. Each can block, so each gets a worker. */
+/* Syslog, the webhook and the metrics file. Each can block, so each gets a worker, whose input must
+ * last until the wait. */
 #ifndef NODECHECK_OUTPUT_CHANNELS_H
 #define NODECHECK_OUTPUT_CHANNELS_H
 
@@ -6,9 +7,13 @@
 #include "nodecheck/output/node_report.h"
 #include "nodecheck/settings/node_config.h"
 
+struct syslog_entry {
+    const char *lines;
+    enum verdict verdict;
+};
+
 /* One entry for each line, at a priority that suits the verdict. */
-const struct worker *channel_syslog(struct worker_set *workers, const char *lines,
-                                    enum verdict verdict);
+const struct worker *channel_syslog(struct worker_set *workers, const struct syslog_entry *entry);
 
 struct webhook_job {
     const struct node_report *report;
@@ -34,6 +39,7 @@ struct gauges {
     int64_t duration_ms;
 };
 
-const struct worker *channel_metrics(struct worker_set *workers, const struct gauges *gauges);
+const struct worker *channel_metrics(struct worker_set *workers, enum worker_place place,
+                                     const struct gauges *gauges);
 
 #endif

@@ -74,8 +74,9 @@ static void describe_action(struct run *run, enum action action)
 
 static bool carry_out(struct run *run, enum action action)
 {
-    const struct worker *worker = worker_start(&run->workers, "the controller", send_update,
-                                               &(struct node_update){run, action}, 0);
+    const struct node_update update = {run, action};
+    const struct worker *worker =
+        workers_add(&run->workers, IN_SHARED_PROCESS, "the controller", send_update, &update, 0);
 
     if (action == ACTION_DRAIN)
         run->state.asked = run->report->reason;

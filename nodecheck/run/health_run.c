@@ -53,12 +53,16 @@ static void judge(struct run *run, enum check_id check, const void *started)
             findings->items[i].verdict = check_mode_limit(mode, findings->items[i].verdict);
 }
 
-/* Everything is asked at once, so that all that hangs costs one timeout. */
+/*
+ * Everything is asked in one wait, so that all that hangs costs one timeout. The controller and the
+ * task scan are added first, and so run last: they are the likeliest to be slow.
+ */
 static void run_checks(struct run *run)
 {
     const void *started[CHECK_COUNT] = {0};
-    const struct worker *node = worker_start(&run->workers, "the controller", read_node,
-                                             &run->controller, sizeof(struct node_record));
+    const struct worker *node =
+        workers_add(&run->workers, IN_SHARED_PROCESS, "the controller", read_node, &run->controller,
+                    sizeof(struct node_record));
 
     for (enum check_id check = 0; check < CHECK_COUNT; check++)
         if (run->config->modes[check] != MODE_OFF)
@@ -116,6 +120,7 @@ void health_run(const struct node_config *config, struct node_report *report)
         .config = config,
         .node_name = report->node,
         .state = &run.state,
+        .mounts = mounts_read(config->proc_root),
         .workers = &run.workers,
         .findings = &report->findings,
         .lookups_left_ms = LOOKUPS_MS,

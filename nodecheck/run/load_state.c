@@ -31,7 +31,9 @@ static void open_store(struct run *run)
     state_store_locate(&run->store, run->config->state_dir);
     FIXED_PRINTF(name, "the state folder %s", run->config->state_dir);
 
-    const struct worker *worker = worker_start(&run->workers, name, probe_store, run, sizeof(bool));
+    const struct worker *worker =
+        workers_add(&run->workers, run_place_for(run, run->store.state_path), name, probe_store,
+                    run, sizeof(bool));
     const bool *is_forbidden = worker->result;
 
     run_wait(run, STORE_MS, LOADED_BY_MS);
@@ -143,7 +145,8 @@ bool run_save_state(struct run *run)
         return true;
 
     const struct worker *worker =
-        worker_start(&run->workers, "the state file", write_state, run, 0);
+        workers_add(&run->workers, run_place_for(run, run->store.state_path), "the state file",
+                    write_state, run, 0);
 
     run_wait(run, STORE_MS, SAVED_BY_MS);
     if (worker->state != WORKER_DONE)

@@ -1,4 +1,5 @@
 /* Telling the admins what has changed. */
+#include "common/outbox.h"
 #include "nodecheck/base/fixed_string.h"
 #include "nodecheck/output/changes.h"
 #include "nodecheck/output/channels.h"
@@ -15,18 +16,36 @@ static void warn_unless_done(struct run *run, const struct worker *worker, const
         run_warn(run, cause, worker->problem.text);
 }
 
-static const struct worker *start_syslog(struct run *run, const struct text *lines)
+static void write_syslog(struct run *run, const char *lines, enum verdict verdict)
 {
-    if (lines->length == 0)
-        return NULL;
-    return channel_syslog(&run->workers, text_string(lines),
-                          findings_verdict(&run->report->findings, NULL));
+    const struct syslog_entry entry = {lines, verdict};
+    const struct worker *log = *lines ? channel_syslog(&run->workers, &entry) : NULL;
+
+    run_wait(run, PUBLISH_MS, PUBLISHED_BY_MS);
+    warn_unless_done(run, log, "no syslog");
 }
 
-static const struct worker *start_metrics(struct run *run)
+/* Looks into the outbox only where that cannot block. */
+static bool may_have_notices(const struct run *run)
+{
+    char path[PATH_MAX];
+
+    FIXED_PRINTF(path, "%s/outbox", run->store.folder);
+    if (run_place_for(run, path) != IN_CALLER)
+        return true;
+
+    struct outbox *outbox = outbox_create(run->store.folder);
+    const bool is_empty = outbox && outbox_status(outbox).waiting == 0;
+
+    outbox_destroy(outbox);
+    return !is_empty;
+}
+
+static const struct worker *start_metrics(struct run *run, struct gauges *gauges)
 {
     const enum drain_owner owner = run->context.owner;
-    struct gauges gauges = {
+
+    *gauges = (struct gauges){
         .report = run->report,
         .config = run->config,
         .drained = owner == OWNER_UNKNOWN ? -1 : owner == OWNER_US,
@@ -36,8 +55,8 @@ static const struct worker *start_metrics(struct run *run)
     if (!run->store_answers && string_starts_with(run->config->metrics_file, run->store.folder))
         return NULL;
     for (size_t i = 0; i < run->workers.count; i++)
-        gauges.silent_workers += run->workers.items[i].state == WORKER_SILENT;
-    return channel_metrics(&run->workers, &gauges);
+        gauges->silent_workers += run->workers.items[i].state == WORKER_SILENT;
+    return channel_metrics(&run->workers, run_place_for(run, run->config->metrics_file), gauges);
 }
 
 /* Returns whether the webhook's lines are sent, or will be. */
@@ -50,10 +69,13 @@ static bool publish(struct run *run, const struct text *for_syslog, const struct
         .settings = &run->config->notify,
         .timeout_ms = run_time_left(run, PUBLISH_MS, PUBLISHED_BY_MS),
     };
-    const struct worker *log = start_syslog(run, for_syslog);
-    const struct worker *metrics = start_metrics(run);
-    const struct worker *webhook =
-        notify_is_on(job.settings) ? channel_webhook(&run->workers, &job) : NULL;
+    const struct syslog_entry entry = {text_string(for_syslog),
+                                       findings_verdict(&run->report->findings, NULL)};
+    const bool uses_webhook = notify_is_on(job.settings) && (*job.lines || may_have_notices(run));
+    struct gauges gauges;
+    const struct worker *log = *entry.lines ? channel_syslog(&run->workers, &entry) : NULL;
+    const struct worker *metrics = start_metrics(run, &gauges);
+    const struct worker *webhook = uses_webhook ? channel_webhook(&run->workers, &job) : NULL;
 
     workers_wait(&run->workers, job.timeout_ms);
     warn_unless_done(run, log, "no syslog");
@@ -63,10 +85,8 @@ static bool publish(struct run *run, const struct text *for_syslog, const struct
     const struct webhook_result *sent = webhook ? webhook->result : NULL;
 
     /* Under slurmd nobody reads the report, so only syslog can say that the webhook fails. */
-    if (sent && sent->post_failed) {
-        channel_syslog(&run->workers, webhook->problem.text, VERDICT_WARN);
-        run_wait(run, PUBLISH_MS, PUBLISHED_BY_MS);
-    }
+    if (sent && sent->post_failed)
+        write_syslog(run, webhook->problem.text, VERDICT_WARN);
     return !webhook || for_webhook->length == 0 || (sent && sent->is_safe);
 }
 
@@ -101,10 +121,6 @@ void run_publish_unkillable(struct run *run)
 
     run_save_state(run);
     changes_add_findings(&run->report->findings, &nothing, &changes);
-
-    const struct worker *log = start_syslog(run, &changes);
-
-    run_wait(run, PUBLISH_MS, PUBLISHED_BY_MS);
-    warn_unless_done(run, log, "no syslog");
+    write_syslog(run, text_string(&changes), findings_verdict(&run->report->findings, NULL));
     text_free(&changes);
 }

@@ -50,6 +50,14 @@ static inline void run_wait(struct run *run, int64_t most_ms, int64_t by_ms)
     workers_wait(&run->workers, run_time_left(run, most_ms, by_ms));
 }
 
+/* Where to use a file. /run, the usual place, is not worth a fork. */
+static inline enum worker_place run_place_for(const struct run *run, const char *path)
+{
+    const struct mounts *mounts = run->context.mounts;
+
+    return mounts && mounts_in_memory(mounts, path) ? IN_CALLER : IN_SHARED_PROCESS;
+}
+
 /* A warning about nodecheck itself. */
 static inline struct node_finding *run_warn(struct run *run, const char *cause, const char *message)
 {

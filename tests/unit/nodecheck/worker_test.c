@@ -18,6 +18,14 @@ static int tell_if_open(const void *fd, void *is_open, struct problem *problem)
     return 0;
 }
 
+static int tell_pid(const void *input, void *pid, struct problem *problem)
+{
+    (void)input;
+    (void)problem;
+    *(pid_t *)pid = getpid();
+    return 0;
+}
+
 /* Hangs if the signal is 0. */
 static int end_by_signal(const void *number, void *result, struct problem *problem)
 {
@@ -30,7 +38,8 @@ static int end_by_signal(const void *number, void *result, struct problem *probl
 static void a_worker_answers_and_inherits_no_descriptor(void **state)
 {
     const int fd = open("/dev/null", O_RDONLY);
-    const struct worker *worker = worker_start(&workers, "a", tell_if_open, &fd, sizeof(int));
+    const struct worker *worker =
+        workers_add(&workers, IN_SHARED_PROCESS, "a", tell_if_open, &fd, sizeof(int));
 
     (void)state;
     workers_wait(&workers, PATIENCE_MS);
@@ -43,14 +52,15 @@ static void a_worker_answers_and_inherits_no_descriptor(void **state)
 static void a_worker_that_dies_or_hangs_is_reported_by_name(void **state)
 {
     const struct worker *dead =
-        worker_start(&workers, "the first", end_by_signal, &(int){SIGKILL}, 0);
+        workers_add(&workers, IN_SHARED_PROCESS, "the first", end_by_signal, &(int){SIGKILL}, 0);
 
     (void)state;
     workers_wait(&workers, PATIENCE_MS);
     assert_int_equal(dead->state, WORKER_FAILED);
     assert_contains(dead->problem.text, "the first died");
 
-    const struct worker *hung = worker_start(&workers, "the second", end_by_signal, &(int){0}, 0);
+    const struct worker *hung =
+        workers_add(&workers, IN_SHARED_PROCESS, "the second", end_by_signal, &(int){0}, 0);
 
     workers_wait(&workers, 20);
     assert_int_equal(hung->state, WORKER_SILENT);
@@ -62,17 +72,45 @@ static void a_name_is_taken_for_as_long_as_its_worker_lives(void **state)
 {
     (void)state;
     workers.lock_path = scratch_write("lock", "");
-    worker_start(&workers, "a", end_by_signal, &(int){0}, 0);
-    assert_contains(worker_start(&workers, "a", end_by_signal, &(int){0}, 0)->problem.text,
-                    "still stuck");
-    assert_int_equal(worker_start(&workers, "b", end_by_signal, &(int){0}, 0)->state,
-                     WORKER_RUNNING);
-    workers_wait(&workers, 1);
 
-    const int lock = named_lock_take(workers.lock_path, "a", PATIENCE_MS);
+    const struct worker *other =
+        workers_add(&workers, IN_SHARED_PROCESS, "b", tell_pid, NULL, sizeof(pid_t));
+    const struct worker *same =
+        workers_add(&workers, IN_SHARED_PROCESS, "a", tell_pid, NULL, sizeof(pid_t));
+    const int lock = named_lock_take(workers.lock_path, "a", 0);
 
-    assert_true(lock >= 0);
+    workers_wait(&workers, PATIENCE_MS);
+    assert_int_equal(same->state, WORKER_SILENT);
+    assert_contains(same->problem.text, "still stuck");
+    assert_int_equal(other->state, WORKER_DONE);
     close(lock);
+    same = workers_add(&workers, IN_SHARED_PROCESS, "a", tell_pid, NULL, sizeof(pid_t));
+    workers_wait(&workers, PATIENCE_MS);
+    assert_int_equal(same->state, WORKER_DONE);
+    workers_free(&workers);
+}
+
+/* Whichever of them hang or die, in every order, the others answer. */
+static void a_worker_harms_none_that_shares_its_process(void **state)
+{
+    static const int signals[] = {0, SIGKILL};
+    static const enum worker_state states[] = {WORKER_SILENT, WORKER_FAILED, WORKER_DONE};
+    const struct worker *added[6][3];
+
+    (void)state;
+    for (size_t order = 0; order < COUNT_OF(added); order++) {
+        for (size_t i = 0; i < 3; i++) {
+            const size_t kind = (order + (order < 3 ? i : 2 * i)) % 3;
+
+            added[order][kind] = kind < 2 ? workers_add(&workers, IN_SHARED_PROCESS, "a",
+                                                        end_by_signal, &signals[kind], 0)
+                                          : workers_add(&workers, IN_SHARED_PROCESS, "b", tell_pid,
+                                                        NULL, sizeof(pid_t));
+        }
+        workers_wait(&workers, 500);
+        for (size_t kind = 0; kind < 3; kind++)
+            assert_int_equal(added[order][kind]->state, states[kind]);
+    }
     workers_free(&workers);
 }
 
@@ -81,6 +119,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_worker_answers_and_inherits_no_descriptor),
         cmocka_unit_test(a_worker_that_dies_or_hangs_is_reported_by_name),
+        cmocka_unit_test(a_worker_harms_none_that_shares_its_process),
         scratch_test(a_name_is_taken_for_as_long_as_its_worker_lives),
     };
 
