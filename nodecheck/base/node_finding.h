@@ -15,6 +15,9 @@
 #define STACK_MAX 1024
 #define FINDINGS_MAX 256
 
+/* The kernel cuts a process's name to this many bytes. */
+#define PROCESS_NAME_MOST 15
+
 /* Findings that belong to no check are about the node in Slurm, or about nodecheck itself. */
 #define ABOUT_SLURM "slurm"
 #define ABOUT_NODECHECK "nodecheck"

@@ -17,7 +17,7 @@ static int read_log(const void *input, void *result, struct problem *problem)
     if (fd < 0)
         return problem_set_errno(problem, "cannot read %s", path);
     reading->cursor = context->state->cursor;
-    reading->events.overrides = &context->config->xids;
+    reading->events.rules = &context->config->klog;
     reading->events.only_last_boot = true;
 
     const int status = klog_source_read(fd, path, reading, problem);

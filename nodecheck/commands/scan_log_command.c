@@ -9,22 +9,6 @@
 #include "nodecheck/klog/klog_source.h"
 #include "nodecheck/settings/node_config.h"
 
-/* The site's own Xid table counts only if its file is named. */
-static int read_overrides(const char *path, struct xid_overrides *overrides)
-{
-    struct problem_list problems = {0};
-    struct node_config *config = node_config_read(path, &problems);
-    int status = config ? 0 : -1;
-
-    if (config)
-        *overrides = config->xids;
-    for (size_t i = 0; i < problems.count; i++)
-        fprintf(stderr, "%s\n", problems.items[i].text);
-    problem_list_clear(&problems);
-    node_config_destroy(config);
-    return status;
-}
-
 static void judge(const struct klog_reading *reading, struct node_findings *findings)
 {
     const char *check = check_name(CHECK_KERNEL_LOG);
@@ -36,6 +20,11 @@ static void judge(const struct klog_reading *reading, struct node_findings *find
                      "line %" PRId64 " has an Xid, but not as dmesg, journalctl or syslog write "
                      "it; remove what was put before the lines",
                      reading->unreadable_line);
+    else if (!reading->is_kernel_log && findings_verdict(findings, NULL) == VERDICT_OK)
+        findings_add(findings, check, VERDICT_UNKNOWN, "no kernel log",
+                     "found no kernel log in %" PRId64
+                     " lines; give the output of dmesg or journalctl -k, with its times",
+                     reading->messages);
     if (findings->count == 0)
         findings_add(findings, check, VERDICT_OK, "", "nothing of note in %" PRId64 " lines",
                      reading->messages);
@@ -43,17 +32,19 @@ static void judge(const struct klog_reading *reading, struct node_findings *find
 
 enum exit_code command_scan_log(const struct node_options *options)
 {
-    static struct xid_overrides overrides;
+    static const struct klog_rules built_in;
     static struct klog_reading reading;
     static struct node_report report;
+    static const struct node_config *config;
     struct problem problem;
 
-    if (options->config && read_overrides(options->config, &overrides) < 0)
+    /* The site's own Xids and patterns count only if its file is named. */
+    if (options->config && !(config = node_config_read_or_complain(options->config)))
         return EXIT_USAGE;
 
     int fd = strcmp(options->log, "-") == 0 ? STDIN_FILENO : open(options->log, O_RDONLY);
 
-    reading.events.overrides = &overrides;
+    reading.events.rules = config ? &config->klog : &built_in;
     if (fd < 0) {
         problem_set_errno(&problem, "cannot read %s", options->log);
     } else if (klog_source_read(fd, options->log, &reading, &problem) == 0) {

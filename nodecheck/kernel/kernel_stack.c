@@ -62,10 +62,11 @@ static bool read_name(const char **cursor, char *name, size_t size)
     return *cursor > start;
 }
 
-/* Old kernels and /proc put "[<address>]" first, and "RIP: 0010:" marks where a CPU is. */
+/* Old kernels and /proc put "[<address>]" first, and "RIP: 0010:" or "pc : " where a CPU is. */
 static const char *skip_addresses(const char *line)
 {
     line = ascii_skip_space(line);
+    string_skip(&line, "pc : ");
     if (string_skip(&line, "RIP: ") && !(skip_hex(&line) && string_skip(&line, ":")))
         return "";
     while (string_skip(&line, "[<")) {
@@ -76,15 +77,28 @@ static const char *skip_addresses(const char *line)
     return line;
 }
 
-/* The shortest frame of the driver is longer than any process name, so none can pass for one. */
-static bool parse_frame(const char *line, struct frame *frame)
+/*
+ * No frame of a module is as short as a process name, so none can pass for one. Without offsets, a
+ * frame must be all of its line.
+ */
+static bool parse_frame(const char *line, bool needs_offsets, struct frame *frame)
 {
-    if (!read_name(&line, frame->symbol, sizeof frame->symbol) || !string_skip(&line, "+0x") ||
-        !skip_hex(&line) || !string_skip(&line, "/0x") || !skip_hex(&line))
+    const char *start = line;
+
+    if (!read_name(&line, frame->symbol, sizeof frame->symbol))
         return false;
-    if (string_skip(&line, " ["))
-        return read_name(&line, frame->module, sizeof frame->module) && strchr(line, ']');
-    return *line == '\0' || ascii_is_space(*line);
+
+    const bool has_offsets = string_skip(&line, "+0x") && skip_hex(&line) &&
+                             string_skip(&line, "/0x") && skip_hex(&line);
+    const bool has_module = string_skip(&line, " [");
+
+    if (has_module && !(read_name(&line, frame->module, sizeof frame->module) && strchr(line, ']')))
+        return false;
+    if (has_offsets)
+        return has_module || *line == '\0' || ascii_is_space(*line);
+    string_skip(&line, "]");
+    return !needs_offsets && (*line == '\0' || *line == '\n') &&
+           (!has_module || line - start > PROCESS_NAME_MOST);
 }
 
 static enum stack_place place_of(const struct frame *frame)
@@ -120,7 +134,7 @@ bool stack_add_line(struct kernel_stack *stack, const char *line)
 
     bool guess = string_skip(&line, "? ");
 
-    if (!parse_frame(line, &frame))
+    if (!parse_frame(line, !stack->is_listing, &frame))
         return false;
     if (!guess)
         add_frame(stack, &frame, place_of(&frame));

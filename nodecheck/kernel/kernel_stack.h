@@ -20,8 +20,9 @@ enum stack_place {
 /* Starts as {0}. */
 struct kernel_stack {
     enum stack_place place;
-    char where[96]; /* the frame that decided */
-    bool in_call;   /* in a system call or page fault of its own, and not in its exit */
+    char where[96];  /* the frame that decided */
+    bool in_call;    /* in a system call or page fault of its own, and not in its exit */
+    bool is_listing; /* set by the caller once frames are due: they then need no offsets */
     char frames[STACK_MAX];
 };
 

@@ -13,9 +13,6 @@
 #include "common/text.h"
 #include "nodecheck/kernel/kernel_stack.h"
 
-/* The kernel cuts a process's name to this many bytes. */
-#define PROCESS_NAME_MOST 15
-
 struct proc_thread {
     int root; /* the open proc folder */
     int64_t pid;

@@ -39,7 +39,11 @@ static bool read_kmsg_header(const char *cursor, struct klog_line *line)
         !string_number(&cursor, &sequence) || !string_skip(&cursor, ",") ||
         !string_number(&cursor, NULL) || !(cursor = strchr(cursor, ';')))
         return false;
-    *line = (struct klog_line){cursor + 1, true, priority > KERNEL_PRIORITY_MOST, sequence};
+    *line = (struct klog_line){.message = cursor + 1,
+                               .stamped = true,
+                               .from_user_space = priority > KERNEL_PRIORITY_MOST,
+                               .is_kernels = priority <= KERNEL_PRIORITY_MOST,
+                               .sequence = sequence};
     return true;
 }
 
@@ -135,11 +139,30 @@ struct klog_line klog_line_parse(const char *text)
     read_facility(&line);
 
     const char *after_brackets = skip_brackets(line.message);
+    const bool has_brackets = after_brackets != line.message;
+    const char *after_time = has_brackets ? after_brackets : skip_date(line.message);
+    /* Of those who write a bare date, only dmesg puts a comma in it. */
+    const bool is_dmesg =
+        has_brackets || line.message != start || memchr(start, ',', after_time - start);
 
-    if (after_brackets != line.message)
-        line.message = skip_kernel_tag(after_brackets, 1);
-    else
-        line.message = skip_kernel_tag(skip_date(line.message), WORDS_BEFORE_TAG_MOST);
+    line.message = skip_kernel_tag(after_time, has_brackets ? 1 : WORDS_BEFORE_TAG_MOST);
     line.stamped = line.message != start;
+    line.is_kernels = !line.from_user_space && (is_dmesg || line.message != after_time);
     return line;
+}
+
+size_t klog_line_host_length(const char *text)
+{
+    static const char *const kernels_tags[] = {
+        "NVRM:", "INFO:", "BUG:",      "BTRFS:",  "CPU:",    "RIP:",
+        "Oops:", "rcu:",  "watchdog:", "nvidia-", "kernel:", NULL};
+    size_t length = 0;
+
+    while (ascii_is_letter(text[length]) || ascii_is_digit(text[length]) ||
+           (text[length] && strchr("-_./", text[length])))
+        length++;
+    if (text[length] != ':' || !strchr(" [", text[length + 1]) ||
+        string_starts_with_any(text, kernels_tags))
+        return 0;
+    return length;
 }

@@ -39,6 +39,7 @@ static int read_kmsg(int fd, const char *path, struct klog_reading *reading,
     ssize_t length;
 
     fcntl(fd, F_SETFL, O_NONBLOCK);
+    reading->is_kernel_log = true;
     /* EPIPE says that a flood has overtaken us, which the sequence numbers show too. */
     while ((length = read(fd, record, KLOG_LINE_MAX)) > 0 || (length < 0 && errno == EPIPE)) {
         if (length > 0) {
@@ -88,6 +89,7 @@ static int read_text(int fd, const char *path, struct klog_reading *reading,
     cursor->offset -= (int64_t)klog_text_finish(&text);
     cursor->fingerprint = fingerprint(fd, cursor->offset);
     reading->messages = text.lines;
+    reading->is_kernel_log = text.kernel_lines > 0 && text.kernel_lines >= text.binary_lines;
     reading->unreadable_line = text.unreadable_line;
     return 0;
 }

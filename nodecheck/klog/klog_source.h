@@ -17,6 +17,7 @@ struct klog_cursor {
 struct klog_reading {
     struct klog_cursor cursor;
     int64_t messages;
+    bool is_kernel_log;      /* and not empty, binary or some other text */
     int64_t lost;            /* overwritten before they were read */
     int64_t unreadable_line; /* see struct klog_text */
     struct klog_events events;

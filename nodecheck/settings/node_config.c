@@ -1,5 +1,6 @@
 #include "nodecheck/settings/node_config.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -113,8 +114,8 @@ static void read_xid(struct node_config *config, const struct setting *entry,
                         "\"%s\" is not an Xid code; write one on each line, as in 94 = drain",
                         text_excerpt(entry->key).text);
     } else if (settings_bind_one(config->file, entry, &spec, &choice, problems) == 0) {
-        config->xids.codes[code].set = true;
-        config->xids.codes[code].verdict = verdicts[choice];
+        config->klog.xids.codes[code].set = true;
+        config->klog.xids.codes[code].verdict = verdicts[choice];
     }
 }
 
@@ -207,6 +208,17 @@ struct node_config *node_config_read(const char *path, struct problem_list *prob
         return config;
     node_config_destroy(config);
     return NULL;
+}
+
+struct node_config *node_config_read_or_complain(const char *path)
+{
+    struct problem_list problems = {0};
+    struct node_config *config = node_config_read(path, &problems);
+
+    for (size_t i = 0; i < problems.count; i++)
+        fprintf(stderr, "%s\n", problems.items[i].text);
+    problem_list_clear(&problems);
+    return config;
 }
 
 void node_config_destroy(struct node_config *config)

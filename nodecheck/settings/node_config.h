@@ -8,7 +8,7 @@
 
 #include "common/notify.h"
 #include "common/settings.h"
-#include "nodecheck/klog/xid.h"
+#include "nodecheck/klog/klog_events.h"
 #include "nodecheck/settings/check_mode.h"
 #include "nodecheck/settings/disk_rule.h"
 
@@ -57,7 +57,7 @@ struct node_config {
         int64_t gpu_ms;
         const char *ignore;
     } stray;
-    struct xid_overrides xids;
+    struct klog_rules klog;
     struct disk_rule *disks;
     size_t disk_count;
     struct notify_settings notify;
@@ -68,6 +68,9 @@ struct node_config {
  * adding every problem to the list.
  */
 struct node_config *node_config_read(const char *path, struct problem_list *problems);
+
+/* The same, with the problems printed to stderr. */
+struct node_config *node_config_read_or_complain(const char *path);
 
 void node_config_destroy(struct node_config *config);
 

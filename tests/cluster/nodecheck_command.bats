@@ -32,12 +32,27 @@ teardown() {
     gzip <"$LOGS/drain-xid79-kmsg.log" >log.gz
     run -2 nodecheck --scan-log log.gz
     assert_contains "$output" 'compressed with gzip'
-    sed 's/^/gpu07: /' "$LOGS/drain-xid154-journal.log" >pdsh.log
-    run -3 nodecheck --scan-log pdsh.log
+    sed 's/^/gpu07 | rc=0 >> /' "$LOGS/drain-xid158.log" >quoted.log
+    run -3 nodecheck --scan-log quoted.log
     assert_contains "$output" 'line 1 has an Xid'
     tr '\n' '\r' <"$LOGS/drain-xid79-kmsg.log" >one-line.log
     run -2 nodecheck --scan-log one-line.log
     run -2 nodecheck --scan-log missing.log
+}
+
+@test "what is empty, binary or some other text is no kernel log" {
+    touch empty
+    head -c 4096 /dev/zero >zeros
+    python3 -c 'import random, sys; sys.stdout.buffer.write(random.Random(1).randbytes(1 << 20))' >noise
+    echo '-- No entries --' >journal
+    echo 'Mar 03 10:02:11 gpu07 sshd[12]: Accepted publickey' >syslog
+    for file in empty zeros noise journal syslog /etc/passwd /bin/sh "$BUILD/nodecheck"; do
+        run -3 nodecheck --scan-log "$file"
+        assert_contains "$output" 'found no kernel log'
+    done
+    for prefix in '[ 1.0]' 'a: [ 1.0]' 'Mar 03 10:02:11 a kernel:' '2026-03-03T09:41:07,123456+01:00'; do
+        run -0 nodecheck --scan-log - <<<"$prefix eth0: link up"
+    done
 }
 
 @test "mistakes in the settings are listed with their lines, and nothing runs" {

@@ -174,9 +174,9 @@ for pid in range(1000, 1400):
     run -0 health_check
     first=$(jq .cursor.sequence "$HERE/state/state.json")
     [[ $first -gt 0 ]]
-    run -0 health_check
-    [[ $output =~ in\ ([0-9]+)\ new\ messages ]]
-    [[ ${BASH_REMATCH[1]} -lt $first ]]
+    # Other tests make the kernel log real faults.
+    reads_on() { [[ $(health_check) =~ in\ ([0-9]+)\ new\ messages && ${BASH_REMATCH[1]} -lt $first ]]; }
+    eventually reads_on
 }
 
 @test "GPUs that MIG has split count as their instances" {

@@ -9,10 +9,10 @@
 
 static void read_log(struct klog_events *events, const char *bytes, size_t size, size_t cut)
 {
-    static const struct xid_overrides none;
+    static const struct klog_rules none;
     struct klog_text text = {.events = events};
 
-    *events = (struct klog_events){.overrides = &none};
+    *events = (struct klog_events){.rules = &none};
     klog_text_add(&text, bytes, cut);
     klog_text_add(&text, bytes + cut, size - cut);
     klog_text_finish(&text);

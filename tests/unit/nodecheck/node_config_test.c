@@ -49,7 +49,7 @@ static void the_sample_file_equals_the_defaults(void **state)
                         offsetof(struct node_config, stray.ignore) -
                             offsetof(struct node_config, slurm_conf));
     assert_string_equal(sample->stray.ignore, defaults->stray.ignore);
-    assert_memory_equal(&sample->xids, &defaults->xids, sizeof sample->xids);
+    assert_memory_equal(&sample->klog.xids, &defaults->klog.xids, sizeof sample->klog.xids);
     assert_false(notify_is_on(&sample->notify));
     assert_int_equal(sample->disk_count, defaults->disk_count);
     for (size_t i = 0; i < sample->disk_count; i++) {
