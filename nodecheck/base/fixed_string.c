@@ -66,6 +66,21 @@ bool string_number(const char **cursor, int64_t *value)
     return length > 0;
 }
 
+int64_t string_count_ranges(const char *list)
+{
+    int64_t count = 0;
+
+    for (int64_t first; string_number(&list, &first) && count < INT32_MAX;
+         string_skip(&list, ",")) {
+        int64_t last = first;
+
+        if (string_skip(&list, "-") && (!string_number(&list, &last) || last < first))
+            break;
+        count += last - first + 1;
+    }
+    return count;
+}
+
 const char *string_find_last(const char *string, const char *part)
 {
     const char *last = NULL;

@@ -28,6 +28,9 @@ bool string_skip(const char **cursor, const char *prefix);
 /* Moves `*cursor` past a number of at most 18 digits, if that comes next. `value` may be NULL. */
 bool string_number(const char **cursor, int64_t *value);
 
+/* How many numbers a list of the kernel's such as "0-3,8" has, as far as it makes sense. */
+int64_t string_count_ranges(const char *list);
+
 /* Where the last `part` starts, or NULL. */
 const char *string_find_last(const char *string, const char *part);
 

@@ -35,6 +35,14 @@ json_object *node_json_append(json_object *array, json_object *value)
     return value;
 }
 
+json_object *node_json_start(int version)
+{
+    json_object *root = json_object_new_object();
+
+    node_json_put(root, "version", json_object_new_int(version));
+    return root;
+}
+
 void node_json_finish(json_object *root, struct text *text)
 {
     const char *json = json_object_to_json_string_ext(root, JSON_C_TO_STRING_SPACED);

@@ -6,6 +6,9 @@
 
 #include "common/text.h"
 
+/* An object whose first member is "version". */
+json_object *node_json_start(int version);
+
 /* Written as valid UTF-8 that no terminal acts on, whatever bytes it has. */
 json_object *node_json_string(const char *string);
 

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pwd.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "nodecheck/base/boot_clock.h"
 #include "nodecheck/base/fixed_string.h"
@@ -12,16 +14,22 @@ struct lookup {
     const struct task *task;
 };
 
+_Static_assert(DAEMONS_MAX >= SITE_CHECKS_MAX, "every section may be a daemon's");
+
 static int scan_tasks(const void *input, void *scan, struct problem *problem)
 {
     const struct node_config *config = input;
-    const struct task_scan_request request = {
+    struct task_scan_request request = {
         .proc_root = config->proc_root,
         .wants_strays = config->modes[CHECK_STRAY] != MODE_OFF,
         .least_uid = config->stray.least_uid,
         .least_cpu_ms = config->stray.cpu_ms,
     };
 
+    for (const struct site_check *site = NULL;
+         (site = node_config_next_site(config, CHECK_DAEMON, site));)
+        request.daemons[request.daemon_count++] =
+            (struct wanted_daemon){site->daemon.process, site->daemon.user};
     return task_scan_run(&request, scan, problem);
 }
 
@@ -54,6 +62,61 @@ void check_report_unknown(struct check_context *context, enum check_id check,
 {
     findings_add(context->findings, check_name(check), VERDICT_UNKNOWN, CAUSE_CANNOT_TELL, "%s",
                  worker->problem.text);
+}
+
+bool check_is_for_node(const struct check_context *context, const char *nodes)
+{
+    const int listed = nodes ? controller_list_has(nodes, context->node_name) : 1;
+
+    if (listed < 0)
+        findings_add(context->findings, ABOUT_NODECHECK, VERDICT_WARN, "bad list of nodes",
+                     "a section is left out: \"%s\" is no list of nodes", nodes);
+    return listed > 0;
+}
+
+const void *check_start_sites(struct check_context *context, enum check_id kind,
+                              enum worker_place place, worker_function *function,
+                              size_t result_size)
+{
+    char name[sizeof context->workers->items->name];
+
+    for (const struct site_check *site = NULL;
+         (site = node_config_next_site(context->config, kind, site));) {
+        struct site_input *input = &context->sites[site - context->config->sites];
+
+        FIXED_PRINTF(name, "the %s check%s%s", check_name(kind), *site->name ? " " : "",
+                     site->name);
+        *input = (struct site_input){context, site, NULL};
+        input->worker = workers_add(context->workers, place, name, function, input, result_size);
+    }
+    return NULL;
+}
+
+const void *check_site_result(struct check_context *context, const struct site_check *site)
+{
+    const struct worker *worker = context->sites[site - context->config->sites].worker;
+
+    if (worker->state == WORKER_DONE)
+        return worker->result;
+    check_report_site(context, site, VERDICT_UNKNOWN, "not checked", "%s", worker->problem.text);
+    return NULL;
+}
+
+void check_report_site(struct check_context *context, const struct site_check *site,
+                       enum verdict verdict, const char *fault, const char *format, ...)
+{
+    const char *check = check_name(site->kind);
+    char cause[CAUSE_MAX] = "";
+    char message[MESSAGE_MAX];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (verdict != VERDICT_OK)
+        FIXED_PRINTF(cause, "%s %s%s%s", check, site->name, *site->name ? " " : "", fault);
+    findings_add(context->findings, check, check_mode_limit(site->mode, verdict), cause, "%s%s%s",
+                 site->name, *site->name ? ": " : "", message);
 }
 
 bool check_drained_for(const struct check_context *context, const char *cause)

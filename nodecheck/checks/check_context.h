@@ -13,6 +13,13 @@
 /* The time that all look-ups of names in a run share. */
 #define LOOKUPS_MS 1000
 
+/* What the worker of a site's section is given, and that worker. */
+struct site_input {
+    const struct check_context *context;
+    const struct site_check *site;
+    const struct worker *worker;
+};
+
 struct check_context {
     const struct node_config *config;
     const char *node_name;
@@ -27,6 +34,8 @@ struct check_context {
     enum drain_owner owner;
     struct node_record node;
     const struct worker *scan_worker;
+    const struct worker *nvml_worker;         /* NULL if NVML is not asked */
+    struct site_input sites[SITE_CHECKS_MAX]; /* in the order of config->sites */
     int64_t lookups_left_ms;
 };
 
@@ -35,6 +44,22 @@ const void *check_start_task_scan(struct check_context *context);
 
 /* NULL if there is none, which is then reported as `unknown` of that check. */
 const struct task_scan *check_task_scan(struct check_context *context, enum check_id check);
+
+/* Whether `nodes`, which is NULL for all, has this node. Warns of a list that makes no sense. */
+bool check_is_for_node(const struct check_context *context, const char *nodes);
+
+/* Adds a worker for each section of that kind. Returns NULL, to end a check's `start`. */
+const void *check_start_sites(struct check_context *context, enum check_id kind,
+                              enum worker_place place, worker_function *function,
+                              size_t result_size);
+
+/* The result of that worker. NULL if it is not done, which is then reported as `unknown`. */
+const void *check_site_result(struct check_context *context, const struct site_check *site);
+
+/* Adds a finding with the cause "KIND NAME FAULT", as far as the section's mode allows. */
+void check_report_site(struct check_context *context, const struct site_check *site,
+                       enum verdict verdict, const char *fault, const char *format, ...)
+    PRINTF_LIKE(5);
 
 /* Whether we have the node drained for this cause. */
 bool check_drained_for(const struct check_context *context, const char *cause);

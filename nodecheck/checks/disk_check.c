@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 
 #include "common/units.h"
 #include "nodecheck/base/fixed_string.h"
@@ -44,6 +45,10 @@ static int ask(const void *path, void *result, struct problem *problem)
         answer->error = errno;
         return 0;
     }
+    /* A filesystem that has shut down still answers statvfs(), from memory, but refuses this. */
+    if (getxattr(path, "user.nodecheck", NULL, 0) < 0 &&
+        (errno == EIO || errno == ESTALE || errno == ENOTCONN || errno == EUCLEAN))
+        answer->error = errno;
     answer->read_only = status.f_flag & ST_RDONLY;
     answer->space.used =
         ((double)status.f_blocks - (double)status.f_bfree) * (double)status.f_frsize;
@@ -70,7 +75,7 @@ static const struct worker *worker_for(struct worker_set *workers, const struct 
 
 static const void *start(struct check_context *context)
 {
-    struct disk_plan *plan = disk_plan_create(context->config, context->mounts, context->node_name);
+    struct disk_plan *plan = disk_plan_create(context);
 
     for (size_t i = 0; plan && i < plan->count; i++)
         plan->targets[i].worker = worker_for(context->workers, plan, i);
@@ -128,8 +133,8 @@ static void report_error(const struct disk *disk, int error)
     else if (error == EACCES || error == EPERM || error == ENOMEM)
         report(disk, VERDICT_UNKNOWN, "not checked", strerror(error));
     else
-        report(disk, verdict_when_unreachable(disk), error == EIO ? "failing" : "stale",
-               strerror(error));
+        report(disk, verdict_when_unreachable(disk),
+               error == EIO || error == EUCLEAN ? "failing" : "stale", strerror(error));
 }
 
 /* A disk that has drained the node does so until it is back under the warning. */
@@ -156,6 +161,7 @@ static void judge_space(const struct disk *disk, const struct answer *answer)
     const struct disk_rule *rule = disk->target->rule;
     const int64_t free_bytes =
         answer->space.free < (double)INT64_MAX ? (int64_t)answer->space.free : INT64_MAX;
+    char advice[MESSAGE_MAX];
     char space[64];
     char inodes[64];
 
@@ -163,8 +169,12 @@ static void judge_space(const struct disk *disk, const struct answer *answer)
                  units_size_label(free_bytes).text);
     FIXED_PRINTF(inodes, "%d%% used, %.0f free", (int)fill_percent(answer->inodes),
                  answer->inodes.free);
+    FIXED_PRINTF(advice,
+                 "%s; `nodecheck usage %s` shows whose it is, and `conduct data duplicates %s` "
+                 "what is stored twice",
+                 space, disk->target->path, disk->target->path);
 
-    bool reported = judge_fill(disk, &rule->space, answer->space, "nearly full", space);
+    bool reported = judge_fill(disk, &rule->space, answer->space, "nearly full", advice);
 
     reported |= judge_fill(disk, &rule->inodes, answer->inodes, "nearly out of inodes", inodes);
     if (!reported)
@@ -180,8 +190,14 @@ static void judge_filesystem(const struct disk *disk, const struct answer *answe
     if (rule->mounted && disk->mount->kind != MOUNT_ON_DEMAND &&
         strcmp(disk->mount->point, answer->real_path) != 0)
         report(disk, VERDICT_DRAIN, "not mounted", "the mount table does not have it");
+    else if (rule->type && disk->mount->kind != MOUNT_ON_DEMAND &&
+             !mount_has_type(disk->mount, rule->type))
+        report(disk, VERDICT_DRAIN, "of another type", disk->mount->type);
     else if (rule->writable && disk->mount->forced_read_only)
         report(disk, VERDICT_DRAIN, "read-only", "it was mounted for writing; see the kernel log");
+    else if (rule->writable && answer->read_only && rule->group != DISK_ONE_PATH)
+        report(disk, VERDICT_DRAIN, "read-only",
+               "it was writable before; if this is meant, give it a section with writable = no");
     else if (rule->writable && answer->read_only)
         report(disk, VERDICT_DRAIN, "read-only", "if it should be, set writable = no");
     else
@@ -223,9 +239,7 @@ static void judge(struct check_context *context, const void *started)
     }
     for (size_t i = 0; i < plan->count; i++)
         judge_target(context, &plan->targets[i], plan->mounts);
-    if (plan->bad_nodes)
-        findings_add(findings, check, VERDICT_WARN, "bad list of nodes",
-                     "a section is left out: \"%s\" is no list of nodes", plan->bad_nodes);
+    disk_plan_remember(plan, &context->state->writable);
     if (plan->left_out)
         findings_add(findings, check, VERDICT_WARN, "too many filesystems",
                      "%zu filesystems beyond the first %d are left out", plan->left_out,

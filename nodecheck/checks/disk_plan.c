@@ -3,17 +3,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "nodecheck/slurm/controller.h"
+#include "nodecheck/base/fixed_string.h"
 
 static const char *const SYSTEM_FOLDERS[SYSTEM_FOLDER_COUNT] = {"/", "/tmp", "/var"};
 
-static bool is_for_node(struct disk_plan *plan, const struct disk_rule *rule, const char *node)
+static int64_t key_of(const struct mount *mount)
 {
-    int listed = rule->nodes ? controller_list_has(rule->nodes, node) : 1;
+    return string_hash(mount->device, strlen(mount->device)) ^
+           string_hash(mount->point, strlen(mount->point));
+}
 
-    if (listed < 0)
-        plan->bad_nodes = rule->nodes;
-    return listed > 0;
+/* A mount that has been read-only whenever it was seen is meant to be. */
+static bool is_meant_for_writing(const struct mount *mount, const struct mount_keys *writable)
+{
+    for (size_t i = 0; mount->read_only && i < writable->count; i++)
+        if (writable->items[i].key == key_of(mount))
+            return true;
+    return !mount->read_only;
+}
+
+void disk_plan_remember(const struct disk_plan *plan, struct mount_keys *writable)
+{
+    writable->count = 0;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->targets[i].rule->group != DISK_ONE_PATH && plan->targets[i].rule->writable)
+            writable->items[writable->count++].key = key_of(plan->targets[i].mount);
 }
 
 static void add(struct disk_plan *plan, const struct disk_rule *rule, const char *path)
@@ -26,14 +40,17 @@ static void add(struct disk_plan *plan, const struct disk_rule *rule, const char
 }
 
 /* A shared filesystem that a section gives to other nodes is theirs to report. */
-static bool is_claimed(struct disk_plan *plan, const struct node_config *config,
-                       const struct mount *mount, const char *node)
+static bool is_claimed(const struct disk_plan *plan, const struct check_context *context,
+                       const struct mount *mount)
 {
+    const struct node_config *config = context->config;
+
     for (size_t i = 0; i < config->disk_count; i++) {
         const struct disk_rule *rule = &config->disks[i];
 
         if (rule->group == DISK_ONE_PATH && strcmp(rule->path, mount->point) == 0 &&
-            (mount->kind == MOUNT_SHARED || is_for_node(plan, rule, node)))
+            (mount->kind == MOUNT_SHARED || !rule->nodes ||
+             controller_list_has(rule->nodes, context->node_name) > 0))
             return true;
     }
     for (size_t i = 0; i < plan->count; i++) {
@@ -49,7 +66,7 @@ static bool is_claimed(struct disk_plan *plan, const struct node_config *config,
 static bool is_in_group(const struct disk_plan *plan, const struct mount *mount,
                         enum disk_group group)
 {
-    if (mount->read_only || mount->kind == MOUNT_USERS || mount->kind == MOUNT_ON_DEMAND)
+    if (mount->kind == MOUNT_USERS || mount->kind == MOUNT_ON_DEMAND)
         return false;
     if (group != DISK_SYSTEM)
         return mount->kind == (group == DISK_LOCAL ? MOUNT_LOCAL : MOUNT_SHARED);
@@ -59,35 +76,39 @@ static bool is_in_group(const struct disk_plan *plan, const struct mount *mount,
     return false;
 }
 
-static void add_group(struct disk_plan *plan, const struct node_config *config,
-                      const struct disk_rule *rule, const char *node)
+static void add_group(struct disk_plan *plan, const struct check_context *context,
+                      const struct disk_rule *rule)
 {
     for (size_t i = 0; i < plan->mounts->count; i++) {
         const struct mount *mount = &plan->mounts->items[i];
 
         /* Whether it is hidden takes the whole table, which can be very long: ask that last. */
-        if (is_in_group(plan, mount, rule->group) && !is_claimed(plan, config, mount, node) &&
+        if (is_in_group(plan, mount, rule->group) &&
+            is_meant_for_writing(mount, &context->state->writable) &&
+            !is_claimed(plan, context, mount) &&
             mount == mounts_holding(plan->mounts, mount->point))
             add(plan, rule, mount->point);
     }
 }
 
-struct disk_plan *disk_plan_create(const struct node_config *config, const struct mounts *mounts,
-                                   const char *node)
+struct disk_plan *disk_plan_create(const struct check_context *context)
 {
+    const struct node_config *config = context->config;
     const struct disk_rule *const end = config->disks + config->disk_count;
-    struct disk_plan *plan = mounts ? calloc(1, sizeof *plan) : NULL;
+    struct disk_plan *plan = context->mounts ? calloc(1, sizeof *plan) : NULL;
 
     if (!plan)
         return NULL;
-    plan->mounts = mounts;
+    plan->mounts = context->mounts;
     for (size_t i = 0; i < SYSTEM_FOLDER_COUNT; i++)
         plan->system_mounts[i] = mounts_holding(plan->mounts, SYSTEM_FOLDERS[i]);
     for (const struct disk_rule *rule = config->disks; rule < end; rule++)
-        if (rule->group == DISK_ONE_PATH && rule->mode != MODE_OFF && is_for_node(plan, rule, node))
+        if (rule->group == DISK_ONE_PATH && rule->mode != MODE_OFF &&
+            check_is_for_node(context, rule->nodes))
             add(plan, rule, rule->path);
     for (const struct disk_rule *rule = config->disks; rule < end; rule++)
-        if (rule->group != DISK_ONE_PATH && rule->mode != MODE_OFF && is_for_node(plan, rule, node))
-            add_group(plan, config, rule, node);
+        if (rule->group != DISK_ONE_PATH && rule->mode != MODE_OFF &&
+            check_is_for_node(context, rule->nodes))
+            add_group(plan, context, rule);
     return plan;
 }

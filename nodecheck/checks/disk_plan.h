@@ -2,11 +2,8 @@
 #ifndef NODECHECK_CHECKS_DISK_PLAN_H
 #define NODECHECK_CHECKS_DISK_PLAN_H
 
-#include "nodecheck/base/worker.h"
-#include "nodecheck/kernel/mounts.h"
-#include "nodecheck/settings/node_config.h"
+#include "nodecheck/checks/check_context.h"
 
-#define DISK_TARGETS_MAX 64
 #define SYSTEM_FOLDER_COUNT 3
 
 struct disk_target {
@@ -19,7 +16,6 @@ struct disk_target {
 struct disk_plan {
     const struct mounts *mounts;
     const struct mount *system_mounts[SYSTEM_FOLDER_COUNT];
-    const char *bad_nodes; /* a `nodes` that Slurm cannot read */
     size_t left_out;
     size_t count;
     struct disk_target targets[DISK_TARGETS_MAX];
@@ -29,7 +25,9 @@ struct disk_plan {
  * A filesystem belongs to the sections that name its mount point, or else to the first group that
  * has it. NULL without a mount table. The caller frees it.
  */
-struct disk_plan *disk_plan_create(const struct node_config *config, const struct mounts *mounts,
-                                   const char *node);
+struct disk_plan *disk_plan_create(const struct check_context *context);
+
+/* Notes the mounts that groups have taken, which stay in them if they are remounted read-only. */
+void disk_plan_remember(const struct disk_plan *plan, struct mount_keys *writable);
 
 #endif

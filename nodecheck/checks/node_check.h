@@ -1,6 +1,6 @@
 /*
- * The checks. To add one, give it a file here, an id and a section in settings/node_config.[ch],
- * and a row in run/health_run.c.
+ * The checks. To add one, give it a file here, an id in settings/check_mode.h, a section in
+ * settings/node_config.c, and a row in run/health_run.c.
  */
 #ifndef NODECHECK_CHECKS_NODE_CHECK_H
 #define NODECHECK_CHECKS_NODE_CHECK_H
@@ -25,6 +25,10 @@ extern const struct node_check HUNG_TASK_CHECK;
 extern const struct node_check KERNEL_LOG_CHECK;
 extern const struct node_check GPU_CHECK;
 extern const struct node_check DISK_CHECK;
+extern const struct node_check HARDWARE_CHECK;
+extern const struct node_check LINK_CHECK;
+extern const struct node_check DAEMON_CHECK;
+extern const struct node_check SCRIPT_CHECK;
 extern const struct node_check STRAY_CHECK;
 
 /* As Slurm's UnkillableStepProgram: keeps the evidence on that job, for the runs that follow. */

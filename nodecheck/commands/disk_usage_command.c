@@ -77,7 +77,7 @@ static json_object *append_entry(json_object *list, uid_t uid, int64_t bytes)
 static void add_json(const struct disk_usage *usage, const struct node_options *options,
                      struct text *json)
 {
-    json_object *root = json_object_new_object();
+    json_object *root = node_json_start(OUTPUT_VERSION);
 
     node_json_put(root, "path", node_json_string(options->folder));
     node_json_put(root, "older_than_days", json_object_new_int64(options->older_than_days));

@@ -1,4 +1,4 @@
-/* The three things that nodecheck can be asked to do. Each prints, and returns the exit code. */
+/* The things that nodecheck can be asked to do. Each prints, and returns the exit code. */
 #ifndef NODECHECK_COMMANDS_NODE_COMMANDS_H
 #define NODECHECK_COMMANDS_NODE_COMMANDS_H
 
@@ -12,11 +12,15 @@ struct node_options {
     const char *log;    /* for --scan-log */
     const char *folder; /* for usage */
     int64_t older_than_days;
+    bool history;
+    bool test_notice;
     bool dry_run;
     bool json;
 };
 
 enum exit_code command_health(const struct node_options *options);
+enum exit_code command_history(const struct node_options *options);
+enum exit_code command_test_notice(const struct node_options *options);
 enum exit_code command_scan_log(const struct node_options *options);
 enum exit_code command_disk_usage(const struct node_options *options);
 

@@ -162,6 +162,12 @@ const struct mount *mounts_holding(const struct mounts *mounts, const char *path
     return holder;
 }
 
+bool mount_has_type(const struct mount *mount, const char *type)
+{
+    return strcasecmp(mount->type, type) == 0 ||
+           (strcasecmp(type, "nfs") == 0 && strcmp(mount->type, "nfs4") == 0);
+}
+
 bool mounts_in_memory(const struct mounts *mounts, const char *path)
 {
     const struct mount *holder = mounts_holding(mounts, path);

@@ -39,6 +39,9 @@ void mounts_destroy(struct mounts *mounts);
 /* By the letters of an absolute path alone. Never NULL: a chroot may have no entry for "/". */
 const struct mount *mounts_holding(const struct mounts *mounts, const char *path);
 
+/* "nfs" is "nfs4" too, as in fstab. */
+bool mount_has_type(const struct mount *mount, const char *type);
+
 /* Whether no use of the path can block: it is on a tmpfs, and no link leads elsewhere. */
 bool mounts_in_memory(const struct mounts *mounts, const char *path);
 

@@ -58,10 +58,21 @@ static int ask(const char *proc_root, struct nvidia_proc *driver, struct problem
     if (fd < 0)
         return 0;
     if (read(fd, information, sizeof information - 1) >= 0 &&
-        !string_starts_with(string_after(information, "GPU Excluded:"), "Yes"))
+        !string_starts_with(string_after(information, "GPU Excluded:"), "Yes")) {
+        driver->whole_gpus++;
         driver->gpus += count_instances(proc_root, information);
+        driver->has_stopped_gpu |= *string_after(information, "Video BIOS:") == '?';
+    }
     close(fd);
     return 0;
+}
+
+bool nvidia_proc_has_driver(const char *proc_root)
+{
+    char path[PATH_MAX];
+
+    FIXED_PRINTF(path, "%s/driver/nvidia", proc_root);
+    return access(path, F_OK) == 0;
 }
 
 int nvidia_proc_read(const char *proc_root, struct nvidia_proc *driver, struct problem *problem)
@@ -69,8 +80,7 @@ int nvidia_proc_read(const char *proc_root, struct nvidia_proc *driver, struct p
     char path[PATH_MAX];
     int status = 0;
 
-    FIXED_PRINTF(path, "%s/driver/nvidia", proc_root);
-    driver->has_driver = access(path, F_OK) == 0;
+    driver->has_driver = nvidia_proc_has_driver(proc_root);
     if (!driver->has_driver) {
         driver->has_cards = has_cards(proc_root);
         return 0;

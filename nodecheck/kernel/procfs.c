@@ -31,11 +31,11 @@ enum {
     STAT_START_TIME = 22,
 };
 
-bool procfs_read_system(const char *proc_root, const char *file, struct text *content)
+bool procfs_read_system(const char *root, const char *file, struct text *content)
 {
     char path[PATH_MAX];
 
-    FIXED_PRINTF(path, "%s/%s", proc_root, file);
+    FIXED_PRINTF(path, "%s/%s", root, file);
     return file_read(path, SYSTEM_FILE_MOST, content, NULL) == 0;
 }
 

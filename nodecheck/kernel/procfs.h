@@ -38,8 +38,9 @@ struct thread_status {
     int64_t switches; /* grows whenever the thread runs */
 };
 
-/* Adds a file that is no thread's, such as "uptime". False if it cannot be read. */
-bool procfs_read_system(const char *proc_root, const char *file, struct text *content);
+/* Adds a file of /proc or /sys that is no thread's, such as "uptime". False if it cannot be read.
+ */
+bool procfs_read_system(const char *root, const char *file, struct text *content);
 
 /* Gives "" and false if the file cannot be read. What does not fit is cut off. */
 bool procfs_read(struct proc_thread thread, const char *file, char *content, size_t size);

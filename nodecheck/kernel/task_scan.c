@@ -1,6 +1,7 @@
 #include "nodecheck/kernel/task_scan.h"
 
 #include <linux/magic.h>
+#include <pwd.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -173,6 +174,28 @@ static void note_stray(struct scan_state *pass, struct proc_thread leader,
         strays->items[strays->count++] = task;
 }
 
+static void note_daemon(struct scan_state *pass, struct proc_thread leader,
+                        const struct thread_stat *stat)
+{
+    for (size_t i = 0; i < pass->request->daemon_count; i++) {
+        const struct wanted_daemon *wanted = &pass->request->daemons[i];
+        struct found_daemon *found = &pass->scan->daemons[i];
+        struct thread_status status;
+
+        if (found->pid || found->is_user_unknown ||
+            strncmp(wanted->name, stat->name, PROCESS_NAME_MOST) != 0 ||
+            (stat->state == 'Z' && stat->threads <= 1))
+            continue;
+
+        const struct passwd *account = wanted->user ? getpwnam(wanted->user) : NULL;
+
+        found->is_user_unknown = wanted->user && !account;
+        if (!wanted->user ||
+            (account && procfs_status(leader, &status) && status.uid == account->pw_uid))
+            found->pid = leader.pid;
+    }
+}
+
 static void visit_process(struct scan_state *pass, int64_t pid)
 {
     const struct proc_thread leader = {pass->root, pid, pid};
@@ -185,6 +208,7 @@ static void visit_process(struct scan_state *pass, int64_t pid)
     pass->scan->threads++;
     /* The shorter path costs less, and what it says of the state is the leader's. */
     procfs_stat((struct proc_thread){pass->root, pid, 0}, &stat);
+    note_daemon(pass, leader, &stat);
     visit_thread(&process, leader, &stat);
     if (!stat.of_kernel && !(pass->is_procfs && stat.threads == 1))
         visit_siblings(pass, &process, pid);

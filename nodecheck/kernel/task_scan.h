@@ -12,6 +12,7 @@
 #include "nodecheck/kernel/task_job.h"
 
 #define TASK_LIST_MAX 256
+#define DAEMONS_MAX 64
 
 struct task {
     int64_t pid;
@@ -33,7 +34,18 @@ struct task_list {
     struct task items[TASK_LIST_MAX];
 };
 
+struct wanted_daemon {
+    const char *name;
+    const char *user; /* NULL for any */
+};
+
+struct found_daemon {
+    int64_t pid; /* 0 if it is not running */
+    bool is_user_unknown;
+};
+
 struct task_scan {
+    struct found_daemon daemons[DAEMONS_MAX]; /* in the order of the request */
     int64_t threads;
     int64_t reading;          /* the pid that the pass has reached */
     struct task_list blocked; /* in state D, or dying; half is kept for those that blame a GPU */
@@ -45,6 +57,8 @@ struct task_scan_request {
     bool wants_strays;
     int64_t least_uid;
     int64_t least_cpu_ms;
+    size_t daemon_count;
+    struct wanted_daemon daemons[DAEMONS_MAX];
 };
 
 /* `scan` starts as zeros. This can block, on a process that hangs while it starts a program. */

@@ -96,7 +96,8 @@ static const char *skip_process_name(const char *details)
     size_t reach = strnlen(name, PROCESS_NAME_MOST + 1);
     const char *comma = memrchr(name, ',', reach);
 
-    return comma ? comma : name + reach;
+    /* A line that ends within reach was cut by a line end in the name. */
+    return comma && reach > PROCESS_NAME_MOST ? comma : name + reach;
 }
 
 enum verdict xid_verdict(int64_t code, const char *details, const struct xid_overrides *overrides)

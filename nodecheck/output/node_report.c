@@ -6,13 +6,6 @@
 
 #define ROW "%-17s %-8s %s\n"
 
-const char *action_name(enum action action)
-{
-    static const char *const names[ACTION_COUNT] = {"none", "drain", "undrain", "reboot"};
-
-    return names[action];
-}
-
 static void add_table(const struct node_report *report, struct text *table)
 {
     const struct node_findings *findings = &report->findings;
@@ -64,7 +57,7 @@ static void put_finding(json_object *object, const struct node_finding *finding)
 static void add_json(const struct node_report *report, struct text *json)
 {
     const struct node_findings *findings = &report->findings;
-    json_object *root = json_object_new_object();
+    json_object *root = node_json_start(OUTPUT_VERSION);
 
     put_unless_empty(root, "verdict", verdict_name(findings_verdict(findings, NULL)));
     if (*report->node) {

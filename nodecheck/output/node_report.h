@@ -8,6 +8,9 @@
 #include "nodecheck/base/node_finding.h"
 #include "nodecheck/slurm/controller.h"
 
+/* Of each object that --json prints. */
+#define OUTPUT_VERSION 1
+
 /* Starts as zeros, and holds no pointer: a worker fills it in. */
 struct node_report {
     char node[NODE_NAME_MAX]; /* "" for a saved log */
@@ -16,8 +19,6 @@ struct node_report {
     struct reason reason;
     struct node_findings findings;
 };
-
-const char *action_name(enum action action);
 
 /* Prints to stdout, and returns the exit code. */
 enum exit_code node_report_print(const struct node_report *report, bool as_json);

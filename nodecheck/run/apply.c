@@ -2,35 +2,20 @@
 #include <inttypes.h>
 
 #include "nodecheck/base/fixed_string.h"
+#include "nodecheck/run/node_update.h"
 #include "nodecheck/run/run_steps.h"
 
 #define APPLY_MS 4000
-
-struct node_update {
-    const struct run *run;
-    enum action action;
-};
 
 static const struct {
     const char *to_do;
     const char *done;
 } WORDS[ACTION_COUNT] = {
+    [ACTION_NONE] = {"verify the prolog and the epilog of", ""},
     [ACTION_DRAIN] = {"drain", "drained"},
     [ACTION_UNDRAIN] = {"undrain", "undrained"},
     [ACTION_REBOOT] = {"ask for a reboot of", "asked for a reboot of"},
 };
-
-static int send_update(const void *input, void *result, struct problem *problem)
-{
-    const struct node_update *node_update = input;
-    const struct run *run = node_update->run;
-
-    (void)result;
-    if (controller_connect(&run->controller, problem) < 0)
-        return -1;
-    return controller_act(&run->controller, &run->context.node, node_update->action,
-                          &run->report->reason, problem);
-}
 
 static void describe_node(struct run *run)
 {
@@ -72,31 +57,74 @@ static void describe_action(struct run *run, enum action action)
                  run->report->node, more);
 }
 
-static bool carry_out(struct run *run, enum action action)
+static void note_action(struct run *run, enum action action)
 {
-    const struct node_update update = {run, action};
+    struct node_state *state = &run->state;
+    const struct reason *reason =
+        action == ACTION_DRAIN ? &run->report->reason : &run->context.node.reason;
+
+    node_state_add_event(state, time(NULL), action, true, reason);
+    if (action == ACTION_DRAIN) {
+        node_state_note_drained(state, reason);
+        run->context.owner = OWNER_US;
+    } else if (action == ACTION_UNDRAIN) {
+        node_state_note_in_service(state);
+        run->context.owner = OWNER_NONE;
+    } else {
+        state->may_reboot = false;
+    }
+}
+
+static void note_handover(struct run *run, const struct reason *reason)
+{
+    run->report->reason = run->state.foreign = *reason;
+    run->context.owner = OWNER_OTHER;
+    node_state_add_event(&run->state, time(NULL), ACTION_DRAIN, true, reason);
+    findings_add(&run->report->findings, ABOUT_SLURM, VERDICT_DRAIN, "prolog or epilog",
+                 "Slurm drops a failure of the prolog or the epilog on a drained node, so this "
+                 "drain is left to an admin")
+        ->momentary = true;
+    describe_action(run, ACTION_DRAIN);
+}
+
+static void carry_out(struct run *run, enum action action)
+{
+    struct node_state *state = &run->state;
+    const struct node_update update = {
+        .controller = &run->controller,
+        .node = &run->context.node,
+        .action = action,
+        .reason = &run->report->reason,
+        .is_our_drain = run->context.owner == OWNER_US,
+        .dry_run = run->report->dry_run,
+        .watch = state->epilog_watch,
+    };
     const struct worker *worker =
-        workers_add(&run->workers, IN_SHARED_PROCESS, "the controller", send_update, &update, 0);
+        workers_add(&run->workers, IN_OWN_PROCESS, "the controller", node_update_send, &update,
+                    sizeof(struct node_update_result));
+    const struct node_update_result *result = worker->result;
 
     if (action == ACTION_DRAIN)
-        run->state.asked = run->report->reason;
+        state->asked = run->report->reason;
+    if (!update.is_our_drain)
+        state->epilog_watch = node_update_start_watch(update.node, run->started_ms);
     run_wait(run, APPLY_MS, APPLIED_BY_MS);
     if (worker->state != WORKER_DONE) {
         findings_add(&run->report->findings, ABOUT_SLURM, VERDICT_UNKNOWN, "cannot change the node",
                      "could not %s %s: %s", WORDS[action].to_do, run->report->node,
                      worker->problem.text);
-        return false;
+        return;
     }
-    if (action == ACTION_DRAIN) {
-        node_state_note_drained(&run->state, &run->report->reason);
-        run->context.owner = OWNER_US;
-    } else if (action == ACTION_UNDRAIN) {
-        node_state_note_in_service(&run->state);
-        run->context.owner = OWNER_NONE;
+    if (update.is_our_drain)
+        state->epilog_watch = result->watch;
+    if (*result->handover.text) {
+        note_handover(run, &result->handover);
+    } else if (action == ACTION_NONE) {
+        describe_node(run);
     } else {
-        run->state.may_reboot = false;
+        note_action(run, action);
+        describe_action(run, action);
     }
-    return true;
 }
 
 void run_apply(struct run *run)
@@ -109,8 +137,8 @@ void run_apply(struct run *run)
         report->reason = reason_from_findings(&report->findings);
     if (run->context.owner == OWNER_UNKNOWN)
         return;
-    if (action == ACTION_NONE)
+    if (action == ACTION_NONE && run->context.owner != OWNER_US)
         describe_node(run);
-    else if (report->dry_run || carry_out(run, action))
-        describe_action(run, action);
+    else
+        carry_out(run, action);
 }

@@ -13,6 +13,10 @@ static const struct node_check *const CHECKS[CHECK_COUNT] = {
     [CHECK_KERNEL_LOG] = &KERNEL_LOG_CHECK,
     [CHECK_GPU] = &GPU_CHECK,
     [CHECK_DISK] = &DISK_CHECK,
+    [CHECK_HARDWARE] = &HARDWARE_CHECK,
+    [CHECK_LINK] = &LINK_CHECK,
+    [CHECK_DAEMON] = &DAEMON_CHECK,
+    [CHECK_SCRIPT] = &SCRIPT_CHECK,
     [CHECK_STRAY] = &STRAY_CHECK,
 };
 
@@ -23,12 +27,29 @@ static int read_node(const void *controller, void *record, struct problem *probl
     return controller_read(controller, record, problem);
 }
 
+/* What admins and Slurm have done to the node belongs in its history too. */
+static void note_others_events(struct node_state *state, const struct node_record *node,
+                               enum drain_owner owner)
+{
+    const struct reason *last = *state->foreign.text ? &state->foreign : &state->reason;
+    const bool is_kill_task = reason_is_kill_task(&node->reason);
+
+    if (owner == OWNER_NONE && *last->text)
+        node_state_add_event(state, time(NULL), ACTION_UNDRAIN, false, last);
+    else if (node->drained &&
+             (is_kill_task
+                  ? node->reason_time != state->kill_failure.reason_time && owner == OWNER_US
+                  : owner == OWNER_OTHER && !reason_equals(&node->reason, &state->foreign)))
+        node_state_add_event(state, node->reason_time, ACTION_DRAIN, false, &node->reason);
+}
+
 static void note_node(struct run *run, const struct node_record *node)
 {
     const enum drain_owner owner = drain_policy_owner(node, &run->state, run->config);
 
     run->context.node = *node;
     run->context.owner = owner;
+    note_others_events(&run->state, node, owner);
     if (owner == OWNER_NONE)
         node_state_note_in_service(&run->state);
     /* Slurm's "Kill task failed" has replaced whatever reason there was, which must be kept. */
@@ -107,7 +128,19 @@ static void record_unkillable(struct run *run, int64_t job)
         run_publish_unkillable(run);
 }
 
-void health_run(const struct node_config *config, struct node_report *report)
+/* Switches off what is for other nodes. The disk check sees to its own sections. */
+static void limit_to_node(const struct check_context *context, struct node_config *config)
+{
+    for (enum check_id check = 0; check < CHECK_COUNT; check++)
+        if (config->modes[check] != MODE_OFF && !check_is_for_node(context, config->nodes[check]))
+            config->modes[check] = MODE_OFF;
+    for (struct site_check *site = config->sites; site < config->sites + config->site_count; site++)
+        if (site->mode != MODE_OFF && !check_is_for_node(context, site->nodes))
+            site->mode = MODE_OFF;
+    node_config_sum_up_sites(config);
+}
+
+void health_run(struct node_config *config, struct node_report *report)
 {
     static struct run run;
     const int64_t job = unkillable_job();
@@ -127,6 +160,9 @@ void health_run(const struct node_config *config, struct node_report *report)
     };
     if (!run_load_state(&run))
         return;
+    limit_to_node(&run.context, config);
+    run.overtime_ms = config->overtime_ms;
+    worker_extend(config->overtime_ms);
     if (job > 0) {
         record_unkillable(&run, job);
         return;

@@ -1,4 +1,4 @@
-/* One health run. Whatever hangs, it returns within RUN_MOST_MS. */
+/* One health run. Whatever hangs, it returns within RUN_MOST_MS and its scripts' overtime. */
 #ifndef NODECHECK_RUN_HEALTH_RUN_H
 #define NODECHECK_RUN_HEALTH_RUN_H
 
@@ -7,7 +7,7 @@
 
 #define RUN_MOST_MS 14600
 
-/* Fills `report`, whose dry_run the caller has set. Once in a process. */
-void health_run(const struct node_config *config, struct node_report *report);
+/* Fills `report`, whose dry_run the caller has set. For a worker with its own process. */
+void health_run(struct node_config *config, struct node_report *report);
 
 #endif

@@ -4,7 +4,9 @@
 #include "nodecheck/output/changes.h"
 #include "nodecheck/output/channels.h"
 #include "nodecheck/run/run_steps.h"
+#include "nodecheck/state/drain_history.h"
 
+#define HISTORY_MS 1000
 #define PUBLISH_MS 4000
 
 /* An outbox that has no folder keeps its notices in memory, and still sends them. */
@@ -14,6 +16,11 @@ static void warn_unless_done(struct run *run, const struct worker *worker, const
 {
     if (worker && worker->state != WORKER_DONE)
         run_warn(run, cause, worker->problem.text);
+}
+
+static bool is_in_silent_store(const struct run *run, const char *path)
+{
+    return !run->store_answers && string_starts_with(path, run->store.folder);
 }
 
 static void write_syslog(struct run *run, const char *lines, enum verdict verdict)
@@ -52,7 +59,7 @@ static const struct worker *start_metrics(struct run *run, struct gauges *gauges
         .duration_ms = boot_clock_now() - run->started_ms,
     };
 
-    if (!run->store_answers && string_starts_with(run->config->metrics_file, run->store.folder))
+    if (is_in_silent_store(run, run->config->metrics_file))
         return NULL;
     for (size_t i = 0; i < run->workers.count; i++)
         gauges->silent_workers += run->workers.items[i].state == WORKER_SILENT;
@@ -90,10 +97,35 @@ static bool publish(struct run *run, const struct text *for_syslog, const struct
     return !webhook || for_webhook->length == 0 || (sent && sent->is_safe);
 }
 
+static int write_history(const void *input, void *result, struct problem *problem)
+{
+    const struct run *run = input;
+
+    (void)result;
+    return drain_history_add(run->config->history_file, &run->state.events, problem);
+}
+
+/* Events that cannot be written wait in the state. */
+static const struct worker *save_events(struct run *run)
+{
+    if (run->state.events.count == 0 || is_in_silent_store(run, run->config->history_file))
+        return NULL;
+
+    const struct worker *worker =
+        workers_add(&run->workers, run_place_for(run, run->config->history_file),
+                    "the history file", write_history, run, 0);
+
+    run_wait(run, HISTORY_MS, APPLIED_BY_MS);
+    if (worker->state == WORKER_DONE)
+        run->state.events.count = 0;
+    return worker;
+}
+
 void run_publish(struct run *run)
 {
     const struct node_findings *findings = &run->report->findings;
     const struct reported_list before = run->state.reported;
+    const struct worker *history = save_events(run);
     const struct text silence = {0};
     struct text changes = {0};
 
@@ -111,6 +143,7 @@ void run_publish(struct run *run)
         run->state.reported = before;
         run_save_state(run);
     }
+    warn_unless_done(run, history, "no history");
     text_free(&changes);
 }
 

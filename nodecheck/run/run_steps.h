@@ -24,6 +24,7 @@
 
 struct run {
     int64_t started_ms;
+    int64_t overtime_ms; /* that scripts may take, and by which the later steps are put off */
     const struct node_config *config;
     struct node_report *report;
     struct state_store store;
@@ -38,7 +39,7 @@ struct run {
 /* `most_ms`, or less if that would end past `by_ms` into the run. */
 static inline int64_t run_time_left(const struct run *run, int64_t most_ms, int64_t by_ms)
 {
-    const int64_t left = run->started_ms + by_ms - boot_clock_now();
+    const int64_t left = run->started_ms + run->overtime_ms + by_ms - boot_clock_now();
 
     if (left < STEP_LEAST_MS)
         return STEP_LEAST_MS;

@@ -1,8 +1,23 @@
-/* How far a check may go. */
+/* The checks, and how far each may go. */
 #ifndef NODECHECK_SETTINGS_CHECK_MODE_H
 #define NODECHECK_SETTINGS_CHECK_MODE_H
 
 #include "nodecheck/base/node_finding.h"
+
+/* In the order in which they are judged, which is that of the causes in a reason. */
+enum check_id {
+    CHECK_KILL_TASK,
+    CHECK_HUNG_TASK,
+    CHECK_KERNEL_LOG,
+    CHECK_GPU,
+    CHECK_DISK,
+    CHECK_HARDWARE,
+    CHECK_LINK,
+    CHECK_DAEMON,
+    CHECK_SCRIPT,
+    CHECK_STRAY,
+    CHECK_COUNT,
+};
 
 enum check_mode {
     MODE_ENFORCE,

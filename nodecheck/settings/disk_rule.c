@@ -13,6 +13,7 @@ static const struct setting_spec KEYS[] = {
     {"nodes", SETTING_TEXT, AT(nodes)},
     {"mode", SETTING_CHOICE, AT(mode), .choices = MODE_NAMES},
     {"mounted", SETTING_BOOL, AT(mounted)},
+    {"type", SETTING_TEXT, AT(type)},
     {"writable", SETTING_BOOL, AT(writable)},
     {"warn", SETTING_CUSTOM, AT(space.warn), .parse = threshold_parse_space},
     {"drain", SETTING_CUSTOM, AT(space.drain), .parse = threshold_parse_space},
@@ -25,12 +26,15 @@ void disk_rule_defaults(struct disk_rule rules[DISK_DEFAULT_RULES])
     for (enum disk_group group = 0; group < DISK_DEFAULT_RULES; group++) {
         rules[group] = (struct disk_rule){
             .group = group,
-            .mode = group == DISK_LOCAL ? MODE_WARN : MODE_UNSET,
+            .mode = MODE_UNSET,
             .writable = true,
             .space = USUAL,
             .inodes = USUAL,
         };
     }
+    /* A data disk that is full stops only the jobs that write there. */
+    rules[DISK_LOCAL].space.drain = rules[DISK_LOCAL].inodes.drain =
+        (struct threshold){THRESHOLD_NEVER, 0};
 }
 
 /* The mount table spells each path in one way only. */
@@ -69,8 +73,8 @@ static const char *complete(struct disk_rule *rule)
         return "inodes_warn must be reached before inodes_drain";
     if (rule->mounted && rule->group != DISK_ONE_PATH)
         return "mounted = yes needs the path of one mount point";
-    if (rule->nodes && !*rule->nodes)
-        return "nodes is empty; leave it out to mean every node";
+    if (rule->type && !rule->mounted)
+        return "type goes with mounted = yes";
     return NULL;
 }
 

@@ -22,6 +22,7 @@ struct disk_rule {
     const char *nodes;    /* NULL for all; lives as long as the file */
     enum check_mode mode; /* unset, it enforces on a local filesystem and warns on a shared one */
     bool mounted;
+    const char *type; /* that it must be mounted with; NULL for any */
     bool writable;
     struct thresholds space;
     struct thresholds inodes;

@@ -17,7 +17,17 @@
     (NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED | NODE_STATE_POWER_DOWN |              \
      NODE_STATE_POWERING_DOWN)
 
+/* As SlurmdDebug counts: quiet, fatal, error. */
+#define LOG_LEVEL_OF_ERRORS 2
+
 static struct problem *last_words;
+
+const char *action_name(enum action action)
+{
+    static const char *const names[ACTION_COUNT] = {"none", "drain", "undrain", "reboot"};
+
+    return names[action];
+}
 
 /* libslurm and scontrol explain themselves on stderr, which is a file in memory here. */
 static int explain_from_stderr(struct problem *problem, const char *what)
@@ -34,7 +44,7 @@ static void record_last_words(void)
     explain_from_stderr(last_words, "libslurm gave up");
 }
 
-static const char *find_slurm_conf(const char *configured)
+const char *controller_find_slurm_conf(const char *configured)
 {
     const char *from_environment = getenv("SLURM_CONF");
     const char *usual = SLURM_SYSCONFDIR "/slurm.conf";
@@ -50,7 +60,7 @@ static const char *find_slurm_conf(const char *configured)
 
 int controller_connect(const struct controller *controller, struct problem *problem)
 {
-    const char *slurm_conf = find_slurm_conf(controller->slurm_conf);
+    const char *slurm_conf = controller_find_slurm_conf(controller->slurm_conf);
 
     /* libslurm would wait a minute for the file to appear. */
     if (access(slurm_conf, R_OK) < 0)
@@ -99,20 +109,56 @@ int controller_read(const struct controller *controller, struct node_record *rec
 
     const node_info_t *node = answer->node_array;
     const bool is_known = answer->record_count == 1 && node->name;
+    const uint32_t base = is_known ? node->node_state & NODE_STATE_BASE : 0;
 
-    if (is_known)
+    if (is_known) {
         *record = (struct node_record){
             .drained = node->node_state & NODE_STATE_DRAIN,
-            .down = (node->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN,
+            .down = base == NODE_STATE_DOWN,
             .failing = node->node_state & NODE_STATE_FAIL,
             .restarting = node->node_state & RESTARTING,
+            .has_jobs = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED ||
+                        (node->node_state & NODE_STATE_COMPLETING),
+            .completing = node->node_state & NODE_STATE_COMPLETING,
+            .last_busy = node->last_busy,
+            .cpus = node->cpus,
+            .memory_mib = (int64_t)node->real_memory,
             .gpus = controller_count_gpus(node->gres ? node->gres : ""),
             .reason_time = node->reason_time,
             .reason = reason_from_slurm(node->reason),
         };
+        FIXED_PRINTF(record->host, "%s", node->node_hostname ? node->node_hostname : node->name);
+    }
     slurm_free_node_info_msg(answer);
     if (!is_known)
         return problem_set(problem, "Slurm has no such node; SLURMD_NODENAME can name another");
+    return 0;
+}
+
+int controller_read_slurmd_settings(const struct controller *controller,
+                                    const struct node_record *node,
+                                    struct slurmd_settings *settings, struct problem *problem)
+{
+    /* Never freed: the call for that changes its name between versions, and a worker soon ends. */
+    slurm_conf_t *conf = NULL;
+
+    if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS)
+        return problem_set(problem, "%s", slurm_strerror(errno));
+    *settings = (struct slurmd_settings){.has_prolog_or_epilog = conf->prolog || conf->epilog};
+    if (!conf->slurmd_logfile || conf->slurmd_debug < LOG_LEVEL_OF_ERRORS)
+        return 0;
+    for (const char *next = conf->slurmd_logfile; *next;) {
+        const char letter[] = {*next, '\0'};
+        const char *part = letter;
+
+        if (string_skip(&next, "%n"))
+            part = controller->node;
+        else if (string_skip(&next, "%h"))
+            part = node->host;
+        else
+            next++;
+        fixed_append(settings->log_file, sizeof settings->log_file, "", part);
+    }
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #ifndef NODECHECK_SLURM_CONTROLLER_H
 #define NODECHECK_SLURM_CONTROLLER_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,9 +16,15 @@ struct node_record {
     bool down;
     bool failing;
     bool restarting; /* a reboot or a power-down is under way, or asked for */
+    bool has_jobs;   /* that run, start or end */
+    bool completing;
+    int64_t last_busy;
+    int64_t cpus;
+    int64_t memory_mib;
     int64_t gpus;
     int64_t reason_time;
     struct reason reason;
+    char host[NODE_NAME_MAX];
 };
 
 enum action {
@@ -28,17 +35,31 @@ enum action {
     ACTION_COUNT,
 };
 
+const char *action_name(enum action action);
+
 struct controller {
     const char *slurm_conf; /* "" to look where Slurm's commands do, short of asking DNS */
     const char *scontrol;
     const char *node;
 };
 
+/* `configured` is as in struct controller. */
+const char *controller_find_slurm_conf(const char *configured);
+
 /* Once in a process. If libslurm exits, its last words are left in `problem`. */
 int controller_connect(const struct controller *controller, struct problem *problem);
 
 int controller_read(const struct controller *controller, struct node_record *record,
                     struct problem *problem);
+
+struct slurmd_settings {
+    bool has_prolog_or_epilog;
+    char log_file[PATH_MAX]; /* "" if slurmd writes its errors to none */
+};
+
+int controller_read_slurmd_settings(const struct controller *controller,
+                                    const struct node_record *node,
+                                    struct slurmd_settings *settings, struct problem *problem);
 
 /* Refuses if the node is no longer as `seen`: an admin may have drained it in the meantime. */
 int controller_act(const struct controller *controller, const struct node_record *seen,

@@ -15,6 +15,7 @@ void node_state_note_boot(struct node_state *state, const char *boot_id)
     state->blocked.count = 0;
     state->logged.count = 0;
     state->strays.count = 0;
+    state->writable.count = 0;
 }
 
 void node_state_note_in_service(struct node_state *state)
@@ -33,6 +34,7 @@ void node_state_note_in_service(struct node_state *state)
     *state->foreign.text = '\0';
     state->clean_runs = 0;
     state->may_reboot = true;
+    state->epilog_watch = (struct epilog_watch){0};
 }
 
 void node_state_note_drained(struct node_state *state, const struct reason *reason)
@@ -41,6 +43,18 @@ void node_state_note_drained(struct node_state *state, const struct reason *reas
     *state->foreign.text = '\0';
     for (size_t i = 0; i < state->holds.count; i++)
         state->holds.items[i].shown |= reason_stands_for(reason, state->holds.items[i].cause);
+}
+
+void node_state_add_event(struct node_state *state, int64_t time, enum action action, bool is_ours,
+                          const struct reason *reason)
+{
+    struct node_events *events = &state->events;
+    struct node_event event = {.time = time, .is_ours = is_ours, .reason = *reason};
+
+    FIXED_PRINTF(event.action, "%s", action_name(action));
+    if (events->count == UNSAVED_EVENTS_MAX)
+        memmove(events->items, events->items + 1, --events->count * sizeof event);
+    events->items[events->count++] = event;
 }
 
 const struct task_history *task_histories_find(const struct task_histories *histories,

@@ -13,6 +13,8 @@
 #include "nodecheck/slurm/controller.h"
 
 #define HOLDS_MAX 32
+#define DISK_TARGETS_MAX 64
+#define UNSAVED_EVENTS_MAX 16
 
 /* A task as an earlier run saw it. */
 struct task_history {
@@ -77,6 +79,35 @@ struct kill_failure {
     struct drain_times history; /* of such drains, the latest first */
 };
 
+/* The node was drained, undrained or asked to reboot. */
+struct node_event {
+    int64_t time; /* seconds since 1970 */
+    char action[VERDICT_NAME_MAX];
+    bool is_ours;
+    struct reason reason; /* of an undrain: the one that it ended */
+};
+
+struct node_events {
+    size_t count;
+    struct node_event items[UNSAVED_EVENTS_MAX];
+};
+
+/* How far slurmd's log has been searched for failed prologs and epilogs, during our drain. */
+struct epilog_watch {
+    int64_t verified_ms;  /* the date by which none had failed; 0 if that is not known */
+    int64_t look_back_ms; /* before it, for one that the controller had yet to hear of */
+    int64_t log_offset;
+};
+
+struct mount_key {
+    int64_t key; /* a hash of its device and its point */
+};
+
+struct mount_keys {
+    size_t count;
+    struct mount_key items[DISK_TARGETS_MAX];
+};
+
 struct node_state {
     char boot_id[40];
     char node[NODE_NAME_MAX]; /* as slurmd gave it */
@@ -93,6 +124,9 @@ struct node_state {
     struct task_histories logged; /* tasks that the kernel log showed hung in the driver */
     struct task_histories strays;
     struct reported_list reported;
+    struct mount_keys writable;
+    struct node_events events; /* not yet in the history file, whose disk may be full */
+    struct epilog_watch epilog_watch;
 };
 
 /* Forgets what a reboot puts right or makes meaningless. */
@@ -105,6 +139,10 @@ void node_state_note_in_service(struct node_state *state);
 
 /* The node is drained, with this reason of ours. */
 void node_state_note_drained(struct node_state *state, const struct reason *reason);
+
+/* A full list gives up its oldest. */
+void node_state_add_event(struct node_state *state, int64_t time, enum action action, bool is_ours,
+                          const struct reason *reason);
 
 /* NULL if that very thread was not seen. */
 const struct task_history *task_histories_find(const struct task_histories *histories,

@@ -1,7 +1,6 @@
 #include "nodecheck/state/node_state_json.h"
 
 #include "nodecheck/base/fixed_string.h"
-#include "nodecheck/base/node_json.h"
 
 /* Two such numbers can be added and subtracted without overflow. */
 #define NUMBER_MOST (INT64_MAX / 2)
@@ -77,6 +76,23 @@ static const struct member KILL_FAILURE[] = {
     {0},
 };
 
+static const struct member EPILOG_WATCH[] = {
+    {"verified_ms", MEMBER_NUMBER, AT(epilog_watch, verified_ms)},
+    {"look_back_ms", MEMBER_NUMBER, AT(epilog_watch, look_back_ms)},
+    {"log_offset", MEMBER_NUMBER, AT(epilog_watch, log_offset)},
+    {0},
+};
+
+static const struct member EVENT[] = {
+    {"time", MEMBER_NUMBER, AT(node_event, time)},
+    {"action", MEMBER_STRING, AT(node_event, action)},
+    {"by_nodecheck", MEMBER_FLAG, AT(node_event, is_ours)},
+    {"reason", MEMBER_STRING, AT(node_event, reason.text)},
+    {0},
+};
+
+static const struct member MOUNT_KEY[] = {{"key", MEMBER_NUMBER, AT(mount_key, key)}, {0}};
+
 static const struct member STATE[] = {
     {"boot_id", MEMBER_STRING, AT(node_state, boot_id)},
     {"node", MEMBER_STRING, AT(node_state, node)},
@@ -93,6 +109,9 @@ static const struct member STATE[] = {
     {"logged", MEMBER_LIST, AT(node_state, logged), TASK_HISTORY, sizeof(struct task_history)},
     {"outsiders", MEMBER_LIST, AT(node_state, strays), TASK_HISTORY, sizeof(struct task_history)},
     {"told", MEMBER_LIST, AT(node_state, reported), REPORTED, sizeof(struct reported_finding)},
+    {"writable", MEMBER_LIST, AT(node_state, writable), MOUNT_KEY, sizeof(struct mount_key)},
+    {"events", MEMBER_LIST, AT(node_state, events), EVENT, sizeof(struct node_event)},
+    {"epilog_watch", MEMBER_RECORD, AT(node_state, epilog_watch), EPILOG_WATCH},
     {0},
 };
 
@@ -125,9 +144,8 @@ static void write_record(const struct member *members, const char *record, json_
 
 void node_state_to_json(const struct node_state *state, struct text *json)
 {
-    json_object *root = json_object_new_object();
+    json_object *root = node_json_start(STATE_VERSION);
 
-    node_json_put(root, "version", json_object_new_int(STATE_VERSION));
     write_record(STATE, (const char *)state, root);
     node_json_finish(root, json);
 }
@@ -201,4 +219,23 @@ int node_state_from_json(const char *json, struct node_state *state, struct prob
     if (status < 0)
         memset(state, 0, sizeof *state);
     return status;
+}
+
+void node_event_to_json(const struct node_event *event, json_object *object)
+{
+    write_record(EVENT, (const char *)event, object);
+}
+
+bool node_event_from_json(const char *json, struct node_event *event)
+{
+    json_object *root = json_tokener_parse(json);
+
+    *event = (struct node_event){0};
+
+    const bool is_read =
+        json_object_get_int64(json_object_object_get(root, "version")) == EVENT_VERSION &&
+        read_record(EVENT, root, (char *)event);
+
+    json_object_put(root);
+    return is_read;
 }

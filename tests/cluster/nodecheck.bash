@@ -48,12 +48,13 @@ teardown() {
 }
 
 # Usage: configure LINE...
-# The lines start inside [nodecheck]. The machine's own disks are left out of it.
+# The lines start inside [nodecheck]. The machine's own disks and GPUs are left out of it.
 configure() {
     {
-        printf '%s\n' '[disk none]' 'path = /' 'mode = off' '[nodecheck]' "slurm_conf = $SLURM_CONF"
+        printf '%s\n' '[disk none]' 'path = /' 'mode = off' '[gpu]' "nvml_library = ${NVML:-none}"
+        printf '%s\n' '[nodecheck]' "slurm_conf = $SLURM_CONF"
         printf '%s\n' "state_dir = ${STATE_DIR:-$HERE/state}" "proc_root = $PROC"
-        printf '%s\n' "kernel_log = $KERNEL_LOG" "$@"
+        printf '%s\n' "kernel_log = $KERNEL_LOG" "sys_root = $HERE/sys" "$@"
     } >"$HERE/nodecheck.new"
     mv "$HERE/nodecheck.new" "$HERE/nodecheck.conf"
 }
@@ -157,4 +158,41 @@ assert_notices() {
 
 last_notice() {
     tail -n 1 "$WEBHOOK/bodies"
+}
+
+# Usage: start_checked_node [OPTION...]
+# Its slurmd runs nodecheck every second. Slurm passes no arguments, so a script, $HOOK, points
+# nodecheck at the settings that `publish_settings` last gave it.
+start_checked_node() {
+    export HOOK=$BATS_FILE_TMPDIR/hook
+    cat >"$HOOK" <<END
+#!/bin/sh
+exec "$BUILD/nodecheck" --config "$BATS_FILE_TMPDIR/current.conf"
+END
+    chmod +x "$HOOK"
+    start_one_node --slurm-conf "HealthCheckProgram=$HOOK" --slurm-conf HealthCheckInterval=1 "$@"
+}
+
+publish_settings() {
+    cp "$HERE/nodecheck.conf" "$BATS_FILE_TMPDIR/next.conf"
+    mv "$BATS_FILE_TMPDIR/next.conf" "$BATS_FILE_TMPDIR/current.conf"
+}
+
+withdraw_settings() {
+    rm -f "$BATS_FILE_TMPDIR/current.conf"
+}
+
+# Usage: put FILE LINE...
+# Writes a file of the stand-in for /proc or /sys.
+put() {
+    mkdir -p "${1%/*}"
+    printf '%s\n' "${@:2}" >"$HERE/put.new"
+    mv "$HERE/put.new" "$1"
+}
+
+# Usage: write_script FILE LINE...
+write_script() {
+    printf '%s\n' '#!/bin/bash' "${@:2}" >"$1.new"
+    chmod 755 "$1.new"
+    mv "$1.new" "$1"
 }

@@ -32,6 +32,7 @@ list_mount() {
     assert_in_service
     fill "$DISK" 95
     check drain
+    assert_contains "$output" "conduct data duplicates $DISK"
     assert_drained "nodecheck: disk $DISK nearly full"
     fill "$DISK" 85
     rm -r "$HERE/state"
@@ -151,6 +152,31 @@ list_mount() {
     configure '[disk local]' 'path = local'
     check drain
     assert_contains "$output" 'it was mounted for writing'
+}
+
+@test "a data disk that is remounted read-only drains by default, and one that always was is fine" {
+    sed -i '1,3d' "$HERE/nodecheck.conf"
+    list_mount "$HERE/archive" ext4
+    list_mount "$HERE/data" ext4
+    make_read_only() {
+        mount -o remount,ro "$1"
+        sed -i "s|$1 rw \(.*\) rw$|$1 ro \1 ro|" "$PROC/self/mountinfo"
+    }
+    make_read_only "$HERE/archive"
+    check ok
+    make_read_only "$HERE/data"
+    for _ in 1 2; do check drain; done
+    assert_drained "nodecheck: disk $HERE/data read-only"
+    configure '[disk local]' 'path = local' '[disk data]' "path = $HERE/data" 'writable = no'
+    recovers
+}
+
+@test "a mount of another type drains the node" {
+    watch 'mounted = yes' 'type = tmpfs'
+    check ok
+    watch 'mounted = yes' 'type = nfs'
+    check drain
+    assert_contains "$output" "$DISK is of another type: tmpfs"
 }
 
 @test "with no disk section, a full /var drains and a full data disk warns" {

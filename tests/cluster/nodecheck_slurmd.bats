@@ -4,16 +4,7 @@
 load nodecheck
 
 setup_file() {
-    # Slurm passes no arguments, so a script points nodecheck at the current test's settings.
-    export HOOK=$BATS_FILE_TMPDIR/hook
-    cat >"$HOOK" <<END
-#!/bin/sh
-exec "$BUILD/nodecheck" --config "$BATS_FILE_TMPDIR/current.conf"
-END
-    chmod +x "$HOOK"
-    start_one_node --slurm-conf "HealthCheckProgram=$HOOK
-HealthCheckInterval=1
-UnkillableStepProgram=$HOOK
+    start_checked_node --slurm-conf "UnkillableStepProgram=$BATS_FILE_TMPDIR/hook
 UnkillableStepTimeout=3
 KillWait=1"
 }
@@ -21,12 +12,11 @@ KillWait=1"
 # Usage: switch_on LINE...
 switch_on() {
     PROC=/proc configure "$@" '[gpu]' 'mode = off'
-    cp "$HERE/nodecheck.conf" "$BATS_FILE_TMPDIR/next.conf"
-    mv "$BATS_FILE_TMPDIR/next.conf" "$BATS_FILE_TMPDIR/current.conf"
+    publish_settings
 }
 
 teardown() {
-    rm -f "$BATS_FILE_TMPDIR/current.conf"
+    withdraw_settings
     clean_up
     cluster_teardown
 }

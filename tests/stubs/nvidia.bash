@@ -78,3 +78,16 @@ fake_task() {
 end_task() {
     rm -r "${PROC:?}/$1"
 }
+
+# Usage: build_nvml FILE [COMPILER_OPTION...]
+build_nvml() {
+    "${CC:-cc}" -shared -fPIC -D_GNU_SOURCE -Wall -Wextra -Werror -I"$ROOT" -o "$@" \
+        "$ROOT/tests/stubs/fake_nvml.c"
+}
+
+# Usage: fake_nvml CARD...
+# Tells the library $NVML of its cards. fake_nvml.c lists the words.
+fake_nvml() {
+    printf '%s\n' "$@" >"$NVML.new"
+    mv "$NVML.new" "$NVML.cards"
+}

@@ -1,0 +1,114 @@
+#include "nodecheck/kernel/nvml_probe.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
+#define AS_MEMBER(member, symbol, is_required, parameters) unsigned(*member) parameters;
+#define AS_ROW(member, symbol, is_required, parameters)                                            \
+    {#symbol, offsetof(struct nvml, member), is_required},
+
+/* One that is not required may be NULL. */
+struct nvml {
+    NVML_FUNCTIONS(AS_MEMBER)
+};
+
+static const struct {
+    const char *name;
+    size_t offset;
+    bool is_required;
+} SYMBOLS[] = {NVML_FUNCTIONS(AS_ROW)};
+
+const char *nvml_fault_words(unsigned code)
+{
+    switch (code) {
+    case NVML_CODE_INSUFFICIENT_POWER:
+        return "a power cable is not attached";
+    case NVML_CODE_IRQ_ISSUE:
+        return "interrupts do not work";
+    case NVML_CODE_GPU_IS_LOST:
+        return "it cannot be reached";
+    case NVML_CODE_RESET_REQUIRED:
+        return "it needs a reset";
+    case NVML_CODE_UNKNOWN:
+        return "the driver has an unknown error";
+    default:
+        return NULL;
+    }
+}
+
+static int load(const char *path, struct nvml *nvml, struct problem *problem)
+{
+    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+
+    if (!library)
+        return problem_set(problem, "%s", dlerror());
+    for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++) {
+        void *function = dlsym(library, SYMBOLS[i].name);
+
+        if (!function && SYMBOLS[i].is_required)
+            return problem_set(problem, "%s has no %s", path, SYMBOLS[i].name);
+        memcpy((char *)nvml + SYMBOLS[i].offset, &function, sizeof function);
+    }
+    return 0;
+}
+
+/* Working cards answer some questions with an unknown error, so here that is no fault. */
+static bool answered(struct nvml_card *card, unsigned code)
+{
+    if (nvml_fault_words(code) && code != NVML_CODE_UNKNOWN)
+        card->fault = code;
+    return code == NVML_CODE_SUCCESS;
+}
+
+static void ask_card(const struct nvml *nvml, unsigned index, struct nvml_card *card)
+{
+    nvml_device device;
+    struct nvml_memory memory;
+    unsigned long long errors;
+    unsigned number, corrected, uncorrected, is_pending, has_failed;
+
+    card->number = index;
+
+    const unsigned code = nvml->handle(index, &device);
+
+    if (code != NVML_CODE_SUCCESS) {
+        card->fault = nvml_fault_words(code) ? code : 0;
+        return;
+    }
+    if (nvml->minor && answered(card, nvml->minor(device, &number)))
+        card->number = number;
+    if (nvml->uuid)
+        answered(card, nvml->uuid(device, card->uuid, sizeof card->uuid - 1));
+    /* Unlike its names, this comes from the card itself, and every card supports it. */
+    if (nvml->memory)
+        answered(card, nvml->memory(device, &memory));
+    if (nvml->ecc_errors && answered(card, nvml->ecc_errors(device, NVML_UNCORRECTED_ERRORS,
+                                                            NVML_SINCE_DRIVER_LOAD, &errors)))
+        card->uncorrected_errors = errors;
+    if (nvml->remapped_rows && answered(card, nvml->remapped_rows(device, &corrected, &uncorrected,
+                                                                  &is_pending, &has_failed))) {
+        card->repair_is_pending = is_pending;
+        card->remapping_failed = has_failed;
+    } else if (nvml->pages_pending && answered(card, nvml->pages_pending(device, &is_pending))) {
+        card->repair_is_pending = is_pending;
+    }
+}
+
+int nvml_probe(const char *library, struct nvml_reading *reading, struct problem *problem)
+{
+    struct nvml nvml;
+    unsigned count = 0;
+
+    if (load(library, &nvml, problem) < 0)
+        return -1;
+    reading->stage = NVML_STARTING;
+    if ((reading->start_code = nvml.init()) || (reading->start_code = nvml.count(&count)))
+        return 0;
+    reading->stage = NVML_ASKING;
+    for (unsigned index = 0; index < count && index < NVML_CARDS_MAX; index++)
+        ask_card(&nvml, index, &reading->cards[reading->count++]);
+    reading->stage = NVML_FINISHED;
+    nvml.shutdown();
+    return 0;
+}
