@@ -21,6 +21,9 @@ static int scan_tasks(const void *input, void *scan, struct problem *problem)
     const struct node_config *config = input;
     struct task_scan_request request = {
         .proc_root = config->proc_root,
+        .wants_blocked = config->modes[CHECK_KILL_TASK] != MODE_OFF ||
+                         config->modes[CHECK_HUNG_TASK] != MODE_OFF ||
+                         config->modes[CHECK_KERNEL_LOG] != MODE_OFF,
         .wants_strays = config->modes[CHECK_STRAY] != MODE_OFF,
         .least_uid = config->stray.least_uid,
         .least_cpu_ms = config->stray.cpu_ms,

@@ -7,8 +7,10 @@
 
 #include "nodecheck/base/boot_clock.h"
 #include "nodecheck/base/fixed_string.h"
+#include "nodecheck/kernel/nvidia_proc.h"
 
 #define NOBODY_UID 65534
+#define KTHREADD_PID 2
 
 /* So that one process with thousands of blocked threads cannot crowd out the others. */
 #define THREADS_PER_PROCESS_MOST 4
@@ -209,8 +211,9 @@ static void visit_process(struct scan_state *pass, int64_t pid)
     /* The shorter path costs less, and what it says of the state is the leader's. */
     procfs_stat((struct proc_thread){pass->root, pid, 0}, &stat);
     note_daemon(pass, leader, &stat);
-    visit_thread(&process, leader, &stat);
-    if (!stat.of_kernel && !(pass->is_procfs && stat.threads == 1))
+    if (pass->request->wants_blocked)
+        visit_thread(&process, leader, &stat);
+    if (pass->request->wants_blocked && !stat.of_kernel && !(pass->is_procfs && stat.threads == 1))
         visit_siblings(pass, &process, pid);
     for (size_t place = PLACE_COUNT; place-- > 0;) {
         for (size_t i = 0; i < process.counts[place]; i++) {
@@ -237,6 +240,37 @@ static int64_t read_uptime(const char *proc_root)
     return is_known ? (seconds + 1) * SECOND_MS : boot_clock_now();
 }
 
+/*
+ * Most processes are the kernel's own threads, which matter only in the NVIDIA driver or as daemons
+ * such as nfsd. They are the children of kthreadd, which lists them by age, so nearly by pid.
+ */
+static void list_kernel_threads(const struct scan_state *pass, struct text *pids)
+{
+    struct thread_stat stat;
+
+    if (pass->is_procfs && procfs_stat((struct proc_thread){pass->root, KTHREADD_PID, 0}, &stat) &&
+        stat.of_kernel)
+        procfs_read_system(pass->request->proc_root, "2/task/2/children", pids);
+}
+
+/* Moves on through that list. A thread that is out of order in it is simply not skipped. */
+static bool is_listed(const char **pids, int64_t pid)
+{
+    int64_t listed = 0;
+
+    for (const char *next = *pids; string_number(&next, &listed) && listed < pid; *pids = next)
+        string_skip(&next, " ");
+    return listed == pid;
+}
+
+static bool lacks_daemon(const struct scan_state *pass)
+{
+    for (size_t i = 0; i < pass->request->daemon_count; i++)
+        if (!pass->scan->daemons[i].pid && !pass->scan->daemons[i].is_user_unknown)
+            return true;
+    return false;
+}
+
 int task_scan_run(const struct task_scan_request *request, struct task_scan *scan,
                   struct problem *problem)
 {
@@ -254,9 +288,20 @@ int task_scan_run(const struct task_scan_request *request, struct task_scan *sca
             fstatfs(dirfd(folder), &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC,
         .uptime_ms = read_uptime(request->proc_root),
     };
+    struct text skipped = {0};
+    int64_t pid;
 
-    for (int64_t pid; (pid = procfs_next_number(folder)) >= 0;)
+    if (!request->wants_blocked || !nvidia_proc_has_driver(request->proc_root))
+        list_kernel_threads(&pass, &skipped);
+    for (const char *next = text_string(&skipped);
+         (request->wants_blocked || request->wants_strays || lacks_daemon(&pass)) &&
+         (pid = procfs_next_number(folder)) >= 0;)
+        if (!is_listed(&next, pid))
+            visit_process(&pass, pid);
+    for (const char *next = text_string(&skipped);
+         lacks_daemon(&pass) && string_number(&next, &pid); string_skip(&next, " "))
         visit_process(&pass, pid);
+    text_free(&skipped);
     closedir(folder);
     return 0;
 }

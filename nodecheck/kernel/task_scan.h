@@ -54,6 +54,7 @@ struct task_scan {
 
 struct task_scan_request {
     const char *proc_root;
+    bool wants_blocked;
     bool wants_strays;
     int64_t least_uid;
     int64_t least_cpu_ms;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/klog.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -13,6 +14,8 @@
 #define KMSG_DEVICE makedev(1, 11)
 #define FINGERPRINT_BYTES 512
 #define CHUNK_BYTES 65536
+#define TAIL_BYTES 4096
+#define SYSLOG_ACTION_READ_ALL 3
 
 static void read_record(char *record, struct klog_reading *reading)
 {
@@ -31,15 +34,34 @@ static void read_record(char *record, struct klog_reading *reading)
         klog_events_read(&reading->events, line.message);
 }
 
-/* The device gives a record for each read, and cannot seek to a sequence number. */
+/* Of the last few messages. 0 if they cannot be read, or have no times to tell repeats apart. */
+static int64_t kmsg_fingerprint(void)
+{
+    char tail[TAIL_BYTES + 1] = "";
+    const int length = klogctl(SYSLOG_ACTION_READ_ALL, tail, TAIL_BYTES);
+
+    return length > 0 && string_starts_with(strchrnul(tail, '>'), ">[") &&
+                   memchr(tail, '.', strcspn(tail, "]"))
+               ? string_hash(tail, length)
+               : 0;
+}
+
+/*
+ * The device gives a record for each read, and cannot seek to a sequence number. That makes
+ * thousands of reads, so they are spared while the log has not grown.
+ */
 static int read_kmsg(int fd, const char *path, struct klog_reading *reading,
                      struct problem *problem)
 {
+    const int64_t tail = kmsg_fingerprint();
     char record[KLOG_LINE_MAX + 1];
     ssize_t length;
 
-    fcntl(fd, F_SETFL, O_NONBLOCK);
     reading->is_kernel_log = true;
+    if (tail && tail == reading->cursor.fingerprint && reading->cursor.sequence > 0)
+        return 0;
+    reading->cursor.fingerprint = tail;
+    fcntl(fd, F_SETFL, O_NONBLOCK);
     /* EPIPE says that a flood has overtaken us, which the sequence numbers show too. */
     while ((length = read(fd, record, KLOG_LINE_MAX)) > 0 || (length < 0 && errno == EPIPE)) {
         if (length > 0) {

@@ -11,7 +11,7 @@
 struct klog_cursor {
     int64_t sequence;    /* of the next record of /dev/kmsg; valid for one boot */
     int64_t offset;      /* in a file */
-    int64_t fingerprint; /* of the bytes before the offset, which a rotation changes */
+    int64_t fingerprint; /* of the bytes before the offset, or of /dev/kmsg's last */
 };
 
 struct klog_reading {

@@ -177,6 +177,9 @@ for pid in range(1000, 1400):
     # Other tests make the kernel log real faults.
     reads_on() { [[ $(health_check) =~ in\ ([0-9]+)\ new\ messages && ${BASH_REMATCH[1]} -lt $first ]]; }
     eventually reads_on
+    echo '<7>nodecheck: a test writes this line' >/dev/kmsg
+    run -0 health_check
+    [[ $(jq .cursor.sequence "$HERE/state/state.json") -gt $first ]]
 }
 
 @test "GPUs that MIG has split count as their instances" {

@@ -49,6 +49,13 @@ teardown() {
     refute_contains "$output" sha1sum
 }
 
+@test "real daemons are found, the kernel's own among them" {
+    PROC=/proc configure '[gpu]' 'mode = off' '[daemon munged]' 'user = root' '[daemon no-such-daemon]' \
+        '[daemon first]' "process = $(ps -o comm= --pid 1,3 | tail -n 1)"
+    check drain
+    assert_drained 'nodecheck: daemon no-such-daemon not running'
+}
+
 @test "Kill task failed: the admins hear of a real unkillable task, and the node returns when it ends" {
     start_webhook
     mount_dead "$HERE/dead"
