@@ -127,14 +127,38 @@ void exam_job_age(struct exam *exam)
 void exam_health_check(struct exam *exam)
 {
     const char *program = exam_setting(exam, "HealthCheckProgram");
+    const int64_t interval = slurm_number(exam->slurm->settings, "HealthCheckInterval", 0);
+    const int64_t timeout = slurm_number(exam->slurm->settings, "HealthCheckTimeout", 0);
+    const char *usual =
+        arena_printf(&exam->arena, "set HealthCheckInterval=%d", HEALTH_CHECK_INTERVAL);
 
     if (!program || !*program)
         exam_find(exam, SEVERITY_ADVICE,
-                  "set HealthCheckProgram to the path of nodecheck, and HealthCheckInterval=60",
+                  arena_printf(
+                      &exam->arena,
+                      "set HealthCheckProgram to the path of nodecheck, and HealthCheckInterval=%d",
+                      HEALTH_CHECK_INTERVAL),
                   "No HealthCheckProgram is set, so nothing finds hung GPUs or full disks.");
-    else if (slurm_number(exam->slurm->settings, "HealthCheckInterval", 0) == 0)
-        exam_find(exam, SEVERITY_PROBLEM, "add HealthCheckInterval=60",
+    else if (interval == 0)
+        exam_find(exam, SEVERITY_PROBLEM, usual,
                   "HealthCheckInterval is 0, so %s is not run regularly.", program);
+    else if (timeout >= interval)
+        exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
+                  "HealthCheckTimeout=%" PRId64 " must be less than HealthCheckInterval=%" PRId64
+                  ".",
+                  timeout, interval);
+    else if (timeout > 0 && timeout < NODECHECK_SECONDS && strstr(program, "nodecheck"))
+        exam_find(
+            exam, SEVERITY_PROBLEM,
+            arena_printf(&exam->arena, "set HealthCheckTimeout to %d or more", NODECHECK_SECONDS),
+            "With HealthCheckTimeout=%" PRId64
+            ", Slurm may kill nodecheck before it has drained a hung node.",
+            timeout);
+    else if (timeout == 0 && interval <= HEALTH_CHECK_TIMEOUT)
+        exam_find(exam, SEVERITY_ADVICE, usual,
+                  "From Slurm 26.05, HealthCheckInterval=%" PRId64
+                  " must be more than HealthCheckTimeout, which is %d unless set.",
+                  interval, HEALTH_CHECK_TIMEOUT);
     else if (access(program, X_OK) != 0)
         exam_find(exam, SEVERITY_ADVICE, "see that every node has it at that path",
                   "The HealthCheckProgram %s is not on this machine.", program);

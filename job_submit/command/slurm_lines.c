@@ -135,11 +135,30 @@ static void write_plugins(const char *plugins, struct text *lines)
         text_add(lines, "conduct\n");
 }
 
+/* From 26.05, Slurm logs an error unless HealthCheckTimeout is less than HealthCheckInterval. */
+static void write_health_check(const struct slurm_pair *settings, struct text *lines)
+{
+    const int64_t interval = slurm_number(settings, "HealthCheckInterval", 0);
+    const int64_t timeout = slurm_number(settings, "HealthCheckTimeout", 0);
+
+    /* Older versions refuse the key, so it is written only where the file has it. */
+    if (timeout >= interval && interval > NODECHECK_SECONDS)
+        text_printf(lines,
+                    "# Must be less than HealthCheckInterval.\nHealthCheckTimeout=%" PRId64 "\n",
+                    interval - 1);
+    else if (timeout ? interval > 0 && timeout >= interval : interval == HEALTH_CHECK_TIMEOUT)
+        text_printf(lines,
+                    "# Must be more than the time that a health check may "
+                    "take.\nHealthCheckInterval=%" PRId64 "\n",
+                    timeout < HEALTH_CHECK_INTERVAL ? HEALTH_CHECK_INTERVAL : timeout + 1);
+}
+
 void slurm_lines_write(const struct slurm_file *file, int64_t seats, struct text *lines)
 {
     text_add(lines, "\n# From `conduct slurm-conf`. These replace, and include, any earlier lines "
                     "with the same keys.\n");
     write_plugins(slurm_value(file->settings, "JobSubmitPlugins"), lines);
+    write_health_check(file->settings, lines);
     if (seats == 0)
         return;
     write_parameters(slurm_value(file->settings, "SchedulerParameters"), lines);

@@ -5,6 +5,11 @@
 #include "job_submit/command/slurm_file.h"
 #include "job_submit/engine/rulebook.h"
 
+/* In seconds: how long nodecheck may take, how long Slurm lets it, and the interval that suits. */
+#define NODECHECK_SECONDS 15
+#define HEALTH_CHECK_TIMEOUT 60
+#define HEALTH_CHECK_INTERVAL 90
+
 /* How many seats the rulebook needs: 0 unless gpu-limit counts with licences. */
 int64_t slurm_lines_seats(const struct rulebook *rulebook);
 

@@ -7,7 +7,7 @@ setup_file() {
     start_cluster
     cluster stop-controller
     cp "$SLURM_CONF" "$CLUSTER/healthy.conf"
-    printf '%s\n' HealthCheckProgram=/bin/true HealthCheckInterval=60 \
+    printf '%s\n' HealthCheckProgram=/bin/true HealthCheckInterval=90 \
         LaunchParameters=batch_step_set_cpu_freq >>"$CLUSTER/healthy.conf"
 }
 
@@ -204,9 +204,20 @@ END
     sed -i '/^LaunchParameters/d' "$SLURM_CONF"
     assert_finds advice benchmark 'not in its batch script' batch_step_set_cpu_freq
     sed -i '/^HealthCheckInterval/d' "$SLURM_CONF"
-    assert_finds problem health-check 'HealthCheckInterval is 0' HealthCheckInterval=60
+    assert_finds problem health-check 'HealthCheckInterval is 0' HealthCheckInterval=90
     sed -i '/^HealthCheckProgram/d' "$SLURM_CONF"
     assert_finds advice health-check 'No HealthCheckProgram is set' nodecheck
+}
+
+@test "it finds a health check whose timeout is not less than its interval" {
+    add_to_slurm_conf HealthCheckInterval=60
+    assert_finds advice health-check 'must be more than HealthCheckTimeout' HealthCheckInterval=90
+    add_to_slurm_conf HealthCheckTimeout=60
+    assert_finds problem health-check 'must be less than HealthCheckInterval=60' 'conduct slurm-conf'
+    add_to_slurm_conf "$(conduct slurm-conf)"
+    assert_healthy
+    add_to_slurm_conf HealthCheckTimeout=10 "HealthCheckProgram=$CLUSTER/bin/nodecheck"
+    assert_finds problem health-check 'Slurm may kill nodecheck' '15 or more'
 }
 
 @test "it cannot tell without a slurm.conf that it can read" {

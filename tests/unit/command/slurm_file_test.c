@@ -168,6 +168,20 @@ static void a_parameter_is_raised_but_never_lowered(void **state)
     }
 }
 
+static void a_health_check_gets_less_time_than_its_interval(void **state)
+{
+    (void)state;
+    assert_merged("HealthCheckInterval=60\n", 0, "HealthCheckInterval", "90");
+    assert_merged("HealthCheckInterval=300\n", 0, "HealthCheckInterval", "300");
+    assert_merged("HealthCheckInterval=5\n", 0, "HealthCheckInterval", "5");
+    assert_merged("HealthCheckInterval=60\nHealthCheckTimeout=45\n", 0, "HealthCheckInterval",
+                  "60");
+    assert_merged("HealthCheckInterval=60\nHealthCheckTimeout=60\n", 0, "HealthCheckTimeout", "59");
+    assert_merged("HealthCheckInterval=10\nHealthCheckTimeout=20\n", 0, "HealthCheckInterval",
+                  "90");
+    assert_merged("HealthCheckInterval=0\nHealthCheckTimeout=20\n", 0, "HealthCheckInterval", "0");
+}
+
 static void any_allocation_may_fail(void **state)
 {
     (void)state;
@@ -198,6 +212,7 @@ int main(void)
         cmocka_unit_test(the_sites_plugins_come_first_and_ours_only_once),
         cmocka_unit_test(seats_are_never_doubled_and_never_fewer),
         cmocka_unit_test(a_parameter_is_raised_but_never_lowered),
+        cmocka_unit_test(a_health_check_gets_less_time_than_its_interval),
         cmocka_unit_test(any_allocation_may_fail),
     };
 
