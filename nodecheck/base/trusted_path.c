@@ -10,8 +10,8 @@
 
 #define LINKS_MOST 16
 
-#define STARTS_COMMAND ";|&()`{"
-#define ENDS_WORD STARTS_COMMAND "<> \t"
+#define STARTS_COMMAND ";|&({"
+#define ENDS_WORD STARTS_COMMAND ")`<> \t"
 
 /* Without the version that a name may end in. "." is then "". */
 static const char *const SHELLS[] = {"sh", "bash", "dash", "ksh", "zsh", "source", "", NULL};
@@ -42,9 +42,9 @@ static int check_parts(const char *path, uid_t owner, int links_left, struct pro
                 return problem_set(problem, "the link in %s is too long", path);
             if (check_parts(part, owner, links_left - 1, problem) < 0)
                 return -1;
-        } else if (!(S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX)) &&
-                   ((status.st_mode & S_IWOTH) ||
-                    ((status.st_mode & S_IWGRP) && status.st_gid != 0))) {
+        } else if ((status.st_mode & (S_IWGRP | S_IWOTH)) &&
+                   !(S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX))) {
+            /* Even where the group is root's: an ACL's writers show only in the group's bit. */
             return problem_set(problem, "others can write to %s", part);
         }
         if (!*end)
@@ -151,11 +151,18 @@ static int check_word(const char *word, enum word_role role, uid_t owner, struct
 int trusted_path_check_command(const char *command, uid_t owner, struct problem *problem)
 {
     enum word_role role = ROLE_PROGRAM;
+    bool in_backquotes = false;
     char word[PATH_MAX];
 
     while (*command) {
         if (strchr(ENDS_WORD, *command)) {
-            role = strchr(STARTS_COMMAND, *command++) ? ROLE_PROGRAM : role;
+            const char mark = *command++;
+
+            in_backquotes ^= mark == '`';
+            if (strchr(STARTS_COMMAND, mark) || (mark == '`' && in_backquotes))
+                role = ROLE_PROGRAM;
+            else if (strchr(")`>", mark))
+                role = ROLE_ARGUMENT;
             continue;
         }
         command = read_word(command, word);

@@ -67,12 +67,12 @@ void check_report_unknown(struct check_context *context, enum check_id check,
                  worker->problem.text);
 }
 
-bool check_is_for_node(const struct check_context *context, const char *nodes)
+bool check_is_for_node(const struct check_context *context, enum check_id check, const char *nodes)
 {
     const int listed = nodes ? controller_list_has(nodes, context->node_name) : 1;
 
     if (listed < 0)
-        findings_add(context->findings, ABOUT_NODECHECK, VERDICT_WARN, "bad list of nodes",
+        findings_add(context->findings, check_name(check), VERDICT_WARN, "bad list of nodes",
                      "a section is left out: \"%s\" is no list of nodes", nodes);
     return listed > 0;
 }

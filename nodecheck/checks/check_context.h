@@ -46,7 +46,7 @@ const void *check_start_task_scan(struct check_context *context);
 const struct task_scan *check_task_scan(struct check_context *context, enum check_id check);
 
 /* Whether `nodes`, which is NULL for all, has this node. Warns of a list that makes no sense. */
-bool check_is_for_node(const struct check_context *context, const char *nodes);
+bool check_is_for_node(const struct check_context *context, enum check_id check, const char *nodes);
 
 /* Adds a worker for each section of that kind. Returns NULL, to end a check's `start`. */
 const void *check_start_sites(struct check_context *context, enum check_id kind,

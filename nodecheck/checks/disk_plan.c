@@ -104,11 +104,11 @@ struct disk_plan *disk_plan_create(const struct check_context *context)
         plan->system_mounts[i] = mounts_holding(plan->mounts, SYSTEM_FOLDERS[i]);
     for (const struct disk_rule *rule = config->disks; rule < end; rule++)
         if (rule->group == DISK_ONE_PATH && rule->mode != MODE_OFF &&
-            check_is_for_node(context, rule->nodes))
+            check_is_for_node(context, CHECK_DISK, rule->nodes))
             add(plan, rule, rule->path);
     for (const struct disk_rule *rule = config->disks; rule < end; rule++)
         if (rule->group != DISK_ONE_PATH && rule->mode != MODE_OFF &&
-            check_is_for_node(context, rule->nodes))
+            check_is_for_node(context, CHECK_DISK, rule->nodes))
             add_group(plan, context, rule);
     return plan;
 }

@@ -132,10 +132,11 @@ static void record_unkillable(struct run *run, int64_t job)
 static void limit_to_node(const struct check_context *context, struct node_config *config)
 {
     for (enum check_id check = 0; check < CHECK_COUNT; check++)
-        if (config->modes[check] != MODE_OFF && !check_is_for_node(context, config->nodes[check]))
+        if (config->modes[check] != MODE_OFF &&
+            !check_is_for_node(context, check, config->nodes[check]))
             config->modes[check] = MODE_OFF;
     for (struct site_check *site = config->sites; site < config->sites + config->site_count; site++)
-        if (site->mode != MODE_OFF && !check_is_for_node(context, site->nodes))
+        if (site->mode != MODE_OFF && !check_is_for_node(context, site->kind, site->nodes))
             site->mode = MODE_OFF;
     node_config_sum_up_sites(config);
 }

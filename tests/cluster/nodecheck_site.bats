@@ -74,7 +74,6 @@ setup_file() {
         write_script $script "touch $HERE/ran"
     done
     chmod o+w writable
-    chgrp "$(id -g "$USER_A")" grouped
     chmod g+w grouped
     chown "$USER_A" foreign
     install -m 666 good data
@@ -92,7 +91,8 @@ setup_file() {
     assert_contains "$output" "others can write to $HERE/./writable"
     [[ ! -e ran ]]
 
-    configure '[script a]' 'command = grep -q touch data 2>/dev/null && test -d open && ./good 2>&1'
+    configure '[script a]' \
+        'command = (grep -q touch data) >/dev/null && test -d $(pwd)/open -a `pwd`/open && ./good 2>&1'
     chmod o+w nodecheck.conf
     check unknown
     [[ ! -e ran ]]

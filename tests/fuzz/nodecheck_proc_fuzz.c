@@ -1,13 +1,16 @@
-/* The parsers of /proc, of a node's Gres and of thresholds stay inside any text. */
+/* The parsers of /proc, /sys, Gres, thresholds, slurmd's log and commands stay inside any text. */
 #include <assert.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodecheck/base/fixed_string.h"
+#include "nodecheck/base/trusted_path.h"
 #include "nodecheck/kernel/mounts.h"
 #include "nodecheck/kernel/procfs.h"
 #include "nodecheck/settings/threshold.h"
 #include "nodecheck/slurm/controller.h"
+#include "nodecheck/slurm/slurmd_log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -31,6 +34,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         threshold_parse_inodes(text, &threshold, NULL) == 0)
         assert(threshold.value >= 0);
     assert(controller_count_gpus(text) >= 0);
+    assert(string_count_ranges(text) >= 0);
+    slurmd_log_read_line(text, &(struct slurmd_log_scan){0});
+    /* Without a slash it looks only at the names in this folder and on the PATH, and runs none. */
+    if (!strchr(text, '/'))
+        trusted_path_check_command(text, 0, NULL);
     free(text);
     return 0;
 }

@@ -37,6 +37,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memset(&state, 0, sizeof state);
     if (json && node_state_from_json(json, &state, NULL) == 0)
         use(&state);
+    if (json && node_event_from_json(json, &state.events.items[0]))
+        assert(state.events.items[0].time >= 0);
     free(json);
     return 0;
 }

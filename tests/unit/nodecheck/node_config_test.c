@@ -124,6 +124,30 @@ static void each_mistake_is_named_with_its_line(void **state)
     expect_refusal("[xid]\n79 = ignore\n", "ok, warn or drain");
     expect_refusal("[nodecheck]\ntimeout = 5\n", "at most 5s");
     expect_refusal("[nodecheck]\nstate_dir =\n", ":2:");
+    expect_refusal("[disk a]\npath = /\ntype = xfs\n", "type goes with mounted");
+    expect_refusal("[gpu]\nnodes =\n", ":2: nodes is empty");
+    expect_refusal("[script]\ncommand = true\n", "needs a name");
+    expect_refusal("[script a]\n", ":1: [script a]: a command is needed");
+    expect_refusal("[script a (boot 1)]\ncommand = true\n", "none of");
+    expect_refusal("[script a]\ncommand = true\ntimeout = 10\n", "at most 30s");
+    expect_refusal("[log a]\nverdict = drain\n", "match is needed");
+    expect_refusal("[log a]\nmatch = a(\n", "no extended regular expression");
+    expect_refusal("[daemon a]\nprocess = /usr/sbin/sshd\n", "without a folder");
+    expect_refusal("[link a]\ndevice = eth0, eth1\n", "one name");
+}
+
+static void a_slow_script_prolongs_the_run_only_where_it_runs(void **state)
+{
+    struct node_config *config = accepted("[script a]\ncommand = a\ntimeout = 20s\n[script "
+                                          "b]\ncommand = b\ntimeout = 30s\nmode = off\n");
+
+    (void)state;
+    assert_int_equal(config->overtime_ms, 15000);
+    config->sites[0].mode = MODE_OFF;
+    node_config_sum_up_sites(config);
+    assert_int_equal(config->overtime_ms, 0);
+    assert_int_equal(config->modes[CHECK_SCRIPT], MODE_OFF);
+    node_config_destroy(config);
 }
 
 static void running_out_of_memory_never_gives_half_the_settings(void **state)
@@ -155,6 +179,7 @@ int main(void)
         scratch_test(settings_are_read_as_people_type_them),
         scratch_test(a_lone_threshold_gets_a_partner_that_leaves_a_gap),
         scratch_test(each_mistake_is_named_with_its_line),
+        scratch_test(a_slow_script_prolongs_the_run_only_where_it_runs),
         scratch_test(running_out_of_memory_never_gives_half_the_settings),
     };
 
