@@ -2,11 +2,8 @@
 #ifndef NODECHECK_CHECKS_DISK_PLAN_H
 #define NODECHECK_CHECKS_DISK_PLAN_H
 
-#include "nodecheck/base/worker.h"
-#include "nodecheck/kernel/mounts.h"
-#include "nodecheck/settings/config.h"
+#include "nodecheck/checks/check_context.h"
 
-#define DISK_TARGETS_MAX 64
 #define SYSTEM_FOLDER_COUNT 3
 
 struct disk_target {
@@ -17,9 +14,8 @@ struct disk_target {
 };
 
 struct disk_plan {
-    struct mounts *mounts;
+    const struct mounts *mounts;
     const struct mount *system_mounts[SYSTEM_FOLDER_COUNT];
-    const char *bad_nodes; /* a `nodes` that Slurm cannot read */
     size_t left_out;
     size_t count;
     struct disk_target targets[DISK_TARGETS_MAX];
@@ -27,9 +23,11 @@ struct disk_plan {
 
 /*
  * A filesystem belongs to the sections that name its mount point, or else to the first group that
- * has it. NULL if the mount table cannot be read.
+ * has it. NULL without a mount table. The caller frees it.
  */
-struct disk_plan *disk_plan_create(const struct config *config, const char *node);
-void disk_plan_destroy(struct disk_plan *plan);
+struct disk_plan *disk_plan_create(const struct check_context *context);
+
+/* Notes the mounts that groups have taken, which stay in them if they are remounted read-only. */
+void disk_plan_remember(const struct disk_plan *plan, struct mount_keys *writable);
 
 #endif

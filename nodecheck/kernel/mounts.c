@@ -1,13 +1,10 @@
 #include "nodecheck/kernel/mounts.h"
 
-#include <limits.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
-#include "common/file.h"
-#include "common/units.h"
-#include "nodecheck/base/field.h"
-
-#define MOUNTINFO_MOST (64 * MIB)
+#include "nodecheck/base/fixed_string.h"
+#include "nodecheck/kernel/procfs.h"
 
 /* The columns of mountinfo, and those that follow its " - ". */
 enum {
@@ -32,8 +29,8 @@ static const char *const REMOVABLE_FOLDERS[] = {"/media/", "/run/media/", NULL};
 static bool has_option(const char *options, const char *option)
 {
     for (const char *cursor = options; cursor; cursor = strchr(cursor, ',')) {
-        field_skip(&cursor, ",");
-        if (field_skip(&cursor, option) && (*cursor == ',' || *cursor == '\0'))
+        string_skip(&cursor, ",");
+        if (string_skip(&cursor, option) && (*cursor == ',' || *cursor == '\0'))
             return true;
     }
     return false;
@@ -43,17 +40,17 @@ static enum mount_kind kind_of(const struct mount *mount, char *const *tail)
 {
     const char *type = mount->type;
 
-    if (field_starts_with(type, "fuse") && strcmp(type, "fusectl") != 0)
+    if (string_starts_with(type, "fuse") && strcmp(type, "fusectl") != 0)
         return has_option(tail[COLUMN_SUPER_OPTIONS], "user_id=0") ? MOUNT_SHARED : MOUNT_USERS;
-    if (strcmp(type, "nfs") == 0 || field_starts_with_any(type, SHARED_TYPES))
+    if (strcmp(type, "nfs") == 0 || string_starts_with_any(type, SHARED_TYPES))
         return MOUNT_SHARED;
     if (strcmp(type, "autofs") == 0)
         return MOUNT_ON_DEMAND;
     /* A desktop lets users mount their own images and sticks. */
-    if (field_starts_with(tail[COLUMN_SOURCE], "/dev/loop") ||
-        field_starts_with_any(mount->point, REMOVABLE_FOLDERS))
+    if (string_starts_with(tail[COLUMN_SOURCE], "/dev/loop") ||
+        string_starts_with_any(mount->point, REMOVABLE_FOLDERS))
         return MOUNT_OTHER;
-    return field_starts_with_any(type, LOCAL_TYPES) ? MOUNT_LOCAL : MOUNT_OTHER;
+    return string_starts_with_any(type, LOCAL_TYPES) ? MOUNT_LOCAL : MOUNT_OTHER;
 }
 
 /* Blanks and backslashes are written as in "\040". */
@@ -125,14 +122,12 @@ struct mounts *mounts_parse(const char *mountinfo)
 
 struct mounts *mounts_read(const char *proc_root)
 {
-    char path[PATH_MAX];
     struct text content = {0};
     struct mounts *mounts = NULL;
 
-    FIELD_SET(path, "%s/self/mountinfo", proc_root);
     /* Another proc_root need not know this process, whose mounts are the ones that count. */
-    if (file_read(path, MOUNTINFO_MOST, &content, NULL) == 0 ||
-        file_read("/proc/self/mountinfo", MOUNTINFO_MOST, &content, NULL) == 0)
+    if (procfs_read_system(proc_root, "self/mountinfo", &content) ||
+        procfs_read_system("/proc", "self/mountinfo", &content))
         mounts = mounts_parse(text_string(&content));
     text_free(&content);
     return mounts;
@@ -149,7 +144,7 @@ void mounts_destroy(struct mounts *mounts)
 
 static bool is_under(const char *path, const char *folder)
 {
-    return strcmp(folder, "/") == 0 || (field_skip(&path, folder) && (!*path || *path == '/'));
+    return strcmp(folder, "/") == 0 || (string_skip(&path, folder) && (!*path || *path == '/'));
 }
 
 const struct mount *mounts_holding(const struct mounts *mounts, const char *path)
@@ -165,4 +160,31 @@ const struct mount *mounts_holding(const struct mounts *mounts, const char *path
             holder = mount;
     }
     return holder;
+}
+
+bool mount_has_type(const struct mount *mount, const char *type)
+{
+    return strcasecmp(mount->type, type) == 0 ||
+           (strcasecmp(type, "nfs") == 0 && strcmp(mount->type, "nfs4") == 0);
+}
+
+bool mounts_in_memory(const struct mounts *mounts, const char *path)
+{
+    const struct mount *holder = mounts_holding(mounts, path);
+    char part[PATH_MAX];
+    struct stat status;
+
+    if (strcmp(holder->type, "tmpfs") != 0 || strstr(path, "/.") || strstr(path, "//"))
+        return false;
+    /* A mount on a folder above it, made later, hides it. */
+    for (const struct mount *later = holder + 1; later < mounts->items + mounts->count; later++)
+        if (is_under(path, later->point))
+            return false;
+    for (const char *end = path + strlen(holder->point); *end;) {
+        end = strchrnul(end + 1, '/');
+        FIXED_PRINTF(part, "%.*s", (int)(end - path), path);
+        if (lstat(part, &status) == 0 && S_ISLNK(status.st_mode))
+            return false;
+    }
+    return true;
 }

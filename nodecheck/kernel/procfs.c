@@ -2,19 +2,24 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/ascii.h"
-#include "nodecheck/base/clock.h"
-#include "nodecheck/base/field.h"
+#include "common/file.h"
+#include "common/units.h"
+#include "nodecheck/base/boot_clock.h"
+#include "nodecheck/base/fixed_string.h"
 
 #define PF_EXITING 0x4
 #define PF_KTHREAD 0x200000
 
 #define STAT_BYTES 1024
 #define FILE_BYTES 16384
+#define SYSTEM_FILE_MOST (64 * MIB)
 
 /* The fields of stat, as proc(5) numbers them. */
 enum {
@@ -22,21 +27,30 @@ enum {
     STAT_FLAGS = 9,
     STAT_USER_TIME = 14,
     STAT_SYSTEM_TIME = 15,
+    STAT_THREADS = 20,
     STAT_START_TIME = 22,
 };
 
-static int open_file(struct thread thread, const char *file, int flags)
+bool procfs_read_system(const char *root, const char *file, struct text *content)
+{
+    char path[PATH_MAX];
+
+    FIXED_PRINTF(path, "%s/%s", root, file);
+    return file_read(path, SYSTEM_FILE_MOST, content, NULL) == 0;
+}
+
+static int open_file(struct proc_thread thread, const char *file, int flags)
 {
     char path[96];
 
     if (thread.tid)
-        FIELD_SET(path, "%" PRId64 "/task/%" PRId64 "/%s", thread.pid, thread.tid, file);
+        FIXED_PRINTF(path, "%" PRId64 "/task/%" PRId64 "/%s", thread.pid, thread.tid, file);
     else
-        FIELD_SET(path, "%" PRId64 "/%s", thread.pid, file);
+        FIXED_PRINTF(path, "%" PRId64 "/%s", thread.pid, file);
     return openat(thread.root, path, O_RDONLY | O_CLOEXEC | flags);
 }
 
-bool procfs_read(struct thread thread, const char *file, char *content, size_t size)
+bool procfs_read(struct proc_thread thread, const char *file, char *content, size_t size)
 {
     int fd = open_file(thread, file, 0);
     /* The kernel makes each of these files in one piece. */
@@ -65,14 +79,15 @@ bool procfs_parse_stat(const char *content, struct thread_stat *stat)
     *stat = (struct thread_stat){0};
     if (!cursor || cursor[1] != ' ' || !cursor[2])
         return false;
-    FIELD_SET(stat->name, "%.*s", (int)(cursor - name - 1), name + 1);
+    FIXED_PRINTF(stat->name, "%.*s", (int)(cursor - name - 1), name + 1);
     stat->state = cursor[2];
     cursor += 2;
     for (int i = STAT_PARENT; i <= STAT_START_TIME && (cursor = strchr(cursor, ' ')); i++) {
         cursor++;
-        field_number(&cursor, &fields[i]);
+        string_number(&cursor, &fields[i]);
     }
     stat->parent = fields[STAT_PARENT];
+    stat->threads = fields[STAT_THREADS];
     stat->exiting = fields[STAT_FLAGS] & PF_EXITING;
     stat->of_kernel = fields[STAT_FLAGS] & PF_KTHREAD;
     stat->cpu_ms = ticks_to_ms(fields[STAT_USER_TIME] + fields[STAT_SYSTEM_TIME]);
@@ -80,7 +95,7 @@ bool procfs_parse_stat(const char *content, struct thread_stat *stat)
     return true;
 }
 
-bool procfs_stat(struct thread thread, struct thread_stat *stat)
+bool procfs_stat(struct proc_thread thread, struct thread_stat *stat)
 {
     char content[STAT_BYTES];
 
@@ -90,16 +105,16 @@ bool procfs_stat(struct thread thread, struct thread_stat *stat)
 
 static int64_t number_of(const char *content, const char *key)
 {
-    const char *value = field_after(content, key);
+    const char *value = string_after(content, key);
     int64_t number = 0;
 
-    field_number(&value, &number);
+    string_number(&value, &number);
     return number;
 }
 
 static bool has_sigkill(const char *content, const char *key)
 {
-    return strtoull(field_after(content, key), NULL, 16) & (1U << (SIGKILL - 1));
+    return strtoull(string_after(content, key), NULL, 16) & (1U << (SIGKILL - 1));
 }
 
 /* Each key starts with a line end. The kernel escapes those in the name, which comes first. */
@@ -108,18 +123,18 @@ bool procfs_parse_status(const char *content, struct thread_status *status)
     const char *name = content;
 
     *status = (struct thread_status){
-        .state = *field_after(content, "\nState:"),
+        .state = *string_after(content, "\nState:"),
         .uid = number_of(content, "\nUid:"),
         .killed = has_sigkill(content, "\nSigPnd:") || has_sigkill(content, "\nShdPnd:"),
         .switches = number_of(content, "\nvoluntary_ctxt_switches:") +
                     number_of(content, "\nnonvoluntary_ctxt_switches:"),
     };
-    if (field_skip(&name, "Name:\t"))
-        FIELD_SET(status->name, "%.*s", (int)strcspn(name, "\n"), name);
+    if (string_skip(&name, "Name:\t"))
+        FIXED_PRINTF(status->name, "%.*s", (int)strcspn(name, "\n"), name);
     return status->state != '\0';
 }
 
-bool procfs_status(struct thread thread, struct thread_status *status)
+bool procfs_status(struct proc_thread thread, struct thread_status *status)
 {
     char content[FILE_BYTES];
 
@@ -127,12 +142,21 @@ bool procfs_status(struct thread thread, struct thread_status *status)
     return procfs_parse_status(content, status);
 }
 
-void procfs_stack(struct thread thread, struct stack *stack)
+int64_t procfs_owner(struct proc_thread process)
+{
+    char name[24];
+    struct stat status;
+
+    FIXED_PRINTF(name, "%" PRId64, process.pid);
+    return fstatat(process.root, name, &status, 0) == 0 ? (int64_t)status.st_uid : -1;
+}
+
+void procfs_stack(struct proc_thread thread, struct kernel_stack *stack)
 {
     char content[FILE_BYTES];
     char *rest = content;
 
-    *stack = (struct stack){0};
+    *stack = (struct kernel_stack){0};
     procfs_read(thread, "stack", content, sizeof content);
     while (rest)
         stack_add_line(stack, strsep(&rest, "\n"));
@@ -140,7 +164,7 @@ void procfs_stack(struct thread thread, struct stack *stack)
         stack_add_wchan(stack, content);
 }
 
-DIR *procfs_open_folder(struct thread thread, const char *name)
+DIR *procfs_open_folder(struct proc_thread thread, const char *name)
 {
     int fd = open_file(thread, name, O_DIRECTORY);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
@@ -156,7 +180,7 @@ int64_t procfs_next_number(DIR *folder)
         const char *name = entry->d_name;
         int64_t number;
 
-        if (field_number(&name, &number) && *name == '\0')
+        if (string_number(&name, &number) && *name == '\0')
             return number;
     }
     return -1;
@@ -169,11 +193,11 @@ static bool is_gpu(DIR *descriptors, const char *name)
     const char *cursor = target;
 
     return readlinkat(dirfd(descriptors), name, target, sizeof target - 1) > 0 &&
-           field_skip(&cursor, "/dev/nvidia") &&
+           string_skip(&cursor, "/dev/nvidia") &&
            (ascii_is_digit(*cursor) || strcmp(cursor, "-uvm") == 0);
 }
 
-bool procfs_holds_gpu(struct thread thread)
+bool procfs_holds_gpu(struct proc_thread thread)
 {
     DIR *descriptors = procfs_open_folder(thread, "fd");
     bool holds = false;

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "common/settings.h"
-#include "nodecheck/settings/mode.h"
+#include "nodecheck/settings/check_mode.h"
 #include "nodecheck/settings/threshold.h"
 
 enum disk_group {
@@ -19,9 +19,10 @@ enum disk_group {
 struct disk_rule {
     enum disk_group group;
     char path[PATH_MAX];
-    const char *nodes; /* NULL for all; lives as long as the file */
-    enum mode mode;    /* unset, it enforces on a local filesystem and warns on a shared one */
+    const char *nodes;    /* NULL for all; lives as long as the file */
+    enum check_mode mode; /* unset, it enforces on a local filesystem and warns on a shared one */
     bool mounted;
+    const char *type; /* that it must be mounted with; NULL for any */
     bool writable;
     struct thresholds space;
     struct thresholds inodes;

@@ -9,15 +9,25 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "nodecheck/base/field.h"
-#include "nodecheck/settings/config.h"
+#include "nodecheck/base/fixed_string.h"
+#include "nodecheck/settings/node_config.h"
 
 #define CONFIGLESS_SLURM_CONF "/run/slurm/conf/slurm.conf"
 #define RESTARTING                                                                                 \
     (NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED | NODE_STATE_POWER_DOWN |              \
      NODE_STATE_POWERING_DOWN)
 
+/* As SlurmdDebug counts: quiet, fatal, error. */
+#define LOG_LEVEL_OF_ERRORS 2
+
 static struct problem *last_words;
+
+const char *action_name(enum action action)
+{
+    static const char *const names[ACTION_COUNT] = {"none", "drain", "undrain", "reboot"};
+
+    return names[action];
+}
 
 /* libslurm and scontrol explain themselves on stderr, which is a file in memory here. */
 static int explain_from_stderr(struct problem *problem, const char *what)
@@ -34,7 +44,7 @@ static void record_last_words(void)
     explain_from_stderr(last_words, "libslurm gave up");
 }
 
-static const char *find_slurm_conf(const char *configured)
+const char *controller_find_slurm_conf(const char *configured)
 {
     const char *from_environment = getenv("SLURM_CONF");
     const char *usual = SLURM_SYSCONFDIR "/slurm.conf";
@@ -50,7 +60,7 @@ static const char *find_slurm_conf(const char *configured)
 
 int controller_connect(const struct controller *controller, struct problem *problem)
 {
-    const char *slurm_conf = find_slurm_conf(controller->slurm_conf);
+    const char *slurm_conf = controller_find_slurm_conf(controller->slurm_conf);
 
     /* libslurm would wait a minute for the file to appear. */
     if (access(slurm_conf, R_OK) < 0)
@@ -76,30 +86,17 @@ int64_t controller_count_gpus(const char *gres)
         const char *number = last ? last + 1 : "";
         int64_t count;
 
-        if (!field_number(&number, &count) || number != gres + length || count > INT32_MAX)
+        if (!string_number(&number, &count) || number != gres + length || count > INT32_MAX)
             count = 1;
-        if (field_starts_with(gres, "gpu") && strchr(":,(", gres[strlen("gpu")]))
+        if (string_starts_with(gres, "gpu") && strchr(":,(", gres[strlen("gpu")]))
             total += count;
         gres += length;
         if (*gres == '(')
             gres = strchrnul(gres, ')');
         gres = strchrnul(gres, ',');
-        field_skip(&gres, ",");
+        string_skip(&gres, ",");
     }
     return total;
-}
-
-static struct node_record record_of(const node_info_t *node)
-{
-    return (struct node_record){
-        .drained = node->node_state & NODE_STATE_DRAIN,
-        .down = (node->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN,
-        .failing = node->node_state & NODE_STATE_FAIL,
-        .restarting = node->node_state & RESTARTING,
-        .gpus = controller_count_gpus(node->gres ? node->gres : ""),
-        .reason_time = node->reason_time,
-        .reason = reason_from_slurm(node->reason),
-    };
 }
 
 int controller_read(const struct controller *controller, struct node_record *record,
@@ -110,29 +107,58 @@ int controller_read(const struct controller *controller, struct node_record *rec
     if (slurm_load_node_single(&answer, (char *)controller->node, SHOW_ALL) != SLURM_SUCCESS)
         return problem_set(problem, "%s", slurm_strerror(errno));
 
-    bool is_known = answer->record_count == 1 && answer->node_array[0].name;
+    const node_info_t *node = answer->node_array;
+    const bool is_known = answer->record_count == 1 && node->name;
+    const uint32_t base = is_known ? node->node_state & NODE_STATE_BASE : 0;
 
-    if (is_known)
-        *record = record_of(&answer->node_array[0]);
+    if (is_known) {
+        *record = (struct node_record){
+            .drained = node->node_state & NODE_STATE_DRAIN,
+            .down = base == NODE_STATE_DOWN,
+            .failing = node->node_state & NODE_STATE_FAIL,
+            .restarting = node->node_state & RESTARTING,
+            .has_jobs = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED ||
+                        (node->node_state & NODE_STATE_COMPLETING),
+            .completing = node->node_state & NODE_STATE_COMPLETING,
+            .last_busy = node->last_busy,
+            .cpus = node->cpus,
+            .memory_mib = (int64_t)node->real_memory,
+            .gpus = controller_count_gpus(node->gres ? node->gres : ""),
+            .reason_time = node->reason_time,
+            .reason = reason_from_slurm(node->reason),
+        };
+        FIXED_PRINTF(record->host, "%s", node->node_hostname ? node->node_hostname : node->name);
+    }
     slurm_free_node_info_msg(answer);
     if (!is_known)
         return problem_set(problem, "Slurm has no such node; SLURMD_NODENAME can name another");
     return 0;
 }
 
-/* UNDRAIN, because RESUME would also lift DOWN and cancel a reboot. */
-static int update(const struct controller *controller, enum action action,
-                  const struct reason *reason, struct problem *problem)
+int controller_read_slurmd_settings(const struct controller *controller,
+                                    const struct node_record *node,
+                                    struct slurmd_settings *settings, struct problem *problem)
 {
-    update_node_msg_t message;
+    /* Never freed: the call for that changes its name between versions, and a worker soon ends. */
+    slurm_conf_t *conf = NULL;
 
-    slurm_init_update_node_msg(&message);
-    message.node_names = (char *)controller->node;
-    message.node_state = action == ACTION_DRAIN ? NODE_STATE_DRAIN : NODE_STATE_UNDRAIN;
-    if (action == ACTION_DRAIN)
-        message.reason = (char *)reason->text;
-    if (slurm_update_node(&message) != SLURM_SUCCESS)
+    if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS)
         return problem_set(problem, "%s", slurm_strerror(errno));
+    *settings = (struct slurmd_settings){.has_prolog_or_epilog = conf->prolog || conf->epilog};
+    if (!conf->slurmd_logfile || conf->slurmd_debug < LOG_LEVEL_OF_ERRORS)
+        return 0;
+    for (const char *next = conf->slurmd_logfile; *next;) {
+        const char letter[] = {*next, '\0'};
+        const char *part = letter;
+
+        if (string_skip(&next, "%n"))
+            part = controller->node;
+        else if (string_skip(&next, "%h"))
+            part = node->host;
+        else
+            next++;
+        fixed_append(settings->log_file, sizeof settings->log_file, "", part);
+    }
     return 0;
 }
 
@@ -149,25 +175,29 @@ static int ask_for_reboot(const struct controller *controller, struct problem *p
     return status == 0 ? 0 : explain_from_stderr(problem, "scontrol failed");
 }
 
-static bool is_unchanged(const struct node_record *a, const struct node_record *b)
-{
-    return a->drained == b->drained && a->down == b->down && a->failing == b->failing &&
-           a->restarting == b->restarting && a->reason_time == b->reason_time &&
-           reason_equals(&a->reason, &b->reason);
-}
-
 int controller_act(const struct controller *controller, const struct node_record *seen,
                    enum action action, const struct reason *reason, struct problem *problem)
 {
     struct node_record now = {0};
+    update_node_msg_t message;
 
     if (controller_read(controller, &now, problem) < 0)
         return -1;
-    if (!is_unchanged(seen, &now))
+    if (now.drained != seen->drained || now.down != seen->down || now.failing != seen->failing ||
+        now.restarting != seen->restarting || now.reason_time != seen->reason_time ||
+        !reason_equals(&now.reason, &seen->reason))
         return problem_set(problem, "somebody else changed the node's state during this run");
     if (action == ACTION_REBOOT)
         return ask_for_reboot(controller, problem);
-    return update(controller, action, reason, problem);
+    slurm_init_update_node_msg(&message);
+    message.node_names = (char *)controller->node;
+    /* UNDRAIN, because RESUME would also lift DOWN and cancel a reboot. */
+    message.node_state = action == ACTION_DRAIN ? NODE_STATE_DRAIN : NODE_STATE_UNDRAIN;
+    if (action == ACTION_DRAIN)
+        message.reason = (char *)reason->text;
+    if (slurm_update_node(&message) != SLURM_SUCCESS)
+        return problem_set(problem, "%s", slurm_strerror(errno));
+    return 0;
 }
 
 /* libslurm takes "gpu[1-4" for the name of one node. */

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "nodecheck/base/finding.h"
+#include "nodecheck/base/node_finding.h"
 
 #define REASON_MAX 512
 #define CAUSE_KILL_TASK "Kill task failed"
@@ -17,7 +17,7 @@ struct reason {
 };
 
 /* Names each cause of a drain once, as far as they fit. */
-struct reason reason_from_findings(const struct findings *findings);
+struct reason reason_from_findings(const struct node_findings *findings);
 
 /* Leaves out what Slurm appends when a node reboots or falls silent. `text` may be NULL. */
 struct reason reason_from_slurm(const char *text);
