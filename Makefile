@@ -279,6 +279,10 @@ test-debian-13: ## Run the tests on Debian 13's Slurm, in a chroot that root kee
 	scripts/chroot $(BUILD)/debian-13 trixie make BUILD=/build test \
 	    STAGES='$(filter-out lint,$(STAGES))'
 
+# Parts that are programs of their own. Each adds itself to `all`, and its folder to PART_FOLDERS.
+
+include $(wildcard */module.mk)
+
 # Speed and endurance
 
 BENCH_OPTIONS ?=#  For bench/run, such as "--jobs 1000 hook"; see its --help
@@ -315,7 +319,7 @@ bench-tools: $(BENCH_TOOLS)
 scripts_in = $(shell grep -rlIE '^#!/(usr/)?bin/(env )?$(1)' .ci bench etc scripts tests \
                --exclude-dir=seeds --exclude-dir=data --exclude='*.lua' --exclude='*.bats')
 
-C_FILES      = $(call find,bench common job_submit nodecheck tests,*.[ch])
+C_FILES      = $(call find,bench common job_submit nodecheck tests $(PART_FOLDERS),*.[ch])
 LUA_FILES    = $(call find,bench policies etc job_submit scripts tests,*.lua)
 PYTHON_FILES = $(call scripts_in,python3)
 SHELL_FILES  = $(sort $(call find,tests,*.bats) $(call find,bench scripts tests,*.bash) \

@@ -1,12 +1,30 @@
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/settings.h"
 #include "common/text.h"
 #include "job_submit/command/invocation.h"
 #include "job_submit/command/subcommands.h"
 #include "job_submit/command/terminal.h"
+
+/* `conduct NAME` for a part that is a program of its own, conduct-NAME, installed beside this one. */
+static int exec_part(int argc, char **argv)
+{
+    char self[PATH_MAX] = "";
+    char path[PATH_MAX];
+
+    (void)argc;
+    if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
+        return terminal_complain("Cannot find this program's folder: %s.", strerror(errno));
+    (void)snprintf(path, sizeof(path), "%s/conduct-%s", dirname(self), argv[0]);
+    execv(path, argv);
+    return terminal_complain("Cannot run %s: %s. Is that part installed?", path, strerror(errno));
+}
 
 static const struct subcommand {
     const char *name;
@@ -15,6 +33,8 @@ static const struct subcommand {
 } subcommands[] = {
     {"check", check_main, "Show what the rules would do with a job, without submitting it"},
     {"rules", rules_main, "Print the rules in force, and why they exist"},
+    {"sweep", exec_part, "Time a program over thread or rank counts, and plot its speed-up"},
+    {"data", exec_part, "Find a dataset in the lab's register, or find those stored twice"},
     {"test", test_main, "Run the examples beside each policy"},
     {"replay", replay_main, "Show which logged jobs other policies would decide differently"},
     {"report", report_main, "Sum up refusals, exceptions and GPU-hours"},
