@@ -1,0 +1,16 @@
+/* Out of memory, conduct-sweep ends with a message. Every finished sample is on disk by then. */
+#ifndef SWEEP_MUST_H
+#define SWEEP_MUST_H
+
+#include <stdlib.h>
+
+#include "job_submit/command/terminal.h"
+
+static inline void *must(void *allocated)
+{
+    if (!allocated)
+        exit(terminal_complain("out of memory"));
+    return allocated;
+}
+
+#endif
