@@ -108,8 +108,8 @@ static int submit_missing(struct sweep *sweep)
     if (result < 0)
         terminal_complain("%s", problem.text);
     if (result == 0)
-        printf("Submitted %zu runs in %zu job%s. They go on if you log out.\n",
-               progress.total - progress.done, ids->count, ids->count == 1 ? "" : "s");
+        printf("Submitted %zu run(s) in %zu job(s). You may log out.\n",
+               progress.total - progress.done, ids->count);
     progress_free(&progress);
     if (ids->count == 0)
         return STATUS_TROUBLE;

@@ -179,9 +179,18 @@ static int from_json(struct plan *plan, json_object *json, struct problem *probl
             return problem_set(problem, "\"%s\" has the wrong type", member->key);
     if (!plan->name || !plan->directory || plan->command.count == 0 || plan->counts.total == 0 ||
         plan->samples < 1 || plan->samples > PLAN_MOST_SAMPLES || plan->batch < 1 ||
-        plan->batch > PLAN_MOST_SAMPLES)
+        plan->batch > PLAN_MOST_SAMPLES || plan->warmup < 0 || plan->warmup > PLAN_MOST_SAMPLES)
         return problem_set(problem, "a value is missing or out of range");
     return plan_set_mode(plan, mode, problem);
+}
+
+int plan_parse(struct plan *plan, const char *text, struct problem *problem)
+{
+    json_object *json = json_tokener_parse(text);
+    const int result = from_json(plan, json, problem);
+
+    json_object_put(json);
+    return result;
 }
 
 int plan_load(struct plan *plan, const char *folder, struct problem *problem)
@@ -194,16 +203,12 @@ int plan_load(struct plan *plan, const char *folder, struct problem *problem)
     const struct plan_path path = plan_path(plan, PLAN_FILE);
     if (access(path.text, F_OK) < 0)
         return problem_set_errno(problem, "%s is not the folder of a sweep: %s", folder, PLAN_FILE);
-    if (file_read(path.text, 16 * MIB, &content, problem) < 0) {
-        text_free(&content);
-        return -1;
-    }
 
-    json_object *json = json_tokener_parse(text_string(&content));
-    const int result = from_json(plan, json, problem);
-    json_object_put(json);
+    int result = file_read(path.text, 16 * MIB, &content, problem);
+    if (result == 0 && (result = plan_parse(plan, text_string(&content), problem)) < 0)
+        problem_set(problem, "cannot use %s: %s", path.text, problem->text);
     text_free(&content);
-    return result < 0 ? problem_set(problem, "cannot use %s: %s", path.text, problem->text) : 0;
+    return result;
 }
 
 void plan_free(struct plan *plan)

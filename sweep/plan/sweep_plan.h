@@ -59,7 +59,11 @@ struct plan_path {
 struct plan_path plan_path(const struct plan *plan, const char *file);
 
 int plan_save(const struct plan *plan, struct problem *problem);
+
+/* Free the plan even after a failure. */
+int plan_parse(struct plan *plan, const char *text, struct problem *problem);
 int plan_load(struct plan *plan, const char *folder, struct problem *problem);
+
 void plan_free(struct plan *plan);
 
 /* Replaces a file in one step, with the permissions that the umask gives. */

@@ -1,5 +1,6 @@
 #include "sweep/results/report_files.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "common/ascii.h"
@@ -51,11 +52,16 @@ static void add_scaling_plots(struct report_files *files, const struct summary *
         start_plot(summary, "Time (s)", baseline->time.mean.value * baseline->count, -1);
     struct plot speedup = start_plot(summary, "Speed-up", 1.0 / baseline->count, 1);
     struct plot efficiency = start_plot(summary, "Efficiency", 1, 0);
+    char label[48];
 
     for (size_t i = 0; i < summary->point_count; i++) {
         time.values[i] = summary->points[i].time.mean;
         speedup.values[i] = summary->points[i].speedup;
         efficiency.values[i] = summary->points[i].efficiency;
+    }
+    if (baseline->count > 1) {
+        (void)snprintf(label, sizeof(label), "Speed-up, relative to %d", baseline->count);
+        speedup.y_label = label;
     }
     add_plot(files, "speedup", &speedup);
     add_plot(files, "efficiency", &efficiency);

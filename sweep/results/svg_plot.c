@@ -186,12 +186,21 @@ static void add_ideal(struct text *svg, const struct plot *plot, const struct ax
     add_label(svg, RIGHT - 34, 23, "font-size=\"12\"", "ideal");
 }
 
-static void add_marker(struct text *svg, double x, double y, double low, double high)
+/* An end of the interval that is off the picture gets no cap. */
+static void add_marker(struct text *svg, double x, const struct axis *y, struct estimate value)
 {
-    if (low != high)
-        text_printf(svg, "<path d=\"M%.1f %.1fh8m-4 0V%.1fm-4 0h8\" " MEASURED "/>\n", x - 4, low,
-                    high);
-    text_printf(svg, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.8\" fill=\"#0b5cad\"/>\n", x, y);
+    const double low = position(y, value.low);
+    const double high = position(y, value.high);
+
+    if (value.low < value.high) {
+        add_line(svg, x, low, x, high, MEASURED);
+        if (value.low >= y->low)
+            add_line(svg, x - 4, low, x + 4, low, MEASURED);
+        if (value.high <= y->high)
+            add_line(svg, x - 4, high, x + 4, high, MEASURED);
+    }
+    text_printf(svg, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.8\" fill=\"#0b5cad\"/>\n", x,
+                position(y, value.value));
 }
 
 static void add_measured(struct text *svg, const struct plot *plot, const struct axis *x,
@@ -205,10 +214,10 @@ static void add_measured(struct text *svg, const struct plot *plot, const struct
     text_add(svg, "\"/>\n");
     for (size_t i = 0; i < plot->counts->total; i++)
         if (!isnan(plot->values[i].value))
-            add_marker(svg, position(x, plot->counts->items[i]), position(y, plot->values[i].value),
-                       position(y, plot->values[i].low), position(y, plot->values[i].high));
+            add_marker(svg, position(x, plot->counts->items[i]), y, plot->values[i]);
     add_line(svg, LEFT, 19, LEFT + 26, 19, MEASURED);
-    add_marker(svg, LEFT + 13, 19, 25, 13);
+    add_marker(svg, LEFT + 13, &(struct axis){-1, 1, .start = 25, .end = 13},
+               (struct estimate){0, -1, 1});
     add_label(svg, LEFT + 32, 23, "font-size=\"12\"", "measured, with 95% interval");
 }
 

@@ -197,7 +197,8 @@ static int load_folder(struct summary *summary, const char *folder, struct probl
     summary->missing = progress.total - progress.done;
     if (summary->missing > 0)
         string_list_printf(&summary->warnings,
-                           "%zu of %zu samples are missing. `conduct sweep resume` takes them.",
+                           "%zu of %zu samples are missing. Unless the sweep is still running, "
+                           "`conduct sweep resume` takes them.",
                            summary->missing, progress.total);
     progress_free(&progress);
     return 0;
