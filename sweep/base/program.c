@@ -56,7 +56,7 @@ static int start(char *const *argv, struct program_setup setup, pid_t *pid)
     posix_spawnattr_t attributes;
 
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, setup.own_group ? POSIX_SPAWN_SETPGROUP : 0);
+    posix_spawnattr_setflags(&attributes, setup.group == GROUP_SHARED ? 0 : POSIX_SPAWN_SETPGROUP);
     posix_spawn_file_actions_init(&actions);
     if (setup.input < 0)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -81,13 +81,15 @@ int program_run(char *const *argv, struct program_setup setup, struct rusage *us
     if ((errno = start(argv, setup, &pid)) != 0)
         return problem_set_errno(problem, "cannot run %s", text_excerpt(argv[0]).text);
 
-    const pid_t target = setup.own_group ? -pid : pid;
+    const pid_t target = setup.group == GROUP_SHARED ? pid : -pid;
     interrupt_forward_to(target);
     if (interrupt_signal() != earlier)
         kill(target, SIGTERM);
     if (wait4(pid, &status, 0, usage) < 0)
         status = problem_set_errno(problem, "cannot wait for %s", text_excerpt(argv[0]).text);
     interrupt_forward_to(0);
+    if (setup.group == GROUP_KILLED)
+        kill(target, SIGKILL);
     return status;
 }
 
@@ -131,7 +133,7 @@ int program_ask(char *const *argv, int input, struct text *output, struct text *
                 struct problem *problem)
 {
     const struct program_setup setup = {input, program_buffer("", 0, problem),
-                                        program_buffer("", 0, problem), true};
+                                        program_buffer("", 0, problem), GROUP_OWN};
     const int status =
         setup.output < 0 || setup.errors < 0 ? -1 : program_run(argv, setup, NULL, problem);
     struct text said = {0};

@@ -14,11 +14,17 @@ char *program_find(const char *name);
 /* The path of conduct-sweep itself. */
 const char *program_self(void);
 
+enum program_group {
+    GROUP_SHARED,
+    GROUP_OWN,    /* an interruption ends all that it started */
+    GROUP_KILLED, /* and so does its own end */
+};
+
 struct program_setup {
     int input; /* or -1, for nothing to read */
     int output;
     int errors;
-    bool own_group; /* so that an interruption ends all that it started */
+    enum program_group group;
 };
 
 /* Gives the status as waitpid() does, or -1 if it cannot start. `usage` may be NULL. */

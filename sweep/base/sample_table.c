@@ -176,6 +176,7 @@ static int take_row(const struct reader *reader, struct sample_table *table,
 {
     const char *status = cell_at(reader, reader->status_at);
     const char *output = cell_at(reader, reader->output_at);
+    const char *time = cell_at(reader, reader->value_at[0]);
     struct sample_row *row = add_row(table);
 
     if (table->row_count * (table->columns.count + 10) > MOST_VALUES)
@@ -197,7 +198,12 @@ static int take_row(const struct reader *reader, struct sample_table *table,
             return -1;
     if (!row->failure && !(row->values[0] > 0))
         return problem_set(problem, "the time \"%s\" is not a number of seconds above zero",
-                           text_excerpt(cell_at(reader, reader->value_at[0])).text);
+                           text_excerpt(time).text);
+    if (strchr(time, '.') != strrchr(time, '.'))
+        return problem_set(problem,
+                           "the time \"%s\" has several points. A spreadsheet seems to have "
+                           "taken its decimal point for a mark for thousands",
+                           text_excerpt(time).text);
     return count_set_add(&table->counts, row->count, problem);
 }
 
@@ -213,6 +219,28 @@ static bool holds_no_run(const struct reader *reader)
             column_is_time(cell_at(reader, reader->value_at[0])));
 }
 
+/* A column of the user's own without any number is a remark, not a figure. */
+static void drop_remarks(struct sample_table *table)
+{
+    struct string_list kept = {0};
+
+    for (size_t column = 0; column < table->columns.count; column++) {
+        const char *name = table->columns.items[column];
+        bool is_figure = column == 0 || column_usage(name) != USAGE_COUNT;
+
+        for (size_t i = 0; i < table->row_count; i++) {
+            double *values = table->rows[i].values;
+
+            is_figure = is_figure || !isnan(values[column]);
+            values[kept.count] = values[column];
+        }
+        if (is_figure)
+            string_list_add(&kept, name);
+    }
+    string_list_free(&table->columns);
+    table->columns = kept;
+}
+
 static int read_rows(struct reader *reader, struct sample_table *table, struct problem *problem)
 {
     if (!find_header(reader))
@@ -223,6 +251,7 @@ static int read_rows(struct reader *reader, struct sample_table *table, struct p
     while (next_row(reader))
         if (!holds_no_run(reader) && take_row(reader, table, problem) < 0)
             return problem_set(problem, "line %zu: %s", line_number(reader), problem->text);
+    drop_remarks(table);
     return 0;
 }
 

@@ -110,13 +110,27 @@ static int add_defaults(const struct plan *plan, struct string_list *sbatch,
     return 0;
 }
 
+/* Slurm reads the whole path as a pattern, even if only the job's directory has a '%'. */
+static void add_log_option(const struct plan *plan, const char *option, struct string_list *sbatch)
+{
+    struct text word = {0};
+
+    text_add(&word, option);
+    for (const char *at = plan->folder; *at; at++)
+        text_add_bytes(&word, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
+    text_add(&word, "/job-%j.log");
+    string_list_take(sbatch, &word);
+}
+
 static void add_fixed_options(const struct plan *plan, struct string_list *sbatch)
 {
     const char *comment = option_value(plan, "--comment", 0);
     const char *dependency = option_value(plan, "--dependency", 'd');
 
-    string_list_extend(sbatch, STRINGS("--parsable", "--exclusive", "--no-requeue", "--export=ALL",
-                                       "--output=job-%j.log", "--error=job-%j.log"));
+    string_list_extend(sbatch,
+                       STRINGS("--parsable", "--exclusive", "--no-requeue", "--export=ALL"));
+    add_log_option(plan, "--output=", sbatch);
+    add_log_option(plan, "--error=", sbatch);
     string_list_printf(sbatch, "--comment=purpose=benchmark%s%s", comment ? " " : "",
                        comment ? comment : "");
     string_list_printf(sbatch, "--dependency=singleton%s%s", dependency ? "," : "",
@@ -160,6 +174,9 @@ int batch_jobs_prepare(const struct plan *plan, struct string_list *sbatch, stru
         if (option_value(plan, refused_options[i].name, refused_options[i].letter))
             return problem_set(problem, "a sweep takes no %s: %s", refused_options[i].name,
                                refused_options[i].reason);
+    if (strpbrk(plan->folder, "\\\n"))
+        return problem_set(problem,
+                           "Slurm cannot write to a path with a backslash or a line break");
     string_list_add(sbatch, "sbatch");
     if (add_defaults(plan, sbatch, problem) < 0)
         return -1;

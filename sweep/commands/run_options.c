@@ -66,17 +66,19 @@ static int store(const struct option *option, const char *value, struct problem 
 
     if (!value || !*value || strncmp(value, "--", 2) == 0)
         return problem_set(problem, "%s needs a value", option->name);
-    if (option->list) {
+    if (option->list)
         string_list_add(option->list, value);
-    } else if (option->string) {
+    if (option->string) {
         free(*option->string);
         *option->string = must(strdup(value));
-    } else if (units_parse_integer(value, &number, NULL) == 0 && number >= option->least &&
-               number <= PLAN_MOST_SAMPLES) {
+    }
+    if (option->number) {
+        if (units_parse_integer(value, &number, NULL) < 0 || number < option->least ||
+            number > PLAN_MOST_SAMPLES)
+            return problem_set(problem, "%s takes a whole number from %d to %d, not %s",
+                               option->name, option->least, PLAN_MOST_SAMPLES,
+                               text_excerpt(value).text);
         *option->number = (int)number;
-    } else {
-        return problem_set(problem, "%s takes a whole number from %d to %d, not %s", option->name,
-                           option->least, PLAN_MOST_SAMPLES, text_excerpt(value).text);
     }
     return 0;
 }

@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "sweep/base/program.h"
 #include "sweep/measure/perf_counters.h"
 
 #define LINE_MARK "conduct-sweep-task:"
@@ -18,9 +17,9 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-struct measurement measurement_take(char *const *argv, int output, bool own_group)
+struct measurement measurement_take(char *const *argv, int output, enum program_group group)
 {
-    const struct program_setup setup = {-1, output, output, own_group};
+    const struct program_setup setup = {-1, output, output, group};
     struct measurement result = {.tasks = 1};
     struct perf_counters counters;
     struct rusage used = {0};

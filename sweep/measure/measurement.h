@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "common/text.h"
+#include "sweep/base/program.h"
 #include "sweep/base/sample_columns.h"
 
 struct measurement {
@@ -15,7 +16,7 @@ struct measurement {
 };
 
 /* Runs one task with its stdout and stderr in `output`. One that cannot start exits with 127. */
-struct measurement measurement_take(char *const *argv, int output, bool own_group);
+struct measurement measurement_take(char *const *argv, int output, enum program_group group);
 
 /* The line by which a task's measurement comes back through the launcher's stderr. */
 void measurement_format(const struct measurement *measurement, struct text *line);

@@ -49,17 +49,25 @@ static FILE *create_output(const struct plan *plan, const char *stem, char name[
     return must(fdopen(file, "r"));
 }
 
-/* When a job is cancelled or times out, its step can die before the signal arrives here. */
+/*
+ * The step of a cancelled job can die before the signal arrives here. A job whose time is up can
+ * start no step, though it may run for another half minute.
+ */
 static bool job_is_ending(const struct plan *plan)
 {
-    struct text state = {0};
-    const bool ending = !plan->local &&
-                        program_ask(STRINGS("squeue", "--noheader", "--states=all", "--format=%T",
-                                            "--jobs", host_job(plan)),
-                                    -1, &state, NULL, NULL) == 0 &&
-                        state.length > 0 && !strstr(text_string(&state), "RUNNING");
+    struct text said = {0};
 
-    text_free(&state);
+    if (!plan->local)
+        program_ask(STRINGS("squeue", "--noheader", "--states=all", "--format=%T %L", "--jobs",
+                            host_job(plan)),
+                    -1, &said, NULL, NULL);
+
+    const char *state = text_string(&said);
+    const bool out_of_time = strstr(state, " 0:00\n") || strstr(state, " INVALID\n");
+    const bool ending = out_of_time || (*state && !strstr(state, "RUNNING"));
+    if (out_of_time && strstr(state, "RUNNING"))
+        terminal_complain("this job has reached its time limit");
+    text_free(&said);
     return ending;
 }
 

@@ -16,7 +16,8 @@
 
 static int number_in(const char *variable, int otherwise)
 {
-    const long number = getenv(variable) ? strtol(getenv(variable), NULL, 10) : 0;
+    const char *value = getenv(variable);
+    const long number = value ? strtol(value, NULL, 10) : 0;
 
     return number > 0 && number <= LARGEST_COUNT ? (int)number : otherwise;
 }
@@ -154,7 +155,7 @@ static int run_tasks(const struct launcher *launcher, int count, char *const *co
     struct text said = {0};
     struct text rest = {0};
     struct problem problem;
-    const struct program_setup setup = {-1, output, program_buffer("", 0, &problem), true};
+    const struct program_setup setup = {-1, output, program_buffer("", 0, &problem), GROUP_OWN};
 
     if (launcher->plan->local)
         add_mpiexec(launcher, count, &argv);
@@ -191,7 +192,7 @@ static int run_once(const struct launcher *launcher, int count, int output,
     if (launcher->scratch)
         staging_adjust(plan, &command);
     if (plan->local && plan->mode != SWEEP_MPI)
-        *measurement = measurement_take(command.items, output, true);
+        *measurement = measurement_take(command.items, output, GROUP_KILLED);
     else
         launched = run_tasks(launcher, count, command.items, output, measurement);
     string_list_free(&command);
@@ -205,7 +206,8 @@ static int run_once(const struct launcher *launcher, int count, int output,
     if (plan->mode == SWEEP_MPI && measurement->unjoined)
         return problem_set(problem, "was no MPI job: its ranks ran as separate copies");
     if (launched != 0 || measurement->tasks != tasks)
-        return problem_set(problem, "failed in %s", plan->local ? launcher_name(launcher) : "srun");
+        return problem_set(problem, "%s reported an error",
+                           plan->local ? launcher_name(launcher) : "srun");
     return 0;
 }
 
@@ -239,7 +241,7 @@ int task_main(int argc, char **argv)
     interrupt_catch();
 
     const struct mpi_contact contact = mpi_contact_watch();
-    struct measurement measurement = measurement_take(argv + 2, STDOUT_FILENO, false);
+    struct measurement measurement = measurement_take(argv + 2, STDOUT_FILENO, GROUP_SHARED);
 
     /* A program that was told to end has not done its work, whatever it exits with. */
     interrupt_reraise();

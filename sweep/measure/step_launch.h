@@ -20,7 +20,7 @@ int launcher_prepare(struct launcher *launcher, const struct plan *plan, struct 
 /*
  * Runs the program with its output in a file, which is emptied first. Until the ranks have once
  * formed one job, it runs again with each way to launch them. On failure the problem is a few
- * words that follow "The run".
+ * words, such as "exited with 3".
  */
 int launcher_run(struct launcher *launcher, int count, int output, struct measurement *measurement,
                  struct problem *problem);

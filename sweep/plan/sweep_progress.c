@@ -18,7 +18,8 @@ void progress_count(struct progress *progress, const struct plan *plan,
     progress->samples = (size_t)plan->samples;
     progress->total = plan->counts.total * progress->samples;
     progress->has = must(calloc(progress->total, sizeof(bool)));
-    for (const struct sample_row *row = table->rows; row < table->rows + table->row_count; row++) {
+    for (size_t i = 0; i < table->row_count; i++) {
+        const struct sample_row *row = &table->rows[i];
         const size_t index = count_set_index(&plan->counts, row->count);
 
         if (index < plan->counts.total && row->sample >= 1 && row->sample <= plan->samples)

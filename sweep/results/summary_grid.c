@@ -13,20 +13,20 @@ static const struct {
     const char *label;
     bool is_main;
 } usage_rows[USAGE_COUNT] = {
-    [USAGE_WALL_SECONDS] = {"elapsed (s)"},
+    [USAGE_WALL_SECONDS] = {"elapsed (s)", false},
     [USAGE_USER_SECONDS] = {"user CPU (s)", true},
     [USAGE_SYSTEM_SECONDS] = {"system CPU (s)", true},
     [USAGE_PEAK_MIB] = {"peak memory (MiB)", true},
-    [USAGE_MINOR_FAULTS] = {"minor faults"},
-    [USAGE_MAJOR_FAULTS] = {"major faults"},
-    [USAGE_VOLUNTARY_SWITCHES] = {"voluntary switches"},
-    [USAGE_INVOLUNTARY_SWITCHES] = {"involuntary switches"},
-    [USAGE_MIGRATIONS] = {"migrations"},
-    [USAGE_CYCLES] = {"cycles"},
-    [USAGE_INSTRUCTIONS] = {"instructions"},
-    [USAGE_CACHE_MISSES] = {"cache misses"},
-    [USAGE_LLC_LOAD_MISSES] = {"LLC load misses"},
-    [USAGE_FLOPS] = {"FLOPs"},
+    [USAGE_MINOR_FAULTS] = {"minor faults", false},
+    [USAGE_MAJOR_FAULTS] = {"major faults", false},
+    [USAGE_VOLUNTARY_SWITCHES] = {"voluntary switches", false},
+    [USAGE_INVOLUNTARY_SWITCHES] = {"involuntary switches", false},
+    [USAGE_MIGRATIONS] = {"migrations", false},
+    [USAGE_CYCLES] = {"cycles", false},
+    [USAGE_INSTRUCTIONS] = {"instructions", false},
+    [USAGE_CACHE_MISSES] = {"cache misses", false},
+    [USAGE_LLC_LOAD_MISSES] = {"LLC load misses", false},
+    [USAGE_FLOPS] = {"FLOPs", false},
     [USAGE_GFLOPS] = {"counted GFLOP/s", true},
 };
 

@@ -19,10 +19,13 @@ static size_t gather(const struct sample_table *table, int count, size_t column,
 {
     size_t n = 0;
 
-    for (const struct sample_row *row = table->rows; row < table->rows + table->row_count; row++)
+    for (size_t i = 0; i < table->row_count; i++) {
+        const struct sample_row *row = &table->rows[i];
+
         if (row->count == count && !row->failure && row->values[0] >= fences.low &&
             row->values[0] <= fences.high && !isnan(row->values[column]))
             values[n++] = row->values[column];
+    }
     return n;
 }
 

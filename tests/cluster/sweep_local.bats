@@ -110,6 +110,15 @@ time.sleep(0.1)'
     assert_equal "$(wc -l <calls)" 5
 }
 
+has_ended() {
+    [[ $(ps -o stat= -p "$1") != [^Z]* ]]
+}
+
+@test "what a run leaves in the background does not share the next run's cores" {
+    run_local b --counts 1 --samples 1 -- sh -c 'sleep 60 3>&- & echo $! >left'
+    eventually has_ended "$(<left)"
+}
+
 @test "it runs among copies, which arguments name, and removes them" {
     mkdir -p scratch inputs/mesh
     echo one >inputs/a.dat

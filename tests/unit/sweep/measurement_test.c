@@ -20,7 +20,7 @@ static void counters_follow_a_childs_children_and_add_up_by_weight(void **state)
             {USAGE_INSTRUCTIONS, PERF_TYPE_SOFTWARE, 9999, 1},
         },
         .count = 5};
-    const struct program_setup setup = {-1, 1, 2, false};
+    const struct program_setup setup = {-1, 1, 2, GROUP_SHARED};
     double usage[USAGE_COUNT];
     struct rusage used;
 

@@ -57,6 +57,7 @@ static void what_is_wrong_or_ambiguous_is_named(void **state)
         {"count,seconds\n1,nan\n", "the time \"nan\""},
         {"count,seconds\n1,1e999\n", "the time \"1e999\""},
         {"count,seconds\n1,1.2.3\n", "the time \"1.2.3\""},
+        {"count;seconds\n1;1.234.567\n", "has several points"},
         {"count,seconds\n1,20 ms\n", "the time \"20 ms\""},
     };
 
@@ -78,16 +79,16 @@ static void a_failed_run_needs_no_time_and_keeps_its_reason(void **state)
 
     (void)state;
     assert_int_equal(parse(&table,
-                           "count,sample,seconds,status,rate,job,output\n"
-                           "4,1,,exited with 3,,17,output/4-1.txt\n"
-                           "2,1,0.5,OK,n/a,17,output/2-1.txt\n",
+                           "count,sample,seconds,status,note,rate,job,output\n"
+                           "4,1,,exited with 3,odd,7,17,output/4-1.txt\n"
+                           "2,1,0.5,OK,,n/a,17,output/2-1.txt\n",
                            &problem),
                      0);
     assert_string_equal(table.rows[0].failure, "exited with 3");
     assert_string_equal(table.rows[0].output, "output/4-1.txt");
     assert_null(table.rows[1].failure);
     assert_int_equal(table.columns.count, 2);
-    assert_true(isnan(table.rows[1].values[1]));
+    assert_true(table.rows[0].values[1] == 7 && isnan(table.rows[1].values[1]));
     assert_int_equal(table.counts.items[0], 2);
     sample_table_free(&table);
 }
