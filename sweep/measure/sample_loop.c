@@ -17,6 +17,7 @@
 #include "sweep/plan/sweep_progress.h"
 
 #define OUTPUT_FOLDER "output"
+#define CLOCK_SKEW_SECONDS 2
 
 struct loop {
     const struct plan *plan;
@@ -56,19 +57,20 @@ static FILE *create_output(const struct plan *plan, const char *stem, char name[
 static bool job_is_ending(const struct plan *plan)
 {
     struct text said = {0};
+    char *state;
 
     if (!plan->local)
-        program_ask(STRINGS("squeue", "--noheader", "--states=all", "--format=%T %L", "--jobs",
-                            host_job(plan)),
+        program_ask(STRINGS("env", "SLURM_TIME_FORMAT=%s", "squeue", "--noheader", "--states=all",
+                            "--format=%e %T", "--jobs", host_job(plan)),
                     -1, &said, NULL, NULL);
 
-    const char *state = text_string(&said);
-    const bool out_of_time = strstr(state, " 0:00\n") || strstr(state, " INVALID\n");
-    const bool ending = out_of_time || (*state && !strstr(state, "RUNNING"));
-    if (out_of_time && strstr(state, "RUNNING"))
+    const time_t end = strtoll(text_string(&said), &state, 10);
+    const bool running = !*state || strstr(state, "RUNNING");
+    const bool out_of_time = running && end > 0 && end <= time(NULL) + CLOCK_SKEW_SECONDS;
+    if (out_of_time)
         terminal_complain("this job has reached its time limit");
     text_free(&said);
-    return ending;
+    return out_of_time || !running;
 }
 
 /* A run during which the sweep was suspended is repeated, as its time would include the pause. */

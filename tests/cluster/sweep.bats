@@ -88,8 +88,8 @@ write_stalling_program() {
     assert_equal "$(wc -l <calls)" 9
 }
 
-has_no_time_left() {
-    [[ $(squeue --noheader --states=all --jobs="$1" --format='%T %L') =~ TIMEOUT|COMPLETING|INVALID|\ 0:00 ]]
+is_past() {
+    [[ $EPOCHSECONDS -gt $(date +%s --date="$1") ]]
 }
 
 @test "a job that runs out of time leaves samples missing, not failed, in a folder of any name" {
@@ -98,10 +98,10 @@ has_no_time_left() {
     sweep run --name "$name" --counts 1 --samples 5 -- ./stall
     eventually test -e stalled
     id=$(jobs_of "$name")
-    scontrol update "JobId=$id" EndTime=now+2
-    eventually has_no_time_left "$id"
+    scontrol update "JobId=$id" EndTime=now+1
+    eventually is_past "$(job_field "$id" EndTime)"
     rm hold
-    eventually -t 60 has_no_jobs "$name"
+    eventually has_no_jobs "$name"
     assert_report "$name" '[.missing >= 2, .counts[0].failed]' '[true,0]'
     grep -i 'time limit' "$name/job-$id.log"
 }
