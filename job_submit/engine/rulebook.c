@@ -191,8 +191,9 @@ static void check_section(const struct loading *loading, const struct settings_s
     const char *known[COUNT_OF(fixed_sections) + RULES_MOST];
     size_t count = 0;
 
-    if (is_fixed_section(section->kind) || rulebook_rule(rulebook, section->kind) ||
-        is_unloaded(loading, section->kind)) {
+    /* `conduct data` reads [data]. It is no fixed section, since a policy may have that name. */
+    if (is_fixed_section(section->kind) || settings_same(section->kind, "data") ||
+        rulebook_rule(rulebook, section->kind) || is_unloaded(loading, section->kind)) {
         if (*section->name)
             problem_list_add(loading->setting_problems, "%s:%d: [%s] takes no name",
                              rulebook->config->file->path, section->line, section->kind);

@@ -138,6 +138,19 @@ static void the_section_of_a_removed_policy_blocks_no_later_edit(void **state)
     assert_string_equal(court.message, "[a] max is 7");
 }
 
+static void the_data_section_is_known_and_a_policy_may_still_have_its_name(void **state)
+{
+    (void)state;
+    court_hooks("a", NULL, "");
+    court_load("[data]\nregister = /shared/datasets");
+    assert_string_equal(court.problems, "");
+    court_hooks("data", NULL, SAYS_MAX);
+    court_load("[data]\nmax = 7");
+    assert_string_equal(court.problems, "");
+    court_submit("");
+    assert_string_equal(court.message, "[data] max is 7");
+}
+
 static void an_old_mistake_makes_no_room_for_a_new_one(void **state)
 {
     (void)state;
@@ -257,6 +270,7 @@ int main(void)
         court_test(a_missing_folder_keeps_the_last_good_rules),
         court_test(a_broken_edit_keeps_the_last_good_settings),
         court_test(the_section_of_a_removed_policy_blocks_no_later_edit),
+        court_test(the_data_section_is_known_and_a_policy_may_still_have_its_name),
         court_test(an_old_mistake_makes_no_room_for_a_new_one),
         court_test(a_lua_file_that_cannot_name_a_rule_is_reported),
         court_test(the_section_of_a_broken_policy_is_known_in_any_spelling),
