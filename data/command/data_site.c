@@ -1,0 +1,86 @@
+#include "data/command/data_site.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/settings.h"
+#include "data/allocate.h"
+#include "job_submit/command/terminal.h"
+
+#define INSTALLED_CONF SLURM_SYSCONFDIR "/slurm.conf"
+#define CONFIGLESS_CONF "/run/slurm/conf/slurm.conf"
+
+static struct settings_file *read_settings(const struct invocation *invocation,
+                                           struct problem_list *problems)
+{
+    const char *slurm_conf = getenv("SLURM_CONF");
+    char beside[PATH_MAX];
+
+    if (!slurm_conf || !*slurm_conf)
+        slurm_conf = access(INSTALLED_CONF, F_OK) != 0 && access(CONFIGLESS_CONF, F_OK) == 0
+                         ? CONFIGLESS_CONF
+                         : INSTALLED_CONF;
+
+    const char *slash = strrchr(slurm_conf, '/');
+    snprintf(beside, sizeof(beside), "%.*sconduct.conf", slash ? (int)(slash + 1 - slurm_conf) : 0,
+             slurm_conf);
+    return allocated(settings_read(invocation->config ? invocation->config : beside, problems));
+}
+
+static void print_problems(const struct problem_list *problems)
+{
+    for (size_t i = 0; i < problems->count; i++)
+        terminal_complain("%s", problems->items[i].text);
+    if (problems->dropped > 0)
+        terminal_complain("and %zu more problems", problems->dropped);
+}
+
+/* Mistakes elsewhere in the file are told only if they may be why no register is named. */
+struct data_register *data_site_register(const struct invocation *invocation, bool is_needed)
+{
+    static const struct setting_spec key = {.key = "register", .type = SETTING_PATH};
+    struct problem_list problems = {0};
+    struct settings_file *file = read_settings(invocation, &problems);
+    struct data_register *shared = NULL;
+    struct problem problem;
+    char path[PATH_MAX] = "";
+
+    settings_bind(file, settings_section(file, "data"), &key, 1, path, &problems);
+    if (*path) {
+        shared = register_open(path, &problem);
+        if (shared)
+            print_problems(&shared->skipped);
+        else
+            terminal_complain("%s", problem.text);
+    } else if (is_needed || invocation->config) {
+        print_problems(&problems);
+        terminal_complain("there is no register: %s %s `register = FOLDER` under [data]",
+                          file->path, file->missing ? "does not exist; it should have" : "lacks");
+    }
+    problem_list_clear(&problems);
+    settings_destroy(file);
+    return shared;
+}
+
+struct hash_cache *data_site_cache(void)
+{
+    const char *chosen = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    struct problem problem;
+    char folder[PATH_MAX];
+
+    if (chosen && *chosen == '/')
+        snprintf(folder, sizeof(folder), "%s/conduct", chosen);
+    else if (home && *home == '/')
+        snprintf(folder, sizeof(folder), "%s/.cache/conduct", home);
+    else
+        return NULL;
+
+    struct hash_cache *cache = hash_cache_open(folder, time(NULL), &problem);
+    if (!cache)
+        terminal_complain("going on without a cache: %s", problem.text);
+    return cache;
+}
