@@ -23,6 +23,11 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 comma := ,
 OUT   := $(BUILD)$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 
+# Several goals are made one after another, since their sub-makes would build the same files.
+ifneq ($(and $(filter 0,$(MAKELEVEL)),$(word 2,$(MAKECMDGOALS))),)
+.NOTPARALLEL:
+endif
+
 # A sub-make uses every core, unless the caller chose a number of jobs.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --output-sync=target
 
@@ -79,7 +84,9 @@ $(OUT)/%.a:
 
 -include $(call find,$(OUT)/objects,*.d)
 
-# Slurm's source, which only the adapter may include
+# Slurm's source, which only these folders may include
+
+SLURM_FOLDERS := job_submit/slurm job_submit/plugin conduct/client
 
 SLURM_VERSION := $(shell dpkg-query -W -f '$${Version}' libslurm-dev 2>/dev/null | tr : _)
 SLURM_TREE    := $(or $(SLURM_SRC),$(BUILD)/slurm-$(SLURM_VERSION))
@@ -94,26 +101,25 @@ $(SLURM_TREE)/config.h:
 ifeq ($(SLURM_SRC),)
 	scripts/slurm-src $(SLURM_TREE)
 else
-	@echo "SLURM_SRC=$(SLURM_SRC) has no config.h. Run Slurm's ./configure there first." >&2; exit 1
+	@echo "SLURM_SRC=$(SLURM_SRC) has no conduct_config.h. Run Slurm's ./configure there first." >&2; exit 1
 endif
 
 $(OUT)/slurm-tree: $(SLURM_TREE)/config.h FORCE
 	@$(call remember,$(SLURM_TREE) $(shell cat $< $(<D)/slurm/slurm_version.h | cksum))
 
-SYSCONFDIR_FLAG = -DSLURM_SYSCONFDIR='"$(SYSCONFDIR)"'
-ADAPTER_FLAGS   = -DHAVE_CONFIG_H $(SYSCONFDIR_FLAG) -isystem $(SLURM_TREE)
+SYSCONFDIR_FLAG  = -DSLURM_SYSCONFDIR='"$(SYSCONFDIR)"'
+SLURM_TREE_FLAGS = -DHAVE_CONFIG_H $(SYSCONFDIR_FLAG) -isystem $(SLURM_TREE)
 
-$(call objects,$(call find,job_submit/adapter,*.c)): $(OUT)/slurm-tree
-$(OUT)/objects/job_submit/adapter/%.o: private SOURCE_FLAGS = $(ADAPTER_FLAGS)
+$(call objects,$(call find,$(SLURM_FOLDERS),*.c)): $(OUT)/slurm-tree
+$(foreach dir,$(SLURM_FOLDERS),$(OUT)/objects/$(dir)/%.o): private SOURCE_FLAGS = $(SLURM_TREE_FLAGS)
 $(OUT)/objects/nodecheck/%.o: private SOURCE_FLAGS = $(SLURM_CFLAGS) $(SYSCONFDIR_FLAG)
 
 # The three products
 
-COMMON_SOURCES    := $(wildcard common/*.c)
-ENGINE_SOURCES    := $(wildcard $(patsubst %,job_submit/%/*.c,facts sandbox engine record))
-PLUGIN_SOURCES    := $(wildcard job_submit/adapter/*.c job_submit/adapter/controller/*.c)
-COMMAND_SOURCES   := $(wildcard job_submit/command/*.c job_submit/adapter/*.c \
-                       job_submit/adapter/client/*.c)
+COMMON_SOURCES    := $(call find,common,*.c)
+PLUGIN_SOURCES    := $(call find,job_submit/slurm job_submit/plugin,*.c)
+ENGINE_SOURCES    := $(filter-out $(PLUGIN_SOURCES),$(call find,job_submit joblog,*.c))
+COMMAND_SOURCES   := $(filter-out conduct/client/shim/%,$(call find,conduct job_submit/slurm,*.c))
 NODECHECK_SOURCES := $(call find,nodecheck,*.c)
 
 COMMON := $(OUT)/libcommon.a
@@ -126,17 +132,16 @@ $(CHECKS): $(call objects,$(filter-out nodecheck/main.c,$(NODECHECK_SOURCES)))
 
 # slurmctld supplies Slurm's symbols. nodelete keeps the plugin, and so libcurl and Lua, mapped
 # when slurmctld unloads it to reconfigure.
-EXPORTS := job_submit/adapter/exports.map
+EXPORTS := job_submit/plugin/exports.map
 $(OUT)/job_submit_conduct.so: $(call objects,$(PLUGIN_SOURCES)) $(ENGINE) $(COMMON) $(EXPORTS)
 	@echo "  LINK  $@"
 	$(LINK) -shared -Wl,-z,nodelete -Wl,--version-script=$(EXPORTS) $(ENGINE_LIBS)
 
 # conduct carries a shim, which it preloads into sbatch. sbatch has no sanitizer, so nor has that.
 SHIM         := $(BUILD)/shim.so
-SHIM_SOURCES := $(wildcard job_submit/adapter/*.c job_submit/adapter/client/shim/*.c) \
-                job_submit/adapter/client/parcel.c
-ADAPTER_FLAGS += -DSHIM_FILE='"$(SHIM)"'
-$(call objects,job_submit/adapter/client/capture.c): $(SHIM)
+SHIM_SOURCES := $(call find,job_submit/slurm conduct/client/shim,*.c) conduct/client/request_codec.c
+SLURM_TREE_FLAGS += -DSHIM_FILE='"$(SHIM)"'
+$(call objects,conduct/client/request_capture.c): $(SHIM)
 ifeq ($(SANITIZE),)
 $(SHIM): $(call objects,$(SHIM_SOURCES)) $(ENGINE) $(COMMON)
 	$(LINK) -shared
@@ -226,9 +231,10 @@ $(OUT)/tests/unit/nodecheck/%_test: $(OUT)/objects/tests/unit/nodecheck/%_test.o
 	$(LINK) $(WRAP_ALLOCATION) $(TEST_LIBS) $(SLURM_LIBS) $(COMMON_LIBS)
 
 COMMAND := $(OUT)/libcommand.a
-$(COMMAND): $(call objects,$(wildcard job_submit/command/*.c) job_submit/adapter/client/parcel.c)
+$(COMMAND): $(call objects,$(filter-out conduct/client/%,$(call find,conduct,*.c)) \
+              conduct/client/request_codec.c)
 
-$(OUT)/tests/unit/command/%_test: $(OUT)/objects/tests/unit/command/%_test.o $(SUPPORT) \
+$(OUT)/tests/unit/conduct/%_test: $(OUT)/objects/tests/unit/conduct/%_test.o $(SUPPORT) \
                                   $(COMMAND) $(ENGINE) $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(WRAP_ALLOCATION) $(TEST_LIBS) $(ENGINE_LIBS)
@@ -246,7 +252,7 @@ unit-sanitized: ## Run the unit tests under ASan with UBSan, then under TSan
 
 FUZZERS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/fuzz/*_fuzz.c))
 
-$(OUT)/tests/fuzz/%_fuzz: $(OUT)/objects/tests/fuzz/%_fuzz.o $(ENGINE) $(CHECKS) $(COMMON)
+$(OUT)/tests/fuzz/%_fuzz: $(OUT)/objects/tests/fuzz/%_fuzz.o $(COMMAND) $(ENGINE) $(CHECKS) $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(SLURM_LIBS) $(ENGINE_LIBS)
 
@@ -285,24 +291,24 @@ include $(wildcard */module.mk)
 
 # Speed and endurance
 
-BENCH_OPTIONS ?=#  For bench/run, such as "--jobs 1000 hook"; see its --help
+BENCH_OPTIONS ?=#  For perf/run, such as "--jobs 1000 hook"; see its --help
 SOAK_OPTIONS  ?=#  For scripts/soak; see its --help
 
-$(OUT)/objects/bench/%.o: private SOURCE_FLAGS = $(SLURM_CFLAGS)
+$(OUT)/objects/perf/%.o: private SOURCE_FLAGS = $(SLURM_CFLAGS)
 
-$(OUT)/bench/submit: $(OUT)/objects/bench/submit.o
+$(OUT)/perf/submit: $(OUT)/objects/perf/submit.o
 	@mkdir -p $(@D)
 	$(LINK) $(SLURM_LIBS)
 
-$(OUT)/bench/job_submit_%.so: $(OUT)/objects/bench/%.o
+$(OUT)/perf/job_submit_%.so: $(OUT)/objects/perf/%.o
 	@mkdir -p $(@D)
 	$(LINK) -shared
 
-BENCH_TOOLS := $(addprefix $(OUT)/bench/,submit job_submit_stopwatch.so job_submit_gauge.so)
+BENCH_TOOLS := $(addprefix $(OUT)/perf/,submit job_submit_stopwatch.so job_submit_gauge.so)
 
 .PHONY: bench soak bench-ready bench-tools
 bench: bench-ready ## Measure speed (as root, or through sudo)
-	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) bench/run $(BENCH_OPTIONS)
+	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) perf/run $(BENCH_OPTIONS)
 
 soak: bench-ready ## Run slurmctld under valgrind, then watch its memory (as root, or through sudo)
 	BUILD=$(OUT) SLURM_PREFIX=$(SLURM_PREFIX) scripts/soak $(SOAK_OPTIONS)
@@ -316,18 +322,21 @@ bench-tools: $(BENCH_TOOLS)
 # Lint
 
 # Usage: $(call scripts_in,INTERPRETER)
-scripts_in = $(shell grep -rlIE '^#!/(usr/)?bin/(env )?$(1)' .ci bench etc scripts tests \
+scripts_in = $(shell grep -rlIE '^#!/(usr/)?bin/(env )?$(1)' .ci etc perf scripts tests \
                --exclude-dir=seeds --exclude-dir=data --exclude='*.lua' --exclude='*.bats')
 
-C_FILES      = $(call find,bench common job_submit nodecheck tests $(PART_FOLDERS),*.[ch])
-LUA_FILES    = $(call find,bench policies etc job_submit scripts tests,*.lua)
+SOURCE_FOLDERS = common conduct job_submit joblog nodecheck $(PART_FOLDERS)
+
+C_FILES      = $(call find,$(SOURCE_FOLDERS) perf tests,*.[ch])
+LUA_FILES    = $(call find,etc perf policies scripts tests,*.lua)
 PYTHON_FILES = $(call scripts_in,python3)
-SHELL_FILES  = $(sort $(call find,tests,*.bats) $(call find,bench scripts tests,*.bash) \
+SHELL_FILES  = $(sort $(call find,tests,*.bats) $(call find,perf scripts tests,*.bash) \
                  $(call scripts_in,(ba)?sh))
 
-.PHONY: lint lint-format lint-c lint-lua lint-shell lint-python lint-docs format
+.PHONY: lint lint-format lint-c lint-lua lint-shell lint-python lint-docs lint-includes format
 lint: ## Run the linters, and follow the links in the docs; `make tidy/FILE.c` tidies one file
-	$(MAKE) $(PARALLEL) --keep-going lint-shell lint-format lint-lua lint-python lint-docs lint-c
+	$(MAKE) $(PARALLEL) --keep-going lint-shell lint-format lint-lua lint-python lint-docs \
+	    lint-includes lint-c
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
@@ -339,10 +348,10 @@ lint-c: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 tidy/%.c: FORCE
 	clang-tidy --quiet $*.c -- $(ALL_CPPFLAGS) $(TIDY_FLAGS)
 
-$(addprefix tidy/,$(call find,job_submit/adapter,*.c)): $(SLURM_TREE)/config.h
-tidy/job_submit/adapter/%.c: private SOURCE_FLAGS = $(ADAPTER_FLAGS)
+$(addprefix tidy/,$(call find,$(SLURM_FOLDERS),*.c)): $(SLURM_TREE)/config.h
+$(foreach dir,$(SLURM_FOLDERS),tidy/$(dir)/%.c): private SOURCE_FLAGS = $(SLURM_TREE_FLAGS)
 tidy/nodecheck/%.c: private SOURCE_FLAGS = $(SLURM_CFLAGS)
-tidy/bench/%.c: private SOURCE_FLAGS = $(SLURM_CFLAGS)
+tidy/perf/%.c: private SOURCE_FLAGS = $(SLURM_CFLAGS)
 
 lint-lua:
 	luacheck --quiet $(LUA_FILES)
@@ -352,6 +361,9 @@ lint-shell:
 
 lint-python:
 	pyflakes3 $(PYTHON_FILES)
+
+lint-includes:
+	scripts/check-includes $(call find,$(SOURCE_FOLDERS),*.[ch])
 
 lint-docs:
 	scripts/check-links README.md $(call find,docs etc,*.md)

@@ -22,6 +22,9 @@
 /* "unlimited" or "infinite", where a time is read. */
 #define UNLIMITED INT64_MAX
 
+/* A number or flag that was not given. For text that is NULL. */
+#define UNSET INT64_MIN
+
 /* 20G, 20 GB, 20GiB, 1.5T: all powers of 1024, as in Slurm. A bare number is in MiB. */
 int units_parse_size(const char *string, int64_t *bytes, struct problem *problem);
 

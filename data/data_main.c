@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/settings.h"
+#include "common/cli/arguments.h"
+#include "common/cli/terminal.h"
+#include "common/settings/settings.h"
 #include "common/text.h"
 #include "data/command/data_commands.h"
-#include "job_submit/command/invocation.h"
-#include "job_submit/command/terminal.h"
 
 static const struct command {
     const char *name;

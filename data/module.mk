@@ -2,8 +2,7 @@
 
 PART_FOLDERS += data
 
-DATA_SOURCES := $(call find,data,*.c) $(patsubst %,job_submit/%.c,command/terminal \
-                  command/invocation facts/arena facts/slice)
+DATA_SOURCES := $(call find,data,*.c)
 DATA         := $(OUT)/libdata.a
 DATA_LIBS    := -lxxhash $(COMMON_LIBS)
 

@@ -4,8 +4,7 @@ PART_FOLDERS += sweep
 
 SWEEP := $(OUT)/libsweep.a
 
-$(SWEEP): $(call objects,$(filter-out sweep/sweep_main.c,$(call find,sweep,*.c)) \
-            job_submit/command/terminal.c job_submit/command/invocation.c job_submit/facts/slice.c)
+$(SWEEP): $(call objects,$(filter-out sweep/sweep_main.c,$(call find,sweep,*.c)))
 
 all: $(OUT)/conduct-sweep
 

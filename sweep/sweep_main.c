@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/cli/arguments.h"
+#include "common/cli/terminal.h"
 #include "common/text.h"
-#include "job_submit/command/invocation.h"
-#include "job_submit/command/terminal.h"
 #include "sweep/base/interrupt.h"
 #include "sweep/commands/sweep_commands.h"
 #include "sweep/measure/step_launch.h"

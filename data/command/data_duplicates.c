@@ -1,7 +1,8 @@
 #include <stdlib.h>
 
+#include "common/cli/terminal.h"
 #include "common/units.h"
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 #include "data/command/data_commands.h"
 #include "data/command/data_site.h"
 #include "data/command/duplicates_print.h"
@@ -9,7 +10,6 @@
 #include "data/duplicates/extents.h"
 #include "data/scan/content.h"
 #include "data/scan/parallel.h"
-#include "job_submit/command/terminal.h"
 
 static const char HELP[] =
     "Usage: conduct data duplicates [OPTION...] DIR...\n"

@@ -6,11 +6,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "data/allocate.h"
+#include "common/cli/terminal.h"
+#include "data/base/allocate.h"
 #include "data/command/data_commands.h"
 #include "data/command/data_site.h"
 #include "data/command/entry_print.h"
-#include "job_submit/command/terminal.h"
 
 #define WORD_OPTIONS                                                                               \
     "  --name NAME          What people call it\n"                                                 \

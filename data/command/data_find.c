@@ -3,12 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "data/allocate.h"
+#include "common/cli/terminal.h"
+#include "data/base/allocate.h"
 #include "data/command/data_commands.h"
 #include "data/command/data_print.h"
 #include "data/command/data_site.h"
 #include "data/command/entry_print.h"
-#include "job_submit/command/terminal.h"
 
 static const char HELP[] =
     "Usage: conduct data find [OPTION...] NAME|URL|PATH\n"

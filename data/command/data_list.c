@@ -1,11 +1,11 @@
 #include <stdio.h>
 
+#include "common/cli/terminal.h"
 #include "common/units.h"
 #include "data/command/data_commands.h"
 #include "data/command/data_print.h"
 #include "data/command/data_site.h"
 #include "data/command/entry_print.h"
-#include "job_submit/command/terminal.h"
 
 static const char HELP[] =
     "Usage: conduct data list [OPTION...]\n"

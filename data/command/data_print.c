@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "common/ascii.h"
+#include "common/cli/terminal.h"
 #include "common/text.h"
-#include "data/allocate.h"
-#include "job_submit/command/terminal.h"
+#include "data/base/allocate.h"
 
 /* The caller frees it. */
 static char *printable(const char *words)

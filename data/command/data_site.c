@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/settings.h"
-#include "data/allocate.h"
-#include "job_submit/command/terminal.h"
+#include "common/cli/terminal.h"
+#include "common/settings/settings.h"
+#include "data/base/allocate.h"
 
 #define INSTALLED_CONF SLURM_SYSCONFDIR "/slurm.conf"
 #define CONFIGLESS_CONF "/run/slurm/conf/slurm.conf"

@@ -2,9 +2,9 @@
 #ifndef DATA_COMMAND_DATA_SITE_H
 #define DATA_COMMAND_DATA_SITE_H
 
+#include "common/cli/arguments.h"
 #include "data/register/register.h"
 #include "data/scan/hash_cache.h"
-#include "job_submit/command/invocation.h"
 
 /* The register that conduct.conf names, or NULL. Naming none is a problem only if `is_needed`. */
 struct data_register *data_site_register(const struct invocation *invocation, bool is_needed);

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "common/cli/terminal.h"
 #include "common/units.h"
 #include "data/command/data_print.h"
-#include "job_submit/command/terminal.h"
 
 #define ITEMS_SHOWN 20
 #define COPIES_SHOWN 8

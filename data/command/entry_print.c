@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "common/cli/terminal.h"
 #include "common/units.h"
 #include "data/command/data_print.h"
-#include "job_submit/command/terminal.h"
 
 struct entry_label entry_label(const struct entry *entry)
 {

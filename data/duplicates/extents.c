@@ -8,7 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 #include "data/scan/parallel.h"
 #include "data/scan/progress.h"
 

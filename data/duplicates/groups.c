@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 
 /* What the plan so far says of one node. */
 struct mark {

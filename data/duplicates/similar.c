@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 
 #define MOSTLY 0.75
 #define NEARLY_ALL 0.9

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 #include "data/scan/content.h"
 #include "data/scan/parallel.h"
 

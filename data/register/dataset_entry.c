@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "common/utf8.h"
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 
 #define FORMAT_VERSION 1
 #define TEXT_BYTES_MOST 2000

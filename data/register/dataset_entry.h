@@ -5,9 +5,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "common/arena.h"
 #include "common/problem.h"
 #include "data/register/dataset_name.h"
-#include "job_submit/facts/arena.h"
 
 #define ENTRY_STORED_MOST (64 * 1024)
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "common/ascii.h"
-#include "common/settings.h"
-#include "job_submit/facts/slice.h"
+#include "common/settings/settings.h"
+#include "common/slice.h"
 
 #define DIGITS "0123456789"
 #define SHORTEST_HINT 3

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 
 #define ENTRY_MODE 0644
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "common/problem.h"
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 
 /* Keeps these digests apart from that of a file which holds the same bytes. */
 #define NUMBERS_SEED 1

@@ -9,7 +9,7 @@
 
 #include "common/file.h"
 #include "common/units.h"
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 
 #define NAME_PREFIX "data-hashes-1."
 #define PERIOD_SECONDS (90 * DAY)

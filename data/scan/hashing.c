@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/units.h"
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 #include "data/scan/parallel.h"
 #include "data/scan/progress.h"
 

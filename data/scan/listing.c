@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 #include "data/scan/parallel.h"
 #include "data/scan/progress.h"
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 
 #define STAT_BLOCK_BYTES 512
 

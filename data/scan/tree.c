@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "data/allocate.h"
+#include "data/base/allocate.h"
 #include "data/scan/listing.h"
 
 struct path_label tree_path_label(const char *path)

@@ -2,12 +2,12 @@
  * What a policy sees in Lua: `job`, `ctx` and `conduct`. etc/conduct.def.lua describes the same
  * for people and editors. Everything here runs inside sandbox_run(), and may longjmp.
  */
-#ifndef ENGINE_API_H
-#define ENGINE_API_H
+#ifndef JOB_SUBMIT_ENGINE_API_H
+#define JOB_SUBMIT_ENGINE_API_H
 
 #include <lauxlib.h>
 
-#include "job_submit/engine/trial.h"
+#include "job_submit/engine/eval_state.h"
 
 /* What we keep in Lua's registry. */
 enum api_slot {
@@ -23,7 +23,7 @@ enum api_slot {
 
 /* api_value.c: values on their way in and out. */
 
-/* No question notes what is read through this, so the call sets no precedent (precedent.h). */
+/* No question notes what is read through this, so the call sets no precedent (call_cache.h). */
 struct trial *api_trial(lua_State *lua);
 
 /* The same, for a function that changes the job: raises unless a rewrite is running. */

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "job_submit/engine/api.h"
-#include "job_submit/facts/script.h"
-#include "job_submit/facts/tags.h"
+#include "job_submit/script/script.h"
+#include "job_submit/tags/tags.h"
 
 /* These bound what a user's script can cost a policy that uses ctx.commands(). */
 #define SCRIPT_SEARCHED MIB

@@ -1,9 +1,9 @@
 /* The fields of `job` that are worked out from the request, rather than stored in it. */
+#include "common/slurm/tres.h"
 #include "job_submit/engine/api.h"
-#include "job_submit/facts/gpu_option.h"
-#include "job_submit/facts/launch.h"
-#include "job_submit/facts/tags.h"
-#include "job_submit/facts/tres.h"
+#include "job_submit/script/gpu_option.h"
+#include "job_submit/script/launch.h"
+#include "job_submit/tags/tags.h"
 
 /* These two make nil of 0, and of an empty text. */
 static struct answer answer_count(int64_t count)

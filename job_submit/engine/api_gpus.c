@@ -1,8 +1,8 @@
 /* The facts of `job` that a policy can set, each of which stands for several of its fields. */
 #include <string.h>
 
+#include "common/slurm/tres.h"
 #include "job_submit/engine/api.h"
-#include "job_submit/facts/tres.h"
 
 #define TYPE_MOST_BYTES 255
 

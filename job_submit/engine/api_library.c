@@ -1,7 +1,7 @@
 /* The global `conduct`: typed defaults for settings, and a few helpers. */
 #include "common/ascii.h"
 #include "job_submit/engine/api.h"
-#include "job_submit/facts/spelling.h"
+#include "job_submit/tags/spelling.h"
 
 #define WORD_MOST_BYTES 64
 

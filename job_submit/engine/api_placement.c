@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "job_submit/engine/api.h"
-#include "job_submit/facts/fit.h"
+#include "job_submit/model/fit.h"
 
 static bool *blank_kinds(lua_State *lua)
 {

@@ -10,7 +10,7 @@
 
 #include "common/ascii.h"
 #include "common/file.h"
-#include "common/settings.h"
+#include "common/settings/settings.h"
 #include "common/text.h"
 #include "job_submit/engine/po.h"
 

@@ -1,9 +1,9 @@
 /* Translations and rewordings of what users read, from gettext's PO files. */
-#ifndef ENGINE_CATALOG_H
-#define ENGINE_CATALOG_H
+#ifndef JOB_SUBMIT_ENGINE_CATALOG_H
+#define JOB_SUBMIT_ENGINE_CATALOG_H
 
 #include "common/problem.h"
-#include "job_submit/engine/sources.h"
+#include "job_submit/engine/rulebook_sources.h"
 
 #define MESSAGE_FOLDER "messages" /* in the policy folder */
 

@@ -1,6 +1,6 @@
 /* [grant NAME]: other settings, or an exemption, for some people until a date. */
-#ifndef ENGINE_GRANT_H
-#define ENGINE_GRANT_H
+#ifndef JOB_SUBMIT_ENGINE_GRANT_H
+#define JOB_SUBMIT_ENGINE_GRANT_H
 
 #include "job_submit/engine/rule.h"
 

@@ -1,6 +1,6 @@
 /* The words that a job's owner reads. */
-#ifndef ENGINE_MESSAGE_H
-#define ENGINE_MESSAGE_H
+#ifndef JOB_SUBMIT_ENGINE_MESSAGE_H
+#define JOB_SUBMIT_ENGINE_MESSAGE_H
 
 #include "job_submit/engine/rulebook.h"
 

@@ -1,8 +1,8 @@
 /* Whether a job can be judged although the name service has not yet said who its owner is. */
-#ifndef ENGINE_NAME_DEPENDENCE_H
-#define ENGINE_NAME_DEPENDENCE_H
+#ifndef JOB_SUBMIT_ENGINE_NAME_DEPENDENCE_H
+#define JOB_SUBMIT_ENGINE_NAME_DEPENDENCE_H
 
-#include "job_submit/engine/judge.h"
+#include "job_submit/engine/evaluate.h"
 
 /*
  * `verdict` is that of `inquiry`, whose job has numbers for names. True if a policy has read them,

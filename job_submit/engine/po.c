@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/ascii.h"
-#include "job_submit/facts/slice.h"
+#include "common/slice.h"
 
 #define LONGEST_SENTENCE 4096
 

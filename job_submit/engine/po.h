@@ -1,6 +1,6 @@
 /* gettext's PO format, without plurals and contexts. */
-#ifndef ENGINE_PO_H
-#define ENGINE_PO_H
+#ifndef JOB_SUBMIT_ENGINE_PO_H
+#define JOB_SUBMIT_ENGINE_PO_H
 
 #include "common/problem.h"
 #include "common/text.h"

@@ -1,8 +1,8 @@
 /* One Lua file, loaded into a sandbox of its own, and what it declares about itself. */
-#ifndef ENGINE_POLICY_H
-#define ENGINE_POLICY_H
+#ifndef JOB_SUBMIT_ENGINE_POLICY_H
+#define JOB_SUBMIT_ENGINE_POLICY_H
 
-#include "job_submit/engine/option.h"
+#include "job_submit/engine/policy_setting.h"
 #include "job_submit/engine/verdict.h"
 #include "job_submit/sandbox/sandbox.h"
 

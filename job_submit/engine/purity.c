@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "common/hash.h"
 #include "job_submit/engine/api.h"
-#include "job_submit/facts/hash.h"
 
 #define HARM "The controller reuses a pure policy's earlier answers, so jobs could get round it."
 

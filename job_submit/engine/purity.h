@@ -1,12 +1,12 @@
 /*
  * Tries whether a policy that says `pure = true` keeps that promise, on which the call cache relies
- * (precedent.h). It is for `conduct test`: too slow for the controller, and it empties the
+ * (call_cache.h). It is for `conduct test`: too slow for the controller, and it empties the
  * policy's globals.
  */
-#ifndef ENGINE_PURITY_H
-#define ENGINE_PURITY_H
+#ifndef JOB_SUBMIT_ENGINE_PURITY_H
+#define JOB_SUBMIT_ENGINE_PURITY_H
 
-#include "job_submit/engine/judge.h"
+#include "job_submit/engine/evaluate.h"
 
 /*
  * Judges the inquiry's job twice each as submitted, edited and waiting. Fails, saying what to do,

@@ -1,10 +1,10 @@
 /* A policy together with this site's settings for it. */
-#ifndef ENGINE_RULE_H
-#define ENGINE_RULE_H
+#ifndef JOB_SUBMIT_ENGINE_RULE_H
+#define JOB_SUBMIT_ENGINE_RULE_H
 
 #include <time.h>
 
-#include "common/settings.h"
+#include "common/settings/settings.h"
 #include "job_submit/engine/policy.h"
 
 enum mode {

@@ -1,12 +1,12 @@
 /* Everything that is in force: conduct.conf, the policies, the grants and the messages. */
-#ifndef ENGINE_RULEBOOK_H
-#define ENGINE_RULEBOOK_H
+#ifndef JOB_SUBMIT_ENGINE_RULEBOOK_H
+#define JOB_SUBMIT_ENGINE_RULEBOOK_H
 
 #include "job_submit/engine/catalog.h"
-#include "job_submit/engine/config.h"
+#include "job_submit/engine/conduct_config.h"
 #include "job_submit/engine/grant.h"
 #include "job_submit/engine/rule.h"
-#include "job_submit/engine/sources.h"
+#include "job_submit/engine/rulebook_sources.h"
 
 struct rulebook {
     struct config *config;

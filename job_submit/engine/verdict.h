@@ -1,8 +1,8 @@
 /* What the rules made of one request. */
-#ifndef ENGINE_VERDICT_H
-#define ENGINE_VERDICT_H
+#ifndef JOB_SUBMIT_ENGINE_VERDICT_H
+#define JOB_SUBMIT_ENGINE_VERDICT_H
 
-#include "job_submit/facts/request.h"
+#include "job_submit/model/request.h"
 
 enum outcome {
     OUTCOME_REFUSED,

@@ -1,6 +1,6 @@
 /* A set of bytes, as written in a Lua pattern. Classes are ASCII, whatever the host's locale. */
-#ifndef SANDBOX_BYTE_SET_H
-#define SANDBOX_BYTE_SET_H
+#ifndef JOB_SUBMIT_SANDBOX_BYTE_SET_H
+#define JOB_SUBMIT_SANDBOX_BYTE_SET_H
 
 #include <stdbool.h>
 #include <stdint.h>

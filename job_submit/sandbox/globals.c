@@ -4,8 +4,8 @@
 #include <lualib.h>
 #include <string.h>
 
+#include "job_submit/sandbox/budget_meter.h"
 #include "job_submit/sandbox/metatable.h"
-#include "job_submit/sandbox/meter.h"
 #include "job_submit/sandbox/string_library.h"
 #include "job_submit/sandbox/table_library.h"
 

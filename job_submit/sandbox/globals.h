@@ -1,6 +1,6 @@
 /* What Lua code can see: Lua's libraries, less what could reach the host or outlast the budget. */
-#ifndef SANDBOX_GLOBALS_H
-#define SANDBOX_GLOBALS_H
+#ifndef JOB_SUBMIT_SANDBOX_GLOBALS_H
+#define JOB_SUBMIT_SANDBOX_GLOBALS_H
 
 #include <lua.h>
 

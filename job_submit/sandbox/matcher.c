@@ -3,7 +3,7 @@
 #include <lauxlib.h>
 #include <string.h>
 
-#include "job_submit/sandbox/meter.h"
+#include "job_submit/sandbox/budget_meter.h"
 
 enum {
     STEPS_PER_PAYMENT = 256,

@@ -1,6 +1,6 @@
 /* Searches a string for a pattern or for plain text, spending steps as it goes. Inside a run. */
-#ifndef SANDBOX_MATCHER_H
-#define SANDBOX_MATCHER_H
+#ifndef JOB_SUBMIT_SANDBOX_MATCHER_H
+#define JOB_SUBMIT_SANDBOX_MATCHER_H
 
 #include "job_submit/sandbox/pattern.h"
 

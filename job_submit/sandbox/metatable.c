@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "job_submit/sandbox/meter.h"
+#include "job_submit/sandbox/budget_meter.h"
 
 enum {
     OBJECT = 1, /* places on the stack */

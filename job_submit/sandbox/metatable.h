@@ -3,8 +3,8 @@
  * __call that leads back to its own table. So Lua code gets a setmetatable() that refuses these,
  * and that attaches a private copy of the metamethods, to which none can be added afterwards.
  */
-#ifndef SANDBOX_METATABLE_H
-#define SANDBOX_METATABLE_H
+#ifndef JOB_SUBMIT_SANDBOX_METATABLE_H
+#define JOB_SUBMIT_SANDBOX_METATABLE_H
 
 #include <lua.h>
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "job_submit/sandbox/meter.h"
+#include "job_submit/sandbox/budget_meter.h"
 
 enum {
     UNFINISHED = -1

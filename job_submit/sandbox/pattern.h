@@ -3,8 +3,8 @@
  * so a match passes each item once: an item can hold its own part of the match, and the matcher
  * needs neither recursion nor a stack. Unlike Lua's, it finds no pattern "too complex".
  */
-#ifndef SANDBOX_PATTERN_H
-#define SANDBOX_PATTERN_H
+#ifndef JOB_SUBMIT_SANDBOX_PATTERN_H
+#define JOB_SUBMIT_SANDBOX_PATTERN_H
 
 #include <lua.h>
 #include <stddef.h>

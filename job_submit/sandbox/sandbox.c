@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job_submit/sandbox/budget_meter.h"
 #include "job_submit/sandbox/globals.h"
-#include "job_submit/sandbox/meter.h"
 
 enum {
     HANDLER_SLOT = 1, /* describe_error() stays at the bottom of the stack */

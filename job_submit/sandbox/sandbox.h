@@ -9,8 +9,8 @@
  * metatable that C code attaches must therefore be hidden with a __metatable field.
  * lua_getextraspace() is taken.
  */
-#ifndef SANDBOX_SANDBOX_H
-#define SANDBOX_SANDBOX_H
+#ifndef JOB_SUBMIT_SANDBOX_SANDBOX_H
+#define JOB_SUBMIT_SANDBOX_SANDBOX_H
 
 #include <lua.h>
 #include <stddef.h>

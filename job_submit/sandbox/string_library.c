@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "job_submit/sandbox/budget_meter.h"
 #include "job_submit/sandbox/matcher.h"
-#include "job_submit/sandbox/meter.h"
 
 /* The places of the arguments. */
 enum {

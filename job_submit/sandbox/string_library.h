@@ -1,6 +1,6 @@
 /* string.find, gmatch, gsub, match and rep as in Lua's manual, but within the budget. */
-#ifndef SANDBOX_STRING_LIBRARY_H
-#define SANDBOX_STRING_LIBRARY_H
+#ifndef JOB_SUBMIT_SANDBOX_STRING_LIBRARY_H
+#define JOB_SUBMIT_SANDBOX_STRING_LIBRARY_H
 
 #include <lauxlib.h>
 

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "job_submit/sandbox/meter.h"
+#include "job_submit/sandbox/budget_meter.h"
 
 enum {
     LIST = 1, /* the first argument of them all */

@@ -1,6 +1,6 @@
 /* table.concat, insert, move, remove and unpack as in Lua's manual, paying for each element. */
-#ifndef SANDBOX_TABLE_LIBRARY_H
-#define SANDBOX_TABLE_LIBRARY_H
+#ifndef JOB_SUBMIT_SANDBOX_TABLE_LIBRARY_H
+#define JOB_SUBMIT_SANDBOX_TABLE_LIBRARY_H
 
 #include <lauxlib.h>
 

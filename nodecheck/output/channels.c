@@ -3,7 +3,7 @@
 #include <syslog.h>
 
 #include "common/metrics.h"
-#include "common/outbox.h"
+#include "common/notify/outbox.h"
 #include "nodecheck/base/boot_clock.h"
 #include "nodecheck/base/fixed_string.h"
 

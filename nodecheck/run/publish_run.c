@@ -1,5 +1,5 @@
 /* Telling the admins what has changed. */
-#include "common/outbox.h"
+#include "common/notify/outbox.h"
 #include "nodecheck/base/fixed_string.h"
 #include "nodecheck/output/changes.h"
 #include "nodecheck/output/channels.h"

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#include "common/settings.h"
+#include "common/settings/settings.h"
 #include "nodecheck/settings/check_mode.h"
 #include "nodecheck/settings/threshold.h"
 

@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/notify.h"
-#include "common/settings.h"
+#include "common/notify/notify.h"
+#include "common/settings/settings.h"
 #include "nodecheck/klog/klog_events.h"
 #include "nodecheck/settings/check_mode.h"
 #include "nodecheck/settings/disk_rule.h"

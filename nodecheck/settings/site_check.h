@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/settings.h"
+#include "common/settings/settings.h"
 #include "nodecheck/base/boot_clock.h"
 #include "nodecheck/klog/klog_events.h"
 #include "nodecheck/settings/check_mode.h"

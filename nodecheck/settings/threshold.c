@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/ascii.h"
-#include "common/settings.h"
+#include "common/settings/settings.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "nodecheck/base/fixed_string.h"

@@ -6,7 +6,7 @@ readonly STEPS=5
 # Over the 80,000 decisions after the first step, this is under 4 bytes each.
 readonly MOST_GROWTH_KIB=256
 
-# bench/submit's options, for clients that run side by side. The plugin refuses the last four.
+# perf/submit's options, for clients that run side by side. The plugin refuses the last four.
 readonly STREAM=(
     '--cancel'
     '--test-only'
@@ -54,7 +54,7 @@ watch_memory() {
     local step heap
     start_cluster "$1" "${@:3}" --slurm-conf $'MinJobAge=2\nMaxJobCount=1000000' \
         --slurm-conf SchedulerParameters=batch_sched_delay=3
-    install "$BUILD/bench/job_submit_gauge.so" "$cluster/plugins"
+    install "$BUILD/perf/job_submit_gauge.so" "$cluster/plugins"
     set_slurm JobSubmitPlugins "$2"
     control restart-controller
     for ((step = 1; step <= STEPS; step++)); do
@@ -86,7 +86,7 @@ print_memory() {
 # Resident memory moves by megabytes with malloc's arenas, so the verdict goes by what is allocated.
 soak_memory() {
     local other with without step_size=$((decisions / STEPS - decisions / STEPS % ${#STREAM[@]}))
-    [[ -x $BUILD/bench/job_submit_gauge.so ]] || die "$BUILD/bench is not built. Run make soak."
+    [[ -x $BUILD/perf/job_submit_gauge.so ]] || die "$BUILD/perf is not built. Run make soak."
     progress "$decisions decisions, with and without the plugin"
     watch_memory none gauge --no-plugin >"$lab/none.kib" &
     other=$!

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/ascii.h"
+#include "common/slice.h"
 #include "common/text.h"
-#include "job_submit/facts/slice.h"
 
 int count_set_add(struct count_set *set, long count, struct problem *problem)
 {

@@ -1,6 +1,6 @@
 /* The numbers of threads or ranks that a sweep goes over. */
-#ifndef SWEEP_COUNT_SET_H
-#define SWEEP_COUNT_SET_H
+#ifndef SWEEP_BASE_COUNT_SET_H
+#define SWEEP_BASE_COUNT_SET_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* The cells of separated text, and the numbers in them, as spreadsheets and programs write them. */
-#ifndef SWEEP_CSV_FIELDS_H
-#define SWEEP_CSV_FIELDS_H
+#ifndef SWEEP_BASE_CSV_FIELDS_H
+#define SWEEP_BASE_CSV_FIELDS_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* Signals, turned into flags so that a sweep can end in good order. */
-#ifndef SWEEP_INTERRUPT_H
-#define SWEEP_INTERRUPT_H
+#ifndef SWEEP_BASE_INTERRUPT_H
+#define SWEEP_BASE_INTERRUPT_H
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -1,10 +1,10 @@
 /* Out of memory, conduct-sweep ends with a message. Every finished sample is on disk by then. */
-#ifndef SWEEP_MUST_H
-#define SWEEP_MUST_H
+#ifndef SWEEP_BASE_MUST_H
+#define SWEEP_BASE_MUST_H
 
 #include <stdlib.h>
 
-#include "job_submit/command/terminal.h"
+#include "common/cli/terminal.h"
 
 static inline void *must(void *allocated)
 {

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "common/ascii.h"
-#include "job_submit/facts/slice.h"
+#include "common/slice.h"
 #include "sweep/base/interrupt.h"
 #include "sweep/base/must.h"
 

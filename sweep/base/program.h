@@ -1,6 +1,6 @@
 /* Finding other programs, and running them to their end. */
-#ifndef SWEEP_PROGRAM_H
-#define SWEEP_PROGRAM_H
+#ifndef SWEEP_BASE_PROGRAM_H
+#define SWEEP_BASE_PROGRAM_H
 
 #include <stdbool.h>
 #include <sys/resource.h>

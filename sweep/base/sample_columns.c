@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "job_submit/facts/slice.h"
+#include "common/slice.h"
 
 const char *const usage_columns[USAGE_COUNT] = {
     [USAGE_WALL_SECONDS] = "wall_seconds",

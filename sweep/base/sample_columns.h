@@ -1,6 +1,6 @@
 /* The columns of samples.csv, which the measuring half writes and the reporting half reads. */
-#ifndef SWEEP_SAMPLE_COLUMNS_H
-#define SWEEP_SAMPLE_COLUMNS_H
+#ifndef SWEEP_BASE_SAMPLE_COLUMNS_H
+#define SWEEP_BASE_SAMPLE_COLUMNS_H
 
 #include <stdbool.h>
 

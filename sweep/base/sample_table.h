@@ -1,6 +1,6 @@
 /* A samples.csv read back, also after a spreadsheet has saved it, or a person has typed one. */
-#ifndef SWEEP_SAMPLE_TABLE_H
-#define SWEEP_SAMPLE_TABLE_H
+#ifndef SWEEP_BASE_SAMPLE_TABLE_H
+#define SWEEP_BASE_SAMPLE_TABLE_H
 
 #include <stdbool.h>
 

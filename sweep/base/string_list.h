@@ -1,6 +1,6 @@
 /* A list that owns its strings, and that can serve as an argv. */
-#ifndef SWEEP_STRING_LIST_H
-#define SWEEP_STRING_LIST_H
+#ifndef SWEEP_BASE_STRING_LIST_H
+#define SWEEP_BASE_STRING_LIST_H
 
 #include <stdbool.h>
 #include <stddef.h>

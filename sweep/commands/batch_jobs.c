@@ -6,8 +6,8 @@
 
 #include "common/deadline.h"
 #include "common/file.h"
+#include "common/slice.h"
 #include "common/units.h"
-#include "job_submit/facts/slice.h"
 #include "sweep/base/interrupt.h"
 #include "sweep/base/must.h"
 #include "sweep/base/program.h"

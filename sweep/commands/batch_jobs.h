@@ -1,6 +1,6 @@
 /* A sweep's batches as Slurm jobs, which run one after the other. */
-#ifndef SWEEP_BATCH_JOBS_H
-#define SWEEP_BATCH_JOBS_H
+#ifndef SWEEP_COMMANDS_BATCH_JOBS_H
+#define SWEEP_COMMANDS_BATCH_JOBS_H
 
 #include "sweep/plan/sweep_progress.h"
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/cli/arguments.h"
 #include "common/units.h"
-#include "job_submit/command/invocation.h"
 #include "sweep/base/must.h"
 
 static const char run_help[] =

@@ -1,6 +1,6 @@
 /* The command lines of `run` and `resume`, where our options and sbatch's may be mixed. */
-#ifndef SWEEP_RUN_OPTIONS_H
-#define SWEEP_RUN_OPTIONS_H
+#ifndef SWEEP_COMMANDS_RUN_OPTIONS_H
+#define SWEEP_COMMANDS_RUN_OPTIONS_H
 
 #include "sweep/plan/sweep_plan.h"
 

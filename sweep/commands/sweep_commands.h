@@ -1,6 +1,6 @@
 /* The subcommands of `conduct sweep`. Each has its full name in argv[0], and gives its status. */
-#ifndef SWEEP_COMMANDS_H
-#define SWEEP_COMMANDS_H
+#ifndef SWEEP_COMMANDS_SWEEP_COMMANDS_H
+#define SWEEP_COMMANDS_SWEEP_COMMANDS_H
 
 #include <stdbool.h>
 

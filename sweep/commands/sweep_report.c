@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "job_submit/command/invocation.h"
-#include "job_submit/command/terminal.h"
+#include "common/cli/arguments.h"
+#include "common/cli/terminal.h"
 #include "sweep/base/csv_fields.h"
 #include "sweep/commands/sweep_commands.h"
 #include "sweep/results/report_mail.h"

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/cli/arguments.h"
 #include "common/units.h"
-#include "job_submit/command/invocation.h"
 #include "sweep/base/interrupt.h"
 #include "sweep/base/must.h"
 #include "sweep/commands/batch_jobs.h"

@@ -1,6 +1,6 @@
 /* The figures that a program prints itself, found by --metric and --header. */
-#ifndef SWEEP_FIGURES_H
-#define SWEEP_FIGURES_H
+#ifndef SWEEP_MEASURE_FIGURES_H
+#define SWEEP_MEASURE_FIGURES_H
 
 #include <regex.h>
 #include <stdio.h>

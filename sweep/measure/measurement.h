@@ -1,6 +1,6 @@
 /* The time and resources that one run takes, measured by the parent of each of its processes. */
-#ifndef SWEEP_MEASUREMENT_H
-#define SWEEP_MEASUREMENT_H
+#ifndef SWEEP_MEASURE_MEASUREMENT_H
+#define SWEEP_MEASURE_MEASUREMENT_H
 
 #include <stdbool.h>
 

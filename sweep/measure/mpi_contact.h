@@ -2,8 +2,8 @@
  * Whether a rank has spoken to its launcher. One whose MPI library speaks another protocol takes
  * itself for a whole job of one rank, and exits with 0. Watching costs the rank no time.
  */
-#ifndef SWEEP_MPI_CONTACT_H
-#define SWEEP_MPI_CONTACT_H
+#ifndef SWEEP_MEASURE_MPI_CONTACT_H
+#define SWEEP_MEASURE_MPI_CONTACT_H
 
 #include <stdbool.h>
 

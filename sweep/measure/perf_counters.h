@@ -1,6 +1,6 @@
 /* The kernel's event counters, for the programs that this process goes on to start. */
-#ifndef SWEEP_PERF_COUNTERS_H
-#define SWEEP_PERF_COUNTERS_H
+#ifndef SWEEP_MEASURE_PERF_COUNTERS_H
+#define SWEEP_MEASURE_PERF_COUNTERS_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Takes the samples that a sweep still lacks, on the machine or in the job where it is called. */
-#ifndef SWEEP_SAMPLE_LOOP_H
-#define SWEEP_SAMPLE_LOOP_H
+#ifndef SWEEP_MEASURE_SAMPLE_LOOP_H
+#define SWEEP_MEASURE_SAMPLE_LOOP_H
 
 #include "sweep/plan/sweep_plan.h"
 

@@ -1,6 +1,6 @@
 /* Adds rows to samples.csv. One process at a time does, and a row is there whole or not at all. */
-#ifndef SWEEP_SAMPLE_WRITER_H
-#define SWEEP_SAMPLE_WRITER_H
+#ifndef SWEEP_MEASURE_SAMPLE_WRITER_H
+#define SWEEP_MEASURE_SAMPLE_WRITER_H
 
 #include "sweep/measure/figures.h"
 #include "sweep/measure/measurement.h"

@@ -1,6 +1,6 @@
 /* The copies that --copy makes on each node's scratch disk, among which the program then runs. */
-#ifndef SWEEP_STAGING_H
-#define SWEEP_STAGING_H
+#ifndef SWEEP_MEASURE_STAGING_H
+#define SWEEP_MEASURE_STAGING_H
 
 #include "sweep/plan/sweep_plan.h"
 

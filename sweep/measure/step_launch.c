@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "job_submit/command/invocation.h"
+#include "common/cli/arguments.h"
 #include "sweep/base/interrupt.h"
 #include "sweep/base/must.h"
 #include "sweep/base/program.h"

@@ -1,6 +1,6 @@
 /* One run of the program at one count: directly, under mpiexec, or as a step of the job. */
-#ifndef SWEEP_STEP_LAUNCH_H
-#define SWEEP_STEP_LAUNCH_H
+#ifndef SWEEP_MEASURE_STEP_LAUNCH_H
+#define SWEEP_MEASURE_STEP_LAUNCH_H
 
 #include "sweep/measure/measurement.h"
 #include "sweep/plan/sweep_plan.h"

@@ -1,6 +1,6 @@
 /* hosts.jsonl: one line for each job or local run, about the machine that it ran on. */
-#ifndef SWEEP_HOST_RECORD_H
-#define SWEEP_HOST_RECORD_H
+#ifndef SWEEP_PLAN_HOST_RECORD_H
+#define SWEEP_PLAN_HOST_RECORD_H
 
 #include <json.h>
 

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/slice.h"
 #include "common/units.h"
-#include "job_submit/facts/slice.h"
 #include "sweep/base/must.h"
 #include "sweep/base/program.h"
 

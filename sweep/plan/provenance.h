@@ -1,6 +1,6 @@
 /* What makes the samples of a sweep alike: the same program, under the same variables. */
-#ifndef SWEEP_PROVENANCE_H
-#define SWEEP_PROVENANCE_H
+#ifndef SWEEP_PLAN_PROVENANCE_H
+#define SWEEP_PLAN_PROVENANCE_H
 
 #include "sweep/plan/sweep_plan.h"
 

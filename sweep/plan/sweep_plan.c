@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/slice.h"
 #include "common/units.h"
-#include "job_submit/facts/slice.h"
 #include "sweep/base/must.h"
 
 #define VERSION 1

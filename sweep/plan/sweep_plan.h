@@ -1,6 +1,6 @@
 /* What a sweep is to run. Its folder keeps this as sweep.json, which never changes. */
-#ifndef SWEEP_PLAN_H
-#define SWEEP_PLAN_H
+#ifndef SWEEP_PLAN_SWEEP_PLAN_H
+#define SWEEP_PLAN_SWEEP_PLAN_H
 
 #include <stdbool.h>
 #include <stddef.h>

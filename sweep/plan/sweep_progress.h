@@ -1,6 +1,6 @@
 /* Which of a plan's samples have a good run, and the line that tells a waiting user. */
-#ifndef SWEEP_PROGRESS_H
-#define SWEEP_PROGRESS_H
+#ifndef SWEEP_PLAN_SWEEP_PROGRESS_H
+#define SWEEP_PLAN_SWEEP_PROGRESS_H
 
 #include <stdbool.h>
 #include <time.h>

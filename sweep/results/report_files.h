@@ -1,6 +1,6 @@
 /* The files of a report: summary.csv, the plots, and report.html, which holds them all. */
-#ifndef SWEEP_REPORT_FILES_H
-#define SWEEP_REPORT_FILES_H
+#ifndef SWEEP_RESULTS_REPORT_FILES_H
+#define SWEEP_RESULTS_REPORT_FILES_H
 
 #include "sweep/results/sweep_summary.h"
 

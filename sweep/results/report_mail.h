@@ -1,6 +1,6 @@
 /* A report by mail, through the system's sendmail. */
-#ifndef SWEEP_REPORT_MAIL_H
-#define SWEEP_REPORT_MAIL_H
+#ifndef SWEEP_RESULTS_REPORT_MAIL_H
+#define SWEEP_RESULTS_REPORT_MAIL_H
 
 #include "sweep/results/report_files.h"
 

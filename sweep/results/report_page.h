@@ -1,6 +1,6 @@
 /* A report as one HTML page, with no script and nothing to fetch. */
-#ifndef SWEEP_REPORT_PAGE_H
-#define SWEEP_REPORT_PAGE_H
+#ifndef SWEEP_RESULTS_REPORT_PAGE_H
+#define SWEEP_RESULTS_REPORT_PAGE_H
 
 #include "sweep/results/sweep_summary.h"
 

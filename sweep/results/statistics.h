@@ -1,6 +1,6 @@
 /* Means and ratios with their 95% intervals, and ways to tell an outlier. */
-#ifndef SWEEP_STATISTICS_H
-#define SWEEP_STATISTICS_H
+#ifndef SWEEP_RESULTS_STATISTICS_H
+#define SWEEP_RESULTS_STATISTICS_H
 
 #include <stddef.h>
 

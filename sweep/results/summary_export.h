@@ -1,6 +1,6 @@
 /* A summary for other programs to read. What is absent is an empty cell, or null. */
-#ifndef SWEEP_SUMMARY_EXPORT_H
-#define SWEEP_SUMMARY_EXPORT_H
+#ifndef SWEEP_RESULTS_SUMMARY_EXPORT_H
+#define SWEEP_RESULTS_SUMMARY_EXPORT_H
 
 #include "sweep/results/sweep_summary.h"
 

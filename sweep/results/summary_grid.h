@@ -1,6 +1,6 @@
 /* A summary's figures as tables of words, which the terminal, the mail and the page all show. */
-#ifndef SWEEP_SUMMARY_GRID_H
-#define SWEEP_SUMMARY_GRID_H
+#ifndef SWEEP_RESULTS_SUMMARY_GRID_H
+#define SWEEP_RESULTS_SUMMARY_GRID_H
 
 #include "sweep/results/sweep_summary.h"
 

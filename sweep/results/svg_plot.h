@@ -1,6 +1,6 @@
 /* One figure against the counts, as an SVG picture that is fit to print in black and white. */
-#ifndef SWEEP_SVG_PLOT_H
-#define SWEEP_SVG_PLOT_H
+#ifndef SWEEP_RESULTS_SVG_PLOT_H
+#define SWEEP_RESULTS_SVG_PLOT_H
 
 #include "common/text.h"
 #include "sweep/base/count_set.h"

@@ -1,6 +1,6 @@
 /* All that a report says about a sweep: the figures for each count, and what to be wary of. */
-#ifndef SWEEP_SUMMARY_H
-#define SWEEP_SUMMARY_H
+#ifndef SWEEP_RESULTS_SWEEP_SUMMARY_H
+#define SWEEP_RESULTS_SWEEP_SUMMARY_H
 
 #include <json.h>
 

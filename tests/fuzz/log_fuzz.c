@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "job_submit/record/ledger.h"
-#include "job_submit/record/log_entry.h"
-#include "job_submit/record/snapshot.h"
+#include "job_submit/recorder/run_tracker.h"
+#include "joblog/read/log_entry.h"
+#include "joblog/snapshot.h"
 
 /* What was read can be written, and reads back as the same. */
 static void check_decision(const struct decision *decision)

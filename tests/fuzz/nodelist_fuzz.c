@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "job_submit/facts/nodelist.h"
+#include "common/slurm/nodelist.h"
 
 struct names {
     char *items[32];

@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "common/outbox_queue.h"
+#include "common/notify/outbox_queue.h"
 
 /* A line that starts with '!' gets its checksum, which the fuzzer would never guess. */
 static void add_line(struct text *stored, const uint8_t *line, size_t length)

@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "job_submit/facts/script.h"
+#include "job_submit/script/script.h"
 
 static const char *const NEEDLES[] = {"jupyter", "CUDA"};
 static const char *const ANYTHING[] = {""};

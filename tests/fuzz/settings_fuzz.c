@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/notify.h"
-#include "common/settings.h"
+#include "common/notify/notify.h"
+#include "common/settings/settings.h"
 #include "common/utf8.h"
 
 static void check_section(const struct settings_section *section)

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "job_submit/facts/gpu_option.h"
-#include "job_submit/facts/spelling.h"
-#include "job_submit/facts/tag_syntax.h"
-#include "job_submit/facts/tags.h"
+#include "job_submit/script/gpu_option.h"
+#include "job_submit/tags/spelling.h"
+#include "job_submit/tags/tag_syntax.h"
+#include "job_submit/tags/tags.h"
 
 static void check_key(const char *comment, const char *key)
 {

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "job_submit/engine/annotation.h"
-#include "job_submit/facts/cluster.h"
-#include "job_submit/facts/constraint.h"
-#include "job_submit/facts/launch.h"
-#include "job_submit/facts/seat.h"
-#include "job_submit/facts/tres.h"
+#include "common/slurm/tres.h"
+#include "job_submit/engine/admin_comment.h"
+#include "job_submit/model/cluster.h"
+#include "job_submit/model/constraint.h"
+#include "job_submit/model/seat.h"
+#include "job_submit/script/launch.h"
 
 static bool lies_in(struct slice part, const char *whole)
 {

@@ -138,7 +138,8 @@ static bool cache_knows(struct node *file, time_t now, bool learns)
 static void the_cache_knows_a_file_only_while_nothing_about_it_changes(void **state)
 {
     (void)state;
-    struct node others[] = {{.path_hash = 1}, {.inode = 1}, {.size = 1}, {.mtime = 1}, {.ctime = 1}};
+    struct node others[] = {
+        {.path_hash = 1}, {.inode = 1}, {.size = 1}, {.mtime = 1}, {.ctime = 1}};
 
     assert_true(cache_knows(&(struct node){0}, 0, true));
     assert_true(cache_knows(&(struct node){.device = 1}, 0, false));

@@ -46,7 +46,8 @@ static void a_source_matches_however_it_was_copied(void **state)
     (void)state;
     static const char SOURCE[] = "https://example.org/sets/birds";
 
-    assert_int_equal(name_match_source("http://www.Example.org/sets/birds/#a", SOURCE), MATCH_EXACT);
+    assert_int_equal(name_match_source("http://www.Example.org/sets/birds/#a", SOURCE),
+                     MATCH_EXACT);
     assert_int_equal(name_match_source("example.org/sets/birds.git", SOURCE), MATCH_EXACT);
     assert_int_equal(name_match_source("example.org/sets/birds/a.tar", SOURCE), MATCH_NEAR);
     assert_int_equal(name_match_source("example.org/sets/birds?id=2", SOURCE), MATCH_NEAR);

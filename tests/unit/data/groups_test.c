@@ -35,7 +35,8 @@ static void add_file(const char *path, char *bytes, size_t size, const struct fi
 
     *file = (struct file){.bytes = bytes, .size = size, .inode = file_count};
     snprintf(file->path, sizeof(file->path), "%s", path);
-    while (files[file->content].size != size || memcmp(files[file->content].bytes, bytes, size) != 0)
+    while (files[file->content].size != size ||
+           memcmp(files[file->content].bytes, bytes, size) != 0)
         file->content++;
     scratch_write_bytes(path + strlen(scratch_folder()), bytes, size);
     if (link_to) {
@@ -245,7 +246,8 @@ static void the_groups_agree_with_a_comparison_of_every_byte(void **state)
         assert_non_null(tree);
         content_compare(tree, NULL);
 
-        const struct registered registered = {tree->nodes.items[chance(tree->nodes.count)], "", true};
+        const struct registered registered = {tree->nodes.items[chance(tree->nodes.count)], "",
+                                              true};
         struct group_list groups = groups_find(tree, &registered, chance(2));
         struct similar_list similar = similar_find(tree, &groups);
         int64_t promised = 0;

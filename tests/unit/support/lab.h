@@ -2,8 +2,8 @@
 #ifndef TESTS_UNIT_SUPPORT_LAB_H
 #define TESTS_UNIT_SUPPORT_LAB_H
 
-#include "job_submit/facts/cluster.h"
-#include "job_submit/facts/request.h"
+#include "job_submit/model/cluster.h"
+#include "job_submit/model/request.h"
 
 #define LAB_LIMITS                                                                                 \
     .max_nodes = UNLIMITED, .max_cpus_per_node = UNLIMITED, .max_mem_per_cpu = UNLIMITED,          \

@@ -1,0 +1,159 @@
+#include "conduct/check/check_print.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/cli/terminal.h"
+
+#define VALUE_MOST 200
+
+/* The owner's message comes below, so only the findings that it leaves out show their words. */
+static const struct {
+    const char *label;
+    enum style style;
+    bool shows_text;
+} outcomes[OUTCOME_COUNT] = {
+    [OUTCOME_REFUSED] = {"refuses it", STYLE_BAD},
+    [OUTCOME_WARNED] = {"warns", STYLE_WARNING},
+    [OUTCOME_TOLD] = {"tells its owner", STYLE_PLAIN},
+    [OUTCOME_AUDITED] = {"only logs", STYLE_WARNING, true},
+    [OUTCOME_WAIVED] = {"is waived by the exception", STYLE_WARNING},
+    [OUTCOME_TOLERATED] = {"tolerates it", STYLE_PLAIN, true},
+    [OUTCOME_FAILED] = {"fails", STYLE_BAD, true},
+    [OUTCOME_SET_ASIDE] = {"is set aside", STYLE_BAD, true},
+    [OUTCOME_LOGGED] = {"logs", STYLE_PLAIN, true},
+};
+
+/* The lines of one rule, of which only the first names it. */
+struct row {
+    const char *id;
+    int width;
+    size_t lines;
+};
+
+static void start_line(struct row *row)
+{
+    printf("  %-*s  ", row->width, row->lines++ == 0 ? row->id : "");
+}
+
+/* A policy's variables are its own words, and the user asked, so here their values show. */
+static const char *value_of(const struct change *change, const struct verdict *verdict)
+{
+    struct slice name = slice_of(change->field);
+    const char *value = change->applied && slice_skip(&name, "env.")
+                            ? request_getenv(&verdict->job, name.start)
+                            : NULL;
+
+    return value ? value : change->value;
+}
+
+static void print_change(struct row *row, const struct change *change,
+                         const struct verdict *verdict)
+{
+    start_line(row);
+    printf("%s %s = ", change->applied && verdict->accepted ? "sets" : "would set", change->field);
+    terminal_words(value_of(change, verdict), VALUE_MOST);
+    putchar('\n');
+}
+
+static void print_findings(struct row *row, const struct verdict *verdict)
+{
+    const struct finding *last = NULL;
+
+    for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
+        const bool shows_text = outcomes[finding->outcome].shows_text && finding->text;
+
+        if (strcmp(finding->rule, row->id) != 0 ||
+            (finding->outcome == OUTCOME_TOLD && !verdict->accepted) ||
+            (last && last->outcome == finding->outcome && !shows_text))
+            continue;
+        start_line(row);
+        terminal_print(outcomes[finding->outcome].style, "%s", outcomes[finding->outcome].label);
+        printf("%s%s\n", shows_text ? ": " : "", shows_text ? finding->text : "");
+        last = finding;
+    }
+}
+
+static void print_rule(const struct rule *rule, const struct verdict *verdict, int width)
+{
+    struct row row = {rule->policy->id, width, 0};
+
+    print_findings(&row, verdict);
+    for (const struct change *change = verdict->changes; change; change = change->next)
+        if (strcmp(change->rule, row.id) == 0)
+            print_change(&row, change, verdict);
+    if (row.lines == 0) {
+        start_line(&row);
+        terminal_print(STYLE_DIM, "%s", rule->mode == MODE_OFF ? "off" : "ok");
+        putchar('\n');
+    }
+}
+
+static void print_rules(const struct rulebook *rulebook, const struct verdict *verdict)
+{
+    size_t width = 0;
+
+    for (size_t i = 0; i < rulebook->rule_count; i++)
+        if (strlen(rulebook->rules[i].policy->id) > width)
+            width = strlen(rulebook->rules[i].policy->id);
+    for (size_t i = 0; i < rulebook->rule_count; i++)
+        print_rule(&rulebook->rules[i], verdict, (int)width);
+}
+
+void check_print(const struct hearing *hearing, const struct rulebook *rulebook)
+{
+    const int64_t gpus = hearing->verdicts[hearing->count - 1].gpus;
+
+    terminal_print(hearing->accepted ? STYLE_GOOD : STYLE_BAD, "The rules %s this job.",
+                   hearing->accepted ? "accept" : "refuse");
+    if (gpus > 0)
+        printf(" It could get %" PRId64 " GPU%s.", gpus, gpus == 1 ? "" : "s");
+    putchar('\n');
+    for (size_t i = 0; i < hearing->count; i++) {
+        putchar('\n');
+        if (hearing->verdicts[i].job.component != UNSET)
+            printf("Component %zu:\n", i);
+        print_rules(rulebook, &hearing->verdicts[i]);
+    }
+    if (hearing->message.length > 0) {
+        fputs("\nIts owner reads:\n\n", stdout);
+        terminal_indented("  ", text_string(&hearing->message));
+    }
+}
+
+static void print_json_component(const struct verdict *verdict)
+{
+    fputs("{\"findings\":[", stdout);
+    for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
+        terminal_json("{\"rule\":", finding->rule);
+        terminal_json(",\"outcome\":", outcome_names[finding->outcome]);
+        terminal_json(",\"text\":", finding->text);
+        terminal_json(",\"why\":", finding->why);
+        terminal_json(",\"fix\":", finding->fix);
+        terminal_json(",\"link\":", finding->link);
+        fputs(finding->next ? "}," : "}", stdout);
+    }
+    fputs("],\"changes\":[", stdout);
+    for (const struct change *change = verdict->changes; change; change = change->next) {
+        terminal_json("{\"rule\":", change->rule);
+        terminal_json(",\"field\":", change->field);
+        terminal_json(",\"value\":", value_of(change, verdict));
+        printf(",\"applied\":%s}%s", change->applied && verdict->accepted ? "true" : "false",
+               change->next ? "," : "");
+    }
+    fputs("]}", stdout);
+}
+
+void check_print_json(const struct hearing *hearing)
+{
+    printf("{\"version\":1,\"accepted\":%s,\"gpus\":%" PRId64, hearing->accepted ? "true" : "false",
+           hearing->verdicts[hearing->count - 1].gpus);
+    terminal_json(",\"message\":", text_string(&hearing->message));
+    fputs(",\"components\":[", stdout);
+    for (size_t i = 0; i < hearing->count; i++) {
+        fputs(i > 0 ? "," : "", stdout);
+        print_json_component(&hearing->verdicts[i]);
+    }
+    fputs("]}\n", stdout);
+}

@@ -1,0 +1,170 @@
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/cli/terminal.h"
+#include "conduct/check/check_print.h"
+#include "conduct/client/cluster_query.h"
+#include "conduct/site.h"
+#include "conduct/subcommands.h"
+#include "job_submit/model/name_cache.h"
+#include "joblog/snapshot.h"
+
+static const char help[] =
+    "Usage: conduct check [OPTION...] [SBATCH OPTION...] [SCRIPT [ARGUMENT...]]\n"
+    "\n"
+    "Shows what the rules would do with a job, and submits nothing. sbatch itself reads the\n"
+    "options, the SBATCH_ variables and the script, which is stdin if none is named.\n"
+    "Exits with 0 if the rules accept the job, 1 if they refuse it, and 2 if it cannot tell.\n"
+    "\n"
+    "These options come first:\n"
+    "  --config FILE    settings to use instead of conduct.conf\n"
+    "  --policies DIR   policies to use instead of those in force\n"
+    "  --snapshot FILE  a cluster saved by `conduct snapshot`, instead of the controller's\n"
+    "  --json           print one JSON object\n"
+    "\n"
+    "Examples:\n"
+    "  conduct check train.sh\n"
+    "  conduct check --policies ./candidate --gpus=4 --time=60 --mem=8G --wrap=true\n";
+
+struct check {
+    const struct invocation *invocation;
+    struct rulebook *rulebook;
+    struct inspection *inspection; /* NULL with a snapshot */
+    struct inquiry inquiry;
+    struct capture capture;
+};
+
+static int capture_job(struct check *check, struct problem *problem)
+{
+    const size_t count = check->invocation->operand_count;
+    const char **words = arena_array(&check->capture.arena, count + 2, sizeof(*words));
+    const char *slurm_conf = site_slurm_conf();
+
+    if (!words)
+        return problem_set(problem, "out of memory");
+    words[0] = "sbatch";
+    memcpy(words + 1, check->invocation->operands, count * sizeof(*words));
+
+    const struct command_line line = {.words = words,
+                                      .env = (const char *const *)environ,
+                                      .slurm_conf =
+                                          access(slurm_conf, R_OK) == 0 ? slurm_conf : NULL,
+                                      .cluster = check->inquiry.cluster};
+    return capture_run(&check->capture, &line, problem);
+}
+
+static int fill_in(struct check *check, struct problem *problem)
+{
+    struct capture *capture = &check->capture;
+    struct identities *identities = identities_create(problem);
+    int result = identities ? 0 : -1;
+
+    for (size_t i = 0; i < capture->count && result == 0; i++) {
+        if (!identities_fill_within(identities, &capture->components[i], MINUTE * 1000,
+                                    &capture->arena))
+            result = problem_set(problem, "the name service does not say who you are");
+        else if (check->inspection)
+            result = inspection_complete(check->inspection, &capture->components[i],
+                                         &capture->arena, problem);
+    }
+    identities_destroy(identities);
+    return result;
+}
+
+static void point_to_late_option(const struct invocation *invocation)
+{
+    for (char **word = invocation->operands; *word; word++) {
+        const struct slice name = {*word, strcspn(*word, "=")};
+
+        if (slice_listed(name, "--config,--policies,--snapshot,--json"))
+            terminal_complain("if %.*s is meant for conduct, put it first", (int)name.length,
+                              *word);
+    }
+}
+
+static int judge_job(struct check *check)
+{
+    struct hearing hearing = {0};
+    struct problem problem;
+    int result = capture_job(check, &problem);
+
+    fputs(slice_of(check->capture.said).start, stderr);
+    if (result < 0)
+        point_to_late_option(check->invocation);
+    if (result == 0)
+        result = fill_in(check, &problem);
+    check->inquiry.now = time(NULL);
+    if (result == 0)
+        result = hearing_hold(&hearing, check->rulebook, check->inquiry, &check->capture, &problem);
+    if (result == 0 && check->invocation->json)
+        check_print_json(&hearing);
+    else if (result == 0)
+        check_print(&hearing, check->rulebook);
+
+    const int status = result < 0         ? terminal_complain("%s", problem.text)
+                       : hearing.accepted ? STATUS_YES
+                                          : STATUS_NO;
+    hearing_free(&hearing);
+    capture_free(&check->capture);
+    return status;
+}
+
+static int judge_on_snapshot(struct check *check, const char *path)
+{
+    struct problem problem;
+    struct cluster *cluster = snapshot_load(path, check->rulebook->config->gpu_sizes, &problem);
+
+    check->inquiry.cluster = cluster;
+
+    const int status = cluster ? judge_job(check) : terminal_complain("%s", problem.text);
+    cluster_destroy(cluster);
+    return status;
+}
+
+static int judge_on_controller(struct check *check)
+{
+    struct problem problem;
+
+    check->inspection = inspection_create(site_slurm_conf(), check->rulebook->config->gpu_sizes,
+                                          STATUS_TROUBLE, &problem);
+    if (!check->inspection)
+        return terminal_complain("%s. With --snapshot FILE, no controller is needed.",
+                                 problem.text);
+    check->inquiry.cluster = inspection_cluster(check->inspection);
+    check->inquiry.live = inspection_live(check->inspection);
+
+    const int status = judge_job(check);
+    inspection_destroy(check->inspection);
+    return status;
+}
+
+int check_main(int argc, char **argv)
+{
+    const char *snapshot = NULL;
+    const struct flag flags[] = {{"--snapshot", .value = &snapshot}};
+    const struct syntax syntax = {
+        help, TAKES_CONFIG | TAKES_POLICIES | TAKES_JSON | TAKES_FOREIGN_OPTIONS, flags,
+        COUNT_OF(flags), SIZE_MAX};
+    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    struct problem_list problems = {0};
+
+    if (invocation.operand_count == 0 && isatty(STDIN_FILENO))
+        return terminal_complain("name a job script, or give --wrap. See `conduct check --help`.");
+
+    struct check check = {.invocation = &invocation,
+                          .rulebook = site_rulebook(&invocation, &problems)};
+    int status = STATUS_TROUBLE;
+
+    site_complain(&problems);
+    if (check.rulebook)
+        status = snapshot ? judge_on_snapshot(&check, snapshot) : judge_on_controller(&check);
+
+    /* The controller may still hold a last good version of what does not load here. */
+    if (status != STATUS_TROUBLE && problem_list_total(&problems) > 0)
+        status = terminal_complain(
+            "the settings or policies have mistakes, so this verdict may be wrong");
+    problem_list_clear(&problems);
+    rulebook_destroy(check.rulebook);
+    return status;
+}

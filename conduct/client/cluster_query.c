@@ -1,0 +1,226 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "conduct/client/cluster_replies.h"
+#include "job_submit/slurm/slurm_limits.h"
+
+#define ALTERNATES_MOST 8
+
+/* ACCOUNTING_ENFORCE_ASSOCS, which is in no public header. */
+#define ENFORCE_ASSOCIATIONS 1
+
+static int status_of_early_exit;
+
+static void correct_exit_status(void)
+{
+    if (status_of_early_exit)
+        _exit(status_of_early_exit);
+}
+
+static int refusal(struct problem *problem, const char *subject)
+{
+    return problem_set(problem, "cannot get %s from the controller: %s", subject,
+                       slurm_strerror(errno));
+}
+
+static int ask(struct inspection *inspection, struct problem *problem)
+{
+    if (slurm_load_ctl_conf(0, &inspection->conf) != SLURM_SUCCESS)
+        return refusal(problem, "the configuration");
+    if (slurm_load_partitions(0, &inspection->partitions, SHOW_ALL) != SLURM_SUCCESS)
+        return refusal(problem, "the partitions");
+    if (slurm_load_node(0, &inspection->nodes, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS)
+        return refusal(problem, "the nodes");
+    slurm_populate_node_partitions(inspection->nodes, inspection->partitions);
+    return 0;
+}
+
+static bool yields(const partition_info_t *info, const slurm_conf_t *conf)
+{
+    const uint16_t mode = info->preempt_mode != NO_VAL16 ? info->preempt_mode : conf->preempt_mode;
+
+    return slice_is(slice_of(conf->preempt_type), "preempt/partition_prio") &&
+           (mode & (PREEMPT_MODE_REQUEUE | PREEMPT_MODE_CANCEL));
+}
+
+static struct partition partition_of(const partition_info_t *info, const slurm_conf_t *conf)
+{
+    const struct memory_cap cap =
+        memory_cap_from_slurm(info->max_mem_per_cpu, conf->max_mem_per_cpu);
+
+    return (struct partition){
+        .name = info->name,
+        .max_time = limit_from_slurm(info->max_time),
+        .default_time = info->default_time == NO_VAL ? UNSET : limit_from_slurm(info->default_time),
+        .min_nodes = info->min_nodes,
+        .max_nodes = limit_from_slurm(info->max_nodes),
+        .max_cpus_per_node = limit_from_slurm(info->max_cpus_per_node),
+        .max_mem_per_node = cap.per_node,
+        .max_mem_per_cpu = cap.per_cpu,
+        .tier = info->priority_tier,
+        .is_default = info->flags & PART_FLAG_DEFAULT,
+        .exclusive = info->max_share == 0 || slice_is(slice_of(conf->select_type), "select/linear"),
+        .yields = yields(info, conf),
+    };
+}
+
+static struct node_spec node_of(const node_info_t *info)
+{
+    return (struct node_spec){
+        .name = info->name,
+        .cpus = info->cpus_efctv,
+        .sockets = info->sockets,
+        .threads_per_core = info->threads,
+        .memory = (int64_t)(info->real_memory - info->mem_spec_limit),
+        .weight = info->weight,
+        .features = info->features,
+        .gres = info->gres,
+        .partitions = info->partitions,
+    };
+}
+
+static int build_cluster(struct inspection *inspection, struct gpu_sizes sizes,
+                         struct problem *problem)
+{
+    const size_t node_count = inspection->nodes->record_count;
+    const size_t partition_count = inspection->partitions->record_count;
+    struct node_spec *nodes = arena_array(&inspection->arena, node_count, sizeof(*nodes));
+    struct partition *partitions =
+        arena_array(&inspection->arena, partition_count, sizeof(*partitions));
+    struct cluster_spec spec = {
+        .nodes = nodes,
+        .partitions = partitions,
+        .partition_count = partition_count,
+        .one_task_per_core = inspection->conf->select_type_param & SELECT_ONE_TASK_PER_CORE,
+        .repeats_gpus = REPEATS_GPUS,
+        .accounts_enforced = inspection->conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS,
+    };
+
+    inspection->infos = arena_array(&inspection->arena, node_count, sizeof(node_info_t *));
+    if (inspection->arena.failed)
+        return problem_set(problem, "out of memory");
+    for (size_t i = 0; i < partition_count; i++)
+        partitions[i] = partition_of(&inspection->partitions->partition_array[i], inspection->conf);
+    for (size_t i = 0; i < node_count; i++) {
+        const node_info_t *info = &inspection->nodes->node_array[i];
+
+        if (info->name && *info->name) {
+            inspection->infos[spec.node_count] = info;
+            nodes[spec.node_count++] = node_of(info);
+        }
+    }
+    inspection->cluster = cluster_create(&spec, sizes, problem);
+    return inspection->cluster ? 0 : -1;
+}
+
+struct inspection *inspection_create(const char *slurm_conf, struct gpu_sizes sizes,
+                                     int fatal_status, struct problem *problem)
+{
+    /* libslurm would wait a minute for the file to appear. */
+    if (access(slurm_conf, R_OK) != 0) {
+        problem_set_errno(problem, "cannot find a controller without %s", slurm_conf);
+        return NULL;
+    }
+
+    struct inspection *inspection = calloc(1, sizeof(*inspection));
+    if (!inspection || atexit(correct_exit_status) != 0) {
+        problem_set(problem, "out of memory");
+        free(inspection);
+        return NULL;
+    }
+    status_of_early_exit = fatal_status;
+    slurm_init(slurm_conf);
+    if (ask(inspection, problem) < 0 || build_cluster(inspection, sizes, problem) < 0) {
+        inspection_destroy(inspection);
+        inspection = NULL;
+    }
+    status_of_early_exit = 0;
+    return inspection;
+}
+
+void inspection_destroy(struct inspection *inspection)
+{
+    if (!inspection)
+        return;
+    cluster_destroy(inspection->cluster);
+    slurm_free_job_info_msg(inspection->jobs);
+    slurm_free_reservation_info_msg(inspection->reservations);
+    slurm_free_node_info_msg(inspection->nodes);
+    slurm_free_partition_info_msg(inspection->partitions);
+    slurm_free_conf(inspection->conf);
+    arena_free(&inspection->arena);
+    free(inspection);
+}
+
+const struct cluster *inspection_cluster(const struct inspection *inspection)
+{
+    return inspection->cluster;
+}
+
+static int follow_reservation(struct inspection *inspection, struct request *job,
+                              struct arena *arena, struct problem *problem)
+{
+    const uint64_t unconfined = RESERVE_FLAG_FLEX | RESERVE_FLAG_ANY_NODES | RESERVE_FLAG_REPLACE |
+                                RESERVE_FLAG_REPLACE_DOWN;
+
+    inspection->has_reservation = true;
+    if (!inspection->reservations &&
+        slurm_load_reservations(0, &inspection->reservations) != SLURM_SUCCESS)
+        return refusal(problem, "the reservations");
+
+    for (size_t i = 0; i < inspection->reservations->record_count; i++) {
+        const reserve_info_t *info = &inspection->reservations->reservation_array[i];
+
+        if (!slice_is(slice_of(job->reservation), info->name))
+            continue;
+        if (!job->partitions && info->partition) {
+            job->partitions = arena_string(arena, info->partition);
+            job->default_partition = 1;
+        }
+        if (!(info->flags & unconfined))
+            job->reserved_nodes = arena_string(arena, info->node_list);
+    }
+    return 0;
+}
+
+static const partition_info_t *partition_named(const struct inspection *inspection,
+                                               struct slice name)
+{
+    for (size_t i = 0; i < inspection->partitions->record_count; i++)
+        if (slice_is(name, inspection->partitions->partition_array[i].name))
+            return &inspection->partitions->partition_array[i];
+    return NULL;
+}
+
+/* A partition that takes no jobs passes them on. */
+static struct slice final_partition(const struct inspection *inspection, struct slice name)
+{
+    for (int i = 0; i < ALTERNATES_MOST; i++) {
+        const partition_info_t *info = partition_named(inspection, name);
+
+        if (info && info->alternate && !(info->state_up & PARTITION_SUBMIT))
+            name = slice_of(info->alternate);
+    }
+    return name;
+}
+
+int inspection_complete(struct inspection *inspection, struct request *job, struct arena *arena,
+                        struct problem *problem)
+{
+    const struct partition *fallback = cluster_default_partition(inspection->cluster);
+    const char *names = NULL;
+    struct slice name;
+
+    if (job->reservation && follow_reservation(inspection, job, arena, problem) < 0)
+        return -1;
+    if (!job->partitions && fallback) {
+        job->partitions = fallback->name;
+        job->default_partition = 1;
+    }
+    for (struct slice rest = slice_of(job->partitions); slice_next(&rest, ",", &name);)
+        names = arena_join(arena, names, arena_slice(arena, final_partition(inspection, name)));
+    job->partitions = names;
+    return 0;
+}

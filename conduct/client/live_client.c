@@ -1,0 +1,156 @@
+/* The passing facts of an inspection: what is free on the nodes, and the owner's other jobs. */
+#include "common/slurm/tres.h"
+#include "conduct/client/cluster_replies.h"
+#include "job_submit/model/seat.h"
+#include "job_submit/slurm/descriptor.h"
+
+static bool is_up(const node_info_t *info)
+{
+    const uint32_t base = info->node_state & NODE_STATE_BASE;
+
+    return base != NODE_STATE_DOWN && base != NODE_STATE_FUTURE &&
+           !(info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_NO_RESPOND));
+}
+
+static bool can_start_jobs(const struct inspection *inspection, const node_info_t *info)
+{
+    const uint32_t barred = inspection->has_reservation ? 0 : NODE_STATE_RES | NODE_STATE_MAINT;
+
+    return is_up(info) && !(info->node_state & barred) &&
+           allocated_on(info).cpus < info->cpus_efctv;
+}
+
+static int64_t gpus_in(const char *gres, const char *type)
+{
+    struct slice rest = slice_of(gres);
+    struct tres entry;
+    int64_t count = 0;
+
+    while (tres_next(&rest, &entry))
+        if (slice_is(entry.name, "gpu") &&
+            (slice_is(entry.type, type) || (!*type && slice_is(entry.type, "(null)"))))
+            count += entry.count;
+    return count;
+}
+
+/* Gives how many GPUs are free. */
+static int64_t measure(const struct inspection *inspection, size_t node, struct room *room)
+{
+    const struct cluster *cluster = inspection->cluster;
+    const struct node_kind *kind = &cluster->kinds[cluster->nodes[node].kind];
+    const struct allocated taken = allocated_on(inspection->infos[node]);
+    int64_t free_gpus = 0;
+
+    *room = (struct room){node, kind->spec.cpus - taken.cpus,
+                          kind->spec.memory - (int64_t)taken.memory, .idle = taken.cpus == 0};
+    for (size_t i = 0; i < kind->slot_count; i++) {
+        room->gpus[i] = kind->slots[i].count - gpus_in(inspection->infos[node]->gres_used,
+                                                       cluster->cards[kind->slots[i].card].type);
+        free_gpus += room->gpus[i];
+    }
+    return free_gpus;
+}
+
+static size_t list_rooms(void *data, size_t kind_index, struct room *rooms)
+{
+    const struct inspection *inspection = data;
+    const struct node_kind *kind = &inspection->cluster->kinds[kind_index];
+    size_t count = 0;
+
+    for (int wants_gpus = 1; wants_gpus >= 0; wants_gpus--)
+        for (size_t i = 0; i < kind->count && count < ROOMS_MOST; i++)
+            if (can_start_jobs(inspection, inspection->infos[kind->members[i]]))
+                count += (measure(inspection, kind->members[i], &rooms[count]) > 0) == wants_gpus;
+    return count;
+}
+
+static int64_t count_nodes_up(void *data, size_t kind_index)
+{
+    const struct inspection *inspection = data;
+    const struct node_kind *kind = &inspection->cluster->kinds[kind_index];
+    int64_t count = 0;
+
+    for (size_t i = 0; i < kind->count; i++)
+        count += is_up(inspection->infos[kind->members[i]]);
+    return count;
+}
+
+/* A controller that keeps them private leaves the owner with none. */
+static size_t load_jobs(struct inspection *inspection, const struct request *job)
+{
+    if (!inspection->jobs &&
+        slurm_load_job_user(&inspection->jobs, (uint32_t)job->uid, SHOW_ALL) != SLURM_SUCCESS)
+        inspection->jobs = NULL;
+    return inspection->jobs ? inspection->jobs->record_count : 0;
+}
+
+static bool is_running(const job_info_t *info)
+{
+    const uint32_t state = info->job_state & JOB_STATE_BASE;
+
+    return state == JOB_RUNNING || state == JOB_SUSPENDED;
+}
+
+static bool within_quota(void *data, const struct request *job, int64_t gpus)
+{
+    struct inspection *inspection = data;
+    struct charge taken = {0, 0};
+
+    for (size_t i = load_jobs(inspection, job); i-- > 0;) {
+        const job_info_t *info = &inspection->jobs->job_array[i];
+        struct charge held;
+
+        if (is_running(info) && seat_in(info->licenses, &held) > 0)
+            taken = charge_sum(taken, held);
+    }
+    return charge_fits(taken, seat_charge(job, gpus));
+}
+
+static struct other_job other_job_of(const job_info_t *info, const struct other_job *next)
+{
+    const int64_t gpus =
+        tres_gpu_value(is_running(info) ? info->tres_alloc_str : info->tres_req_str);
+
+    return (struct other_job){
+        .id = JOB_ID(info),
+        .name = info->name,
+        .partitions = info->partition,
+        .account = info->account,
+        .qos = info->qos,
+        .running = is_running(info),
+        .time_limit = minutes_from_slurm(info->time_limit),
+        .cpus = info->num_cpus,
+        .gpus = gpus == UNSET ? 0 : gpus,
+        .next = next,
+    };
+}
+
+static const struct other_job *list_jobs(void *data, const struct request *job, struct arena *arena)
+{
+    struct inspection *inspection = data;
+    const struct other_job *first = NULL;
+
+    for (size_t i = load_jobs(inspection, job); i-- > 0;) {
+        const job_info_t *info = &inspection->jobs->job_array[i];
+        const bool is_listed =
+            is_running(info) || (info->job_state & JOB_STATE_BASE) == JOB_PENDING;
+        struct other_job *other = is_listed ? arena_array(arena, 1, sizeof(*other)) : NULL;
+
+        if (other) {
+            *other = other_job_of(info, first);
+            first = other;
+        }
+    }
+    return first;
+}
+
+struct live inspection_live(struct inspection *inspection)
+{
+    return (struct live){
+        .data = inspection,
+        .rooms = list_rooms,
+        .nodes_up = count_nodes_up,
+        .within_quota = within_quota,
+        .jobs = list_jobs,
+    };
+}

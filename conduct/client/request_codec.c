@@ -1,0 +1,85 @@
+#include "conduct/client/request_codec.h"
+
+#include <string.h>
+
+/*
+ * After the mark come the fields in the table's order, the number of variables, and each of them.
+ */
+static const char mark[] = "\0conduct request";
+
+static void add_number(struct text *parcel, int64_t number)
+{
+    text_add_bytes(parcel, (const char *)&number, sizeof(number));
+}
+
+/* Its size, which is 0 for NULL, and then the text with its terminator. */
+static void add_text(struct text *parcel, const char *text)
+{
+    const size_t size = text ? strlen(text) + 1 : 0;
+
+    add_number(parcel, (int64_t)size);
+    text_add_bytes(parcel, text ? text : "", size);
+}
+
+void parcel_add(struct text *parcel, const struct request *request)
+{
+    text_add_bytes(parcel, mark, sizeof(mark));
+    for (size_t i = 0; i < request_field_count; i++) {
+        if (field_is_text(&request_fields[i]))
+            add_text(parcel, field_text(&request_fields[i], request));
+        else
+            add_number(parcel, field_number(&request_fields[i], request));
+    }
+    add_number(parcel, (int64_t)request->env_count);
+    for (size_t i = 0; i < request->env_count; i++)
+        add_text(parcel, request->env[i]);
+}
+
+/* Reading past the end leaves `rest` without a start, for good. */
+static const char *take(struct slice *rest, size_t size)
+{
+    const char *taken = size <= rest->length ? rest->start : NULL;
+
+    *rest = taken ? (struct slice){taken + size, rest->length - size} : (struct slice){NULL, 0};
+    return taken;
+}
+
+static int64_t take_number(struct slice *rest)
+{
+    const char *bytes = take(rest, sizeof(int64_t));
+    int64_t number = 0;
+
+    if (bytes)
+        memcpy(&number, bytes, sizeof(number));
+    return number;
+}
+
+static const char *take_text(struct slice *rest)
+{
+    const size_t size = (size_t)take_number(rest);
+
+    return size > 0 ? take(rest, size) : NULL;
+}
+
+bool parcel_next(struct slice *rest, struct request *request, struct arena *arena)
+{
+    const char *start = rest->start ? memmem(rest->start, rest->length, mark, sizeof(mark)) : NULL;
+
+    if (!start)
+        return false;
+    take(rest, (size_t)(start - rest->start) + sizeof(mark));
+    *request = request_blank();
+    for (size_t i = 0; i < request_field_count; i++) {
+        if (field_is_text(&request_fields[i]))
+            field_set_text(&request_fields[i], request, take_text(rest));
+        else
+            field_set_number(&request_fields[i], request, take_number(rest));
+    }
+    request->env_count = (size_t)take_number(rest);
+
+    const char **env = arena_array(arena, request->env_count, sizeof(*env));
+    for (size_t i = 0; env && i < request->env_count; i++)
+        env[i] = take_text(rest);
+    request->env = env;
+    return env && rest->start;
+}

@@ -1,0 +1,132 @@
+#include <inttypes.h>
+
+#include "conduct/doctor/diagnosis.h"
+#include "job_submit/model/request.h"
+
+static const char *nodes_with(struct exam *exam, size_t card)
+{
+    const struct cluster *cluster = exam->cluster;
+    const char *nodes = NULL;
+
+    for (const struct node_kind *kind = cluster->kinds; kind < cluster->kinds + cluster->kind_count;
+         kind++)
+        for (size_t i = 0; i < kind->slot_count; i++)
+            if (kind->slots[i].card == card)
+                nodes = arena_join(&exam->arena, nodes, kind->spec.name);
+    return slice_of(nodes).start;
+}
+
+void exam_gpu_memory(struct exam *exam)
+{
+    for (size_t i = 0; i < exam->cluster->card_count && exam_has_rule(exam, "small-gpu-first");
+         i++) {
+        const struct card *card = &exam->cluster->cards[i];
+        const char *type = *card->type ? card->type : "gpu";
+
+        if (card->memory == 0)
+            exam_find(
+                exam, SEVERITY_PROBLEM,
+                arena_printf(&exam->arena,
+                             "under [gpu-memory] in conduct.conf, give its size, as in: %s = 40G",
+                             type),
+                "The memory of the %s GPUs on %s is not known, so no job with gpumem can use them.",
+                *card->type ? type : "untyped", nodes_with(exam, i));
+    }
+}
+
+/* The memory of a kind's smallest card: 0 if it has none, or one of unknown size. */
+static int64_t smallest_card(const struct cluster *cluster, const struct node_kind *kind)
+{
+    int64_t least = kind->slot_count > 0 ? UNLIMITED : 0;
+
+    for (size_t i = 0; i < kind->slot_count; i++)
+        if (cluster->cards[kind->slots[i].card].memory < least)
+            least = cluster->cards[kind->slots[i].card].memory;
+    return least;
+}
+
+static bool share_a_partition(const struct cluster *cluster, size_t first, size_t second)
+{
+    for (size_t p = 0; p < cluster->partition_count; p++)
+        if (cluster->partitions[p].has_kind[first] && cluster->partitions[p].has_kind[second])
+            return true;
+    return false;
+}
+
+/* The heaviest kind with smaller cards that Slurm does not prefer to this one, or NULL. */
+static const struct node_kind *passed_over_for(const struct cluster *cluster, size_t large)
+{
+    const struct node_kind *kinds = cluster->kinds;
+
+    for (size_t small = cluster->kind_count; small-- > 0;) {
+        const int64_t memory = smallest_card(cluster, &kinds[small]);
+
+        if (memory > 0 && memory < smallest_card(cluster, &kinds[large]) &&
+            kinds[small].spec.weight >= kinds[large].spec.weight &&
+            share_a_partition(cluster, small, large))
+            return &kinds[small];
+    }
+    return NULL;
+}
+
+void exam_weights(struct exam *exam)
+{
+    const struct cluster *cluster = exam->cluster;
+
+    for (size_t k = 0; k < cluster->kind_count && exam_has_rule(exam, "small-gpu-first"); k++) {
+        const struct node_kind *large = &cluster->kinds[k];
+        const struct node_kind *small = passed_over_for(cluster, k);
+
+        if (!small)
+            continue;
+        exam_find(
+            exam, large->spec.weight < small->spec.weight ? SEVERITY_PROBLEM : SEVERITY_ADVICE,
+            arena_printf(&exam->arena,
+                         "give %s a Weight above %" PRId64 ", rising with the memory of the cards",
+                         large->spec.name, small->spec.weight),
+            "A job that has to wait may get the %s cards of %s (Weight=%" PRId64
+            ") before the %s cards of %s (Weight=%" PRId64 ").",
+            units_size_label(smallest_card(cluster, large) * MIB).text, large->spec.name,
+            large->spec.weight, units_size_label(smallest_card(cluster, small) * MIB).text,
+            small->spec.name, small->spec.weight);
+    }
+}
+
+/* Letter case counts in a partition's name, for Slurm and for the policies. */
+static bool is_listed(const char *name, const char *list)
+{
+    return slice_listed(slice_of(name), list);
+}
+
+void exam_debug_partition(struct exam *exam)
+{
+    const struct partition *partition = cluster_default_partition(exam->cluster);
+
+    if (partition && is_listed(partition->name, exam_option(exam, "debug-no-gpu", "partitions")))
+        exam_find(exam, SEVERITY_PROBLEM,
+                  "rename the partition, or under [debug-no-gpu] in conduct.conf list others, or "
+                  "none: partitions =",
+                  "The default partition is %s, so a job that names no other is a debug run and "
+                  "gets no GPU.",
+                  partition->name);
+}
+
+void exam_idle_partitions(struct exam *exam)
+{
+    const char *listed = exam_option(exam, "idle-backfill", "partitions");
+
+    for (size_t p = 0; p < exam->cluster->partition_count; p++) {
+        const struct partition *partition = &exam->cluster->partitions[p];
+
+        if (partition->preemptible || !is_listed(partition->name, listed))
+            continue;
+        exam_find(exam, SEVERITY_PROBLEM,
+                  partition->yields
+                      ? "give it a lower PriorityTier than every other partition on its nodes"
+                      : "set PreemptType=preempt/partition_prio and PreemptMode=REQUEUE, with "
+                        "PreemptMode=OFF on the other partitions",
+                  "Jobs in the partition %s do not yield to others, so they count toward the GPU "
+                  "limit like any job.",
+                  partition->name);
+    }
+}

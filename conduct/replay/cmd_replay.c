@@ -1,0 +1,166 @@
+#include <string.h>
+
+#include "common/cli/terminal.h"
+#include "conduct/replay/replay_print.h"
+#include "conduct/site.h"
+#include "conduct/subcommands.h"
+#include "joblog/snapshot.h"
+
+static const char help[] =
+    "Usage: conduct replay [--policies DIR] [--config FILE] [--since WHEN] [--until WHEN]\n"
+    "                      [--json] [LOG...]\n"
+    "\n"
+    "Judges the logged requests again, and lists those that would be decided differently. The\n"
+    "log has no scripts, command lines or environments, nor what was free or queued (\"live\"):\n"
+    "a rule that reads those keeps its logged outcome, and is listed. Needs no controller.\n"
+    "Exits with 0 if nothing differs, 1 if something does, and 2 if it could not tell.\n"
+    "\n"
+    "  --policies DIR  policies to try instead of those in force\n"
+    "  --config FILE   settings to try instead of conduct.conf\n" LOG_WALK_HELP
+    "  --json          one JSON object\n"
+    "\n"
+    "Examples:\n"
+    "  conduct replay --policies ./candidate --since 30d\n"
+    "  conduct replay --config stricter.conf\n";
+
+struct replay {
+    struct log_walk walk;
+    struct rulebook *rulebook;
+    struct cluster *cluster; /* NULL until the file at hand has named a sound one */
+    struct replay_results results;
+};
+
+static bool is_first_of_rule(const struct difference *difference, const struct difference *first)
+{
+    while (strcmp(first->rule, difference->rule) != 0)
+        first = first->next;
+    return first == difference;
+}
+
+static enum effect effect_of(const struct retrial *retrial, const struct difference *difference)
+{
+    const bool accepted = retrial->accepted;
+    const char *refusing_side = accepted ? difference->logged : difference->now;
+
+    if (accepted == retrial->logged->accepted ||
+        !slice_listed(slice_of(outcome_names[OUTCOME_REFUSED]), refusing_side))
+        return EFFECT_OTHER;
+    return accepted ? EFFECT_NOW_ACCEPTED : EFFECT_NOW_REFUSED;
+}
+
+static void count_effects(struct totals *effects, const struct retrial *retrial, const char *user)
+{
+    for (const struct difference *each = retrial->differences; each; each = each->next)
+        if (is_first_of_rule(each, retrial->differences))
+            totals_add(effects, each->rule, user, effect_of(retrial, each), 1);
+}
+
+static void count_doubts(struct totals *doubts, const struct doubt *doubt)
+{
+    for (; doubt; doubt = doubt->next) {
+        for (size_t gap = 0; gap < GAP_COUNT; gap++) {
+            if (!doubt->gaps[gap])
+                continue;
+            totals_add(doubts, doubt->rule, gap_names[gap], DOUBT_REQUESTS, 1);
+            totals_add(doubts, doubt->rule, gap_names[gap], DOUBT_MAY_DIFFER,
+                       doubt->hides_difference);
+        }
+    }
+}
+
+static bool retry(struct replay *replay, const struct log_entry *entry)
+{
+    struct replay_results *results = &replay->results;
+    struct retrial retrial;
+    const bool is_done =
+        retrial_run(&retrial, replay->rulebook, replay->cluster, &entry->decision) == 0;
+
+    if (is_done && retrial.differences) {
+        replay_print_request(results, entry, &retrial);
+        count_effects(&results->effects, &retrial, entry->user);
+        results->different++;
+    }
+    count_doubts(&results->doubts, retrial.doubts);
+    results->replayed++;
+    retrial_free(&retrial);
+    return is_done;
+}
+
+/* Each file names its own cluster, so their order does not matter. */
+static void change_cluster(struct replay *replay, const char *snapshot)
+{
+    cluster_destroy(replay->cluster);
+    replay->cluster =
+        snapshot ? snapshot_parse(snapshot, replay->rulebook->config->gpu_sizes, NULL) : NULL;
+    replay->walk.damaged += snapshot && !replay->cluster;
+}
+
+static bool visit(const struct log_entry *entry, void *data)
+{
+    struct replay *replay = data;
+
+    if (entry->type == ENTRY_CLUSTER)
+        change_cluster(replay, entry->snapshot);
+    if (entry->type != ENTRY_DECISION || !period_has(replay->walk.period, entry->time))
+        return true;
+    if (decision_has(&entry->decision, RULE_OF_SLURM, OUTCOME_REFUSED))
+        return true; /* no rule had a say in that */
+    if (!replay->cluster)
+        replay->results.without_cluster++;
+    else if (entry->decision.is_cut)
+        replay->results.cut++;
+    else
+        return retry(replay, entry);
+    return true;
+}
+
+static int run(struct replay *replay)
+{
+    replay_print_start(&replay->results);
+    if (log_walk_run(&replay->walk, READ_ALL, visit, replay) < 0)
+        return STATUS_TROUBLE;
+    if (replay_print_end(&replay->results, &replay->walk) < 0)
+        return terminal_complain("out of memory");
+    if (replay->results.replayed == 0)
+        return terminal_complain("the log has no request to replay%s",
+                                 replay->walk.since || replay->walk.until ? " in that period" : "");
+    return replay->results.different > 0 ? STATUS_NO : STATUS_YES;
+}
+
+/* With part of the candidate missing, "no difference" would mean nothing. */
+static struct rulebook *load_candidate(const struct invocation *invocation)
+{
+    struct problem_list problems = {0};
+    struct rulebook *rulebook = site_rulebook(invocation, &problems);
+
+    site_complain(&problems);
+    if (problem_list_total(&problems) > 0) {
+        rulebook_destroy(rulebook);
+        rulebook = NULL;
+    }
+    problem_list_clear(&problems);
+    return rulebook;
+}
+
+int replay_main(int argc, char **argv)
+{
+    struct replay replay = {0};
+    const struct flag flags[] = {{"--since", .value = &replay.walk.since},
+                                 {"--until", .value = &replay.walk.until}};
+    const struct syntax syntax = {help, TAKES_CONFIG | TAKES_POLICIES | TAKES_JSON, flags,
+                                  COUNT_OF(flags), SIZE_MAX};
+    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    int status = STATUS_TROUBLE;
+
+    replay.results.as_json = invocation.json;
+    replay.rulebook = load_candidate(&invocation);
+    if (replay.rulebook &&
+        log_walk_prepare(&replay.walk, &invocation, replay.rulebook->config->state_dir) == 0)
+        status = run(&replay);
+    log_walk_free(&replay.walk);
+    totals_free(&replay.results.effects);
+    totals_free(&replay.results.doubts);
+    cluster_destroy(replay.cluster);
+    rulebook_destroy(replay.rulebook);
+    return status;
+}

@@ -1,0 +1,161 @@
+#include "conduct/replay/replay_request.h"
+
+#include <string.h>
+
+/* A rewrite is compared by what it changes, so what it tells or logs does not matter. */
+static const enum outcome compared[] = {OUTCOME_REFUSED, OUTCOME_WARNED,    OUTCOME_AUDITED,
+                                        OUTCOME_WAIVED,  OUTCOME_TOLERATED, OUTCOME_FAILED};
+
+struct comparison {
+    struct retrial *retrial;
+    struct difference **end;
+    bool is_misled; /* a doubtful rewrite came out otherwise, so any other rule may be off too */
+};
+
+static bool same(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+static void add_difference(struct comparison *comparison, struct difference difference)
+{
+    struct difference *copy = arena_array(&comparison->retrial->arena, 1, sizeof(*copy));
+
+    if (!copy)
+        return;
+    *copy = difference;
+    *comparison->end = copy;
+    comparison->end = &copy->next;
+}
+
+static const struct change *find_change(const struct change *change, const struct change *like)
+{
+    while (change && !(same(change->rule, like->rule) && same(change->field, like->field)))
+        change = change->next;
+    return change;
+}
+
+static bool same_change(const struct change *a, const struct change *b)
+{
+    return a && b && a->applied == b->applied && same(a->value, b->value);
+}
+
+static const char *change_label(const struct change *change, struct arena *arena)
+{
+    if (!change || change->applied)
+        return change ? change->value : NULL;
+    return arena_printf(arena, "%s (not applied)", change->value);
+}
+
+/* Which card is free depends on the moment, and a variable that the user had set is left alone. */
+static bool is_passing(const char *field, const struct doubt *doubt)
+{
+    return same(field, "card") || same(field, "avoided") || same(field, "card_nodes") ||
+           (doubt && doubt->gaps[GAP_ENV] && strncmp(field, "env.", 4) == 0);
+}
+
+static void compare_change(struct comparison *comparison, const struct change *logged,
+                           const struct change *now)
+{
+    struct retrial *retrial = comparison->retrial;
+    const struct change *either = now ? now : logged;
+    struct doubt *doubt = retrial_doubt(retrial, either->rule);
+    const bool has_failed = verdict_has(&retrial->verdict, either->rule, OUTCOME_FAILED);
+
+    if (same_change(logged, now) || is_passing(either->field, doubt))
+        return;
+    if (doubt && (doubt->sways_changes || has_failed) &&
+        !same_change(now, find_change(doubt->sure_changes, either))) {
+        doubt->hides_difference = true;
+        comparison->is_misled |= (logged && logged->applied) || (now && now->applied);
+        return;
+    }
+    add_difference(comparison, (struct difference){either->rule, either->field,
+                                                   change_label(logged, &retrial->arena),
+                                                   change_label(now, &retrial->arena), NULL});
+}
+
+static void compare_changes(struct comparison *comparison)
+{
+    const struct change *logged = comparison->retrial->logged->changes;
+    const struct change *now = comparison->retrial->verdict.changes;
+
+    for (const struct change *change = now; change; change = change->next)
+        compare_change(comparison, find_change(logged, change), change);
+    for (const struct change *change = logged; change; change = change->next)
+        if (!find_change(now, change))
+            compare_change(comparison, change, NULL);
+}
+
+/* Gives whether the rule refuses the job, by the log's word where the replay's is in doubt. */
+static bool compare_outcomes(struct comparison *comparison, const char *rule)
+{
+    struct retrial *retrial = comparison->retrial;
+    struct doubt *doubt = retrial_doubt(retrial, rule);
+    const bool has_failed = verdict_has(&retrial->verdict, rule, OUTCOME_FAILED);
+    struct difference difference = {.rule = rule};
+
+    for (size_t i = 0; i < COUNT_OF(compared); i++) {
+        const char *name = outcome_names[compared[i]];
+
+        if (decision_has(retrial->logged, rule, compared[i]))
+            difference.logged = arena_join(&retrial->arena, difference.logged, name);
+        if (verdict_has(&retrial->verdict, rule, compared[i]))
+            difference.now = arena_join(&retrial->arena, difference.now, name);
+    }
+    if (!same(difference.logged, difference.now)) {
+        if (doubt && (doubt->sways_outcomes || doubt->hides_difference || has_failed)) {
+            doubt->hides_difference = true;
+            return decision_has(retrial->logged, rule, OUTCOME_REFUSED);
+        }
+        add_difference(comparison, difference);
+    }
+    return verdict_has(&retrial->verdict, rule, OUTCOME_REFUSED);
+}
+
+static bool is_among(const char *rule, const struct ruling *rulings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (same(rule, rulings[i].rule))
+            return true;
+    return false;
+}
+
+static bool is_first_of_rule(const struct finding *finding, const struct finding *first)
+{
+    while (!same(first->rule, finding->rule))
+        first = first->next;
+    return first == finding;
+}
+
+/* Gives whether any rule refuses the job. */
+static bool compare_findings(struct comparison *comparison)
+{
+    const struct decision *logged = comparison->retrial->logged;
+    const struct finding *first = comparison->retrial->verdict.findings;
+    bool is_refused = false;
+
+    for (size_t i = 0; i < logged->ruling_count; i++)
+        if (!is_among(logged->rulings[i].rule, logged->rulings, i))
+            is_refused |= compare_outcomes(comparison, logged->rulings[i].rule);
+    for (const struct finding *finding = first; finding; finding = finding->next)
+        if (!is_among(finding->rule, logged->rulings, logged->ruling_count) &&
+            is_first_of_rule(finding, first))
+            is_refused |= compare_outcomes(comparison, finding->rule);
+    return is_refused;
+}
+
+void retrial_compare(struct retrial *retrial)
+{
+    struct difference *rewrites = NULL;
+    struct comparison comparison = {retrial, &rewrites, false};
+
+    retrial->accepted = retrial->logged->accepted;
+    compare_changes(&comparison);
+    if (comparison.is_misled)
+        return;
+    comparison.end = &retrial->differences;
+    retrial->accepted = !compare_findings(&comparison);
+    if (retrial->accepted && retrial->logged->accepted)
+        *comparison.end = rewrites;
+}

@@ -1,0 +1,36 @@
+/* What replay has found, and how it says so. */
+#ifndef CONDUCT_REPLAY_REPLAY_PRINT_H
+#define CONDUCT_REPLAY_REPLAY_PRINT_H
+
+#include "conduct/log/log_walk.h"
+#include "conduct/replay/replay_request.h"
+#include "joblog/read/totals.h"
+
+enum effect {
+    EFFECT_NOW_REFUSED,
+    EFFECT_NOW_ACCEPTED,
+    EFFECT_OTHER
+};
+enum doubt_sum {
+    DOUBT_REQUESTS,
+    DOUBT_MAY_DIFFER
+};
+
+struct replay_results {
+    bool as_json;
+    int64_t replayed, different;
+    int64_t without_cluster, cut; /* requests that could not be replayed */
+    struct totals effects;        /* by rule and user */
+    struct totals doubts;         /* by rule and what it lacked */
+};
+
+void replay_print_start(const struct replay_results *results);
+
+/* Call it before counting the request among the different ones. */
+void replay_print_request(const struct replay_results *results, const struct log_entry *entry,
+                          const struct retrial *retrial);
+
+/* -1 for want of memory. */
+int replay_print_end(struct replay_results *results, const struct log_walk *walk);
+
+#endif

@@ -1,0 +1,173 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "common/cli/terminal.h"
+#include "conduct/rules/rule_description.h"
+#include "conduct/site.h"
+#include "conduct/subcommands.h"
+
+static const char help[] =
+    "Usage: conduct rules [--markdown | --json] [--config FILE] [--policies DIR] [RULE]\n"
+    "\n"
+    "Prints the rules in force, with their reasons, this site's settings and the grants.\n"
+    "Exits with 1 if the settings or the policies have mistakes, which go to stderr.\n"
+    "\n"
+    "  --markdown      print a page for the lab's wiki\n"
+    "  --json          print one JSON object\n"
+    "  --config FILE   settings to use instead of conduct.conf\n"
+    "  --policies DIR  policies to use instead of those in force\n"
+    "\n"
+    "Examples:\n"
+    "  conduct rules gpu-limit\n"
+    "  conduct rules --markdown >rules.md\n";
+
+static const char *const mode_meanings[] = {
+    [MODE_ENFORCE] = "Enforced",
+    [MODE_WARN] = "Only warns",
+    [MODE_AUDIT] = "Only logged",
+    [MODE_OFF] = "Switched off",
+};
+
+static const char *standing_of(const struct rule *rule)
+{
+    return rule->waivable && rule->mode == MODE_ENFORCE
+               ? "Enforced, unless the job has an exception"
+               : mode_meanings[rule->mode];
+}
+
+static void print_plain(const struct rule_sheet *sheet, bool is_first)
+{
+    fputs(is_first ? "" : "\n", stdout);
+    terminal_print(STYLE_BOLD, "[%s]", sheet->rule->policy->id);
+    terminal_print(sheet->rule->mode == MODE_ENFORCE ? STYLE_DIM : STYLE_WARNING, " %s",
+                   standing_of(sheet->rule));
+    putchar('\n');
+    terminal_paragraph("  ", sheet->summary);
+    if (sheet->why)
+        terminal_paragraph("  Why: ", sheet->why);
+    for (size_t i = 0; i < sheet->rule->policy->option_count; i++)
+        printf("  %s = %s\n", sheet->rule->policy->option_specs[i].name, sheet->values[i]);
+    if (sheet->rule->link)
+        printf("  More: %s\n", sheet->rule->link);
+    for (size_t i = 0; i < sheet->grant_count; i++)
+        terminal_paragraph("  Grant: ", sheet->grants[i].sentence);
+}
+
+/* So that "exception=<reason>" or "gpu_a*" shows as it was written. */
+static void print_escaped(const char *lead, const char *words, const char *end)
+{
+    fputs(lead, stdout);
+    for (; *words; words++)
+        printf("%s%c", strchr("\\`*_[]<>|&", *words) ? "\\" : "", *words);
+    fputs(end, stdout);
+}
+
+static void print_markdown(const struct rule_sheet *sheet, bool is_first)
+{
+    const struct policy *policy = sheet->rule->policy;
+
+    print_escaped(is_first ? "## " : "\n## ", policy->id, "\n");
+    print_escaped("\n**", sheet->summary, "**\n");
+    if (sheet->why)
+        print_escaped("\n", sheet->why, "\n");
+    printf("\n%s.\n", standing_of(sheet->rule));
+    if (policy->option_count > 0)
+        fputs("\n| Setting | Value |\n|---|---|\n", stdout);
+    for (size_t i = 0; i < policy->option_count; i++) {
+        printf("| `%s` ", policy->option_specs[i].name);
+        print_escaped("| ", sheet->values[i], " |\n");
+    }
+    for (size_t i = 0; i < sheet->grant_count; i++)
+        print_escaped(i == 0 ? "\n- Grant: " : "- Grant: ", sheet->grants[i].sentence, "\n");
+    if (sheet->rule->link)
+        printf("\nMore: <%s>\n", sheet->rule->link);
+}
+
+static void print_json_grants(const struct rule_sheet *sheet)
+{
+    for (size_t i = 0; i < sheet->grant_count; i++) {
+        const struct grant *grant = sheet->grants[i].grant;
+
+        terminal_json(i > 0 ? ",{\"name\":" : "{\"name\":", grant->name);
+        terminal_json(",\"user\":", grant->users);
+        terminal_json(",\"group\":", grant->groups);
+        terminal_json(",\"account\":", grant->accounts);
+        terminal_json(",\"until\":", grant->until);
+        terminal_json(",\"terms\":", sheet->grants[i].terms);
+        putchar('}');
+    }
+}
+
+static void print_json(const struct rule_sheet *sheet, bool is_first)
+{
+    const struct rule *rule = sheet->rule;
+
+    terminal_json(is_first ? "{\"id\":" : ",{\"id\":", rule->policy->id);
+    terminal_json(",\"mode\":", mode_names[rule->mode]);
+    printf(",\"waivable\":%s", rule->waivable ? "true" : "false");
+    terminal_json(",\"summary\":", sheet->summary);
+    terminal_json(",\"why\":", sheet->why);
+    terminal_json(",\"link\":", rule->link);
+    fputs(",\"settings\":{", stdout);
+    for (size_t i = 0; i < rule->policy->option_count; i++) {
+        terminal_json(i > 0 ? "," : "", rule->policy->option_specs[i].name);
+        terminal_json(":", sheet->values[i]);
+    }
+    fputs("},\"grants\":[", stdout);
+    print_json_grants(sheet);
+    fputs("]}", stdout);
+}
+
+static const struct format {
+    const char *start, *end;
+    void (*print)(const struct rule_sheet *sheet, bool is_first);
+    bool shows_all; /* also the rules that are off */
+} plain = {"", "", print_plain, true},
+  markdown = {"# Rules of this cluster\n\n", "", print_markdown, false},
+  json = {"{\"version\":1,\"rules\":[", "]}\n", print_json, true};
+
+static int print_rules(const struct rulebook *rulebook, const char *id, const struct format *format)
+{
+    const struct rule *only = id ? rulebook_rule(rulebook, id) : NULL;
+    struct arena arena = {0};
+    struct rule_sheet sheet;
+    size_t printed = 0;
+
+    if (id && !only)
+        return site_complain_of_rule(rulebook, id);
+    fputs(format->start, stdout);
+    for (const struct rule *rule = rulebook->rules; rule < rulebook->rules + rulebook->rule_count;
+         rule++)
+        if ((only ? rule == only : rule->mode != MODE_OFF || format->shows_all) &&
+            rule_sheet_fill(&sheet, rulebook, rule, time(NULL), &arena) == 0)
+            format->print(&sheet, printed++ == 0);
+    fputs(format->end, stdout);
+
+    const int status = arena.failed ? terminal_complain("out of memory") : STATUS_YES;
+    arena_free(&arena);
+    return status;
+}
+
+int rules_main(int argc, char **argv)
+{
+    bool as_markdown = false;
+    const struct flag flags[] = {{"--markdown", .given = &as_markdown}};
+    const struct syntax syntax = {help, TAKES_CONFIG | TAKES_POLICIES | TAKES_JSON, flags,
+                                  COUNT_OF(flags), 1};
+    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    struct problem_list problems = {0};
+
+    if (as_markdown && invocation.json)
+        return terminal_complain("choose one of --markdown and --json");
+
+    struct rulebook *rulebook = site_rulebook(&invocation, &problems);
+    const struct format *format = invocation.json ? &json : as_markdown ? &markdown : &plain;
+    int status = rulebook ? print_rules(rulebook, invocation.operands[0], format) : STATUS_TROUBLE;
+
+    site_complain(&problems);
+    if (status == STATUS_YES && problem_list_total(&problems) > 0)
+        status = STATUS_NO;
+    problem_list_clear(&problems);
+    rulebook_destroy(rulebook);
+    return status;
+}

@@ -1,0 +1,26 @@
+/* One rule in words, with this site's numbers filled in. */
+#ifndef CONDUCT_RULES_RULE_DESCRIPTION_H
+#define CONDUCT_RULES_RULE_DESCRIPTION_H
+
+#include "job_submit/engine/rulebook.h"
+
+struct grant_entry {
+    const struct grant *grant;
+    const char *terms;    /* "max = 4, exception_max = 8", or "exempt" */
+    const char *sentence; /* those, for whom and until when */
+};
+
+struct rule_sheet {
+    const struct rule *rule;
+    const char *summary;
+    const char *why;            /* or NULL */
+    const char **values;        /* one for each of the policy's options */
+    struct grant_entry *grants; /* those that touch the rule and have not lapsed */
+    size_t grant_count;
+};
+
+/* Fails only for want of memory. */
+int rule_sheet_fill(struct rule_sheet *sheet, const struct rulebook *rulebook,
+                    const struct rule *rule, time_t now, struct arena *arena);
+
+#endif

@@ -1,8 +1,0 @@
-#include "job_submit/adapter/client/installation.h"
-
-#include "config.h"
-
-const struct installation installation = {
-    .slurm_conf = SLURM_SYSCONFDIR "/slurm.conf",
-    .prefix = SLURM_PREFIX,
-};

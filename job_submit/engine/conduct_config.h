@@ -1,0 +1,32 @@
+/* The parts of conduct.conf that belong to no single rule. */
+#ifndef JOB_SUBMIT_ENGINE_CONDUCT_CONFIG_H
+#define JOB_SUBMIT_ENGINE_CONDUCT_CONFIG_H
+
+#include <limits.h>
+
+#include "common/settings/settings.h"
+#include "job_submit/model/cluster.h"
+
+struct config {
+    struct settings_file *file; /* [notify] is read from here */
+    char policy_dir[PATH_MAX];
+    char state_dir[PATH_MAX];
+    char metrics_file[PATH_MAX]; /* conduct.prom in state_dir, unless set */
+    const char *language;
+    int64_t seats;          /* how many people can have counted GPU jobs at once */
+    bool count_shared_gpus; /* a shard or mps request counts as a GPU on each node */
+    bool judge_admins;      /* judge operators' edits of jobs too */
+    int64_t time_budget;    /* milliseconds */
+    int64_t memory_budget;  /* bytes */
+    struct gpu_sizes gpu_sizes;
+    struct arena arena;
+};
+
+/* Takes over `file`, also when it fails, which it does only for want of memory. */
+struct config *config_create(struct settings_file *file, struct problem_list *problems);
+void config_destroy(struct config *config);
+
+/* conduct.conf in the folder of that slurm.conf. `path` has PATH_MAX bytes. */
+void config_path_beside(const char *slurm_conf, char *path);
+
+#endif

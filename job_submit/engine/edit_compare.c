@@ -1,0 +1,77 @@
+#include "job_submit/engine/edit_compare.h"
+
+#include <string.h>
+
+#include "job_submit/model/placement.h"
+
+static bool same(const char *a, const char *b)
+{
+    return slice_is(slice_of(a), b);
+}
+
+/* Without a degree to compare, only the very same words show that nothing got worse. */
+static bool is_no_worse(const struct finding *now, const struct finding *then)
+{
+    if (now->outcome != then->outcome || !same(now->rule, then->rule))
+        return false;
+    if (now->degree != UNSET && then->degree != UNSET && same(now->sentence, then->sentence))
+        return now->degree <= then->degree;
+    return same(now->text, then->text);
+}
+
+static bool was_found(const struct finding *finding, const struct verdict *before)
+{
+    for (const struct finding *then = before->findings; then; then = then->next)
+        if (is_no_worse(finding, then))
+            return true;
+    return false;
+}
+
+static bool same_changes(const struct change *a, const struct change *b)
+{
+    for (; a && b; a = a->next, b = b->next)
+        if (!same(a->rule, b->rule) || !same(a->field, b->field) || !same(a->value, b->value))
+            return false;
+    return !a && !b;
+}
+
+static int64_t gpus_unaided(const struct request *job, const struct inquiry *inquiry,
+                            const struct config *config, struct arena *arena)
+{
+    struct placement placement;
+
+    if (placement_init(&placement, job, inquiry->cluster, arena) < 0)
+        return 0;
+    return placement_gpus(&placement, config->count_shared_gpus) + given_or(job->gpus_elsewhere, 0);
+}
+
+/* The rules would do no more to the job than before the edit, and it was left to run then. */
+static void leave_alone(struct verdict *verdict, const struct verdict *before,
+                        const struct inquiry *inquiry, const struct config *config)
+{
+    const int64_t gpus = gpus_unaided(inquiry->job, inquiry, config, &verdict->arena);
+
+    if (gpus > gpus_unaided(inquiry->before, inquiry, config, &verdict->arena) ||
+        !same_changes(verdict->changes, before->changes))
+        return;
+    verdict->job = *inquiry->job;
+    verdict->gpus = gpus;
+    verdict->changes = NULL;
+}
+
+void tolerance_apply(struct verdict *verdict, const struct verdict *before,
+                     const struct inquiry *inquiry, const struct config *config)
+{
+    for (struct finding *finding = verdict->findings; finding; finding = finding->next) {
+        const bool is_for_user = finding->outcome == OUTCOME_REFUSED ||
+                                 finding->outcome == OUTCOME_WARNED ||
+                                 finding->outcome == OUTCOME_TOLD;
+
+        if (is_for_user && was_found(finding, before)) {
+            finding->was_refusal = finding->outcome == OUTCOME_REFUSED;
+            finding->outcome = OUTCOME_TOLERATED;
+        }
+    }
+    if (inquiry->predates_rules)
+        leave_alone(verdict, before, inquiry, config);
+}

@@ -1,0 +1,50 @@
+#include "job_submit/engine/rulebook_stamp.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/hash.h"
+#include "job_submit/engine/rulebook.h"
+
+/* Follows links, as reading does. The change time also moves on chmod, and with `cp -p`. */
+static uint64_t stamp_file(int folder, const char *name)
+{
+    struct stat status;
+    uint64_t hash = hash_text(HASH_START, name);
+
+    if (fstatat(folder, name, &status, 0) < 0)
+        return hash;
+    hash = hash_number(hash, status.st_ino);
+    hash = hash_number(hash, (uint64_t)status.st_size);
+    hash = hash_number(hash, (uint64_t)status.st_ctim.tv_sec);
+    return hash_number(hash, (uint64_t)status.st_ctim.tv_nsec);
+}
+
+static uint64_t stamp_folder(const char *path, const char *suffix)
+{
+    DIR *folder = opendir(path);
+    uint64_t sum = 1;
+
+    if (!folder)
+        return 0;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *dot = strrchr(entry->d_name, '.');
+
+        if (dot && strcmp(dot, suffix) == 0)
+            sum += stamp_file(dirfd(folder), entry->d_name);
+    }
+    closedir(folder);
+    return sum;
+}
+
+uint64_t stamp_of_rulebook(const char *config_path, const char *policy_dir)
+{
+    char messages[PATH_MAX + sizeof(MESSAGE_FOLDER)];
+
+    (void)snprintf(messages, sizeof(messages), "%s/" MESSAGE_FOLDER, policy_dir);
+    return stamp_file(AT_FDCWD, config_path) + stamp_folder(policy_dir, ".lua") +
+           stamp_folder(messages, ".po");
+}

@@ -1,0 +1,10 @@
+/* Notices edits without reading the files. */
+#ifndef JOB_SUBMIT_ENGINE_RULEBOOK_STAMP_H
+#define JOB_SUBMIT_ENGINE_RULEBOOK_STAMP_H
+
+#include <stdint.h>
+
+/* A number that changes when conduct.conf, a policy or a message file does. */
+uint64_t stamp_of_rulebook(const char *config_path, const char *policy_dir);
+
+#endif

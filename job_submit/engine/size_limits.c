@@ -1,0 +1,45 @@
+#include "job_submit/engine/size_limits.h"
+
+#include <inttypes.h>
+
+#include "common/slurm/nodelist.h"
+#include "job_submit/model/gpu_request.h"
+
+/* Slurm refuses a name that is no node's, so only repeats make a list longer than the cluster. */
+#define REPEATS_MOST 1000
+
+static int check_nodes(const char *field, const char *list, const struct cluster *cluster,
+                       struct problem *problem)
+{
+    const int64_t most = lesser((int64_t)cluster->node_count + REPEATS_MOST, NODELIST_MOST);
+
+    if (nodelist_count(list) > most)
+        return problem_set(problem, "%s > %" PRId64 " nodes", field, most);
+    return 0;
+}
+
+static int check(const struct request *job, const struct cluster *cluster, struct problem *problem)
+{
+    if (request_check_size(job, problem) < 0 ||
+        check_nodes("nodelist", job->nodelist, cluster, problem) < 0)
+        return -1;
+    return check_nodes("exclude", job->exclude, cluster, problem);
+}
+
+static int check_edit(const struct inquiry *inquiry, struct problem *problem)
+{
+    struct request edit = request_blank();
+
+    for (const struct field *field = request_fields; field < request_fields + request_field_count;
+         field++)
+        if (field_is_text(field) && !field_equal(field, inquiry->job, inquiry->before))
+            field_set_text(field, &edit, field_text(field, inquiry->job));
+    return check(&edit, inquiry->cluster, problem);
+}
+
+int bulk_check(const struct inquiry *inquiry, struct problem *problem)
+{
+    if (inquiry->before)
+        return check_edit(inquiry, problem);
+    return inquiry->event == EVENT_WAIT ? 0 : check(inquiry->job, inquiry->cluster, problem);
+}

@@ -1,0 +1,144 @@
+#include "job_submit/model/node_capacity.h"
+
+#include "common/slurm/tres.h"
+
+static int64_t gpus_for(const struct terms *terms, const struct node_kind *kind,
+                        const struct room *room, const struct ask *ask)
+{
+    const struct placement *placement = terms->placement;
+    const struct card *wanted = terms->card;
+    const struct slice type = ask->type.length > 0 ? ask->type : slice_of(placement->job->card);
+    int64_t gpus = 0;
+
+    for (size_t i = 0; i < kind->slot_count; i++) {
+        const struct card *card = &placement->cluster->cards[kind->slots[i].card];
+
+        if (card->memory < placement->demand.gpu_memory)
+            continue;
+        if (wanted ? card == wanted : type.length == 0 || slice_is(type, card->type))
+            gpus += room->gpus[i];
+    }
+    return gpus;
+}
+
+static bool has_gpu_shares(const struct node_kind *kind)
+{
+    struct slice rest = slice_of(kind->spec.gres);
+    struct tres entry;
+
+    while (tres_next(&rest, &entry))
+        if (tres_is_gpu_share(&entry))
+            return true;
+    return false;
+}
+
+/* Only an untyped request can be steered past a card that is too small, within a node. */
+static bool risks_small_card(const struct placement *placement, const struct node_kind *kind)
+{
+    const struct demand *demand = &placement->demand;
+
+    if ((demand_is_untyped(demand) && !placement->exclusive) ||
+        (demand->ask_count == 0 && !demand->shares_gpu))
+        return false;
+    for (size_t i = 0; i < kind->slot_count; i++) {
+        const struct card *card = &placement->cluster->cards[kind->slots[i].card];
+
+        if (card->memory < demand->gpu_memory && placement_may_get(placement, card))
+            return true;
+    }
+    return false;
+}
+
+/* The CPUs that the job could use there, given the threads and the memory that it wants of each. */
+static int64_t usable_cpus(const struct terms *terms, const struct node_kind *kind,
+                           const struct room *room)
+{
+    const struct request *job = terms->placement->job;
+    const int64_t threads = kind->spec.threads_per_core;
+    int64_t cpus = lesser(room->cpus, terms->partition->max_cpus_per_node);
+
+    if (job->threads_per_core > 0 && job->threads_per_core < threads)
+        cpus = cpus / threads * job->threads_per_core;
+    if (job->mem_per_cpu > 0 && job->mem_per_cpu != UNLIMITED) {
+        /* Above the partition's MaxMemPerCPU, Slurm gives a task more CPUs instead. */
+        cpus /= count_quotient(job->mem_per_cpu, given_or(terms->partition->max_mem_per_cpu, 1));
+        cpus = lesser(cpus, room->memory / job->mem_per_cpu);
+    }
+    return cpus;
+}
+
+/* Under MaxMemPerCPU, a job must take enough CPUs for its memory. */
+static int64_t usable_memory(const struct partition *partition, const struct room *room,
+                             int64_t cpus)
+{
+    return lesser(lesser(room->memory, partition->max_mem_per_node),
+                  count_product(cpus, partition->max_mem_per_cpu));
+}
+
+static int64_t tasks_for_cpus(const struct terms *terms, const struct node_kind *kind, int64_t cpus)
+{
+    const struct request *job = terms->placement->job;
+    const int64_t cores = count_quotient(kind->spec.cpus, kind->spec.threads_per_core);
+    const int64_t per_core =
+        given_or(job->tasks_per_core, terms->placement->cluster->one_task_per_core ? 1 : UNLIMITED);
+    int64_t tasks = cpus / given_or(job->cpus_per_task, 1);
+
+    if (job->overcommit == 1 && tasks > 0)
+        return COUNT_MOST;
+    tasks = lesser(tasks, count_product(cores, per_core));
+    return lesser(tasks,
+                  count_product(kind->spec.sockets, given_or(job->tasks_per_socket, UNLIMITED)));
+}
+
+/* Narrows an offer to what the node's GPUs allow. */
+static bool offer_gpus(const struct terms *terms, const struct node_kind *kind,
+                       const struct room *room, int64_t cpus, struct offer *offer)
+{
+    const struct request *job = terms->placement->job;
+    const struct demand *demand = &terms->placement->demand;
+    const int64_t affordable = lesser(job->cpus_per_gpu > 0 ? cpus / job->cpus_per_gpu : UNLIMITED,
+                                      job->mem_per_gpu > 0 && job->mem_per_gpu != UNLIMITED
+                                          ? room->memory / job->mem_per_gpu
+                                          : UNLIMITED);
+
+    for (size_t i = 0; i < demand->ask_count; i++) {
+        const struct ask *ask = &demand->asks[i];
+        const int64_t gpus = lesser(gpus_for(terms, kind, room, ask), affordable);
+        const int64_t each =
+            greater(ask->per_node, count_product(ask->per_socket, demand->sockets));
+        const int64_t used = given_or(each, gpus);
+
+        if (gpus < greater(each, 1))
+            return false;
+        if (ask->per_task > 0)
+            offer->tasks = lesser(offer->tasks, used / ask->per_task);
+        if (job->tasks_per_gpu > 0)
+            offer->tasks = lesser(offer->tasks, count_product(used, job->tasks_per_gpu));
+        offer->gpus += lesser(used, ask->per_job);
+    }
+    return (!demand->shares_gpu || has_gpu_shares(kind)) &&
+           !risks_small_card(terms->placement, kind);
+}
+
+bool offer_make(const struct terms *terms, const struct node_kind *kind, const struct room *room,
+                struct offer *offer)
+{
+    const struct placement *placement = terms->placement;
+    const struct request *job = placement->job;
+    const bool all_memory = job->mem_per_node == UNLIMITED || job->mem_per_cpu == UNLIMITED;
+    const int64_t cpus = usable_cpus(terms, kind, room);
+
+    if ((placement->exclusive || all_memory) && !room->idle)
+        return false;
+    if ((!all_memory && job->mem_per_node > usable_memory(terms->partition, room, cpus)) ||
+        job->cpus_per_node > cpus || job->sockets_per_node > kind->spec.sockets ||
+        job->threads_per_core > kind->spec.threads_per_core)
+        return false;
+
+    *offer = (struct offer){.tasks = tasks_for_cpus(terms, kind, cpus)};
+    if (!offer_gpus(terms, kind, room, cpus, offer) ||
+        offer->tasks < lesser(given_or(job->tasks_per_node, 1), placement->demand.tasks))
+        return false;
+    offer->tasks = lesser(offer->tasks, given_or(job->tasks_per_node, UNLIMITED));
+    return true;
+}

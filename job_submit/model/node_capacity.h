@@ -1,0 +1,23 @@
+/* How much of a job one node could take. */
+#ifndef JOB_SUBMIT_MODEL_NODE_CAPACITY_H
+#define JOB_SUBMIT_MODEL_NODE_CAPACITY_H
+
+#include "job_submit/model/live.h"
+#include "job_submit/model/placement.h"
+
+struct terms {
+    const struct placement *placement;
+    const struct partition *partition;
+    const struct card *card; /* suppose that the job's GPUs were of this card; or NULL */
+};
+
+struct offer {
+    int64_t tasks, gpus;   /* on each node */
+    int64_t nodes, listed; /* how many make the same offer: the caller's to fill in */
+};
+
+/* False if the room cannot hold even the job's smallest share. */
+bool offer_make(const struct terms *terms, const struct node_kind *kind, const struct room *room,
+                struct offer *offer);
+
+#endif

@@ -1,0 +1,218 @@
+#include "job_submit/plugin/edit.h"
+
+#include "job_submit/engine/admin_comment.h"
+#include "job_submit/engine/message.h"
+#include "job_submit/plugin/controller_log.h"
+#include "job_submit/plugin/descriptor_write.h"
+#include "job_submit/plugin/job_context.h"
+#include "job_submit/plugin/job_gate.h"
+#include "job_submit/plugin/job_notes.h"
+#include "job_submit/plugin/job_record.h"
+#include "job_submit/plugin/job_review.h"
+#include "job_submit/slurm/descriptor.h"
+
+/* A node count that a rule narrowed was right only for the tasks that the job had then. */
+static bool reopens_node_count(const job_record_t *record, const struct request *before,
+                               const job_desc_msg_t *edit)
+{
+    return before->max_nodes != UNSET &&
+           before->max_nodes == annotation_number(record->admin_comment, "max_nodes") &&
+           IS_JOB_PENDING(record) && edit->max_nodes == NO_VAL &&
+           (edit->min_nodes != NO_VAL || edit->num_tasks != NO_VAL || edit->min_cpus != NO_VAL ||
+            edit->cpus_per_task != NO_VAL16 || edit->pn_min_memory != NO_VAL64 || edit->req_nodes);
+}
+
+/* The job as it would be if Slurm applied the whole edit. */
+static struct request as_edited(struct hearing *hearing, const struct request *before,
+                                const job_desc_msg_t *descriptor)
+{
+    struct request job = *before;
+    const char **lists[] = {&job.tres_per_job, &job.tres_per_node, &job.tres_per_socket,
+                            &job.tres_per_task};
+    const char *old[] = {before->tres_per_job, before->tres_per_node, before->tres_per_socket,
+                         before->tres_per_task};
+
+    descriptor_read(descriptor, hearing->inquiry.now, &job, &hearing->arena);
+    job.array = before->array; /* in an edit, that is ArrayTaskThrottle */
+    for (size_t i = 0; EDITS_ADD_GRES && i < COUNT_OF(lists); i++)
+        if (*lists[i] && *lists[i] != old[i])
+            *lists[i] = arena_join(&hearing->arena, old[i], *lists[i]);
+    if (reopens_node_count(hearing->record, before, descriptor))
+        job.max_nodes = UNSET;
+    if (descriptor->partition)
+        job.default_partition = 0;
+    hearing_complete(hearing, &job);
+    return job;
+}
+
+/* Copies of the changes that are not left to the settlement. */
+static struct change *changes_for_edit(const struct change *change, struct arena *arena)
+{
+    struct change *first = NULL;
+
+    for (struct change **link = &first; change; change = change->next) {
+        const struct field *field = field_named(change->field);
+
+        if (field && field->writable == STAGE_EDIT &&
+            (*link = arena_array(arena, 1, sizeof(**link)))) {
+            **link =
+                (struct change){change->rule, change->field, change->value, change->applied, NULL};
+            link = &(*link)->next;
+        }
+    }
+    return first;
+}
+
+/*
+ * Slurm validates most fields itself, so their rewrites go along with the edit. The nodes, the card
+ * and the limits are left to the settlement.
+ */
+static void rewrite_edit(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record)
+{
+    struct verdict verdict = hearing->verdict;
+    struct text notes = {0};
+
+    verdict.changes = changes_for_edit(verdict.changes, &hearing->arena);
+    annotation_add_changes(record->admin_comment, verdict.changes, &notes);
+    job_record_set_notes(record, &notes);
+
+    verdict.job.exclude = hearing->job.exclude;
+    verdict.job.max_nodes = hearing->job.max_nodes;
+    descriptor_write(descriptor, &hearing->job, &verdict.job);
+}
+
+/* All that a user can do to the licences of a running job is to give them back, seat and all. */
+static int check_started(struct hearing *hearing, const job_desc_msg_t *descriptor,
+                         const job_record_t *record, char **message)
+{
+    if (!descriptor->licenses || !seat_in(record->licenses, NULL) ||
+        xstrcmp(descriptor->licenses, record->licenses) == 0)
+        return SLURM_SUCCESS;
+    hearing_overrule(hearing,
+                     TRANSLATABLE("A running GPU job keeps its licences: they count its GPUs."),
+                     message);
+    return ESLURM_ACCESS_DENIED;
+}
+
+/* Such an edit can undo our steering, even where it leaves the owner's request as it was. */
+static bool moves_job(const job_desc_msg_t *edit)
+{
+    return edit->partition || edit->reservation || edit->features || edit->req_nodes ||
+           edit->exc_nodes || edit->tres_per_job || edit->tres_per_node || edit->tres_per_socket ||
+           edit->tres_per_task;
+}
+
+/*
+ * An admin's edit is not judged. The job is steered and counted as it then is, though, unless the
+ * admin has set its licences and left it where it was.
+ */
+static int let_pass(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record)
+{
+    if (descriptor->licenses && !moves_job(descriptor)) {
+        if (!job_is_tracked(record))
+            return SLURM_SUCCESS;
+        for (job_record_t *part = record; part; part = job_next_part(part))
+            gate_remove(part);
+        job_note_set(&record->admin_comment, NOTE_UNCOUNTED, "yes");
+    } else if (IS_JOB_PENDING(record)) {
+        if (settlement_open(hearing, record, true) < 0)
+            return logbook_out_of_memory();
+        settlement_bar(hearing, descriptor, record);
+    }
+    return SLURM_SUCCESS;
+}
+
+static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record,
+                  char **message)
+{
+    if (hearing_judge(hearing) < 0)
+        return logbook_out_of_memory();
+    if (hearing_awaits_names(hearing))
+        return EAGAIN;
+
+    int result = logbook_answer(hearing->plugin, &hearing->verdict, message);
+    if (result == SLURM_SUCCESS)
+        result = hearing_check_licenses(hearing, hearing->job.licenses, descriptor->tres_per_task,
+                                        message);
+    if (result == SLURM_SUCCESS && !IS_JOB_PENDING(record))
+        result = check_started(hearing, descriptor, record, message);
+    if (result != SLURM_SUCCESS) {
+        hearing_publish(hearing);
+        return result;
+    }
+    if (settlement_open(hearing, record, false) < 0)
+        return logbook_out_of_memory();
+    if (IS_JOB_PENDING(record)) {
+        settlement_bar(hearing, descriptor, record);
+        rewrite_edit(hearing, descriptor, record);
+    } else if (hearing->verdict.exception) {
+        struct text notes = {0};
+
+        annotation_waive(record->admin_comment, &hearing->verdict, &notes);
+        job_record_set_notes(record, &notes);
+    }
+    return SLURM_SUCCESS;
+}
+
+static int hear(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record,
+                bool by_admin, char **message)
+{
+    const struct request before = hearing_read_record(hearing, record);
+
+    hearing->job = as_edited(hearing, &before, descriptor);
+    if (!descriptor->licenses && !descriptor->begin_time && !moves_job(descriptor) &&
+        request_equal(&before, &hearing->job))
+        return SLURM_SUCCESS; /* it changes nothing that a rule or the queue reads */
+
+    hearing->inquiry.before = &before;
+    hearing->inquiry.predates_rules =
+        !annotation_exists(record->admin_comment) && !seat_in(job_leader(record)->licenses, NULL);
+    const int result = by_admin ? let_pass(hearing, descriptor, record)
+                                : decide(hearing, descriptor, record, message);
+    hearing->inquiry.before = NULL;
+    if (result == SLURM_SUCCESS && hearing->job.tags != before.tags) {
+        struct text notes = {0};
+
+        annotation_keep_tags(record->admin_comment, hearing->job.tags, &notes);
+        notes.failed |= hearing->arena.failed;
+        job_record_set_notes(record, &notes);
+    }
+    return result;
+}
+
+int edit_judge(struct plugin *plugin, job_desc_msg_t *descriptor, job_record_t *job, uid_t editor,
+               char **message)
+{
+    const bool is_operator = validate_operator(editor);
+    const enum stage stage = IS_JOB_PENDING(job) ? STAGE_EDIT : STAGE_STARTED;
+    struct hearing hearing;
+
+    /* Slurm asks who may edit the job only after the hook, which by then would have changed it. */
+    if (!is_operator && editor != job->user_id && !is_coordinator(editor, job->account))
+        return ESLURM_USER_ID_MISSING;
+    descriptor->bitflags &= ~DROP_LICENSES_FLAGS;
+    if (plugin->judging.request != descriptor || plugin->judging.array_id != job->array_job_id ||
+        !job->array_job_id)
+        plugin->judging.slow_ms = 0;
+    plugin->judging.request = descriptor;
+    plugin->judging.array_id = job->array_job_id;
+
+    settlement_close(plugin);
+    if (!is_operator && settlement_holds(job))
+        return ESLURM_ACCESS_DENIED;
+    if (!job->details)
+        return SLURM_SUCCESS;
+    if (hearing_is_overtime(plugin))
+        return logbook_overtime(plugin, message);
+    if (is_operator && descriptor->priority == INFINITE && job_is_held_for_size(job)) {
+        job_note_set(&job->admin_comment, NOTE_ANY_SIZE, "yes");
+        xfree(job->system_comment);
+    }
+
+    const bool by_admin = is_operator && !plugin->rulebook->config->judge_admins;
+    const int result = hearing_open(&hearing, plugin, EVENT_UPDATE, stage) < 0
+                           ? logbook_out_of_memory()
+                           : hear(&hearing, descriptor, job, by_admin, message);
+    hearing_close(&hearing);
+    return result;
+}

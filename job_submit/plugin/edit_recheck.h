@@ -1,0 +1,56 @@
+/*
+ * What follows an edit, once Slurm has applied or refused it: it is logged, and a pending job is
+ * judged as it really is. All of it needs the job write lock.
+ *
+ * The hook cannot make an edit safe by rewriting it. Slurm applies an edit field by field and stops
+ * at the first that it dislikes, so a user can have one half without the other. It also uses one
+ * descriptor for every task of an array. So the hook only judges the job as it would become, and
+ * then bars it from starting until it has been settled, a moment later.
+ */
+#ifndef JOB_SUBMIT_PLUGIN_EDIT_RECHECK_H
+#define JOB_SUBMIT_PLUGIN_EDIT_RECHECK_H
+
+#include "job_submit/engine/evaluate.h"
+#include "job_submit/plugin/slurmctld.h"
+
+struct plugin;
+struct hearing;
+
+/* There is at most one: each edit begins by settling the one before. */
+struct unsettled {
+    uint32_t job_id; /* 0 for none */
+    struct request before;
+    bool predates_rules; /* as in struct inquiry */
+    struct arena arena;
+
+    /* For the log, unless it is an admin's. */
+    bool by_admin;
+    struct request asked;
+    struct inquiry inquiry;
+    struct verdict verdict;
+
+    /* Of a pending job. */
+    time_t begin_time; /* its own */
+    time_t barred_until;
+    bool is_barred;
+};
+
+/*
+ * For an edit that is let through. Takes over the hearing's verdict, unless it is an admin's.
+ * Fails, having changed nothing, for want of memory.
+ */
+int settlement_open(struct hearing *hearing, const job_record_t *job, bool by_admin);
+
+/* Then, takes our steering off a pending job for the edit to meet its owner's request, and bars it.
+ */
+void settlement_bar(struct hearing *hearing, job_desc_msg_t *edit, job_record_t *job);
+
+/* Logs the last edit, if any. Lifts its bar, and steers its job or holds it. */
+void settlement_close(struct plugin *plugin);
+
+/* Whether it was held because an edit left it breaking a rule, and no admin has released it. */
+bool settlement_holds(const job_record_t *job);
+
+void settlement_free(struct unsettled *unsettled);
+
+#endif

@@ -1,0 +1,125 @@
+#include "job_submit/plugin/job_scan.h"
+
+#include "job_submit/engine/admin_comment.h"
+#include "job_submit/plugin/job_record.h"
+#include "job_submit/plugin/plugin.h"
+
+struct walk {
+    struct plugin *plugin;
+    time_t now;
+    bool fills_queue, shows_recorder;
+};
+
+static uint32_t family_of(const job_record_t *job)
+{
+    if (job->het_job_id)
+        return job->het_job_id;
+    return job->array_job_id ? job->array_job_id : job->job_id;
+}
+
+static void show_recorder(struct recorder *recorder, const job_record_t *job)
+{
+    const struct slice waived = annotation_value(job->admin_comment, "waived");
+    const bool is_pending = IS_JOB_PENDING(job);
+    const bool has_ended = IS_JOB_FINISHED(job);
+
+    if (is_pending && job->restart_cnt == 0 && !waived.start)
+        return;
+
+    /* Slurm gives a pending job the start that it plans, and a cancelled one the time of that. */
+    const bool has_run = !is_pending && job->nodes && *job->nodes;
+    const struct sighting sighting = {
+        .id = job->job_id,
+        .family = family_of(job),
+        .array_task = job->array_task_id == NO_VAL ? UNSET : (int64_t)job->array_task_id,
+        .uid = job->user_id,
+        .gid = job->group_id,
+        .partition = job->part_ptr ? job->part_ptr->name : job->partition,
+        .account = job->account,
+        .state = is_pending  ? SIGHTING_PENDING
+                 : has_ended ? SIGHTING_ENDED
+                             : SIGHTING_RUNNING,
+        .end_state = job_state_string(job->job_state & JOB_STATE_BASE),
+        .submitted = job->details ? job->details->submit_time : 0,
+        .started = has_run ? job->start_time : 0,
+        .ended = has_ended ? job->end_time : 0,
+        .restarts = job->restart_cnt,
+        .gres = (const char *const *)job->gres_detail_str,
+        .gres_count = job->gres_detail_str ? job->gres_detail_cnt : 0,
+        .comment = job->comment,
+        .admin_comment = job->admin_comment,
+        .waived = waived.start ? waived : slice_of(""),
+    };
+    recorder_survey_job(recorder, &sighting);
+}
+
+static int visit(void *item, void *data)
+{
+    job_record_t *job = item;
+    struct walk *walk = data;
+
+    if (walk->fills_queue) /* first, for it may change the job's licences */
+        queue_add(walk->plugin, job, walk->now);
+    seating_add(&walk->plugin->seating, job);
+    if (IS_JOB_RUNNING(job))
+        occupancy_add(&walk->plugin->occupancy, job);
+    if (walk->shows_recorder)
+        show_recorder(walk->plugin->recorder, job);
+    return 0;
+}
+
+static void walk_jobs(struct walk *walk)
+{
+    struct plugin *plugin = walk->plugin;
+
+    seating_begin(&plugin->seating, walk->now);
+    plugin->claims.next_job_id = get_next_job_id(true);
+    occupancy_begin(&plugin->occupancy, &plugin->layout, plugin->claims.next_job_id);
+    list_for_each_ro(job_list, visit, walk);
+    occupancy_end(&plugin->occupancy, &plugin->layout);
+    plugin->surveyed = walk->now;
+}
+
+/* Gives whether anything has changed. */
+static bool check_setup(struct plugin *plugin, time_t now)
+{
+    const int64_t seats = plugin->seating.count;
+
+    seating_resize(&plugin->seating, slurm_conf.licenses);
+    return layout_check(plugin, now) || seats != plugin->seating.count;
+}
+
+void survey_refresh(struct plugin *plugin, time_t now)
+{
+    if ((check_setup(plugin, now) || !plugin->surveyed) && plugin->layout.cluster)
+        walk_jobs(&(struct walk){.plugin = plugin, .now = now});
+}
+
+void survey_recount(struct plugin *plugin, time_t now)
+{
+    check_setup(plugin, now);
+    if (!plugin->layout.cluster)
+        return;
+    walk_jobs(&(struct walk){.plugin = plugin, .now = now});
+    seating_recount(&plugin->seating);
+}
+
+bool survey_take(struct plugin *plugin, time_t now, bool is_full)
+{
+    /* A seat can be lent only once those in use are known. */
+    if (is_full || layout_in_doubt(&plugin->layout) || !plugin->surveyed)
+        survey_refresh(plugin, now);
+    if (!plugin->layout.cluster)
+        return false;
+
+    claims_update(&plugin->claims, now);
+    queue_begin(plugin, now);
+    if (is_full)
+        recorder_survey_begin(plugin->recorder, now);
+    walk_jobs(&(struct walk){plugin, now, .fills_queue = true, .shows_recorder = is_full});
+    if (is_full)
+        recorder_survey_end(plugin->recorder);
+    if (plugin->queue.is_repriced || (is_full && seating_is_miscounted(&plugin->seating)))
+        seating_recount(&plugin->seating);
+    return true;
+}

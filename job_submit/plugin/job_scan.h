@@ -1,0 +1,22 @@
+/* The one walk over all jobs, from which the seats, the nodes' use and the record are all kept. */
+#ifndef JOB_SUBMIT_PLUGIN_JOB_SCAN_H
+#define JOB_SUBMIT_PLUGIN_JOB_SCAN_H
+
+#include <stdbool.h>
+#include <time.h>
+
+struct plugin;
+
+/* Checks the layout, and walks the jobs only if that or the seats have changed. For the hooks. */
+void survey_refresh(struct plugin *plugin, time_t now);
+
+/* Walks the jobs, and sets the counts of the seats' licences by them. Needs the job write lock. */
+void survey_recount(struct plugin *plugin, time_t now);
+
+/*
+ * The watcher's walk, which also fills the queue, under the job write lock. A full one checks the
+ * layout and shows the jobs to the recorder too. False if there was no memory for the cluster.
+ */
+bool survey_take(struct plugin *plugin, time_t now, bool is_full);
+
+#endif

@@ -1,0 +1,124 @@
+#include "job_submit/plugin/live_controller.h"
+
+#include "job_submit/model/gpu_request.h"
+#include "job_submit/plugin/plugin.h"
+#include "job_submit/slurm/descriptor.h"
+
+/* Keeps ctx.jobs() within a policy's budget, however many jobs a user has queued. */
+#define MOST_OTHER_JOBS 5000
+
+static size_t rooms(void *data, size_t kind, struct room *found)
+{
+    const struct hearing *hearing = data;
+    struct plugin *plugin = hearing->plugin;
+    const struct owner *leaving = hearing->outlook == OUTLOOK_AFTER_OWN_JOBS
+                                      ? owner_find(&plugin->queue.owners, (uid_t)hearing->job.uid)
+                                      : NULL;
+
+    return occupancy_rooms(&plugin->occupancy, &plugin->layout, kind,
+                           hearing->job.reservation != NULL, leaving ? &leaving->holding : NULL,
+                           found);
+}
+
+static int64_t nodes_up(void *data, size_t kind)
+{
+    const struct plugin *plugin = ((const struct hearing *)data)->plugin;
+
+    return occupancy_nodes_up(&plugin->occupancy, &plugin->layout, kind);
+}
+
+static int64_t gpus_promised(void *data, const char *type)
+{
+    return claims_on_type(&((const struct hearing *)data)->plugin->claims, type);
+}
+
+static bool within_quota(void *data, const struct request *job, int64_t gpus)
+{
+    const struct hearing *hearing = data;
+    const struct charge price = seat_charge(job, gpus);
+
+    if (hearing->outlook == OUTLOOK_NEW_JOB)
+        return queue_has_room(hearing->plugin, (uid_t)job->uid, price);
+    return hearing->outlook != OUTLOOK_BEHIND_OWN_JOBS || charge_is_none(price);
+}
+
+static int add_gpus(void *item, void *sum)
+{
+    const gres_state_t *state = item;
+
+    if (!xstrcmp(state->gres_name, "gpu"))
+        *(int64_t *)sum += (int64_t)((const gres_job_state_t *)state->gres_data)->total_gres;
+    return 0;
+}
+
+struct job_search {
+    const struct request *job;
+    struct arena *arena;
+    const struct other_job **link;
+    size_t count;
+};
+
+static int add_other_job(void *item, void *data)
+{
+    const job_record_t *job = item;
+    struct job_search *search = data;
+
+    if (job->user_id != search->job->uid || job->job_id == search->job->id || IS_JOB_FINISHED(job))
+        return 0;
+    struct other_job *other = arena_array(search->arena, 1, sizeof(*other));
+    list_t *gres = IS_JOB_PENDING(job) ? job->gres_list_req : job->gres_list_alloc;
+    if (!other)
+        return -1;
+
+    *other = (struct other_job){
+        .id = job->job_id,
+        .name = job->name,
+        .partitions = job->partition,
+        .account = job->account,
+        .qos = job->qos_ptr ? job->qos_ptr->name : NULL,
+        .interactive = !job->batch_flag,
+        .running = !IS_JOB_PENDING(job),
+        .time_limit = minutes_from_slurm(job->time_limit),
+        .cpus = IS_JOB_PENDING(job) && job->details ? job->details->min_cpus : job->total_cpus,
+    };
+    if (gres)
+        list_for_each_ro(gres, add_gpus, &other->gpus);
+    *search->link = other;
+    search->link = &other->next;
+    return ++search->count < MOST_OTHER_JOBS ? 0 : -1;
+}
+
+static const struct other_job *other_jobs(void *data, const struct request *job,
+                                          struct arena *arena)
+{
+    const struct other_job *first = NULL;
+    struct job_search search = {job, arena, &first, 0};
+
+    (void)data;
+    list_for_each_ro(job_list, add_other_job, &search);
+    return first;
+}
+
+/* Slurm keeps it only on disk, whence it reads it under the same locks to start the job. */
+static const char *saved_script(void *data, struct arena *arena)
+{
+    const struct hearing *hearing = data;
+    buf_t *file = hearing->record ? get_job_script(hearing->record) : NULL;
+    const char *copy = file ? arena_slice(arena, (struct slice){file->head, file->size}) : NULL;
+
+    FREE_NULL_BUFFER(file);
+    return copy;
+}
+
+struct live live_facts(struct hearing *hearing)
+{
+    return (struct live){
+        .data = hearing,
+        .rooms = rooms,
+        .nodes_up = nodes_up,
+        .gpus_promised = gpus_promised,
+        .within_quota = within_quota,
+        .jobs = other_jobs,
+        .script = saved_script,
+    };
+}

@@ -1,0 +1,49 @@
+/*
+ * The plugin's state. One mutex guards it all, and is always taken after slurmctld's own locks.
+ * Nothing that can block on a disk or the network is done while it is held.
+ */
+#ifndef JOB_SUBMIT_PLUGIN_PLUGIN_H
+#define JOB_SUBMIT_PLUGIN_PLUGIN_H
+
+#include "common/deadline.h"
+#include "job_submit/plugin/cluster_cache.h"
+#include "job_submit/plugin/edit_recheck.h"
+#include "job_submit/plugin/gpu_claims.h"
+#include "job_submit/plugin/node_usage.h"
+#include "job_submit/plugin/queue.h"
+#include "job_submit/plugin/seat_table.h"
+#include "job_submit/recorder/recorder.h"
+
+struct plugin {
+    struct rulebook *rulebook;
+    struct identities *identities;
+    struct recorder *recorder;
+    struct reloader *reloader;
+    struct watcher *watcher;
+
+    struct layout layout;
+    struct occupancy occupancy;
+    struct seating seating;
+    struct claims claims;
+    struct queue queue;
+    struct unsettled unsettled;
+
+    /* How long the rules may go on being asked, before slurmctld's locks are let go. */
+    struct {
+        struct deadline until; /* in a scan */
+        int64_t slow_ms;       /* in a hook: the time of its request's slow judgements so far */
+        const void *request;   /* which may come to the hook many times, as for an array's tasks */
+        uint32_t array_id;
+    } judging;
+
+    time_t surveyed;    /* 0 until the jobs have been seen once */
+    time_t quiet_until; /* for complaints about jobs that are not counted */
+    time_t log_second;  /* the lines that policies cause are rationed by the second */
+    unsigned log_lines;
+};
+
+/* NULL, with the mutex not held, if the plugin is not running. */
+struct plugin *plugin_enter(void);
+void plugin_leave(void);
+
+#endif

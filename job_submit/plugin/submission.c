@@ -1,0 +1,186 @@
+#include "job_submit/plugin/submission.h"
+
+#include <string.h>
+
+#include "job_submit/engine/admin_comment.h"
+#include "job_submit/model/gpu_request.h"
+#include "job_submit/plugin/controller_log.h"
+#include "job_submit/plugin/descriptor_write.h"
+#include "job_submit/plugin/job_context.h"
+#include "job_submit/plugin/job_gate.h"
+#include "job_submit/slurm/descriptor.h"
+
+/*
+ * Slurm shows the hook the components of a heterogeneous job one by one, in one thread, and keeps
+ * their descriptors until all are judged.
+ */
+static _Thread_local struct {
+    const job_desc_msg_t *leader;
+    uint32_t next_component;
+    int64_t gpus;
+} het;
+
+static bool follows_leader(const job_desc_msg_t *descriptor)
+{
+    return descriptor->het_job_offset != NO_VAL && descriptor->het_job_offset > 0 &&
+           descriptor->het_job_offset == het.next_component;
+}
+
+/* Slurm numbers real components itself, but leaves this one's offset as the client sent it. */
+static bool is_scrontab_entry(const job_desc_msg_t *descriptor)
+{
+    return (descriptor->bitflags & CRON_JOB) != 0;
+}
+
+static void read_job(struct hearing *hearing, const job_desc_msg_t *descriptor)
+{
+    struct request *job = &hearing->job;
+
+    *job = request_blank();
+    descriptor_read(descriptor, hearing->inquiry.now, job, &hearing->arena);
+    if (descriptor->core_spec != NO_VAL16 && USERS_MAY_SPECIALIZE_CORES)
+        job->exclusive = 1;
+    if (descriptor->het_job_offset != NO_VAL && !is_scrontab_entry(descriptor))
+        job->component = descriptor->het_job_offset;
+    if (follows_leader(descriptor)) {
+        job->gpus_elsewhere = het.gpus;
+        job->comment = job->comment ? job->comment : het.leader->comment;
+        job->tags = annotation_tags(het.leader->admin_comment, &hearing->arena);
+        job->name = job->name ? job->name : het.leader->name;
+        job->script = het.leader->script;
+        job->batch = job->script != NULL;
+    }
+    hearing_complete(hearing, job);
+}
+
+static void note_component(const job_desc_msg_t *descriptor, int64_t gpus)
+{
+    if (descriptor->het_job_offset == NO_VAL) /* a thread's first use of `het` allocates it */
+        return;
+    if (descriptor->het_job_offset == 0)
+        het.leader = descriptor;
+    het.next_component = descriptor->het_job_offset + 1;
+    het.gpus = gpus;
+}
+
+/* How a new job joins its owner's line, until a scan has seen it. See job_gate.h. */
+struct entry {
+    const char *licenses;
+    struct charge claimed;
+    bool is_delayed;
+};
+
+static struct entry join_line(struct hearing *hearing)
+{
+    struct plugin *plugin = hearing->plugin;
+    const struct request *job = &hearing->verdict.job;
+    const struct charge price = seat_charge(job, hearing->verdict.gpus);
+    const uid_t uid = (uid_t)job->uid;
+    struct entry entry = {.licenses = job->licenses};
+
+    if (charge_is_none(price))
+        return entry;
+
+    const int64_t seat = hearing_lend_seat(plugin, uid, hearing->inquiry.now);
+    struct owner *owner = owner_get(&plugin->queue.owners, uid);
+    const bool is_due = job->held != 1 && job->deferred != 1;
+    const bool has_room = is_due && queue_has_room(plugin, uid, price);
+
+    /* While any room is left, a job that is too large for it claims it, and none can pass. */
+    if (has_room || (is_due && queue_has_room(plugin, uid, (struct charge){1, 1})))
+        entry.claimed = price;
+
+    /* Only for srun and salloc does Slurm make the job before it lets go of its locks. */
+    if (!owner || seat == 0 || owner->is_unguarded || job->component != UNSET) {
+        entry.is_delayed = !owner || !has_room || job->batch == 1 || job->component != UNSET;
+        if (!entry.is_delayed) {
+            charged_jobs_add(&owner->ahead, 0, price);
+            entry.claimed = (struct charge){0, 0};
+        }
+    }
+    if (seat > 0 && job->component <= 0) {
+        struct text ours = {0};
+
+        seat_licenses(seat, has_room ? price : charge_whole(price), &ours);
+        entry.licenses =
+            arena_join(&hearing->arena, job->licenses, arena_adopt(&hearing->arena, &ours));
+    }
+    return entry;
+}
+
+/* All that can fail comes first, so that the descriptor gets the whole rewrite or none of it. */
+static int admit(struct hearing *hearing, job_desc_msg_t *descriptor)
+{
+    const struct verdict *verdict = &hearing->verdict;
+    const struct entry entry = join_line(hearing);
+    const time_t now = hearing->inquiry.now;
+    struct request job = verdict->job;
+    struct text notes = {0};
+
+    note_component(descriptor, verdict->gpus);
+    annotation_write(descriptor->admin_comment, verdict, &notes);
+    request_fold_steering(&job, verdict->gpus, &hearing->arena);
+    if (notes.failed || hearing->arena.failed) {
+        text_free(&notes);
+        return logbook_out_of_memory();
+    }
+    if (job.card || !charge_is_none(entry.claimed))
+        claims_add(&hearing->plugin->claims, 0, (uid_t)job.uid, slice_of(job.card),
+                   job.card ? verdict->gpus - given_or(job.gpus_elsewhere, 0) : 0, entry.claimed,
+                   now);
+    if (notes.length > 0)
+        replace_text(&descriptor->admin_comment, text_string(&notes));
+    if (entry.is_delayed)
+        gate_delay_submission(descriptor, now);
+    if (verdict->changes && verdict->gpus == 0) { /* they may have been stripped */
+        if (xstrstr(descriptor->tres_bind, "gpu"))
+            xfree(descriptor->tres_bind);
+        xfree(descriptor->tres_freq);
+    }
+    if (verdict->gpus > 0)
+        descriptor->bitflags &= ~UNSAFE_WITH_GPUS_FLAG;
+    replace_text(&descriptor->licenses, entry.licenses);
+    if (verdict->changes)
+        descriptor_write(descriptor, &hearing->job, &job);
+    text_free(&notes);
+    return SLURM_SUCCESS;
+}
+
+static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, char **message)
+{
+    /* It would pass for a later component of whatever this thread judged last. */
+    if (is_scrontab_entry(descriptor) && descriptor->het_job_offset != 0 &&
+        descriptor->het_job_offset != NO_VAL)
+        return ESLURM_NOT_SUPPORTED;
+
+    const char *own_licenses =
+        follows_leader(descriptor) ? het.leader->licenses : descriptor->licenses;
+    read_job(hearing, descriptor);
+    if (hearing_judge(hearing) < 0)
+        return logbook_out_of_memory();
+    if (hearing_awaits_names(hearing))
+        return EAGAIN;
+
+    int result = logbook_answer(hearing->plugin, &hearing->verdict, message);
+    if (result == SLURM_SUCCESS)
+        result = hearing_check_licenses(hearing, own_licenses, descriptor->tres_per_task, message);
+    hearing_publish(hearing);
+    return result == SLURM_SUCCESS ? admit(hearing, descriptor) : result;
+}
+
+int submission_judge(struct plugin *plugin, job_desc_msg_t *descriptor, char **message)
+{
+    struct hearing hearing;
+
+    if (!follows_leader(descriptor))
+        plugin->judging.slow_ms = 0;
+    else if (hearing_is_overtime(plugin))
+        return logbook_overtime(plugin, message);
+
+    const int result = hearing_open(&hearing, plugin, EVENT_SUBMIT, STAGE_SUBMIT) < 0
+                           ? logbook_out_of_memory()
+                           : decide(&hearing, descriptor, message);
+
+    hearing_close(&hearing);
+    return result;
+}

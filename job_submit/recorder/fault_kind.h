@@ -1,0 +1,12 @@
+/* What can go wrong in the plugin that the lab should hear of. */
+#ifndef JOB_SUBMIT_RECORDER_FAULT_KIND_H
+#define JOB_SUBMIT_RECORDER_FAULT_KIND_H
+
+enum trouble {
+    TROUBLE_RULEBOOK,  /* a policy or a setting did not load */
+    TROUBLE_UNCOUNTED, /* a GPU job's owner has no seat, so Slurm does not count it */
+    TROUBLE_COUNT,
+};
+extern const char *const trouble_names[];
+
+#endif

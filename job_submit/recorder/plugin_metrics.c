@@ -1,0 +1,148 @@
+#include "job_submit/recorder/plugin_metrics.h"
+
+#include <string.h>
+
+const char *const trouble_names[] = {
+    [TROUBLE_RULEBOOK] = "rulebook", [TROUBLE_UNCOUNTED] = "uncounted"};
+
+struct rule_tally {
+    const char *rule;
+    int64_t outcomes[OUTCOME_COUNT];
+    struct rule_tally *next;
+};
+
+struct hook_counts hook_counts_blank(void)
+{
+    static const double bounds[] = {10e-6,  20e-6, 30e-6, 50e-6, 100e-6, 200e-6,
+                                    500e-6, 1e-3,  5e-3,  20e-3, 100e-3, 1};
+
+    return (struct hook_counts){.seconds = {.bounds = bounds, .bound_count = COUNT_OF(bounds)}};
+}
+
+static struct rule_tally *rule_named(struct tally *tally, const char *rule)
+{
+    struct rule_tally **link = &tally->rules;
+
+    while (*link && strcmp((*link)->rule, rule) != 0)
+        link = &(*link)->next;
+    if (*link)
+        return *link;
+    const char *name = arena_string(&tally->arena, rule);
+    if (name && (*link = arena_array(&tally->arena, 1, sizeof(**link))))
+        (*link)->rule = name;
+    return *link;
+}
+
+void tally_count(struct tally *tally, const struct decision *decision)
+{
+    if (decision->event < RECORDED_EVENTS)
+        tally->decisions[decision->event][decision->accepted]++;
+    for (size_t i = 0; i < decision->ruling_count; i++) {
+        struct rule_tally *rule = rule_named(tally, decision->rulings[i].rule);
+
+        if (rule)
+            rule->outcomes[decision->rulings[i].outcome]++;
+    }
+}
+
+static void write_decisions(const struct tally *tally, struct text *page)
+{
+    const char *name = "conduct_decisions_total";
+
+    metrics_add_family(page, name, METRICS_COUNTER, "Requests that were judged.");
+    for (size_t event = 0; event < RECORDED_EVENTS; event++) {
+        for (size_t accepted = 0; accepted < 2; accepted++) {
+            const struct metrics_label labels[] = {{"event", event_names[event]},
+                                                   {"verdict", accepted ? "accepted" : "refused"}};
+
+            metrics_add_sample(page, name, labels, 2, tally->decisions[event][accepted]);
+        }
+    }
+}
+
+static void write_findings(const struct tally *tally, struct text *page)
+{
+    const char *name = "conduct_findings_total";
+
+    metrics_add_family(page, name, METRICS_COUNTER, "Decisions in which a rule had that outcome.");
+    for (const struct rule_tally *rule = tally->rules; rule; rule = rule->next) {
+        for (size_t outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+            const struct metrics_label labels[] = {{"rule", rule->rule},
+                                                   {"outcome", outcome_names[outcome]}};
+
+            if (rule->outcomes[outcome] > 0)
+                metrics_add_sample(page, name, labels, 2, rule->outcomes[outcome]);
+        }
+    }
+}
+
+static void write_troubles(const struct tally *tally, struct text *page)
+{
+    const char *name = "conduct_troubles_total";
+
+    metrics_add_family(page, name, METRICS_COUNTER,
+                       "Policies or settings that did not load, and GPU jobs left uncounted.");
+    for (size_t kind = 0; kind < TROUBLE_COUNT; kind++)
+        metrics_add_sample(page, name, &(struct metrics_label){"kind", trouble_names[kind]}, 1,
+                           tally->hook.troubles[kind]);
+}
+
+static int64_t policy_errors(const struct tally *tally)
+{
+    int64_t errors = 0;
+
+    for (const struct rule_tally *rule = tally->rules; rule; rule = rule->next)
+        errors += rule->outcomes[OUTCOME_FAILED];
+    return errors;
+}
+
+static void write_plain(const struct tally *tally, struct text *page)
+{
+    const struct {
+        const char *name;
+        enum metrics_type type;
+        int64_t value;
+        const char *help;
+    } figures[] = {
+        {"conduct_policy_errors_total", METRICS_COUNTER, policy_errors(tally),
+         "Decisions in which a policy crashed or ran out of budget, for each such policy."},
+        {"conduct_stale_files", METRICS_GAUGE, tally->hook.stale_files,
+         "Policies, settings and messages for which a last good version stands in."},
+        {"conduct_log_dropped_total", METRICS_COUNTER, tally->hook.dropped + tally->lines_dropped,
+         "Lines that never reached the log."},
+        {"conduct_log_backlog_bytes", METRICS_GAUGE, (int64_t)tally->backlog,
+         "Lines that wait in memory because the log cannot be written."},
+        {"conduct_notices_waiting", METRICS_GAUGE, (int64_t)tally->notices.waiting,
+         "Announcements that are not sent yet."},
+        {"conduct_notices_sent_total", METRICS_COUNTER, tally->notices.sent,
+         "Announcements that the webhook took."},
+        {"conduct_notices_dropped_total", METRICS_COUNTER, tally->notices.dropped,
+         "Announcements that were given up."},
+        {"conduct_webhook_failures_total", METRICS_COUNTER, tally->notices.failed,
+         "Posts to the webhook that failed."},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        metrics_add_family(page, figures[i].name, figures[i].type, figures[i].help);
+        metrics_add_sample(page, figures[i].name, NULL, 0, figures[i].value);
+    }
+}
+
+void tally_write(const struct tally *tally, struct text *page)
+{
+    const char *hook = "conduct_hook_duration_seconds";
+
+    write_decisions(tally, page);
+    write_findings(tally, page);
+    write_troubles(tally, page);
+    write_plain(tally, page);
+    metrics_add_family(page, hook, METRICS_HISTOGRAM,
+                       "Time that the controller spent in the hook.");
+    metrics_add_histogram(page, hook, NULL, 0, &tally->hook.seconds);
+}
+
+void tally_free(struct tally *tally)
+{
+    arena_free(&tally->arena);
+    tally->rules = NULL;
+}

@@ -1,0 +1,288 @@
+#include "job_submit/recorder/record_writer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/ascii.h"
+#include "job_submit/recorder/fault_latch.h"
+#include "job_submit/recorder/run_tracker.h"
+#include "job_submit/recorder/state_dir.h"
+#include "joblog/log_line.h"
+
+#define HANDOVER_MS 5000
+#define NAMES_MS 5000
+#define SAVE_MS 1000
+#define JOBS_PER_SAVE_MS 10 /* a ledger of 100,000 jobs is saved every 11 s */
+
+struct writer {
+    struct announcer *announcer;
+    struct destination destination;
+    struct state_dir dir;
+    bool has_started, is_waiting;
+    struct deadline handover, ledger_due, metrics_due;
+    bool is_naming;
+    struct deadline naming_ends, naming_resumes;
+
+    struct log_output output;
+    struct ledger ledger;
+    struct tally tally;
+    struct alarms alarms;
+    struct text snapshot; /* the latest */
+    bool is_snapshot_logged;
+    struct text line, page; /* the page as last written */
+    struct grievance logging, saving, exporting;
+};
+
+struct writer *writer_create(struct identities *identities, struct announcer *announcer,
+                             void (*complain)(const char *line))
+{
+    struct writer *writer = calloc(1, sizeof(*writer));
+
+    if (!writer)
+        return NULL;
+    writer->announcer = writer->alarms.announcer = announcer;
+    writer->dir.lock = -1;
+    ledger_init(&writer->ledger, identities, &writer->output, announcer);
+    writer->logging = (struct grievance){
+        complain, "lines wait in memory, and are dropped and counted once that is full",
+        "the decision log is being written again", false};
+    writer->saving =
+        (struct grievance){complain, "a restart may log a run or announce an exception twice",
+                           "the ledger is being saved again", false};
+    writer->exporting = (struct grievance){complain, "the metrics are out of date",
+                                           "the metrics are being written again", false};
+    return writer;
+}
+
+void writer_destroy(struct writer *writer)
+{
+    if (!writer)
+        return;
+    state_dir_release(&writer->dir);
+    ledger_free(&writer->ledger);
+    log_output_free(&writer->output);
+    tally_free(&writer->tally);
+    text_free(&writer->snapshot);
+    text_free(&writer->line);
+    text_free(&writer->page);
+    free(writer);
+}
+
+/* The ledger stays in memory, and moves along to a new folder. */
+static void set_destination(struct writer *writer, const struct destination *destination)
+{
+    if (strcmp(destination->state_dir, writer->dir.path) != 0) {
+        state_dir_set(&writer->dir, destination->state_dir);
+        writer->ledger.has_changed |= writer->has_started;
+    }
+    writer->destination = *destination;
+    text_reset(&writer->page);
+    if (writer->has_started) {
+        state_dir_claim(&writer->dir);
+        announcer_configure(writer->announcer, writer->dir.path, &destination->notify);
+    }
+}
+
+static void start(struct writer *writer)
+{
+    struct problem problem;
+    const int result = ledger_load(&writer->ledger, writer->dir.ledger, writer->dir.log, &problem);
+
+    grievance_note(&writer->saving, result, &problem);
+    announcer_configure(writer->announcer, writer->dir.path, &writer->destination.notify);
+    writer->has_started = true;
+}
+
+void writer_leave_folder(struct writer *writer)
+{
+    ledger_free(&writer->ledger);
+    ledger_init(&writer->ledger, writer->ledger.identities, &writer->output, writer->announcer);
+    state_dir_release(&writer->dir);
+    text_reset(&writer->page);
+    writer->has_started = writer->is_waiting = false;
+}
+
+/* The hook has put the number where it had no name yet. */
+static bool lacks_names(const struct request *job)
+{
+    return job->user && ascii_is_digit(*job->user);
+}
+
+static bool has_all_names(const struct writer *writer, const struct batch *batch)
+{
+    struct identities *identities = writer->ledger.identities;
+    struct arena arena = {0};
+    bool has_all = true;
+
+    for (const struct batch_entry *entry = batch->first; entry; entry = entry->next) {
+        struct request job = *entry->decision.job;
+
+        has_all &= !lacks_names(&job) || identities_fill_now(identities, &job, &arena);
+    }
+    for (const struct news *news = batch->news; news; news = news->later) {
+        for (const struct news_item *item = news->first; item; item = item->next) {
+            struct request job = {.uid = item->sighting.uid, .gid = item->sighting.gid};
+
+            has_all &= item->is_gone || identities_fill_now(identities, &job, &arena);
+        }
+    }
+    arena_free(&arena);
+    return has_all;
+}
+
+/* After one wait in vain there is none for a while, or a dead service would fill the queue. */
+static bool waits_for_names(struct writer *writer, const struct batch *batch)
+{
+    if (has_all_names(writer, batch)) {
+        writer->is_naming = false;
+        return false;
+    }
+    if (deadline_left_ms(writer->naming_resumes) > 0)
+        return false;
+    if (!writer->is_naming)
+        writer->naming_ends = deadline_in(NAMES_MS);
+    writer->is_naming = deadline_left_ms(writer->naming_ends) > 0;
+    if (!writer->is_naming)
+        writer->naming_resumes = deadline_in(MINUTE * 1000);
+    return writer->is_naming;
+}
+
+bool writer_is_ready(struct writer *writer, const struct batch *batch, bool can_wait)
+{
+    if (batch->has_destination)
+        set_destination(writer, &batch->destination);
+    if (can_wait && waits_for_names(writer, batch))
+        return false;
+    if (writer->has_started || !batch_has_work(batch))
+        return true;
+    if (!*writer->dir.path)
+        return false;
+    if (!writer->is_waiting)
+        writer->handover = deadline_in(HANDOVER_MS);
+    writer->is_waiting = true;
+    if (!state_dir_claim(&writer->dir) && can_wait && deadline_left_ms(writer->handover) > 0)
+        return false;
+    start(writer);
+    return true;
+}
+
+/* A line that had to be dropped is tried again, since the decisions after it would mislead. */
+static bool log_snapshot(struct writer *writer, const char *snapshot, time_t time)
+{
+    if (snapshot && strcmp(snapshot, text_string(&writer->snapshot)) != 0) {
+        text_reset(&writer->snapshot);
+        text_add(&writer->snapshot, snapshot);
+        writer->is_snapshot_logged = false;
+    }
+    if (writer->is_snapshot_logged || writer->snapshot.length == 0)
+        return true;
+    line_begin(&writer->line, LINE_START("cluster"), time);
+    line_add_key(&writer->line, "cluster");
+    text_add(&writer->line, writer->snapshot.data);
+    line_end(&writer->line);
+    writer->is_snapshot_logged = log_output_add(&writer->output, &writer->line, BACKLOG_FOR_ALL);
+    return writer->is_snapshot_logged;
+}
+
+static void take_entry(struct writer *writer, const struct batch_entry *entry)
+{
+    tally_count(&writer->tally, &entry->decision);
+    alarms_of_decision(&writer->alarms, &entry->decision);
+    if (!log_snapshot(writer, entry->snapshot, entry->decision.time) ||
+        entry->decision.event >= RECORDED_EVENTS)
+        return;
+
+    struct decision decision = entry->decision;
+    struct request job = *decision.job;
+    struct arena arena = {0};
+
+    if (lacks_names(&job) && identities_fill_now(writer->ledger.identities, &job, &arena) &&
+        !arena.failed)
+        decision.job = &job;
+    decision_write(&decision, &writer->line);
+    arena_free(&arena);
+    log_output_add(&writer->output, &writer->line, BACKLOG_FOR_DECISIONS);
+}
+
+void writer_flush(struct writer *writer)
+{
+    struct problem problem;
+
+    if (writer->output.backlog.length == 0)
+        return;
+    int result = state_dir_make(&writer->dir, &problem);
+    if (result == 0)
+        result = log_output_flush(&writer->output, writer->dir.log, &problem);
+    grievance_note(&writer->logging, result, &problem);
+}
+
+/* Only a log that cannot be written should make lines drop, not a burst. */
+static void flush_if_long(struct writer *writer)
+{
+    if (writer->output.backlog.length > MIB && !writer->logging.is_open)
+        writer_flush(writer);
+}
+
+void writer_take(struct writer *writer, const struct batch *batch)
+{
+    for (const struct batch_entry *entry = batch->first; entry; entry = entry->next) {
+        take_entry(writer, entry);
+        flush_if_long(writer);
+    }
+    if (batch->snapshot)
+        log_snapshot(writer, batch->snapshot, time(NULL));
+    for (const struct news *news = batch->news; news; news = news->later) {
+        for (const struct news_item *item = news->first; item; item = item->next) {
+            ledger_note(&writer->ledger, item, news->time);
+            flush_if_long(writer);
+        }
+        ledger_conclude(&writer->ledger, news);
+    }
+    for (size_t i = 0; i < batch->trouble_count; i++)
+        alarms_of_trouble(&writer->alarms, batch->troubles[i].kind,
+                          batch->troubles[i].sentence.text);
+}
+
+/* It must not claim a line or an announcement that a crash could still lose. */
+static void save_ledger(struct writer *writer)
+{
+    struct problem problem;
+
+    if (writer->output.backlog.length > 0 || !announcer_has_stored_all(writer->announcer))
+        return;
+    log_output_sync(writer->dir.log);
+    grievance_note(&writer->saving, ledger_save(&writer->ledger, writer->dir.ledger, &problem),
+                   &problem);
+    writer->ledger_due = deadline_in(SAVE_MS + writer->ledger.jobs.count / JOBS_PER_SAVE_MS);
+}
+
+static void save_metrics(struct writer *writer, const struct hook_counts *counts)
+{
+    struct text page = {0};
+    struct problem problem;
+
+    writer->tally.hook = *counts;
+    writer->tally.notices = announcer_status(writer->announcer);
+    writer->tally.lines_dropped = writer->output.dropped;
+    writer->tally.backlog = writer->output.backlog.length;
+    tally_write(&writer->tally, &page);
+    if (writer->exporting.is_open || strcmp(text_string(&page), text_string(&writer->page)) != 0)
+        grievance_note(&writer->exporting,
+                       metrics_write(writer->destination.metrics_file, &page, &problem), &problem);
+    text_free(&writer->page);
+    writer->page = page;
+    writer->metrics_due = deadline_in(SAVE_MS);
+}
+
+void writer_save(struct writer *writer, const struct hook_counts *counts, bool is_last)
+{
+    const bool is_urgent = is_last || (writer->ledger.has_announced && !writer->saving.is_open);
+
+    if (!writer->has_started)
+        return;
+    if (writer->ledger.has_changed && (is_urgent || deadline_left_ms(writer->ledger_due) == 0))
+        save_ledger(writer);
+    if (is_last || deadline_left_ms(writer->metrics_due) == 0)
+        save_metrics(writer, counts);
+}

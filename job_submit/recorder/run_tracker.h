@@ -1,0 +1,61 @@
+/*
+ * Which runs and exceptions of the controller's present jobs are in the log already. It turns the
+ * news of surveys into one line for each, across restarts too. For one thread.
+ */
+#ifndef JOB_SUBMIT_RECORDER_RUN_TRACKER_H
+#define JOB_SUBMIT_RECORDER_RUN_TRACKER_H
+
+#include "job_submit/model/name_cache.h"
+#include "job_submit/recorder/job_changes.h"
+#include "job_submit/recorder/log_output.h"
+#include "job_submit/recorder/notifier.h"
+
+/* A job's runs are numbered by how often it had been requeued. */
+struct ledger_job {
+    int64_t id;
+    int64_t run;        /* the present one, or the next */
+    int64_t settled;    /* the runs before this one need no line any more */
+    time_t last_start;  /* of the last of those, or 0 */
+    time_t started;     /* of the present run */
+    char *details;      /* of the present run, as members of its line; NULL unless it runs */
+    int64_t family;     /* 0 unless it has an exception */
+    bool has_been_seen; /* by this process */
+};
+
+struct ledger_family {
+    int64_t id;
+    size_t members;
+    bool is_announced; /* being here at all means that it is logged */
+};
+
+struct ledger {
+    struct id_table jobs, families;
+    time_t surveyed;  /* 0 before the first survey since installation */
+    bool is_in_step;  /* it has been compared with all of the controller's jobs */
+    bool has_changed; /* since it was saved */
+    bool has_announced;
+
+    struct identities *identities;
+    struct log_output *output;
+    struct announcer *announcer;
+};
+
+void ledger_init(struct ledger *ledger, struct identities *identities, struct log_output *output,
+                 struct announcer *announcer);
+void ledger_free(struct ledger *ledger);
+
+/* Call the first with each item of a survey's news, and then the second. */
+void ledger_note(struct ledger *ledger, const struct news_item *item, time_t now);
+void ledger_conclude(struct ledger *ledger, const struct news *news);
+
+/* Save only when the log has all lines: after a crash, the file must not be ahead of the log. */
+int ledger_save(struct ledger *ledger, const char *path, struct problem *problem);
+
+/*
+ * Reads the file, if there is one, and then from the end of the log what a crash kept from being
+ * saved. After a failure it holds what could be read.
+ */
+int ledger_load(struct ledger *ledger, const char *path, const char *log_path,
+                struct problem *problem);
+
+#endif

@@ -1,0 +1,57 @@
+/*
+ * Holds a Lua state to its budget, as its allocator and its count hook.
+ *
+ * Time. The clock is read every few hundred steps. One instruction can cost as much as the largest
+ * string or table that it can reach, so the more the state holds in large blocks, the fewer
+ * instructions pass between readings.
+ *
+ * Memory. Lua's string buffers give up at the allocator's first refusal, without collecting, so a
+ * hard limit would let garbage fail a run. The allocator therefore lends up to the budget again,
+ * and the next instruction collects and judges what is really in use.
+ *
+ * A verdict is kept here, out of Lua's reach, and is raised again at every instruction.
+ */
+#ifndef JOB_SUBMIT_SANDBOX_BUDGET_METER_H
+#define JOB_SUBMIT_SANDBOX_BUDGET_METER_H
+
+#include <stdbool.h>
+
+#include "job_submit/sandbox/cpu_timer.h"
+#include "job_submit/sandbox/sandbox.h"
+#include "job_submit/sandbox/source_location.h"
+
+struct meter {
+    lua_State *lua;
+    enum sandbox_result verdict;
+    bool review_due;   /* the allocator has seen something that cannot wait */
+    bool stopped;      /* the verdict has been raised, so `place` is final */
+    int stride;        /* instructions between readings of the clock */
+    size_t steps_left; /* until the next reading */
+    size_t byte_limit;
+    size_t bytes;
+    size_t refused_size;     /* of a request that did not fit, until a second try does */
+    size_t large_bytes;      /* the part of `bytes` that is in large blocks */
+    size_t large_bytes_kept; /* by the last collection between runs */
+    struct stopwatch stopwatch;
+    struct place place; /* where Lua code was last seen */
+};
+
+/* Creates meter->lua, or returns -1. The meter must not move afterwards. */
+int meter_open(struct meter *meter, size_t byte_limit);
+void meter_close(struct meter *meter);
+
+struct meter *meter_of(lua_State *lua);
+
+/* Around each run. The result is SANDBOX_OK unless a budget ran out. */
+void meter_start(struct meter *meter, int64_t milliseconds);
+enum sandbox_result meter_finish(struct meter *meter);
+
+/*
+ * Like sandbox_spend(), for what may be as dear as any instruction: an index, comparison or call.
+ */
+void meter_spend_operation(lua_State *lua);
+
+/* Ends the run if `count` pieces of `size` bytes could never fit in the budget. */
+void meter_require_room(lua_State *lua, size_t count, size_t size);
+
+#endif

@@ -1,0 +1,22 @@
+/* Where Lua code is running. Nothing here allocates or raises. */
+#ifndef JOB_SUBMIT_SANDBOX_SOURCE_LOCATION_H
+#define JOB_SUBMIT_SANDBOX_SOURCE_LOCATION_H
+
+#include <lua.h>
+#include <stdbool.h>
+
+struct place {
+    int line;                   /* 0 for nowhere */
+    char text[LUA_IDSIZE + 16]; /* "FILE:LINE: " */
+};
+
+/* The innermost Lua function's current line. */
+void place_find(struct place *place, lua_State *lua);
+
+/* "FILE:LINE: ", or "" for nowhere. */
+const char *place_prefix(const struct place *place);
+
+/* Whether `message` starts with the place of one of the innermost running functions. */
+bool place_starts(const char *message, lua_State *lua);
+
+#endif

@@ -1,0 +1,214 @@
+#include "joblog/decision.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+#include "joblog/log_line.h"
+
+const char *const withheld_names[] = {"script", "command_line", "program", "env"};
+
+const char *const stage_names[] = {
+    [STAGE_NEVER] = "never",     [STAGE_SUBMIT] = "submit",   [STAGE_EDIT] = "edit",
+    [STAGE_PENDING] = "pending", [STAGE_STARTED] = "started",
+};
+
+void *spool_take(struct spool *spool, size_t size)
+{
+    void *taken = spool->next;
+
+    size = (size + alignof(int64_t) - 1) & ~(alignof(int64_t) - 1);
+    if (size >= (size_t)(spool->end - spool->next)) {
+        spool->next = spool->end;
+        return NULL;
+    }
+    spool->next += size;
+    return taken;
+}
+
+static const char *copy_text(struct decision *decision, const char *text, struct spool *spool)
+{
+    if (!text)
+        return NULL;
+    const size_t length = strnlen(text, DECISION_TEXT_MOST);
+    char *copy = spool_take(spool, length + 1);
+
+    if (copy)
+        *(char *)mempcpy(copy, text, length) = '\0';
+    decision->is_cut |= text[length] != '\0';
+    return copy;
+}
+
+static const struct request *copy_request(struct decision *decision, const struct request *request,
+                                          struct spool *spool)
+{
+    struct request *copy = request ? spool_take(spool, sizeof(*copy)) : NULL;
+
+    if (!copy)
+        return NULL;
+    *copy = *request;
+    copy->env = NULL;
+    copy->env_count = 0;
+    copy->env_edits = NULL;
+    for (size_t i = 0; i < request_field_count; i++) {
+        const struct field *field = &request_fields[i];
+        const char *text = field_is_text(field) ? field_text(field, request) : NULL;
+
+        if (text)
+            field_set_text(field, copy,
+                           field->flags & FIELD_PRIVATE ? NULL : copy_text(decision, text, spool));
+    }
+    return copy;
+}
+
+bool decision_has(const struct decision *decision, const char *rule, enum outcome outcome)
+{
+    for (size_t i = 0; i < decision->ruling_count; i++)
+        if (decision->rulings[i].outcome == outcome && strcmp(decision->rulings[i].rule, rule) == 0)
+            return true;
+    return false;
+}
+
+static void copy_rulings(struct decision *decision, const struct finding *findings,
+                         struct spool *spool)
+{
+    size_t count = 0;
+
+    for (const struct finding *finding = findings; finding; finding = finding->next)
+        count++;
+    struct ruling *rulings = spool_take(spool, count * sizeof(*rulings));
+    decision->rulings = rulings;
+    for (const struct finding *finding = findings; rulings && finding; finding = finding->next) {
+        if (finding->outcome == OUTCOME_LOGGED ||
+            decision_has(decision, finding->rule, finding->outcome))
+            continue;
+        const char *rule = copy_text(decision, finding->rule, spool);
+        if (rule)
+            rulings[decision->ruling_count++] = (struct ruling){rule, finding->outcome};
+    }
+}
+
+static void copy_changes(struct decision *decision, const struct change *change,
+                         struct spool *spool)
+{
+    struct change *last = NULL;
+
+    for (struct change *copy; change && (copy = spool_take(spool, sizeof(*copy)));
+         change = change->next) {
+        *copy = (struct change){.rule = copy_text(decision, change->rule, spool),
+                                .field = copy_text(decision, change->field, spool),
+                                .value = copy_text(decision, change->value, spool),
+                                .applied = change->applied};
+        if (last)
+            last->next = copy;
+        else
+            decision->changes = copy;
+        last = copy;
+    }
+}
+
+bool decision_copy(struct decision *decision, const struct inquiry *inquiry,
+                   const struct verdict *verdict, struct spool *spool)
+{
+    const struct request *job = inquiry->job;
+
+    *decision = (struct decision){
+        .time = inquiry->now,
+        .event = inquiry->event,
+        .stage = inquiry->stage,
+        .accepted = verdict->accepted,
+        .predates_rules = inquiry->predates_rules,
+        .withheld = {[WITHHELD_SCRIPT] = job->script || (inquiry->before && job->batch == 1),
+                     [WITHHELD_COMMAND_LINE] = job->command_line != NULL,
+                     [WITHHELD_PROGRAM] = job->program != NULL,
+                     [WITHHELD_ENV] = job->env_count > 0},
+        .gpus = verdict->gpus,
+    };
+    decision->exception = copy_text(decision, verdict->exception, spool);
+    decision->job = copy_request(decision, job, spool);
+    decision->before = copy_request(decision, inquiry->before, spool);
+    copy_rulings(decision, verdict->findings, spool);
+    copy_changes(decision, verdict->changes, spool);
+    return spool->next != spool->end;
+}
+
+static void write_rulings(const struct decision *decision, struct text *line)
+{
+    text_add(line, ",\"findings\":[");
+    for (size_t i = 0; i < decision->ruling_count; i++) {
+        line_add_comma(line);
+        text_add(line, "{");
+        line_add_text(line, "rule", decision->rulings[i].rule);
+        line_add_text(line, "outcome", outcome_names[decision->rulings[i].outcome]);
+        text_add(line, "}");
+    }
+    text_add(line, "]");
+}
+
+static void write_changes(const struct change *change, struct text *line)
+{
+    text_add(line, ",\"changes\":[");
+    for (; change; change = change->next) {
+        line_add_comma(line);
+        text_add(line, "{");
+        line_add_text(line, "rule", change->rule);
+        line_add_text(line, "field", change->field);
+        line_add_text(line, "value", change->value);
+        text_add(line, change->applied ? ",\"applied\":true}" : ",\"applied\":false}");
+    }
+    text_add(line, "]");
+}
+
+static void write_withheld(const bool *withheld, struct text *line)
+{
+    text_add(line, ",\"withheld\":[");
+    for (size_t i = 0; i < WITHHELD_COUNT; i++) {
+        if (!withheld[i])
+            continue;
+        line_add_comma(line);
+        text_add_json(line, withheld_names[i]);
+    }
+    text_add(line, "]");
+}
+
+static void write_field(const struct field *field, const struct request *request, struct text *line)
+{
+    if (field_is_text(field)) {
+        line_add_text(line, field->name, field_text(field, request));
+    } else if (field->type != FIELD_FLAG) {
+        line_add_number(line, field->name, field_number(field, request));
+    } else if (field_number(field, request) != UNSET) {
+        line_add_key(line, field->name);
+        text_add(line, field_number(field, request) ? "true" : "false");
+    }
+}
+
+static void write_request(const char *key, const struct request *request, struct text *line)
+{
+    line_add_key(line, key);
+    text_add(line, "{");
+    for (size_t i = 0; i < request_field_count; i++)
+        write_field(&request_fields[i], request, line);
+    text_add(line, "}");
+}
+
+/* What a report needs comes before "changes", so that it can leave the rest unparsed. */
+void decision_write(const struct decision *decision, struct text *line)
+{
+    line_begin(line, LINE_START("decision"), decision->time);
+    line_add_text(line, "event", event_names[decision->event]);
+    line_add_text(line, "user", decision->job->user ? decision->job->user : "");
+    text_add(line, decision->accepted ? ",\"accepted\":true" : ",\"accepted\":false");
+    write_rulings(decision, line);
+    write_changes(decision->changes, line);
+    line_add_number(line, "gpus", decision->gpus);
+    line_add_text(line, "exception", decision->exception);
+    write_withheld(decision->withheld, line);
+    line_add_flag(line, "cut", decision->is_cut);
+    write_request("job", decision->job, line);
+    if (decision->before) {
+        line_add_text(line, "stage", stage_names[decision->stage]);
+        line_add_flag(line, "predates_rules", decision->predates_rules);
+        write_request("before", decision->before, line);
+    }
+    line_end(line);
+}

@@ -1,0 +1,35 @@
+/* What a survey shows the recorder of a job. */
+#ifndef JOBLOG_JOB_SAMPLE_H
+#define JOBLOG_JOB_SAMPLE_H
+
+#include <stdint.h>
+#include <time.h>
+
+#include "common/slice.h"
+
+/* One job record as the controller has it. Its texts last for the call only. */
+struct sighting {
+    int64_t id;
+    int64_t family;     /* the id of its array or heterogeneous job, else its own */
+    int64_t array_task; /* or UNSET */
+    int64_t uid, gid;
+    const char *partition, *account;
+    enum {
+        SIGHTING_PENDING,
+        SIGHTING_RUNNING,
+        SIGHTING_ENDED
+    } state;
+    const char *end_state; /* "COMPLETED", "TIMEOUT" and so on */
+    time_t submitted;
+    time_t started, ended; /* 0 if it has not */
+    int64_t restarts;      /* how often it was requeued */
+
+    /* What its latest run had, for each node: "gpu:a100:2(IDX:0-1)". A requeue leaves it there. */
+    const char *const *gres;
+    size_t gres_count;
+
+    const char *comment, *admin_comment;
+    struct slice waived; /* the rules that its exception waives; empty for most jobs */
+};
+
+#endif

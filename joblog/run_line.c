@@ -1,0 +1,83 @@
+#include "joblog/run_line.h"
+
+#include <stdio.h>
+
+#include "common/slurm/tres.h"
+#include "common/timestamp.h"
+#include "job_submit/model/request.h"
+#include "joblog/log_line.h"
+
+/* Further types are counted in the last, so that the total stays right. */
+#define TYPES_MOST 64
+
+struct holding {
+    struct slice type;
+    int64_t count;
+};
+
+static size_t add_node(const char *gres, struct holding *holdings, size_t count)
+{
+    struct slice rest = slice_of(gres);
+
+    for (struct tres entry; tres_next(&rest, &entry);) {
+        size_t at = 0;
+
+        if (!slice_is(entry.name, "gpu") || entry.count == 0)
+            continue;
+        while (at < count && at < TYPES_MOST - 1 && !slice_equals(holdings[at].type, entry.type))
+            at++;
+        if (at == count)
+            holdings[count++] = (struct holding){entry.type, 0};
+        holdings[at].count += entry.count;
+    }
+    return count;
+}
+
+static void add_gpus(const struct sighting *sighting, struct text *line)
+{
+    struct holding holdings[TYPES_MOST];
+    size_t count = 0;
+
+    for (size_t i = 0; i < sighting->gres_count; i++)
+        count = add_node(sighting->gres[i], holdings, count);
+    text_add(line, ",\"gpus\":{");
+    for (size_t i = 0; i < count; i++) {
+        const struct slice type = holdings[i].type;
+        char name[256] = "gpu";
+
+        if (type.length > 0)
+            (void)snprintf(name, sizeof(name), "%.*s", (int)type.length, type.start);
+        line_add_number(line, name, holdings[i].count);
+    }
+    text_add(line, "}");
+}
+
+char *run_details(const struct sighting *sighting, const char *user)
+{
+    struct text details = {0};
+
+    line_add_text(&details, "user", user);
+    line_add_number(&details, "uid", sighting->uid);
+    line_add_number(&details, "family", sighting->family);
+    line_add_number(&details, "array_task", sighting->array_task);
+    line_add_text(&details, "partition", sighting->partition);
+    line_add_text(&details, "account", sighting->account);
+    add_gpus(sighting, &details);
+    details.failed |= !user;
+    return text_take(&details);
+}
+
+void run_write(const struct run *run, struct text *line)
+{
+    line_begin(line, LINE_START("run"), run->end);
+    line_add_number(line, "job_id", run->job_id);
+    line_add_number(line, "run", run->number);
+    line_add_text(line, "start", timestamp_of(run->start).text);
+    line_add_text(line, "state", run->state);
+    line_add_flag(line, "estimated", run->is_estimated);
+    if (run->details)
+        text_add(line, run->details);
+    else
+        line->failed = true;
+    line_end(line);
+}

@@ -1,0 +1,21 @@
+/* The log's line about one run of a job. */
+#ifndef JOBLOG_RUN_LINE_H
+#define JOBLOG_RUN_LINE_H
+
+#include "common/text.h"
+#include "joblog/job_sample.h"
+
+struct run {
+    int64_t job_id, number;
+    time_t start, end;
+    bool is_estimated; /* Slurm had forgotten the start or the end */
+    const char *state;
+    const char *details;
+};
+
+/* Whose job it is and what it has, as members of the line. NULL for want of memory. */
+char *run_details(const struct sighting *sighting, const char *user);
+
+void run_write(const struct run *run, struct text *line);
+
+#endif
