@@ -101,7 +101,7 @@ $(SLURM_TREE)/config.h:
 ifeq ($(SLURM_SRC),)
 	scripts/slurm-src $(SLURM_TREE)
 else
-	@echo "SLURM_SRC=$(SLURM_SRC) has no conduct_config.h. Run Slurm's ./configure there first." >&2; exit 1
+	@echo "SLURM_SRC=$(SLURM_SRC) has no config.h. Run Slurm's ./configure there first." >&2; exit 1
 endif
 
 $(OUT)/slurm-tree: $(SLURM_TREE)/config.h FORCE

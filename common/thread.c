@@ -18,77 +18,77 @@ static struct timespec moment_of(struct deadline deadline, clockid_t clock)
 }
 
 /* With glibc these allocate nothing, and cannot fail. */
-static void init(struct worker *worker)
+static void init(struct thread *thread)
 {
     pthread_condattr_t attributes;
 
-    *worker = (struct worker){.lock = PTHREAD_MUTEX_INITIALIZER, .process = getpid()};
+    *thread = (struct thread){.lock = PTHREAD_MUTEX_INITIALIZER, .process = getpid()};
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&worker->news, &attributes);
+    pthread_cond_init(&thread->news, &attributes);
     pthread_condattr_destroy(&attributes);
 }
 
-int worker_start(struct worker *worker, const char *name, void *(*run)(void *data), void *data,
+int thread_start(struct thread *thread, const char *name, void *(*run)(void *data), void *data,
                  struct problem *problem)
 {
     sigset_t all, before;
 
-    init(worker);
+    init(thread);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int error = pthread_create(&worker->thread, NULL, run, data);
+    const int error = pthread_create(&thread->thread, NULL, run, data);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (error) {
         errno = error;
         return problem_set_errno(problem, "cannot start the thread %s", name);
     }
-    pthread_setname_np(worker->thread, name);
+    pthread_setname_np(thread->thread, name);
     return 0;
 }
 
-void worker_lock(struct worker *worker)
+void thread_lock(struct thread *thread)
 {
-    pthread_mutex_lock(&worker->lock);
+    pthread_mutex_lock(&thread->lock);
 }
 
-void worker_unlock(struct worker *worker)
+void thread_unlock(struct thread *thread)
 {
-    pthread_mutex_unlock(&worker->lock);
+    pthread_mutex_unlock(&thread->lock);
 }
 
-void worker_wait(struct worker *worker, struct deadline deadline)
+void thread_wait(struct thread *thread, struct deadline deadline)
 {
     const struct timespec until = moment_of(deadline, CLOCK_MONOTONIC);
 
-    pthread_cond_timedwait(&worker->news, &worker->lock, &until);
+    pthread_cond_timedwait(&thread->news, &thread->lock, &until);
 }
 
-void worker_wake(struct worker *worker)
+void thread_wake(struct thread *thread)
 {
-    pthread_cond_broadcast(&worker->news);
+    pthread_cond_broadcast(&thread->news);
 }
 
-bool worker_stop(struct worker *worker, struct deadline deadline)
+bool thread_stop(struct thread *thread, struct deadline deadline)
 {
-    if (worker->process != getpid()) {
+    if (thread->process != getpid()) {
         is_any_left_behind = true;
         return false;
     }
-    worker_lock(worker);
-    worker->stopping = true;
-    worker_wake(worker);
-    worker_unlock(worker);
+    thread_lock(thread);
+    thread->stopping = true;
+    thread_wake(thread);
+    thread_unlock(thread);
 
     const struct timespec until = moment_of(deadline, CLOCK_REALTIME);
-    if (pthread_timedjoin_np(worker->thread, NULL, &until) == 0)
+    if (pthread_timedjoin_np(thread->thread, NULL, &until) == 0)
         return true;
-    pthread_detach(worker->thread);
+    pthread_detach(thread->thread);
     is_any_left_behind = true;
     return false;
 }
 
-bool worker_any_left_behind(void)
+bool thread_any_left_behind(void)
 {
     return is_any_left_behind;
 }

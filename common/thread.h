@@ -9,7 +9,7 @@
 #include "common/deadline.h"
 #include "common/problem.h"
 
-struct worker {
+struct thread {
     pthread_mutex_t lock; /* guards `stopping`, and whatever the owner shares with the thread */
     pthread_cond_t news;
     bool stopping;
@@ -18,23 +18,23 @@ struct worker {
 };
 
 /* The thread blocks every signal. `name` has at most 15 bytes. */
-int worker_start(struct worker *worker, const char *name, void *(*run)(void *data), void *data,
+int thread_start(struct thread *thread, const char *name, void *(*run)(void *data), void *data,
                  struct problem *problem);
 
-void worker_lock(struct worker *worker);
-void worker_unlock(struct worker *worker);
+void thread_lock(struct thread *thread);
+void thread_unlock(struct thread *thread);
 
 /* Both need the lock. A wait may also end early for no reason. */
-void worker_wait(struct worker *worker, struct deadline deadline);
-void worker_wake(struct worker *worker);
+void thread_wait(struct thread *thread, struct deadline deadline);
+void thread_wake(struct thread *thread);
 
 /*
  * Sets `stopping`, and waits for the thread to end. False if it has not by the deadline, or if this
  * is a forked child, which has no such thread: whatever the thread uses must then stay allocated.
  */
-bool worker_stop(struct worker *worker, struct deadline deadline);
+bool thread_stop(struct thread *thread, struct deadline deadline);
 
-/* Whether worker_stop() has ever given false in this process. */
-bool worker_any_left_behind(void);
+/* Whether thread_stop() has ever given false in this process. */
+bool thread_any_left_behind(void);
 
 #endif

@@ -24,12 +24,12 @@ const char *site_slurm_conf(void)
 }
 
 /* `path` has PATH_MAX bytes. */
-static void find_config(const struct invocation *invocation, char *path)
+static void find_config(const struct arguments *arguments, char *path)
 {
-    if (invocation->config)
-        snprintf(path, PATH_MAX, "%s", invocation->config);
+    if (arguments->config)
+        snprintf(path, PATH_MAX, "%s", arguments->config);
     else
-        config_path_beside(site_slurm_conf(), path);
+        conduct_config_path_beside(site_slurm_conf(), path);
 }
 
 void site_complain(const struct problem_list *problems)
@@ -68,46 +68,46 @@ static bool is_usable(const char *option, const char *path, bool wants_folder)
     return false;
 }
 
-struct config *site_config(const struct invocation *invocation, struct problem_list *problems)
+struct conduct_config *site_config(const struct arguments *arguments, struct problem_list *problems)
 {
     char path[PATH_MAX];
 
-    if (!is_usable("--config", invocation->config, false))
+    if (!is_usable("--config", arguments->config, false))
         return NULL;
-    find_config(invocation, path);
+    find_config(arguments, path);
 
-    struct config *config = config_create(settings_read(path, problems), problems);
+    struct conduct_config *config = conduct_config_create(settings_read(path, problems), problems);
     if (!config)
         terminal_complain("out of memory");
     return config;
 }
 
 /* The controller's, if this user can read them here. A candidate has none. */
-static bool find_last_good(const struct invocation *invocation, const char *path,
+static bool find_last_good(const struct arguments *arguments, const char *path,
                            struct sources *last_good)
 {
-    if (invocation->config || invocation->policies)
+    if (arguments->config || arguments->policies)
         return false;
-    struct config *config = config_create(settings_read(path, NULL), NULL);
+    struct conduct_config *config = conduct_config_create(settings_read(path, NULL), NULL);
     const bool is_found = config && sources_load(last_good, config->state_dir, path, NULL) == 0;
 
-    config_destroy(config);
+    conduct_config_destroy(config);
     return is_found;
 }
 
-struct rulebook *site_rulebook(const struct invocation *invocation, struct problem_list *problems)
+struct rulebook *site_rulebook(const struct arguments *arguments, struct problem_list *problems)
 {
     char path[PATH_MAX];
 
-    if (!is_usable("--config", invocation->config, false) ||
-        !is_usable("--policies", invocation->policies, true))
+    if (!is_usable("--config", arguments->config, false) ||
+        !is_usable("--policies", arguments->policies, true))
         return NULL;
-    find_config(invocation, path);
+    find_config(arguments, path);
 
     struct sources last_good = {0};
     struct rulebook *rulebook =
-        rulebook_resume(path, invocation->policies,
-                        find_last_good(invocation, path, &last_good) ? &last_good : NULL, problems);
+        rulebook_resume(path, arguments->policies,
+                        find_last_good(arguments, path, &last_good) ? &last_good : NULL, problems);
     sources_free(&last_good);
     if (!rulebook)
         terminal_complain("out of memory");

@@ -13,8 +13,9 @@ const char *site_slurm_conf(void);
  * that they and --policies describe. Each has whatever loads, and adds the rest to `problems`.
  * NULL, after complaining, if an option names nothing of its kind.
  */
-struct config *site_config(const struct invocation *invocation, struct problem_list *problems);
-struct rulebook *site_rulebook(const struct invocation *invocation, struct problem_list *problems);
+struct conduct_config *site_config(const struct arguments *arguments,
+                                   struct problem_list *problems);
+struct rulebook *site_rulebook(const struct arguments *arguments, struct problem_list *problems);
 
 /* Prints each problem to stderr. */
 void site_complain(const struct problem_list *problems);

@@ -62,28 +62,31 @@ static const struct request *copy_request(struct decision *decision, const struc
 
 bool decision_has(const struct decision *decision, const char *rule, enum outcome outcome)
 {
-    for (size_t i = 0; i < decision->ruling_count; i++)
-        if (decision->rulings[i].outcome == outcome && strcmp(decision->rulings[i].rule, rule) == 0)
+    for (size_t i = 0; i < decision->rule_outcome_count; i++)
+        if (decision->rule_outcomes[i].outcome == outcome &&
+            strcmp(decision->rule_outcomes[i].rule, rule) == 0)
             return true;
     return false;
 }
 
-static void copy_rulings(struct decision *decision, const struct finding *findings,
-                         struct spool *spool)
+static void copy_rule_outcomes(struct decision *decision, const struct finding *findings,
+                               struct spool *spool)
 {
     size_t count = 0;
 
     for (const struct finding *finding = findings; finding; finding = finding->next)
         count++;
-    struct ruling *rulings = spool_take(spool, count * sizeof(*rulings));
-    decision->rulings = rulings;
-    for (const struct finding *finding = findings; rulings && finding; finding = finding->next) {
+    struct rule_outcome *rule_outcomes = spool_take(spool, count * sizeof(*rule_outcomes));
+    decision->rule_outcomes = rule_outcomes;
+    for (const struct finding *finding = findings; rule_outcomes && finding;
+         finding = finding->next) {
         if (finding->outcome == OUTCOME_LOGGED ||
             decision_has(decision, finding->rule, finding->outcome))
             continue;
         const char *rule = copy_text(decision, finding->rule, spool);
         if (rule)
-            rulings[decision->ruling_count++] = (struct ruling){rule, finding->outcome};
+            rule_outcomes[decision->rule_outcome_count++] =
+                (struct rule_outcome){rule, finding->outcome};
     }
 }
 
@@ -106,18 +109,18 @@ static void copy_changes(struct decision *decision, const struct change *change,
     }
 }
 
-bool decision_copy(struct decision *decision, const struct inquiry *inquiry,
+bool decision_copy(struct decision *decision, const struct eval_input *input,
                    const struct verdict *verdict, struct spool *spool)
 {
-    const struct request *job = inquiry->job;
+    const struct request *job = input->job;
 
     *decision = (struct decision){
-        .time = inquiry->now,
-        .event = inquiry->event,
-        .stage = inquiry->stage,
+        .time = input->now,
+        .event = input->event,
+        .stage = input->stage,
         .accepted = verdict->accepted,
-        .predates_rules = inquiry->predates_rules,
-        .withheld = {[WITHHELD_SCRIPT] = job->script || (inquiry->before && job->batch == 1),
+        .predates_rules = input->predates_rules,
+        .withheld = {[WITHHELD_SCRIPT] = job->script || (input->before && job->batch == 1),
                      [WITHHELD_COMMAND_LINE] = job->command_line != NULL,
                      [WITHHELD_PROGRAM] = job->program != NULL,
                      [WITHHELD_ENV] = job->env_count > 0},
@@ -125,20 +128,20 @@ bool decision_copy(struct decision *decision, const struct inquiry *inquiry,
     };
     decision->exception = copy_text(decision, verdict->exception, spool);
     decision->job = copy_request(decision, job, spool);
-    decision->before = copy_request(decision, inquiry->before, spool);
-    copy_rulings(decision, verdict->findings, spool);
+    decision->before = copy_request(decision, input->before, spool);
+    copy_rule_outcomes(decision, verdict->findings, spool);
     copy_changes(decision, verdict->changes, spool);
     return spool->next != spool->end;
 }
 
-static void write_rulings(const struct decision *decision, struct text *line)
+static void write_rule_outcomes(const struct decision *decision, struct text *line)
 {
     text_add(line, ",\"findings\":[");
-    for (size_t i = 0; i < decision->ruling_count; i++) {
-        line_add_comma(line);
+    for (size_t i = 0; i < decision->rule_outcome_count; i++) {
+        log_line_add_comma(line);
         text_add(line, "{");
-        line_add_text(line, "rule", decision->rulings[i].rule);
-        line_add_text(line, "outcome", outcome_names[decision->rulings[i].outcome]);
+        log_line_add_text(line, "rule", decision->rule_outcomes[i].rule);
+        log_line_add_text(line, "outcome", outcome_names[decision->rule_outcomes[i].outcome]);
         text_add(line, "}");
     }
     text_add(line, "]");
@@ -148,11 +151,11 @@ static void write_changes(const struct change *change, struct text *line)
 {
     text_add(line, ",\"changes\":[");
     for (; change; change = change->next) {
-        line_add_comma(line);
+        log_line_add_comma(line);
         text_add(line, "{");
-        line_add_text(line, "rule", change->rule);
-        line_add_text(line, "field", change->field);
-        line_add_text(line, "value", change->value);
+        log_line_add_text(line, "rule", change->rule);
+        log_line_add_text(line, "field", change->field);
+        log_line_add_text(line, "value", change->value);
         text_add(line, change->applied ? ",\"applied\":true}" : ",\"applied\":false}");
     }
     text_add(line, "]");
@@ -164,7 +167,7 @@ static void write_withheld(const bool *withheld, struct text *line)
     for (size_t i = 0; i < WITHHELD_COUNT; i++) {
         if (!withheld[i])
             continue;
-        line_add_comma(line);
+        log_line_add_comma(line);
         text_add_json(line, withheld_names[i]);
     }
     text_add(line, "]");
@@ -173,18 +176,18 @@ static void write_withheld(const bool *withheld, struct text *line)
 static void write_field(const struct field *field, const struct request *request, struct text *line)
 {
     if (field_is_text(field)) {
-        line_add_text(line, field->name, field_text(field, request));
+        log_line_add_text(line, field->name, field_text(field, request));
     } else if (field->type != FIELD_FLAG) {
-        line_add_number(line, field->name, field_number(field, request));
+        log_line_add_number(line, field->name, field_number(field, request));
     } else if (field_number(field, request) != UNSET) {
-        line_add_key(line, field->name);
+        log_line_add_key(line, field->name);
         text_add(line, field_number(field, request) ? "true" : "false");
     }
 }
 
 static void write_request(const char *key, const struct request *request, struct text *line)
 {
-    line_add_key(line, key);
+    log_line_add_key(line, key);
     text_add(line, "{");
     for (size_t i = 0; i < request_field_count; i++)
         write_field(&request_fields[i], request, line);
@@ -194,21 +197,21 @@ static void write_request(const char *key, const struct request *request, struct
 /* What a report needs comes before "changes", so that it can leave the rest unparsed. */
 void decision_write(const struct decision *decision, struct text *line)
 {
-    line_begin(line, LINE_START("decision"), decision->time);
-    line_add_text(line, "event", event_names[decision->event]);
-    line_add_text(line, "user", decision->job->user ? decision->job->user : "");
+    log_line_begin(line, LINE_START("decision"), decision->time);
+    log_line_add_text(line, "event", event_names[decision->event]);
+    log_line_add_text(line, "user", decision->job->user ? decision->job->user : "");
     text_add(line, decision->accepted ? ",\"accepted\":true" : ",\"accepted\":false");
-    write_rulings(decision, line);
+    write_rule_outcomes(decision, line);
     write_changes(decision->changes, line);
-    line_add_number(line, "gpus", decision->gpus);
-    line_add_text(line, "exception", decision->exception);
+    log_line_add_number(line, "gpus", decision->gpus);
+    log_line_add_text(line, "exception", decision->exception);
     write_withheld(decision->withheld, line);
-    line_add_flag(line, "cut", decision->is_cut);
+    log_line_add_flag(line, "cut", decision->is_cut);
     write_request("job", decision->job, line);
     if (decision->before) {
-        line_add_text(line, "stage", stage_names[decision->stage]);
-        line_add_flag(line, "predates_rules", decision->predates_rules);
+        log_line_add_text(line, "stage", stage_names[decision->stage]);
+        log_line_add_flag(line, "predates_rules", decision->predates_rules);
         write_request("before", decision->before, line);
     }
-    line_end(line);
+    log_line_end(line);
 }

@@ -11,7 +11,7 @@
 #define RECORDED_EVENTS (EVENT_UPDATE + 1)
 
 /* A rule has one for each of its outcomes, however many findings it made. */
-struct ruling {
+struct rule_outcome {
     const char *rule;
     enum outcome outcome;
 };
@@ -37,8 +37,8 @@ struct decision {
     bool withheld[WITHHELD_COUNT];
     int64_t gpus;
     const char *exception;
-    const struct ruling *rulings;
-    size_t ruling_count;
+    const struct rule_outcome *rule_outcomes;
+    size_t rule_outcome_count;
     const struct change *changes;
     const struct request *job, *before;
 };
@@ -52,7 +52,7 @@ struct spool {
 void *spool_take(struct spool *spool, size_t size);
 
 /* Makes no system call. False if the spool is too small, which uses it up. */
-bool decision_copy(struct decision *decision, const struct inquiry *inquiry,
+bool decision_copy(struct decision *decision, const struct eval_input *input,
                    const struct verdict *verdict, struct spool *spool);
 
 bool decision_has(const struct decision *decision, const char *rule, enum outcome outcome);

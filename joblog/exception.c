@@ -4,23 +4,23 @@
 #include "job_submit/tags/tags.h"
 #include "joblog/log_line.h"
 
-struct exception exception_of(const struct sighting *sighting, const char *user, time_t now,
+struct exception exception_of(const struct job_sample *sample, const char *user, time_t now,
                               struct arena *arena)
 {
     const struct slice reason =
-        tags_value(sighting->comment, annotation_tags(sighting->admin_comment, arena), "exception");
+        tags_value(sample->comment, admin_comment_tags(sample->admin_comment, arena), "exception");
 
-    return (struct exception){now, sighting->family, user,
+    return (struct exception){now, sample->family, user,
                               reason.start ? arena_slice(arena, reason) : "",
-                              arena_slice(arena, sighting->waived)};
+                              arena_slice(arena, sample->waived)};
 }
 
 void exception_write(const struct exception *exception, struct text *line)
 {
-    line_begin(line, LINE_START("exception"), exception->time);
-    line_add_number(line, "job_id", exception->job_id);
-    line_add_text(line, "user", exception->user);
-    line_add_text(line, "rules", exception->rules);
-    line_add_text(line, "reason", exception->reason);
-    line_end(line);
+    log_line_begin(line, LINE_START("exception"), exception->time);
+    log_line_add_number(line, "job_id", exception->job_id);
+    log_line_add_text(line, "user", exception->user);
+    log_line_add_text(line, "rules", exception->rules);
+    log_line_add_text(line, "reason", exception->reason);
+    log_line_end(line);
 }

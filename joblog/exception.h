@@ -15,7 +15,7 @@ struct exception {
 };
 
 /* Test `arena->failed` before using it. */
-struct exception exception_of(const struct sighting *sighting, const char *user, time_t now,
+struct exception exception_of(const struct job_sample *sample, const char *user, time_t now,
                               struct arena *arena);
 
 void exception_write(const struct exception *exception, struct text *line);

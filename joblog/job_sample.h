@@ -1,4 +1,4 @@
-/* What a survey shows the recorder of a job. */
+/* What a scan shows the recorder of a job. */
 #ifndef JOBLOG_JOB_SAMPLE_H
 #define JOBLOG_JOB_SAMPLE_H
 
@@ -8,16 +8,16 @@
 #include "common/slice.h"
 
 /* One job record as the controller has it. Its texts last for the call only. */
-struct sighting {
+struct job_sample {
     int64_t id;
     int64_t family;     /* the id of its array or heterogeneous job, else its own */
     int64_t array_task; /* or UNSET */
     int64_t uid, gid;
     const char *partition, *account;
     enum {
-        SIGHTING_PENDING,
-        SIGHTING_RUNNING,
-        SIGHTING_ENDED
+        JOB_SAMPLE_PENDING,
+        JOB_SAMPLE_RUNNING,
+        JOB_SAMPLE_ENDED
     } state;
     const char *end_state; /* "COMPLETED", "TIMEOUT" and so on */
     time_t submitted;

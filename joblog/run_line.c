@@ -33,13 +33,13 @@ static size_t add_node(const char *gres, struct holding *holdings, size_t count)
     return count;
 }
 
-static void add_gpus(const struct sighting *sighting, struct text *line)
+static void add_gpus(const struct job_sample *sample, struct text *line)
 {
     struct holding holdings[TYPES_MOST];
     size_t count = 0;
 
-    for (size_t i = 0; i < sighting->gres_count; i++)
-        count = add_node(sighting->gres[i], holdings, count);
+    for (size_t i = 0; i < sample->gres_count; i++)
+        count = add_node(sample->gres[i], holdings, count);
     text_add(line, ",\"gpus\":{");
     for (size_t i = 0; i < count; i++) {
         const struct slice type = holdings[i].type;
@@ -47,37 +47,37 @@ static void add_gpus(const struct sighting *sighting, struct text *line)
 
         if (type.length > 0)
             (void)snprintf(name, sizeof(name), "%.*s", (int)type.length, type.start);
-        line_add_number(line, name, holdings[i].count);
+        log_line_add_number(line, name, holdings[i].count);
     }
     text_add(line, "}");
 }
 
-char *run_details(const struct sighting *sighting, const char *user)
+char *run_line_details(const struct job_sample *sample, const char *user)
 {
     struct text details = {0};
 
-    line_add_text(&details, "user", user);
-    line_add_number(&details, "uid", sighting->uid);
-    line_add_number(&details, "family", sighting->family);
-    line_add_number(&details, "array_task", sighting->array_task);
-    line_add_text(&details, "partition", sighting->partition);
-    line_add_text(&details, "account", sighting->account);
-    add_gpus(sighting, &details);
+    log_line_add_text(&details, "user", user);
+    log_line_add_number(&details, "uid", sample->uid);
+    log_line_add_number(&details, "family", sample->family);
+    log_line_add_number(&details, "array_task", sample->array_task);
+    log_line_add_text(&details, "partition", sample->partition);
+    log_line_add_text(&details, "account", sample->account);
+    add_gpus(sample, &details);
     details.failed |= !user;
     return text_take(&details);
 }
 
-void run_write(const struct run *run, struct text *line)
+void run_line_write(const struct run *run, struct text *line)
 {
-    line_begin(line, LINE_START("run"), run->end);
-    line_add_number(line, "job_id", run->job_id);
-    line_add_number(line, "run", run->number);
-    line_add_text(line, "start", timestamp_of(run->start).text);
-    line_add_text(line, "state", run->state);
-    line_add_flag(line, "estimated", run->is_estimated);
+    log_line_begin(line, LINE_START("run"), run->end);
+    log_line_add_number(line, "job_id", run->job_id);
+    log_line_add_number(line, "run", run->number);
+    log_line_add_text(line, "start", timestamp_of(run->start).text);
+    log_line_add_text(line, "state", run->state);
+    log_line_add_flag(line, "estimated", run->is_estimated);
     if (run->details)
         text_add(line, run->details);
     else
         line->failed = true;
-    line_end(line);
+    log_line_end(line);
 }

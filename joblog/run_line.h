@@ -14,8 +14,8 @@ struct run {
 };
 
 /* Whose job it is and what it has, as members of the line. NULL for want of memory. */
-char *run_details(const struct sighting *sighting, const char *user);
+char *run_line_details(const struct job_sample *sample, const char *user);
 
-void run_write(const struct run *run, struct text *line);
+void run_line_write(const struct run *run, struct text *line);
 
 #endif

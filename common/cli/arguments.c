@@ -11,7 +11,7 @@ struct parser {
     const char *command;
     const struct syntax *syntax;
     char **rest;
-    struct invocation result;
+    struct arguments result;
 };
 
 static _Noreturn void refuse(const struct parser *parser, const char *word, const char *fault)
@@ -69,7 +69,7 @@ static void take_operand(struct parser *parser, char *word)
     parser->result.operands[parser->result.operand_count++] = word;
 }
 
-struct invocation invocation_parse(int argc, char **argv, const struct syntax *syntax)
+struct arguments arguments_parse(int argc, char **argv, const struct syntax *syntax)
 {
     struct parser parser = {argv[0], syntax, argv + 1, {.operands = argv + 1}};
     const bool foreign = syntax->takes & TAKES_FOREIGN_OPTIONS;

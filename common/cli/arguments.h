@@ -37,7 +37,7 @@ struct syntax {
     size_t most_operands;
 };
 
-struct invocation {
+struct arguments {
     const char *config;   /* --config FILE, or NULL */
     const char *policies; /* --policies DIR, or NULL */
     bool json;
@@ -46,6 +46,6 @@ struct invocation {
 };
 
 /* Options are spelt in full, and "--" ends them. Exits after --help, and on bad usage. */
-struct invocation invocation_parse(int argc, char **argv, const struct syntax *syntax);
+struct arguments arguments_parse(int argc, char **argv, const struct syntax *syntax);
 
 #endif

@@ -40,10 +40,11 @@ static void add_printable_lines(struct text *text, const char *string)
     size_t length = strlen(string);
     const char *end = string + utf8_cut(string, length, STRING_MAX);
     for (const char *line = string; line < end;) {
-        const char *line_end = memchr(line, '\n', (size_t)(end - line));
-        text_add_printable(text, line, (size_t)((line_end ? line_end : end) - line), SIZE_MAX);
-        text_add(text, line_end ? "\n" : "");
-        line = line_end ? line_end + 1 : end;
+        const char *log_line_end = memchr(line, '\n', (size_t)(end - line));
+        text_add_printable(text, line, (size_t)((log_line_end ? log_line_end : end) - line),
+                           SIZE_MAX);
+        text_add(text, log_line_end ? "\n" : "");
+        line = log_line_end ? log_line_end + 1 : end;
     }
     text_add(text, end < string + length ? "..." : "");
 }

@@ -195,7 +195,8 @@ static enum webhook_outcome judge_status(long status, struct problem *problem)
 }
 
 /* libcurl's detailed messages name the host, so only its fixed ones are used. */
-static struct webhook_reply judge(const struct post *post, CURLcode code, struct problem *problem)
+static struct webhook_reply evaluate(const struct post *post, CURLcode code,
+                                     struct problem *problem)
 {
     long status = 0;
     if (post->easy)
@@ -237,7 +238,7 @@ static struct webhook_reply run(const struct webhook_request *request, struct pr
         code = transfer(&post);
     if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_OPERATION_TIMEDOUT)
         note_if_resolving(&post);
-    struct webhook_reply reply = judge(&post, code, problem);
+    struct webhook_reply reply = evaluate(&post, code, problem);
     clean_up(&post);
     return reply;
 }

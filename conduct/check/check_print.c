@@ -101,24 +101,24 @@ static void print_rules(const struct rulebook *rulebook, const struct verdict *v
         print_rule(&rulebook->rules[i], verdict, (int)width);
 }
 
-void check_print(const struct hearing *hearing, const struct rulebook *rulebook)
+void check_print(const struct job_check *job_check, const struct rulebook *rulebook)
 {
-    const int64_t gpus = hearing->verdicts[hearing->count - 1].gpus;
+    const int64_t gpus = job_check->verdicts[job_check->count - 1].gpus;
 
-    terminal_print(hearing->accepted ? STYLE_GOOD : STYLE_BAD, "The rules %s this job.",
-                   hearing->accepted ? "accept" : "refuse");
+    terminal_print(job_check->accepted ? STYLE_GOOD : STYLE_BAD, "The rules %s this job.",
+                   job_check->accepted ? "accept" : "refuse");
     if (gpus > 0)
         printf(" It could get %" PRId64 " GPU%s.", gpus, gpus == 1 ? "" : "s");
     putchar('\n');
-    for (size_t i = 0; i < hearing->count; i++) {
+    for (size_t i = 0; i < job_check->count; i++) {
         putchar('\n');
-        if (hearing->verdicts[i].job.component != UNSET)
+        if (job_check->verdicts[i].job.component != UNSET)
             printf("Component %zu:\n", i);
-        print_rules(rulebook, &hearing->verdicts[i]);
+        print_rules(rulebook, &job_check->verdicts[i]);
     }
-    if (hearing->message.length > 0) {
+    if (job_check->message.length > 0) {
         fputs("\nIts owner reads:\n\n", stdout);
-        terminal_indented("  ", text_string(&hearing->message));
+        terminal_indented("  ", text_string(&job_check->message));
     }
 }
 
@@ -145,15 +145,15 @@ static void print_json_component(const struct verdict *verdict)
     fputs("]}", stdout);
 }
 
-void check_print_json(const struct hearing *hearing)
+void check_print_json(const struct job_check *job_check)
 {
-    printf("{\"version\":1,\"accepted\":%s,\"gpus\":%" PRId64, hearing->accepted ? "true" : "false",
-           hearing->verdicts[hearing->count - 1].gpus);
-    terminal_json(",\"message\":", text_string(&hearing->message));
+    printf("{\"version\":1,\"accepted\":%s,\"gpus\":%" PRId64,
+           job_check->accepted ? "true" : "false", job_check->verdicts[job_check->count - 1].gpus);
+    terminal_json(",\"message\":", text_string(&job_check->message));
     fputs(",\"components\":[", stdout);
-    for (size_t i = 0; i < hearing->count; i++) {
+    for (size_t i = 0; i < job_check->count; i++) {
         fputs(i > 0 ? "," : "", stdout);
-        print_json_component(&hearing->verdicts[i]);
+        print_json_component(&job_check->verdicts[i]);
     }
     fputs("]}\n", stdout);
 }

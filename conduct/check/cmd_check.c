@@ -28,53 +28,53 @@ static const char help[] =
     "  conduct check --policies ./candidate --gpus=4 --time=60 --mem=8G --wrap=true\n";
 
 struct check {
-    const struct invocation *invocation;
+    const struct arguments *arguments;
     struct rulebook *rulebook;
-    struct inspection *inspection; /* NULL with a snapshot */
-    struct inquiry inquiry;
-    struct capture capture;
+    struct cluster_query *query; /* NULL with a snapshot */
+    struct eval_input input;
+    struct request_capture capture;
 };
 
-static int capture_job(struct check *check, struct problem *problem)
+static int request_capture_job(struct check *check, struct problem *problem)
 {
-    const size_t count = check->invocation->operand_count;
+    const size_t count = check->arguments->operand_count;
     const char **words = arena_array(&check->capture.arena, count + 2, sizeof(*words));
     const char *slurm_conf = site_slurm_conf();
 
     if (!words)
         return problem_set(problem, "out of memory");
     words[0] = "sbatch";
-    memcpy(words + 1, check->invocation->operands, count * sizeof(*words));
+    memcpy(words + 1, check->arguments->operands, count * sizeof(*words));
 
     const struct command_line line = {.words = words,
                                       .env = (const char *const *)environ,
                                       .slurm_conf =
                                           access(slurm_conf, R_OK) == 0 ? slurm_conf : NULL,
-                                      .cluster = check->inquiry.cluster};
-    return capture_run(&check->capture, &line, problem);
+                                      .cluster = check->input.cluster};
+    return request_capture_run(&check->capture, &line, problem);
 }
 
 static int fill_in(struct check *check, struct problem *problem)
 {
-    struct capture *capture = &check->capture;
-    struct identities *identities = identities_create(problem);
-    int result = identities ? 0 : -1;
+    struct request_capture *capture = &check->capture;
+    struct name_cache *name_cache = name_cache_create(problem);
+    int result = name_cache ? 0 : -1;
 
     for (size_t i = 0; i < capture->count && result == 0; i++) {
-        if (!identities_fill_within(identities, &capture->components[i], MINUTE * 1000,
+        if (!name_cache_fill_within(name_cache, &capture->components[i], MINUTE * 1000,
                                     &capture->arena))
             result = problem_set(problem, "the name service does not say who you are");
-        else if (check->inspection)
-            result = inspection_complete(check->inspection, &capture->components[i],
-                                         &capture->arena, problem);
+        else if (check->query)
+            result = cluster_query_complete(check->query, &capture->components[i], &capture->arena,
+                                            problem);
     }
-    identities_destroy(identities);
+    name_cache_destroy(name_cache);
     return result;
 }
 
-static void point_to_late_option(const struct invocation *invocation)
+static void point_to_late_option(const struct arguments *arguments)
 {
-    for (char **word = invocation->operands; *word; word++) {
+    for (char **word = arguments->operands; *word; word++) {
         const struct slice name = {*word, strcspn(*word, "=")};
 
         if (slice_listed(name, "--config,--policies,--snapshot,--json"))
@@ -85,28 +85,29 @@ static void point_to_late_option(const struct invocation *invocation)
 
 static int judge_job(struct check *check)
 {
-    struct hearing hearing = {0};
+    struct job_check job_check = {0};
     struct problem problem;
-    int result = capture_job(check, &problem);
+    int result = request_capture_job(check, &problem);
 
     fputs(slice_of(check->capture.said).start, stderr);
     if (result < 0)
-        point_to_late_option(check->invocation);
+        point_to_late_option(check->arguments);
     if (result == 0)
         result = fill_in(check, &problem);
-    check->inquiry.now = time(NULL);
+    check->input.now = time(NULL);
     if (result == 0)
-        result = hearing_hold(&hearing, check->rulebook, check->inquiry, &check->capture, &problem);
-    if (result == 0 && check->invocation->json)
-        check_print_json(&hearing);
+        result =
+            job_check_run(&job_check, check->rulebook, check->input, &check->capture, &problem);
+    if (result == 0 && check->arguments->json)
+        check_print_json(&job_check);
     else if (result == 0)
-        check_print(&hearing, check->rulebook);
+        check_print(&job_check, check->rulebook);
 
-    const int status = result < 0         ? terminal_complain("%s", problem.text)
-                       : hearing.accepted ? STATUS_YES
-                                          : STATUS_NO;
-    hearing_free(&hearing);
-    capture_free(&check->capture);
+    const int status = result < 0           ? terminal_complain("%s", problem.text)
+                       : job_check.accepted ? STATUS_YES
+                                            : STATUS_NO;
+    job_check_free(&job_check);
+    request_capture_free(&check->capture);
     return status;
 }
 
@@ -115,7 +116,7 @@ static int judge_on_snapshot(struct check *check, const char *path)
     struct problem problem;
     struct cluster *cluster = snapshot_load(path, check->rulebook->config->gpu_sizes, &problem);
 
-    check->inquiry.cluster = cluster;
+    check->input.cluster = cluster;
 
     const int status = cluster ? judge_job(check) : terminal_complain("%s", problem.text);
     cluster_destroy(cluster);
@@ -126,16 +127,16 @@ static int judge_on_controller(struct check *check)
 {
     struct problem problem;
 
-    check->inspection = inspection_create(site_slurm_conf(), check->rulebook->config->gpu_sizes,
-                                          STATUS_TROUBLE, &problem);
-    if (!check->inspection)
+    check->query = cluster_query_create(site_slurm_conf(), check->rulebook->config->gpu_sizes,
+                                        STATUS_TROUBLE, &problem);
+    if (!check->query)
         return terminal_complain("%s. With --snapshot FILE, no controller is needed.",
                                  problem.text);
-    check->inquiry.cluster = inspection_cluster(check->inspection);
-    check->inquiry.live = inspection_live(check->inspection);
+    check->input.cluster = cluster_query_cluster(check->query);
+    check->input.live = live_client(check->query);
 
     const int status = judge_job(check);
-    inspection_destroy(check->inspection);
+    cluster_query_destroy(check->query);
     return status;
 }
 
@@ -146,14 +147,14 @@ int check_main(int argc, char **argv)
     const struct syntax syntax = {
         help, TAKES_CONFIG | TAKES_POLICIES | TAKES_JSON | TAKES_FOREIGN_OPTIONS, flags,
         COUNT_OF(flags), SIZE_MAX};
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     struct problem_list problems = {0};
 
-    if (invocation.operand_count == 0 && isatty(STDIN_FILENO))
+    if (arguments.operand_count == 0 && isatty(STDIN_FILENO))
         return terminal_complain("name a job script, or give --wrap. See `conduct check --help`.");
 
-    struct check check = {.invocation = &invocation,
-                          .rulebook = site_rulebook(&invocation, &problems)};
+    struct check check = {.arguments = &arguments,
+                          .rulebook = site_rulebook(&arguments, &problems)};
     int status = STATUS_TROUBLE;
 
     site_complain(&problems);

@@ -15,7 +15,7 @@ static void fill_in_partition(struct request *job, const struct cluster *cluster
 }
 
 /* Slurm keeps each component off the nodes that the others name, before any plugin sees it. */
-static void exclude_named_nodes(struct capture *capture, size_t index)
+static void exclude_named_nodes(struct request_capture *capture, size_t index)
 {
     struct request *job = &capture->components[index];
 
@@ -25,14 +25,15 @@ static void exclude_named_nodes(struct capture *capture, size_t index)
                 arena_join(&capture->arena, job->exclude, capture->components[i].nodelist);
 }
 
-static void join_family(const struct hearing *hearing, struct capture *capture, size_t index)
+static void join_family(const struct job_check *job_check, struct request_capture *capture,
+                        size_t index)
 {
     const struct request *leader = &capture->components[0];
     struct request *job = &capture->components[index];
 
     job->component = (int64_t)index;
     if (index > 0)
-        job->gpus_elsewhere = hearing->verdicts[index - 1].gpus;
+        job->gpus_elsewhere = job_check->verdicts[index - 1].gpus;
     job->comment = job->comment ? job->comment : leader->comment;
     job->tags = leader->tags;
     job->name = job->name ? job->name : leader->name;
@@ -42,7 +43,7 @@ static void join_family(const struct hearing *hearing, struct capture *capture, 
 }
 
 /* Slurm numbers the lines of a heterogeneous job. */
-static void add_message(struct hearing *hearing, const struct verdict *verdict,
+static void add_message(struct job_check *job_check, const struct verdict *verdict,
                         const struct catalog *catalog, bool numbered)
 {
     struct text own = {0};
@@ -51,45 +52,45 @@ static void add_message(struct hearing *hearing, const struct verdict *verdict,
     for (const char *line = text_string(&own); *line; line += *line == '\n') {
         const size_t length = strcspn(line, "\n");
 
-        text_add(&hearing->message, hearing->message.length > 0 ? "\n" : "");
+        text_add(&job_check->message, job_check->message.length > 0 ? "\n" : "");
         if (numbered)
-            text_printf(&hearing->message, "%zu: ", hearing->count - 1);
-        text_add_bytes(&hearing->message, line, length);
+            text_printf(&job_check->message, "%zu: ", job_check->count - 1);
+        text_add_bytes(&job_check->message, line, length);
         line += length;
     }
-    hearing->message.failed |= own.failed;
+    job_check->message.failed |= own.failed;
     text_free(&own);
 }
 
-int hearing_hold(struct hearing *hearing, struct rulebook *rulebook, struct inquiry inquiry,
-                 struct capture *capture, struct problem *problem)
+int job_check_run(struct job_check *job_check, struct rulebook *rulebook, struct eval_input input,
+                  struct request_capture *capture, struct problem *problem)
 {
-    hearing->verdicts = arena_array(&capture->arena, capture->count, sizeof(struct verdict));
-    hearing->accepted = true;
-    inquiry.event = EVENT_SUBMIT;
-    inquiry.stage = STAGE_SUBMIT;
+    job_check->verdicts = arena_array(&capture->arena, capture->count, sizeof(struct verdict));
+    job_check->accepted = true;
+    input.event = EVENT_SUBMIT;
+    input.stage = STAGE_SUBMIT;
 
-    for (size_t i = 0; i < capture->count && hearing->accepted && !capture->arena.failed; i++) {
-        struct verdict *verdict = &hearing->verdicts[hearing->count++];
+    for (size_t i = 0; i < capture->count && job_check->accepted && !capture->arena.failed; i++) {
+        struct verdict *verdict = &job_check->verdicts[job_check->count++];
 
-        fill_in_partition(&capture->components[i], inquiry.cluster);
+        fill_in_partition(&capture->components[i], input.cluster);
         if (capture->count > 1)
-            join_family(hearing, capture, i);
-        inquiry.job = &capture->components[i];
-        if (judge(rulebook, &inquiry, verdict) < 0)
+            join_family(job_check, capture, i);
+        input.job = &capture->components[i];
+        if (evaluate(rulebook, &input, verdict) < 0)
             return problem_set(problem, "out of memory");
-        hearing->accepted = verdict->accepted;
-        add_message(hearing, verdict, rulebook->catalog, capture->count > 1);
+        job_check->accepted = verdict->accepted;
+        add_message(job_check, verdict, rulebook->catalog, capture->count > 1);
     }
-    if (capture->arena.failed || hearing->message.failed)
+    if (capture->arena.failed || job_check->message.failed)
         return problem_set(problem, "out of memory");
     return 0;
 }
 
-void hearing_free(struct hearing *hearing)
+void job_check_free(struct job_check *job_check)
 {
-    for (size_t i = 0; i < hearing->count; i++)
-        verdict_free(&hearing->verdicts[i]);
-    text_free(&hearing->message);
-    *hearing = (struct hearing){0};
+    for (size_t i = 0; i < job_check->count; i++)
+        verdict_free(&job_check->verdicts[i]);
+    text_free(&job_check->message);
+    *job_check = (struct job_check){0};
 }

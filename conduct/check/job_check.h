@@ -6,7 +6,7 @@
 #include "job_submit/engine/evaluate.h"
 
 /* Starts as {0}. It borrows from the capture. */
-struct hearing {
+struct job_check {
     struct verdict *verdicts; /* one for each component, up to the first that is refused */
     size_t count;
     bool accepted;
@@ -14,12 +14,12 @@ struct hearing {
 };
 
 /*
- * `inquiry` gives the cluster, its live facts and the time. The components already have their
+ * `input` gives the cluster, its live facts and the time. The components already have their
  * owner's names and their reservation's nodes. Fails only for want of memory.
  */
-int hearing_hold(struct hearing *hearing, struct rulebook *rulebook, struct inquiry inquiry,
-                 struct capture *capture, struct problem *problem);
+int job_check_run(struct job_check *job_check, struct rulebook *rulebook, struct eval_input input,
+                  struct request_capture *capture, struct problem *problem);
 
-void hearing_free(struct hearing *hearing);
+void job_check_free(struct job_check *job_check);
 
 #endif

@@ -25,15 +25,15 @@ static int refusal(struct problem *problem, const char *subject)
                        slurm_strerror(errno));
 }
 
-static int ask(struct inspection *inspection, struct problem *problem)
+static int ask(struct cluster_query *query, struct problem *problem)
 {
-    if (slurm_load_ctl_conf(0, &inspection->conf) != SLURM_SUCCESS)
+    if (slurm_load_ctl_conf(0, &query->conf) != SLURM_SUCCESS)
         return refusal(problem, "the configuration");
-    if (slurm_load_partitions(0, &inspection->partitions, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_partitions(0, &query->partitions, SHOW_ALL) != SLURM_SUCCESS)
         return refusal(problem, "the partitions");
-    if (slurm_load_node(0, &inspection->nodes, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS)
+    if (slurm_load_node(0, &query->nodes, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS)
         return refusal(problem, "the nodes");
-    slurm_populate_node_partitions(inspection->nodes, inspection->partitions);
+    slurm_populate_node_partitions(query->nodes, query->partitions);
     return 0;
 }
 
@@ -81,42 +81,41 @@ static struct node_spec node_of(const node_info_t *info)
     };
 }
 
-static int build_cluster(struct inspection *inspection, struct gpu_sizes sizes,
+static int build_cluster(struct cluster_query *query, struct gpu_sizes sizes,
                          struct problem *problem)
 {
-    const size_t node_count = inspection->nodes->record_count;
-    const size_t partition_count = inspection->partitions->record_count;
-    struct node_spec *nodes = arena_array(&inspection->arena, node_count, sizeof(*nodes));
-    struct partition *partitions =
-        arena_array(&inspection->arena, partition_count, sizeof(*partitions));
+    const size_t node_count = query->nodes->record_count;
+    const size_t partition_count = query->partitions->record_count;
+    struct node_spec *nodes = arena_array(&query->arena, node_count, sizeof(*nodes));
+    struct partition *partitions = arena_array(&query->arena, partition_count, sizeof(*partitions));
     struct cluster_spec spec = {
         .nodes = nodes,
         .partitions = partitions,
         .partition_count = partition_count,
-        .one_task_per_core = inspection->conf->select_type_param & SELECT_ONE_TASK_PER_CORE,
+        .one_task_per_core = query->conf->select_type_param & SELECT_ONE_TASK_PER_CORE,
         .repeats_gpus = REPEATS_GPUS,
-        .accounts_enforced = inspection->conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS,
+        .accounts_enforced = query->conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS,
     };
 
-    inspection->infos = arena_array(&inspection->arena, node_count, sizeof(node_info_t *));
-    if (inspection->arena.failed)
+    query->infos = arena_array(&query->arena, node_count, sizeof(node_info_t *));
+    if (query->arena.failed)
         return problem_set(problem, "out of memory");
     for (size_t i = 0; i < partition_count; i++)
-        partitions[i] = partition_of(&inspection->partitions->partition_array[i], inspection->conf);
+        partitions[i] = partition_of(&query->partitions->partition_array[i], query->conf);
     for (size_t i = 0; i < node_count; i++) {
-        const node_info_t *info = &inspection->nodes->node_array[i];
+        const node_info_t *info = &query->nodes->node_array[i];
 
         if (info->name && *info->name) {
-            inspection->infos[spec.node_count] = info;
+            query->infos[spec.node_count] = info;
             nodes[spec.node_count++] = node_of(info);
         }
     }
-    inspection->cluster = cluster_create(&spec, sizes, problem);
-    return inspection->cluster ? 0 : -1;
+    query->cluster = cluster_create(&spec, sizes, problem);
+    return query->cluster ? 0 : -1;
 }
 
-struct inspection *inspection_create(const char *slurm_conf, struct gpu_sizes sizes,
-                                     int fatal_status, struct problem *problem)
+struct cluster_query *cluster_query_create(const char *slurm_conf, struct gpu_sizes sizes,
+                                           int fatal_status, struct problem *problem)
 {
     /* libslurm would wait a minute for the file to appear. */
     if (access(slurm_conf, R_OK) != 0) {
@@ -124,54 +123,53 @@ struct inspection *inspection_create(const char *slurm_conf, struct gpu_sizes si
         return NULL;
     }
 
-    struct inspection *inspection = calloc(1, sizeof(*inspection));
-    if (!inspection || atexit(correct_exit_status) != 0) {
+    struct cluster_query *query = calloc(1, sizeof(*query));
+    if (!query || atexit(correct_exit_status) != 0) {
         problem_set(problem, "out of memory");
-        free(inspection);
+        free(query);
         return NULL;
     }
     status_of_early_exit = fatal_status;
     slurm_init(slurm_conf);
-    if (ask(inspection, problem) < 0 || build_cluster(inspection, sizes, problem) < 0) {
-        inspection_destroy(inspection);
-        inspection = NULL;
+    if (ask(query, problem) < 0 || build_cluster(query, sizes, problem) < 0) {
+        cluster_query_destroy(query);
+        query = NULL;
     }
     status_of_early_exit = 0;
-    return inspection;
+    return query;
 }
 
-void inspection_destroy(struct inspection *inspection)
+void cluster_query_destroy(struct cluster_query *query)
 {
-    if (!inspection)
+    if (!query)
         return;
-    cluster_destroy(inspection->cluster);
-    slurm_free_job_info_msg(inspection->jobs);
-    slurm_free_reservation_info_msg(inspection->reservations);
-    slurm_free_node_info_msg(inspection->nodes);
-    slurm_free_partition_info_msg(inspection->partitions);
-    slurm_free_conf(inspection->conf);
-    arena_free(&inspection->arena);
-    free(inspection);
+    cluster_destroy(query->cluster);
+    slurm_free_job_info_msg(query->jobs);
+    slurm_free_reservation_info_msg(query->reservations);
+    slurm_free_node_info_msg(query->nodes);
+    slurm_free_partition_info_msg(query->partitions);
+    slurm_free_conf(query->conf);
+    arena_free(&query->arena);
+    free(query);
 }
 
-const struct cluster *inspection_cluster(const struct inspection *inspection)
+const struct cluster *cluster_query_cluster(const struct cluster_query *query)
 {
-    return inspection->cluster;
+    return query->cluster;
 }
 
-static int follow_reservation(struct inspection *inspection, struct request *job,
-                              struct arena *arena, struct problem *problem)
+static int follow_reservation(struct cluster_query *query, struct request *job, struct arena *arena,
+                              struct problem *problem)
 {
     const uint64_t unconfined = RESERVE_FLAG_FLEX | RESERVE_FLAG_ANY_NODES | RESERVE_FLAG_REPLACE |
                                 RESERVE_FLAG_REPLACE_DOWN;
 
-    inspection->has_reservation = true;
-    if (!inspection->reservations &&
-        slurm_load_reservations(0, &inspection->reservations) != SLURM_SUCCESS)
+    query->has_reservation = true;
+    if (!query->reservations && slurm_load_reservations(0, &query->reservations) != SLURM_SUCCESS)
         return refusal(problem, "the reservations");
 
-    for (size_t i = 0; i < inspection->reservations->record_count; i++) {
-        const reserve_info_t *info = &inspection->reservations->reservation_array[i];
+    for (size_t i = 0; i < query->reservations->record_count; i++) {
+        const reserve_info_t *info = &query->reservations->reservation_array[i];
 
         if (!slice_is(slice_of(job->reservation), info->name))
             continue;
@@ -185,20 +183,19 @@ static int follow_reservation(struct inspection *inspection, struct request *job
     return 0;
 }
 
-static const partition_info_t *partition_named(const struct inspection *inspection,
-                                               struct slice name)
+static const partition_info_t *partition_named(const struct cluster_query *query, struct slice name)
 {
-    for (size_t i = 0; i < inspection->partitions->record_count; i++)
-        if (slice_is(name, inspection->partitions->partition_array[i].name))
-            return &inspection->partitions->partition_array[i];
+    for (size_t i = 0; i < query->partitions->record_count; i++)
+        if (slice_is(name, query->partitions->partition_array[i].name))
+            return &query->partitions->partition_array[i];
     return NULL;
 }
 
 /* A partition that takes no jobs passes them on. */
-static struct slice final_partition(const struct inspection *inspection, struct slice name)
+static struct slice final_partition(const struct cluster_query *query, struct slice name)
 {
     for (int i = 0; i < ALTERNATES_MOST; i++) {
-        const partition_info_t *info = partition_named(inspection, name);
+        const partition_info_t *info = partition_named(query, name);
 
         if (info && info->alternate && !(info->state_up & PARTITION_SUBMIT))
             name = slice_of(info->alternate);
@@ -206,21 +203,21 @@ static struct slice final_partition(const struct inspection *inspection, struct 
     return name;
 }
 
-int inspection_complete(struct inspection *inspection, struct request *job, struct arena *arena,
-                        struct problem *problem)
+int cluster_query_complete(struct cluster_query *query, struct request *job, struct arena *arena,
+                           struct problem *problem)
 {
-    const struct partition *fallback = cluster_default_partition(inspection->cluster);
+    const struct partition *fallback = cluster_default_partition(query->cluster);
     const char *names = NULL;
     struct slice name;
 
-    if (job->reservation && follow_reservation(inspection, job, arena, problem) < 0)
+    if (job->reservation && follow_reservation(query, job, arena, problem) < 0)
         return -1;
     if (!job->partitions && fallback) {
         job->partitions = fallback->name;
         job->default_partition = 1;
     }
     for (struct slice rest = slice_of(job->partitions); slice_next(&rest, ",", &name);)
-        names = arena_join(arena, names, arena_slice(arena, final_partition(inspection, name)));
+        names = arena_join(arena, names, arena_slice(arena, final_partition(query, name)));
     job->partitions = names;
     return 0;
 }

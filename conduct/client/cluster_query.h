@@ -4,18 +4,18 @@
 
 #include "job_submit/model/live.h"
 
-struct inspection;
+struct cluster_query;
 
 /* libslurm ends the program over a slurm.conf that it cannot read: then with `fatal_status`. */
-struct inspection *inspection_create(const char *slurm_conf, struct gpu_sizes sizes,
-                                     int fatal_status, struct problem *problem);
-void inspection_destroy(struct inspection *inspection);
+struct cluster_query *cluster_query_create(const char *slurm_conf, struct gpu_sizes sizes,
+                                           int fatal_status, struct problem *problem);
+void cluster_query_destroy(struct cluster_query *query);
 
-const struct cluster *inspection_cluster(const struct inspection *inspection);
-struct live inspection_live(struct inspection *inspection);
+const struct cluster *cluster_query_cluster(const struct cluster_query *query);
+struct live live_client(struct cluster_query *query);
 
 /* Fills in the partitions that the job will really have, and its reservation's nodes. */
-int inspection_complete(struct inspection *inspection, struct request *job, struct arena *arena,
-                        struct problem *problem);
+int cluster_query_complete(struct cluster_query *query, struct request *job, struct arena *arena,
+                           struct problem *problem);
 
 #endif

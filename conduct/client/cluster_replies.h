@@ -1,11 +1,11 @@
-/* What the controller has told an inspection. For cluster_query.c and live.c alone. */
+/* What the controller has told a cluster query. For cluster_query.c and live_client.c alone. */
 #ifndef CONDUCT_CLIENT_CLUSTER_REPLIES_H
 #define CONDUCT_CLIENT_CLUSTER_REPLIES_H
 
 #include "conduct/client/cluster_query.h"
 #include "conduct/client/libslurm_versions.h"
 
-struct inspection {
+struct cluster_query {
     slurm_conf_t *conf;
     partition_info_msg_t *partitions;
     node_info_msg_t *nodes;

@@ -1,4 +1,4 @@
-/* The passing facts of an inspection: what is free on the nodes, and the owner's other jobs. */
+/* The passing facts of a cluster query: what is free on the nodes, and the owner's other jobs. */
 #include "common/slurm/tres.h"
 #include "conduct/client/cluster_replies.h"
 #include "job_submit/model/seat.h"
@@ -12,9 +12,9 @@ static bool is_up(const node_info_t *info)
            !(info->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_NO_RESPOND));
 }
 
-static bool can_start_jobs(const struct inspection *inspection, const node_info_t *info)
+static bool can_start_jobs(const struct cluster_query *query, const node_info_t *info)
 {
-    const uint32_t barred = inspection->has_reservation ? 0 : NODE_STATE_RES | NODE_STATE_MAINT;
+    const uint32_t barred = query->has_reservation ? 0 : NODE_STATE_RES | NODE_STATE_MAINT;
 
     return is_up(info) && !(info->node_state & barred) &&
            allocated_on(info).cpus < info->cpus_efctv;
@@ -34,54 +34,54 @@ static int64_t gpus_in(const char *gres, const char *type)
 }
 
 /* Gives how many GPUs are free. */
-static int64_t measure(const struct inspection *inspection, size_t node, struct room *room)
+static int64_t measure(const struct cluster_query *query, size_t node, struct node_free *room)
 {
-    const struct cluster *cluster = inspection->cluster;
+    const struct cluster *cluster = query->cluster;
     const struct node_kind *kind = &cluster->kinds[cluster->nodes[node].kind];
-    const struct allocated taken = allocated_on(inspection->infos[node]);
+    const struct allocated taken = allocated_on(query->infos[node]);
     int64_t free_gpus = 0;
 
-    *room = (struct room){node, kind->spec.cpus - taken.cpus,
-                          kind->spec.memory - (int64_t)taken.memory, .idle = taken.cpus == 0};
+    *room = (struct node_free){node, kind->spec.cpus - taken.cpus,
+                               kind->spec.memory - (int64_t)taken.memory, .idle = taken.cpus == 0};
     for (size_t i = 0; i < kind->slot_count; i++) {
-        room->gpus[i] = kind->slots[i].count - gpus_in(inspection->infos[node]->gres_used,
+        room->gpus[i] = kind->slots[i].count - gpus_in(query->infos[node]->gres_used,
                                                        cluster->cards[kind->slots[i].card].type);
         free_gpus += room->gpus[i];
     }
     return free_gpus;
 }
 
-static size_t list_rooms(void *data, size_t kind_index, struct room *rooms)
+static size_t list_rooms(void *data, size_t kind_index, struct node_free *rooms)
 {
-    const struct inspection *inspection = data;
-    const struct node_kind *kind = &inspection->cluster->kinds[kind_index];
+    const struct cluster_query *query = data;
+    const struct node_kind *kind = &query->cluster->kinds[kind_index];
     size_t count = 0;
 
     for (int wants_gpus = 1; wants_gpus >= 0; wants_gpus--)
         for (size_t i = 0; i < kind->count && count < ROOMS_MOST; i++)
-            if (can_start_jobs(inspection, inspection->infos[kind->members[i]]))
-                count += (measure(inspection, kind->members[i], &rooms[count]) > 0) == wants_gpus;
+            if (can_start_jobs(query, query->infos[kind->members[i]]))
+                count += (measure(query, kind->members[i], &rooms[count]) > 0) == wants_gpus;
     return count;
 }
 
 static int64_t count_nodes_up(void *data, size_t kind_index)
 {
-    const struct inspection *inspection = data;
-    const struct node_kind *kind = &inspection->cluster->kinds[kind_index];
+    const struct cluster_query *query = data;
+    const struct node_kind *kind = &query->cluster->kinds[kind_index];
     int64_t count = 0;
 
     for (size_t i = 0; i < kind->count; i++)
-        count += is_up(inspection->infos[kind->members[i]]);
+        count += is_up(query->infos[kind->members[i]]);
     return count;
 }
 
 /* A controller that keeps them private leaves the owner with none. */
-static size_t load_jobs(struct inspection *inspection, const struct request *job)
+static size_t load_jobs(struct cluster_query *query, const struct request *job)
 {
-    if (!inspection->jobs &&
-        slurm_load_job_user(&inspection->jobs, (uint32_t)job->uid, SHOW_ALL) != SLURM_SUCCESS)
-        inspection->jobs = NULL;
-    return inspection->jobs ? inspection->jobs->record_count : 0;
+    if (!query->jobs &&
+        slurm_load_job_user(&query->jobs, (uint32_t)job->uid, SHOW_ALL) != SLURM_SUCCESS)
+        query->jobs = NULL;
+    return query->jobs ? query->jobs->record_count : 0;
 }
 
 static bool is_running(const job_info_t *info)
@@ -93,11 +93,11 @@ static bool is_running(const job_info_t *info)
 
 static bool within_quota(void *data, const struct request *job, int64_t gpus)
 {
-    struct inspection *inspection = data;
+    struct cluster_query *query = data;
     struct charge taken = {0, 0};
 
-    for (size_t i = load_jobs(inspection, job); i-- > 0;) {
-        const job_info_t *info = &inspection->jobs->job_array[i];
+    for (size_t i = load_jobs(query, job); i-- > 0;) {
+        const job_info_t *info = &query->jobs->job_array[i];
         struct charge held;
 
         if (is_running(info) && seat_in(info->licenses, &held) > 0)
@@ -127,11 +127,11 @@ static struct other_job other_job_of(const job_info_t *info, const struct other_
 
 static const struct other_job *list_jobs(void *data, const struct request *job, struct arena *arena)
 {
-    struct inspection *inspection = data;
+    struct cluster_query *query = data;
     const struct other_job *first = NULL;
 
-    for (size_t i = load_jobs(inspection, job); i-- > 0;) {
-        const job_info_t *info = &inspection->jobs->job_array[i];
+    for (size_t i = load_jobs(query, job); i-- > 0;) {
+        const job_info_t *info = &query->jobs->job_array[i];
         const bool is_listed =
             is_running(info) || (info->job_state & JOB_STATE_BASE) == JOB_PENDING;
         struct other_job *other = is_listed ? arena_array(arena, 1, sizeof(*other)) : NULL;
@@ -144,10 +144,10 @@ static const struct other_job *list_jobs(void *data, const struct request *job, 
     return first;
 }
 
-struct live inspection_live(struct inspection *inspection)
+struct live live_client(struct cluster_query *query)
 {
     return (struct live){
-        .data = inspection,
+        .data = query,
         .rooms = list_rooms,
         .nodes_up = count_nodes_up,
         .within_quota = within_quota,

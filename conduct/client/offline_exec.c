@@ -30,7 +30,7 @@ static int create_file(void)
     return file;
 }
 
-int confined_file(struct slice content, struct problem *problem)
+int offline_exec_file(struct slice content, struct problem *problem)
 {
     const int file = create_file();
 
@@ -59,7 +59,7 @@ static void forbid_network(void)
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
 }
 
-static _Noreturn void become(const struct confined *run, const int streams[3])
+static _Noreturn void become(const struct offline_exec *run, const int streams[3])
 {
     for (int i = run->input ? 0 : 1; i < 3; i++)
         dup2(streams[i], i);
@@ -78,7 +78,7 @@ static void collect(int file, struct text *text)
         text_add_bytes(text, block, (size_t)length);
 }
 
-static int run_with(struct confined *run, const int streams[3], struct problem *problem)
+static int run_with(struct offline_exec *run, const int streams[3], struct problem *problem)
 {
     const pid_t child = fork();
 
@@ -91,13 +91,13 @@ static int run_with(struct confined *run, const int streams[3], struct problem *
     return run->output.failed || run->errors.failed ? problem_set(problem, "out of memory") : 0;
 }
 
-int confined_run(struct confined *run, struct problem *problem)
+int offline_exec_run(struct offline_exec *run, struct problem *problem)
 {
     int streams[3];
     int result = 0;
 
     for (int i = 0; i < 3; i++)
-        if ((streams[i] = confined_file(slice_of(i == 0 ? run->input : NULL), problem)) < 0)
+        if ((streams[i] = offline_exec_file(slice_of(i == 0 ? run->input : NULL), problem)) < 0)
             result = -1;
     if (result == 0)
         result = run_with(run, streams, problem);

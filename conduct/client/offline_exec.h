@@ -5,7 +5,7 @@
 #include "common/slice.h"
 #include "common/text.h"
 
-struct confined {
+struct offline_exec {
     const char *path;
     const char *const *argv, *const *env;
     const char *input; /* NULL for our own stdin */
@@ -15,9 +15,9 @@ struct confined {
 };
 
 /* Fails only if the program could not be started. The caller frees both texts. */
-int confined_run(struct confined *run, struct problem *problem);
+int offline_exec_run(struct offline_exec *run, struct problem *problem);
 
 /* A file in memory that the program inherits. Gives its descriptor, or -1. */
-int confined_file(struct slice content, struct problem *problem);
+int offline_exec_file(struct slice content, struct problem *problem);
 
 #endif

@@ -149,34 +149,35 @@ static void remove_our_option(const struct launch *launch, struct request *reque
                                              ours + strlen(" " TEST_ONLY));
 }
 
-static void unpack(struct capture *capture, const struct launch *launch, const struct text *output)
+static void unpack(struct request_capture *capture, const struct launch *launch,
+                   const struct text *output)
 {
     struct slice rest = {text_string(output), output->length};
 
     rest.start = arena_slice(launch->arena, rest);
     capture->components = arena_array(launch->arena, COMPONENTS_MOST, sizeof(struct request));
     while (capture->components && capture->count < COMPONENTS_MOST &&
-           parcel_next(&rest, &capture->components[capture->count], launch->arena)) {
+           request_decode(&rest, &capture->components[capture->count], launch->arena)) {
         remove_our_variables(launch, &capture->components[capture->count]);
         remove_our_option(launch, &capture->components[capture->count++]);
     }
 }
 
-static int launch_program(struct capture *capture, const struct launch *launch,
+static int launch_program(struct request_capture *capture, const struct launch *launch,
                           struct problem *problem)
 {
     const char *name = launch->line->words[0];
-    struct confined run = {.path = find_program(name, launch->arena),
-                           .argv = build_argv(launch),
-                           .env = build_env(launch),
-                           .input = launch->line->input};
+    struct offline_exec run = {.path = find_program(name, launch->arena),
+                               .argv = build_argv(launch),
+                               .env = build_env(launch),
+                               .input = launch->line->input};
 
     if (launch->arena->failed)
         return problem_set(problem, "out of memory");
     if (!run.path)
         return problem_set(problem, "%s reads the job's options, and is not installed here", name);
 
-    int result = confined_run(&run, problem);
+    int result = offline_exec_run(&run, problem);
     if (result == 0 && run.status == 0)
         unpack(capture, launch, &run.output);
     if (run.errors.length > 0 || text_string(&run.output)[0])
@@ -191,8 +192,8 @@ static int launch_program(struct capture *capture, const struct launch *launch,
     return result;
 }
 
-static int launch_with_files(struct capture *capture, const struct command_line *line, int shim,
-                             int own_conf, struct problem *problem)
+static int launch_with_files(struct request_capture *capture, const struct command_line *line,
+                             int shim, int own_conf, struct problem *problem)
 {
     struct launch launch = {line, {NULL}, &capture->arena};
     const char *preloaded = original(&launch, PRELOAD);
@@ -209,16 +210,17 @@ static int launch_with_files(struct capture *capture, const struct command_line 
     return launch_program(capture, &launch, problem);
 }
 
-int capture_run(struct capture *capture, const struct command_line *line, struct problem *problem)
+int request_capture_run(struct request_capture *capture, const struct command_line *line,
+                        struct problem *problem)
 {
     const size_t shim_size = (uintptr_t)shim_end - (uintptr_t)shim_start;
-    const int shim = confined_file((struct slice){shim_start, shim_size}, problem);
+    const int shim = offline_exec_file((struct slice){shim_start, shim_size}, problem);
 
     if (shim < 0)
         return -1;
 
     const int own_conf =
-        confined_file(slice_of(own_slurm_conf(line->cluster, &capture->arena)), problem);
+        offline_exec_file(slice_of(own_slurm_conf(line->cluster, &capture->arena)), problem);
     const int result =
         own_conf < 0 ? -1 : launch_with_files(capture, line, shim, own_conf, problem);
     if (own_conf >= 0)
@@ -227,8 +229,8 @@ int capture_run(struct capture *capture, const struct command_line *line, struct
     return result;
 }
 
-void capture_free(struct capture *capture)
+void request_capture_free(struct request_capture *capture)
 {
     arena_free(&capture->arena);
-    *capture = (struct capture){0};
+    *capture = (struct request_capture){0};
 }

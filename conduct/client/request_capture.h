@@ -22,14 +22,15 @@ struct command_line {
 };
 
 /* Starts as {0}. */
-struct capture {
+struct request_capture {
     struct request *components; /* more than one for a heterogeneous job */
     size_t count;
     const char *said; /* what the program printed for the user, also after a failure; or NULL */
     struct arena arena;
 };
 
-int capture_run(struct capture *capture, const struct command_line *line, struct problem *problem);
-void capture_free(struct capture *capture);
+int request_capture_run(struct request_capture *capture, const struct command_line *line,
+                        struct problem *problem);
+void request_capture_free(struct request_capture *capture);
 
 #endif

@@ -7,32 +7,32 @@
  */
 static const char mark[] = "\0conduct request";
 
-static void add_number(struct text *parcel, int64_t number)
+static void add_number(struct text *encoded, int64_t number)
 {
-    text_add_bytes(parcel, (const char *)&number, sizeof(number));
+    text_add_bytes(encoded, (const char *)&number, sizeof(number));
 }
 
 /* Its size, which is 0 for NULL, and then the text with its terminator. */
-static void add_text(struct text *parcel, const char *text)
+static void add_text(struct text *encoded, const char *text)
 {
     const size_t size = text ? strlen(text) + 1 : 0;
 
-    add_number(parcel, (int64_t)size);
-    text_add_bytes(parcel, text ? text : "", size);
+    add_number(encoded, (int64_t)size);
+    text_add_bytes(encoded, text ? text : "", size);
 }
 
-void parcel_add(struct text *parcel, const struct request *request)
+void request_encode(struct text *encoded, const struct request *request)
 {
-    text_add_bytes(parcel, mark, sizeof(mark));
+    text_add_bytes(encoded, mark, sizeof(mark));
     for (size_t i = 0; i < request_field_count; i++) {
         if (field_is_text(&request_fields[i]))
-            add_text(parcel, field_text(&request_fields[i], request));
+            add_text(encoded, field_text(&request_fields[i], request));
         else
-            add_number(parcel, field_number(&request_fields[i], request));
+            add_number(encoded, field_number(&request_fields[i], request));
     }
-    add_number(parcel, (int64_t)request->env_count);
+    add_number(encoded, (int64_t)request->env_count);
     for (size_t i = 0; i < request->env_count; i++)
-        add_text(parcel, request->env[i]);
+        add_text(encoded, request->env[i]);
 }
 
 /* Reading past the end leaves `rest` without a start, for good. */
@@ -61,7 +61,7 @@ static const char *take_text(struct slice *rest)
     return size > 0 ? take(rest, size) : NULL;
 }
 
-bool parcel_next(struct slice *rest, struct request *request, struct arena *arena)
+bool request_decode(struct slice *rest, struct request *request, struct arena *arena)
 {
     const char *start = rest->start ? memmem(rest->start, rest->length, mark, sizeof(mark)) : NULL;
 

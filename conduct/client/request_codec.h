@@ -4,12 +4,12 @@
 
 #include "job_submit/model/request.h"
 
-void parcel_add(struct text *parcel, const struct request *request);
+void request_encode(struct text *encoded, const struct request *request);
 
 /*
  * Takes the next request off `rest`, passing over whatever else the program has printed. False if
  * there is no whole one. The request borrows the bytes.
  */
-bool parcel_next(struct slice *rest, struct request *request, struct arena *arena);
+bool request_decode(struct slice *rest, struct request *request, struct arena *arena);
 
 #endif

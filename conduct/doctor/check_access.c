@@ -9,9 +9,9 @@
 #include "conduct/doctor/permission.h"
 #include "joblog/log_line.h"
 
-static const struct passwd *slurm_user(const struct exam *exam)
+static const struct passwd *slurm_user(const struct doctor *doctor)
 {
-    const char *name = exam_setting(exam, "SlurmUser");
+    const char *name = doctor_setting(doctor, "SlurmUser");
     int64_t uid = 0;
 
     return name && units_parse_integer(name, &uid, NULL) < 0 ? getpwnam(name)
@@ -28,28 +28,29 @@ static enum permission may_write_in(const struct passwd *user, const char *folde
 }
 
 /* The folder itself, or the nearest above it that exists. */
-static const char *nearest_existing(struct exam *exam, const char *folder)
+static const char *nearest_existing(struct doctor *doctor, const char *folder)
 {
-    char *nearest = arena_string(&exam->arena, folder);
+    char *nearest = arena_string(&doctor->arena, folder);
 
     while (nearest && access(nearest, F_OK) != 0 && errno == ENOENT && strcmp(nearest, ".") != 0)
         nearest = dirname(nearest);
     return nearest ? nearest : folder;
 }
 
-static void require_writable(struct exam *exam, const struct passwd *user, const char *folder,
+static void require_writable(struct doctor *doctor, const struct passwd *user, const char *folder,
                              bool is_made_by_plugin, const char *loss)
 {
     const enum permission permission =
-        may_write_in(user, is_made_by_plugin ? nearest_existing(exam, folder) : folder);
+        may_write_in(user, is_made_by_plugin ? nearest_existing(doctor, folder) : folder);
 
     if (permission == PERMISSION_NO)
-        exam_find(exam, SEVERITY_PROBLEM,
-                  arena_printf(&exam->arena, "install -d -o %s %s", user->pw_name, folder),
-                  "SlurmUser (%s) cannot write in %s, so %s.", user->pw_name, folder, loss);
+        doctor_find(doctor, SEVERITY_PROBLEM,
+                    arena_printf(&doctor->arena, "install -d -o %s %s", user->pw_name, folder),
+                    "SlurmUser (%s) cannot write in %s, so %s.", user->pw_name, folder, loss);
     else if (permission == PERMISSION_UNKNOWN)
-        exam_find(exam, SEVERITY_ADVICE, "run conduct doctor as root, or as that user",
-                  "You cannot see whether SlurmUser (%s) may write in %s.", user->pw_name, folder);
+        doctor_find(doctor, SEVERITY_ADVICE, "run conduct doctor as root, or as that user",
+                    "You cannot see whether SlurmUser (%s) may write in %s.", user->pw_name,
+                    folder);
 }
 
 /* A missing file is either no fault, or one that another topic reports. */
@@ -58,70 +59,72 @@ static bool is_denied(const struct passwd *user, const char *path, int mode)
     return path && access(path, F_OK) == 0 && permission_of(user, path, mode) == PERMISSION_NO;
 }
 
-static void require_readable(struct exam *exam, const struct passwd *user, const char *path)
+static void require_readable(struct doctor *doctor, const struct passwd *user, const char *path)
 {
     if (is_denied(user, path, R_OK))
-        exam_find(exam, SEVERITY_PROBLEM,
-                  "change its owner or mode, or those of the folders above it",
-                  "SlurmUser (%s) cannot read %s.", user->pw_name, path);
+        doctor_find(doctor, SEVERITY_PROBLEM,
+                    "change its owner or mode, or those of the folders above it",
+                    "SlurmUser (%s) cannot read %s.", user->pw_name, path);
 }
 
-static const char *folder_of(struct exam *exam, const char *path)
+static const char *folder_of(struct doctor *doctor, const char *path)
 {
-    return dirname(arena_string(&exam->arena, path));
+    return dirname(arena_string(&doctor->arena, path));
 }
 
-static void examine_outputs(struct exam *exam, const struct passwd *user)
+static void examine_outputs(struct doctor *doctor, const struct passwd *user)
 {
-    const struct config *config = exam->rulebook->config;
-    const char *log = arena_printf(&exam->arena, "%s/" LOG_NAME, config->state_dir);
-    const char *metrics_folder = folder_of(exam, config->metrics_file);
+    const struct conduct_config *config = doctor->rulebook->config;
+    const char *log = arena_printf(&doctor->arena, "%s/" LOG_NAME, config->state_dir);
+    const char *metrics_folder = folder_of(doctor, config->metrics_file);
 
-    require_writable(exam, user, config->state_dir, true,
+    require_writable(doctor, user, config->state_dir, true,
                      "no decision is logged and no exception announced");
-    if (strcmp(metrics_folder, folder_of(exam, log)) != 0)
-        require_writable(exam, user, metrics_folder, false, "there are no metrics");
+    if (strcmp(metrics_folder, folder_of(doctor, log)) != 0)
+        require_writable(doctor, user, metrics_folder, false, "there are no metrics");
 
     /* The other files are replaced whole, for which the folder's permission is enough. */
     if (is_denied(user, log, R_OK | W_OK))
-        exam_find(exam, SEVERITY_PROBLEM,
-                  arena_printf(&exam->arena, "chown %s %s", user->pw_name, log),
-                  "SlurmUser (%s) cannot write %s, so no decision is logged.", user->pw_name, log);
+        doctor_find(doctor, SEVERITY_PROBLEM,
+                    arena_printf(&doctor->arena, "chown %s %s", user->pw_name, log),
+                    "SlurmUser (%s) cannot write %s, so no decision is logged.", user->pw_name,
+                    log);
 }
 
-static void examine_inputs(struct exam *exam, const struct passwd *user)
+static void examine_inputs(struct doctor *doctor, const struct passwd *user)
 {
-    const struct config *config = exam->rulebook->config;
-    const char *messages = arena_printf(&exam->arena, "%s/" MESSAGE_FOLDER, config->policy_dir);
+    const struct conduct_config *config = doctor->rulebook->config;
+    const char *messages = arena_printf(&doctor->arena, "%s/" MESSAGE_FOLDER, config->policy_dir);
     struct notify_settings notify;
 
     notify_read_settings(config->file, &notify, NULL);
 
     const char *const paths[] = {
-        exam_plugin_path(exam),
+        doctor_plugin_path(doctor),
         config->file->path,
         config->policy_dir,
         messages,
-        messages ? arena_printf(&exam->arena, "%s/%s.po", messages, config->language) : NULL,
-        messages ? arena_printf(&exam->arena, "%s/site.po", messages) : NULL,
+        messages ? arena_printf(&doctor->arena, "%s/%s.po", messages, config->language) : NULL,
+        messages ? arena_printf(&doctor->arena, "%s/site.po", messages) : NULL,
         notify.url_file,
         notify.ca_file,
     };
     for (size_t i = 0; i < COUNT_OF(paths); i++)
-        require_readable(exam, user, paths[i]);
-    for (size_t i = 0; i < exam->rulebook->rule_count; i++)
-        require_readable(exam, user, exam->rulebook->rules[i].policy->path);
+        require_readable(doctor, user, paths[i]);
+    for (size_t i = 0; i < doctor->rulebook->rule_count; i++)
+        require_readable(doctor, user, doctor->rulebook->rules[i].policy->path);
 }
 
-void exam_access(struct exam *exam)
+void check_access(struct doctor *doctor)
 {
-    const struct passwd *user = slurm_user(exam);
+    const struct passwd *user = slurm_user(doctor);
 
     if (!user) {
-        exam_find(exam, SEVERITY_PROBLEM, "create the user, or correct slurm.conf",
-                  "SlurmUser=%s is no user of this machine.", exam_setting(exam, "SlurmUser"));
+        doctor_find(doctor, SEVERITY_PROBLEM, "create the user, or correct slurm.conf",
+                    "SlurmUser=%s is no user of this machine.",
+                    doctor_setting(doctor, "SlurmUser"));
         return;
     }
-    examine_outputs(exam, user);
-    examine_inputs(exam, user);
+    examine_outputs(doctor, user);
+    examine_inputs(doctor, user);
 }

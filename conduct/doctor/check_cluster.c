@@ -3,34 +3,34 @@
 #include "conduct/doctor/diagnosis.h"
 #include "job_submit/model/request.h"
 
-static const char *nodes_with(struct exam *exam, size_t card)
+static const char *nodes_with(struct doctor *doctor, size_t card)
 {
-    const struct cluster *cluster = exam->cluster;
+    const struct cluster *cluster = doctor->cluster;
     const char *nodes = NULL;
 
     for (const struct node_kind *kind = cluster->kinds; kind < cluster->kinds + cluster->kind_count;
          kind++)
         for (size_t i = 0; i < kind->slot_count; i++)
             if (kind->slots[i].card == card)
-                nodes = arena_join(&exam->arena, nodes, kind->spec.name);
+                nodes = arena_join(&doctor->arena, nodes, kind->spec.name);
     return slice_of(nodes).start;
 }
 
-void exam_gpu_memory(struct exam *exam)
+void check_gpu_memory(struct doctor *doctor)
 {
-    for (size_t i = 0; i < exam->cluster->card_count && exam_has_rule(exam, "small-gpu-first");
-         i++) {
-        const struct card *card = &exam->cluster->cards[i];
+    for (size_t i = 0;
+         i < doctor->cluster->card_count && doctor_has_rule(doctor, "small-gpu-first"); i++) {
+        const struct card *card = &doctor->cluster->cards[i];
         const char *type = *card->type ? card->type : "gpu";
 
         if (card->memory == 0)
-            exam_find(
-                exam, SEVERITY_PROBLEM,
-                arena_printf(&exam->arena,
+            doctor_find(
+                doctor, SEVERITY_PROBLEM,
+                arena_printf(&doctor->arena,
                              "under [gpu-memory] in conduct.conf, give its size, as in: %s = 40G",
                              type),
                 "The memory of the %s GPUs on %s is not known, so no job with gpumem can use them.",
-                *card->type ? type : "untyped", nodes_with(exam, i));
+                *card->type ? type : "untyped", nodes_with(doctor, i));
     }
 }
 
@@ -69,19 +69,19 @@ static const struct node_kind *passed_over_for(const struct cluster *cluster, si
     return NULL;
 }
 
-void exam_weights(struct exam *exam)
+void check_weights(struct doctor *doctor)
 {
-    const struct cluster *cluster = exam->cluster;
+    const struct cluster *cluster = doctor->cluster;
 
-    for (size_t k = 0; k < cluster->kind_count && exam_has_rule(exam, "small-gpu-first"); k++) {
+    for (size_t k = 0; k < cluster->kind_count && doctor_has_rule(doctor, "small-gpu-first"); k++) {
         const struct node_kind *large = &cluster->kinds[k];
         const struct node_kind *small = passed_over_for(cluster, k);
 
         if (!small)
             continue;
-        exam_find(
-            exam, large->spec.weight < small->spec.weight ? SEVERITY_PROBLEM : SEVERITY_ADVICE,
-            arena_printf(&exam->arena,
+        doctor_find(
+            doctor, large->spec.weight < small->spec.weight ? SEVERITY_PROBLEM : SEVERITY_ADVICE,
+            arena_printf(&doctor->arena,
                          "give %s a Weight above %" PRId64 ", rising with the memory of the cards",
                          large->spec.name, small->spec.weight),
             "A job that has to wait may get the %s cards of %s (Weight=%" PRId64
@@ -98,35 +98,36 @@ static bool is_listed(const char *name, const char *list)
     return slice_listed(slice_of(name), list);
 }
 
-void exam_debug_partition(struct exam *exam)
+void check_debug_partition(struct doctor *doctor)
 {
-    const struct partition *partition = cluster_default_partition(exam->cluster);
+    const struct partition *partition = cluster_default_partition(doctor->cluster);
 
-    if (partition && is_listed(partition->name, exam_option(exam, "debug-no-gpu", "partitions")))
-        exam_find(exam, SEVERITY_PROBLEM,
-                  "rename the partition, or under [debug-no-gpu] in conduct.conf list others, or "
-                  "none: partitions =",
-                  "The default partition is %s, so a job that names no other is a debug run and "
-                  "gets no GPU.",
-                  partition->name);
+    if (partition &&
+        is_listed(partition->name, doctor_option(doctor, "debug-no-gpu", "partitions")))
+        doctor_find(doctor, SEVERITY_PROBLEM,
+                    "rename the partition, or under [debug-no-gpu] in conduct.conf list others, or "
+                    "none: partitions =",
+                    "The default partition is %s, so a job that names no other is a debug run and "
+                    "gets no GPU.",
+                    partition->name);
 }
 
-void exam_idle_partitions(struct exam *exam)
+void check_idle_partitions(struct doctor *doctor)
 {
-    const char *listed = exam_option(exam, "idle-backfill", "partitions");
+    const char *listed = doctor_option(doctor, "idle-backfill", "partitions");
 
-    for (size_t p = 0; p < exam->cluster->partition_count; p++) {
-        const struct partition *partition = &exam->cluster->partitions[p];
+    for (size_t p = 0; p < doctor->cluster->partition_count; p++) {
+        const struct partition *partition = &doctor->cluster->partitions[p];
 
         if (partition->preemptible || !is_listed(partition->name, listed))
             continue;
-        exam_find(exam, SEVERITY_PROBLEM,
-                  partition->yields
-                      ? "give it a lower PriorityTier than every other partition on its nodes"
-                      : "set PreemptType=preempt/partition_prio and PreemptMode=REQUEUE, with "
-                        "PreemptMode=OFF on the other partitions",
-                  "Jobs in the partition %s do not yield to others, so they count toward the GPU "
-                  "limit like any job.",
-                  partition->name);
+        doctor_find(doctor, SEVERITY_PROBLEM,
+                    partition->yields
+                        ? "give it a lower PriorityTier than every other partition on its nodes"
+                        : "set PreemptType=preempt/partition_prio and PreemptMode=REQUEUE, with "
+                          "PreemptMode=OFF on the other partitions",
+                    "Jobs in the partition %s do not yield to others, so they count toward the GPU "
+                    "limit like any job.",
+                    partition->name);
     }
 }

@@ -5,40 +5,41 @@
 #include "common/notify/notify.h"
 #include "conduct/doctor/diagnosis.h"
 
-void exam_grants(struct exam *exam)
+void check_grants(struct doctor *doctor)
 {
-    const struct rulebook *rulebook = exam->rulebook;
+    const struct rulebook *rulebook = doctor->rulebook;
     const char *path = rulebook->config->file->path;
 
     for (const struct grant *grant = rulebook->grants;
          grant < rulebook->grants + rulebook->grant_count; grant++) {
-        if (exam->now >= grant->lapses)
-            exam_find(exam, SEVERITY_ADVICE, "remove it, or give it a later date",
-                      "%s:%d: [grant %s] lapsed after %s.", path, grant->line, grant->name,
-                      grant->until);
-        else if (!grant->users && !grant->groups && !exam->cluster->accounts_enforced)
-            exam_find(exam, SEVERITY_PROBLEM,
-                      "name a user or a group in it, or set AccountingStorageEnforce=associations",
-                      "%s:%d: [grant %s] has no effect: it names only an account, and here anyone "
-                      "can claim any account.",
-                      path, grant->line, grant->name);
+        if (doctor->now >= grant->lapses)
+            doctor_find(doctor, SEVERITY_ADVICE, "remove it, or give it a later date",
+                        "%s:%d: [grant %s] lapsed after %s.", path, grant->line, grant->name,
+                        grant->until);
+        else if (!grant->users && !grant->groups && !doctor->cluster->accounts_enforced)
+            doctor_find(
+                doctor, SEVERITY_PROBLEM,
+                "name a user or a group in it, or set AccountingStorageEnforce=associations",
+                "%s:%d: [grant %s] has no effect: it names only an account, and here anyone "
+                "can claim any account.",
+                path, grant->line, grant->name);
     }
 }
 
-static void require_secret(struct exam *exam, const char *path, const char *fix)
+static void require_secret(struct doctor *doctor, const char *path, const char *fix)
 {
     struct stat status;
 
     if (stat(path, &status) == 0 && (status.st_mode & S_IROTH))
-        exam_find(exam, SEVERITY_PROBLEM, fix,
-                  "The webhook's URL is in %s, where every user can read it and so post to the "
-                  "lab's chat.",
-                  path);
+        doctor_find(doctor, SEVERITY_PROBLEM, fix,
+                    "The webhook's URL is in %s, where every user can read it and so post to the "
+                    "lab's chat.",
+                    path);
 }
 
-void exam_notify(struct exam *exam)
+void check_notify(struct doctor *doctor)
 {
-    const struct settings_file *file = exam->rulebook->config->file;
+    const struct settings_file *file = doctor->rulebook->config->file;
     struct notify_settings notify;
     struct problem problem;
 
@@ -47,16 +48,16 @@ void exam_notify(struct exam *exam)
         return;
     if (*notify.url)
         require_secret(
-            exam, file->path,
+            doctor, file->path,
             "move it to a file that only SlurmUser can read, and name that with url_file");
     if (*notify.url_file)
-        require_secret(exam, notify.url_file,
-                       arena_printf(&exam->arena, "chmod o-r %s", notify.url_file));
+        require_secret(doctor, notify.url_file,
+                       arena_printf(&doctor->arena, "chmod o-r %s", notify.url_file));
 
     /* It is right that an ordinary user cannot read it. */
     if (*notify.url_file && access(notify.url_file, R_OK) != 0 && errno == EACCES)
         return;
     if (notify_check(&notify, &problem) < 0)
-        exam_find(exam, SEVERITY_PROBLEM, "mend that, or remove [notify] from conduct.conf",
-                  "Nothing can be announced: %s.", problem.text);
+        doctor_find(doctor, SEVERITY_PROBLEM, "mend that, or remove [notify] from conduct.conf",
+                    "Nothing can be announced: %s.", problem.text);
 }

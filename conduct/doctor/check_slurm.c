@@ -12,150 +12,154 @@
 /* Every Slurm has this one, built for exactly its own version. */
 #define SLURMS_OWN_PLUGIN "select_cons_tres.so"
 
-static const char *plugin_folders(struct exam *exam)
+static const char *plugin_folders(struct doctor *doctor)
 {
-    const char *chosen = exam_setting(exam, "PluginDir");
+    const char *chosen = doctor_setting(doctor, "PluginDir");
 
-    return chosen ? chosen : plugin_file_default_folder(&exam->arena);
+    return chosen ? chosen : plugin_file_default_folder(&doctor->arena);
 }
 
-const char *exam_plugin_path(struct exam *exam)
+const char *doctor_plugin_path(struct doctor *doctor)
 {
-    return plugin_file_find(plugin_folders(exam), PLUGIN, &exam->arena);
+    return plugin_file_find(plugin_folders(doctor), PLUGIN, &doctor->arena);
 }
 
-static const char *fix_by_appending(struct exam *exam)
+static const char *fix_by_appending(struct doctor *doctor)
 {
-    return arena_printf(&exam->arena, "conduct slurm-conf >>%s", exam->slurm_conf);
+    return arena_printf(&doctor->arena, "conduct slurm-conf >>%s", doctor->slurm_conf);
 }
 
-static void compare_versions(struct exam *exam, const char *path, const char *folders)
+static void compare_versions(struct doctor *doctor, const char *path, const char *folders)
 {
-    const char *reference = plugin_file_find(folders, SLURMS_OWN_PLUGIN, &exam->arena);
+    const char *reference = plugin_file_find(folders, SLURMS_OWN_PLUGIN, &doctor->arena);
     struct problem problem;
-    const char *slurms = reference ? plugin_file_version(reference, &exam->arena, &problem) : NULL;
-    const char *ours = plugin_file_version(path, &exam->arena, &problem);
+    const char *slurms =
+        reference ? plugin_file_version(reference, &doctor->arena, &problem) : NULL;
+    const char *ours = plugin_file_version(path, &doctor->arena, &problem);
     const char *rebuild = "build slurm-conduct again on this machine, and install it";
 
     if (!ours)
-        exam_find(exam, SEVERITY_PROBLEM, rebuild, "%s.", problem.text);
+        doctor_find(doctor, SEVERITY_PROBLEM, rebuild, "%s.", problem.text);
     else if (!slurms)
-        exam_find(exam, SEVERITY_PROBLEM,
-                  "add the folder of Slurm's plugins to PluginDir, after a colon",
-                  "Slurm's own plugins are not in %s, so slurmctld will not start.", folders);
+        doctor_find(doctor, SEVERITY_PROBLEM,
+                    "add the folder of Slurm's plugins to PluginDir, after a colon",
+                    "Slurm's own plugins are not in %s, so slurmctld will not start.", folders);
     else if (strcmp(ours, slurms) != 0)
-        exam_find(
-            exam, SEVERITY_PROBLEM, rebuild,
+        doctor_find(
+            doctor, SEVERITY_PROBLEM, rebuild,
             "%s was built for Slurm %s, and this is Slurm %s. slurmctld will not start with it.",
             path, ours, slurms);
 }
 
-void exam_plugin(struct exam *exam)
+void check_plugin(struct doctor *doctor)
 {
-    const char *plugins = exam_setting(exam, "JobSubmitPlugins");
-    const char *folders = plugin_folders(exam);
-    const char *path = exam_plugin_path(exam);
+    const char *plugins = doctor_setting(doctor, "JobSubmitPlugins");
+    const char *folders = plugin_folders(doctor);
+    const char *path = doctor_plugin_path(doctor);
     const char *comma = plugins ? strrchr(plugins, ',') : NULL;
 
     if (!slurm_lines_has_plugin(plugins))
-        exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
-                  "JobSubmitPlugins does not list conduct, so no rule is applied.");
+        doctor_find(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
+                    "JobSubmitPlugins does not list conduct, so no rule is applied.");
     else if (comma && comma[1] && !slurm_lines_has_plugin(comma + 1))
-        exam_find(exam, SEVERITY_ADVICE, "put conduct last in JobSubmitPlugins",
-                  "The plugin %s runs after conduct, so no rule sees what it changes.", comma + 1);
+        doctor_find(doctor, SEVERITY_ADVICE, "put conduct last in JobSubmitPlugins",
+                    "The plugin %s runs after conduct, so no rule sees what it changes.",
+                    comma + 1);
 
     if (path)
-        compare_versions(exam, path, folders);
+        compare_versions(doctor, path, folders);
     else
-        exam_find(exam, SEVERITY_PROBLEM, "install it there, or add its folder to PluginDir",
-                  PLUGIN " is not in %s. slurmctld will not start if it is told to load it.",
-                  folders ? folders : "Slurm's plugin folder");
+        doctor_find(doctor, SEVERITY_PROBLEM, "install it there, or add its folder to PluginDir",
+                    PLUGIN " is not in %s. slurmctld will not start if it is told to load it.",
+                    folders ? folders : "Slurm's plugin folder");
 }
 
-void exam_seats(struct exam *exam)
+void check_seats(struct doctor *doctor)
 {
-    const int64_t needed = slurm_lines_seats(exam->rulebook);
-    const int64_t defined = seats_defined(exam_setting(exam, "Licenses"));
+    const int64_t needed = slurm_lines_seats(doctor->rulebook);
+    const int64_t defined = seats_defined(doctor_setting(doctor, "Licenses"));
 
     if (needed > 0 && defined == 0)
-        exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
-                  "Licenses has no seats, so the GPU jobs that wait for their owner's limit "
-                  "start late, with the reason BeginTime.");
+        doctor_find(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
+                    "Licenses has no seats, so the GPU jobs that wait for their owner's limit "
+                    "start late, with the reason BeginTime.");
     else if (defined < needed)
-        exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
-                  "Licenses has seats for %" PRId64 " people, and conduct.conf asks for %" PRId64
-                  ".",
-                  defined, needed);
+        doctor_find(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
+                    "Licenses has seats for %" PRId64 " people, and conduct.conf asks for %" PRId64
+                    ".",
+                    defined, needed);
 }
 
-void exam_scheduler(struct exam *exam)
+void check_scheduler(struct doctor *doctor)
 {
-    const char *parameters = exam_setting(exam, "SchedulerParameters");
+    const char *parameters = doctor_setting(doctor, "SchedulerParameters");
 
-    if (slurm_lines_seats(exam->rulebook) > 0 && slurm_has_word(parameters, "bf_licenses"))
-        exam_find(
-            exam, SEVERITY_PROBLEM, "take bf_licenses out of SchedulerParameters",
+    if (slurm_lines_seats(doctor->rulebook) > 0 && slurm_has_word(parameters, "bf_licenses"))
+        doctor_find(
+            doctor, SEVERITY_PROBLEM, "take bf_licenses out of SchedulerParameters",
             "With bf_licenses, a job that waits for its owner's GPUs holds up everyone behind it.");
 }
 
 /* MinJobAge=0 keeps jobs for good. */
-void exam_job_age(struct exam *exam)
+void check_job_age(struct doctor *doctor)
 {
-    const int64_t seconds = slurm_number(exam->slurm->settings, "MinJobAge", 0);
+    const int64_t seconds = slurm_number(doctor->slurm->settings, "MinJobAge", 0);
 
     if (seconds > 0 && seconds <= SCAN_SECONDS_MOST)
-        exam_find(exam, SEVERITY_ADVICE,
-                  arena_printf(&exam->arena, "set MinJobAge above %d", SCAN_SECONDS_MOST),
-                  "With MinJobAge=%" PRId64 " and a very long queue, Slurm can forget a short job "
-                  "before the plugin has seen it. Its run and its exception then go unrecorded.",
-                  seconds);
+        doctor_find(doctor, SEVERITY_ADVICE,
+                    arena_printf(&doctor->arena, "set MinJobAge above %d", SCAN_SECONDS_MOST),
+                    "With MinJobAge=%" PRId64
+                    " and a very long queue, Slurm can forget a short job "
+                    "before the plugin has seen it. Its run and its exception then go unrecorded.",
+                    seconds);
 }
 
-void exam_health_check(struct exam *exam)
+void check_health_check(struct doctor *doctor)
 {
-    const char *program = exam_setting(exam, "HealthCheckProgram");
-    const int64_t interval = slurm_number(exam->slurm->settings, "HealthCheckInterval", 0);
-    const int64_t timeout = slurm_number(exam->slurm->settings, "HealthCheckTimeout", 0);
+    const char *program = doctor_setting(doctor, "HealthCheckProgram");
+    const int64_t interval = slurm_number(doctor->slurm->settings, "HealthCheckInterval", 0);
+    const int64_t timeout = slurm_number(doctor->slurm->settings, "HealthCheckTimeout", 0);
     const char *usual =
-        arena_printf(&exam->arena, "set HealthCheckInterval=%d", HEALTH_CHECK_INTERVAL);
+        arena_printf(&doctor->arena, "set HealthCheckInterval=%d", HEALTH_CHECK_INTERVAL);
 
     if (!program || !*program)
-        exam_find(exam, SEVERITY_ADVICE,
-                  arena_printf(
-                      &exam->arena,
-                      "set HealthCheckProgram to the path of nodecheck, and HealthCheckInterval=%d",
-                      HEALTH_CHECK_INTERVAL),
-                  "No HealthCheckProgram is set, so nothing finds hung GPUs or full disks.");
+        doctor_find(
+            doctor, SEVERITY_ADVICE,
+            arena_printf(
+                &doctor->arena,
+                "set HealthCheckProgram to the path of nodecheck, and HealthCheckInterval=%d",
+                HEALTH_CHECK_INTERVAL),
+            "No HealthCheckProgram is set, so nothing finds hung GPUs or full disks.");
     else if (interval == 0)
-        exam_find(exam, SEVERITY_PROBLEM, usual,
-                  "HealthCheckInterval is 0, so %s is not run regularly.", program);
+        doctor_find(doctor, SEVERITY_PROBLEM, usual,
+                    "HealthCheckInterval is 0, so %s is not run regularly.", program);
     else if (timeout >= interval)
-        exam_find(exam, SEVERITY_PROBLEM, fix_by_appending(exam),
-                  "HealthCheckTimeout=%" PRId64 " must be less than HealthCheckInterval=%" PRId64
-                  ".",
-                  timeout, interval);
+        doctor_find(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
+                    "HealthCheckTimeout=%" PRId64 " must be less than HealthCheckInterval=%" PRId64
+                    ".",
+                    timeout, interval);
     else if (timeout > 0 && timeout < NODECHECK_SECONDS && strstr(program, "nodecheck"))
-        exam_find(
-            exam, SEVERITY_PROBLEM,
-            arena_printf(&exam->arena, "set HealthCheckTimeout to %d or more", NODECHECK_SECONDS),
+        doctor_find(
+            doctor, SEVERITY_PROBLEM,
+            arena_printf(&doctor->arena, "set HealthCheckTimeout to %d or more", NODECHECK_SECONDS),
             "With HealthCheckTimeout=%" PRId64
             ", Slurm may kill nodecheck before it has drained a hung node.",
             timeout);
     else if (timeout == 0 && interval <= HEALTH_CHECK_TIMEOUT)
-        exam_find(exam, SEVERITY_ADVICE, usual,
-                  "From Slurm 26.05, HealthCheckInterval=%" PRId64
-                  " must be more than HealthCheckTimeout, which is %d unless set.",
-                  interval, HEALTH_CHECK_TIMEOUT);
+        doctor_find(doctor, SEVERITY_ADVICE, usual,
+                    "From Slurm 26.05, HealthCheckInterval=%" PRId64
+                    " must be more than HealthCheckTimeout, which is %d unless set.",
+                    interval, HEALTH_CHECK_TIMEOUT);
     else if (access(program, X_OK) != 0)
-        exam_find(exam, SEVERITY_ADVICE, "see that every node has it at that path",
-                  "The HealthCheckProgram %s is not on this machine.", program);
+        doctor_find(doctor, SEVERITY_ADVICE, "see that every node has it at that path",
+                    "The HealthCheckProgram %s is not on this machine.", program);
 }
 
-void exam_benchmark(struct exam *exam)
+void check_benchmark(struct doctor *doctor)
 {
-    if (exam_has_rule(exam, "benchmark") &&
-        !slurm_has_word(exam_setting(exam, "LaunchParameters"), "batch_step_set_cpu_freq"))
-        exam_find(exam, SEVERITY_ADVICE, "add batch_step_set_cpu_freq to LaunchParameters",
-                  "A benchmark gets the performance governor in its srun steps, but not in its "
-                  "batch script.");
+    if (doctor_has_rule(doctor, "benchmark") &&
+        !slurm_has_word(doctor_setting(doctor, "LaunchParameters"), "batch_step_set_cpu_freq"))
+        doctor_find(doctor, SEVERITY_ADVICE, "add batch_step_set_cpu_freq to LaunchParameters",
+                    "A benchmark gets the performance governor in its srun steps, but not in its "
+                    "batch script.");
 }

@@ -25,39 +25,39 @@ static const struct syntax syntax = {
 
 static const struct part {
     const char *topic;
-    void (*examine)(struct exam *exam);
+    void (*examine)(struct doctor *doctor);
 } parts[] = {
-    {"plugin", exam_plugin},
-    {"seats", exam_seats},
-    {"scheduler", exam_scheduler},
-    {"job-age", exam_job_age},
-    {"gpu-memory", exam_gpu_memory},
-    {"weights", exam_weights},
-    {"debug-partition", exam_debug_partition},
-    {"idle-partition", exam_idle_partitions},
-    {"benchmark", exam_benchmark},
-    {"grants", exam_grants},
-    {"access", exam_access},
-    {"notify", exam_notify},
-    {"health-check", exam_health_check},
+    {"plugin", check_plugin},
+    {"seats", check_seats},
+    {"scheduler", check_scheduler},
+    {"job-age", check_job_age},
+    {"gpu-memory", check_gpu_memory},
+    {"weights", check_weights},
+    {"debug-partition", check_debug_partition},
+    {"idle-partition", check_idle_partitions},
+    {"benchmark", check_benchmark},
+    {"grants", check_grants},
+    {"access", check_access},
+    {"notify", check_notify},
+    {"health-check", check_health_check},
 };
 
 static const char *const severity_names[] = {"problem", "advice"};
 
-static size_t count_problems(const struct exam *exam)
+static size_t count_problems(const struct doctor *doctor)
 {
     size_t count = 0;
 
-    for (const struct diagnosis *found = exam->diagnoses; found; found = found->next)
+    for (const struct diagnosis *found = doctor->diagnoses; found; found = found->next)
         count += found->severity == SEVERITY_PROBLEM;
     return count;
 }
 
-static void print_plain(const struct exam *exam)
+static void print_plain(const struct doctor *doctor)
 {
-    const size_t problems = count_problems(exam);
+    const size_t problems = count_problems(doctor);
 
-    for (const struct diagnosis *found = exam->diagnoses; found; found = found->next) {
+    for (const struct diagnosis *found = doctor->diagnoses; found; found = found->next) {
         terminal_print(found->severity == SEVERITY_PROBLEM ? STYLE_BAD : STYLE_WARNING, "%s",
                        severity_names[found->severity]);
         printf(": %s\n", found->topic);
@@ -68,14 +68,14 @@ static void print_plain(const struct exam *exam)
         terminal_print(STYLE_GOOD, "No problems");
     else
         terminal_print(STYLE_BAD, "%zu problem%s", problems, problems == 1 ? "" : "s");
-    printf(" with %s and its %zu rules.\n", exam->slurm_conf, exam->rulebook->rule_count);
+    printf(" with %s and its %zu rules.\n", doctor->slurm_conf, doctor->rulebook->rule_count);
 }
 
-static void print_json(const struct exam *exam)
+static void print_json(const struct doctor *doctor)
 {
     printf("{\"version\":1,\"healthy\":%s,\"findings\":[",
-           count_problems(exam) == 0 ? "true" : "false");
-    for (const struct diagnosis *found = exam->diagnoses; found; found = found->next) {
+           count_problems(doctor) == 0 ? "true" : "false");
+    for (const struct diagnosis *found = doctor->diagnoses; found; found = found->next) {
         terminal_json("{\"severity\":", severity_names[found->severity]);
         terminal_json(",\"topic\":", found->topic);
         terminal_json(",\"text\":", found->text);
@@ -85,30 +85,30 @@ static void print_json(const struct exam *exam)
     fputs("]}\n", stdout);
 }
 
-static int examine(struct exam *exam, const struct problem_list *load_problems, bool as_json)
+static int examine(struct doctor *doctor, const struct problem_list *load_problems, bool as_json)
 {
-    const char *fix = exam->rulebook->stale_count > 0
+    const char *fix = doctor->rulebook->stale_count > 0
                           ? "mend it: until then the controller goes by stale rules"
                           : "mend it, and the controller loads it within two seconds";
 
-    exam->topic = "rules";
+    doctor->topic = "rules";
     for (size_t i = 0; i < load_problems->count; i++)
-        exam_find(exam, SEVERITY_PROBLEM, fix, "%s", load_problems->items[i].text);
+        doctor_find(doctor, SEVERITY_PROBLEM, fix, "%s", load_problems->items[i].text);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        exam->topic = parts[i].topic;
-        parts[i].examine(exam);
+        doctor->topic = parts[i].topic;
+        parts[i].examine(doctor);
     }
-    if (exam->arena.failed)
+    if (doctor->arena.failed)
         return terminal_complain("out of memory");
-    (as_json ? print_json : print_plain)(exam);
-    return count_problems(exam) == 0 ? STATUS_YES : STATUS_NO;
+    (as_json ? print_json : print_plain)(doctor);
+    return count_problems(doctor) == 0 ? STATUS_YES : STATUS_NO;
 }
 
 int doctor_main(int argc, char **argv)
 {
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     struct problem_list load_problems = {0};
-    struct rulebook *rulebook = site_rulebook(&invocation, &load_problems);
+    struct rulebook *rulebook = site_rulebook(&arguments, &load_problems);
     struct slurm_file slurm = {0};
     struct cluster *cluster = NULL;
     struct problem problem;
@@ -118,11 +118,11 @@ int doctor_main(int argc, char **argv)
     if (slurm_file_read(&slurm, site_slurm_conf(), &problem) == 0)
         cluster = slurm_cluster_create(&slurm, rulebook->config->gpu_sizes, &problem);
 
-    struct exam exam = {site_slurm_conf(), &slurm, cluster, rulebook, .now = time(NULL)};
-    const int status = cluster ? examine(&exam, &load_problems, invocation.json)
+    struct doctor doctor = {site_slurm_conf(), &slurm, cluster, rulebook, .now = time(NULL)};
+    const int status = cluster ? examine(&doctor, &load_problems, arguments.json)
                                : terminal_complain("%s", problem.text);
 
-    arena_free(&exam.arena);
+    arena_free(&doctor.arena);
     cluster_destroy(cluster);
     slurm_file_free(&slurm);
     problem_list_clear(&load_problems);

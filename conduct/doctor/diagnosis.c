@@ -1,8 +1,9 @@
 #include "conduct/doctor/diagnosis.h"
 
-void exam_find(struct exam *exam, enum severity severity, const char *fix, const char *format, ...)
+void doctor_find(struct doctor *doctor, enum severity severity, const char *fix, const char *format,
+                 ...)
 {
-    struct diagnosis **end = &exam->diagnoses;
+    struct diagnosis **end = &doctor->diagnoses;
     struct text text = {0};
     va_list arguments;
 
@@ -10,34 +11,34 @@ void exam_find(struct exam *exam, enum severity severity, const char *fix, const
     text_vprintf(&text, format, arguments);
     va_end(arguments);
 
-    const char *sentence = arena_adopt(&exam->arena, &text);
-    struct diagnosis *diagnosis = arena_array(&exam->arena, 1, sizeof(*diagnosis));
-    if (exam->arena.failed)
+    const char *sentence = arena_adopt(&doctor->arena, &text);
+    struct diagnosis *diagnosis = arena_array(&doctor->arena, 1, sizeof(*diagnosis));
+    if (doctor->arena.failed)
         return;
-    *diagnosis = (struct diagnosis){severity, exam->topic, sentence, fix, NULL};
+    *diagnosis = (struct diagnosis){severity, doctor->topic, sentence, fix, NULL};
     while (*end)
         end = &(*end)->next;
     *end = diagnosis;
 }
 
-const char *exam_setting(const struct exam *exam, const char *key)
+const char *doctor_setting(const struct doctor *doctor, const char *key)
 {
-    return slurm_value(exam->slurm->settings, key);
+    return slurm_value(doctor->slurm->settings, key);
 }
 
-bool exam_has_rule(const struct exam *exam, const char *id)
+bool doctor_has_rule(const struct doctor *doctor, const char *id)
 {
-    const struct rule *rule = rulebook_rule(exam->rulebook, id);
+    const struct rule *rule = rulebook_rule(doctor->rulebook, id);
 
     return rule && rule->mode != MODE_OFF;
 }
 
-const char *exam_option(const struct exam *exam, const char *id, const char *name)
+const char *doctor_option(const struct doctor *doctor, const char *id, const char *name)
 {
-    if (!exam_has_rule(exam, id))
+    if (!doctor_has_rule(doctor, id))
         return NULL;
 
-    const struct rule *rule = rulebook_rule(exam->rulebook, id);
+    const struct rule *rule = rulebook_rule(doctor->rulebook, id);
     const struct option *option = policy_option(rule->policy, slice_of(name));
     return option ? rule->values[option - rule->policy->option_specs].text : NULL;
 }

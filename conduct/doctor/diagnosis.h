@@ -16,7 +16,7 @@ struct diagnosis {
     struct diagnosis *next;
 };
 
-struct exam {
+struct doctor {
     const char *slurm_conf; /* its path */
     const struct slurm_file *slurm;
     const struct cluster *cluster;
@@ -28,41 +28,41 @@ struct exam {
     struct arena arena;
 };
 
-/* Adds a diagnosis under the present topic. `fix` must last as long as the exam. */
-void exam_find(struct exam *exam, enum severity severity, const char *fix, const char *format, ...)
-    PRINTF_LIKE(4);
+/* Adds a diagnosis under the present topic. `fix` must last as long as the doctor. */
+void doctor_find(struct doctor *doctor, enum severity severity, const char *fix, const char *format,
+                 ...) PRINTF_LIKE(4);
 
 /* A setting of slurm.conf, or NULL. */
-const char *exam_setting(const struct exam *exam, const char *key);
+const char *doctor_setting(const struct doctor *doctor, const char *key);
 
 /* Whether that rule is there and not off. */
-bool exam_has_rule(const struct exam *exam, const char *id);
+bool doctor_has_rule(const struct doctor *doctor, const char *id);
 
 /* The text or list that a rule's setting has, or NULL, also if the rule is absent or off. */
-const char *exam_option(const struct exam *exam, const char *id, const char *name);
+const char *doctor_option(const struct doctor *doctor, const char *id, const char *name);
 
 /* The file that slurmctld would load as our plugin, or NULL. */
-const char *exam_plugin_path(struct exam *exam);
+const char *doctor_plugin_path(struct doctor *doctor);
 
 /* check_slurm.c: what slurm.conf must have. */
-void exam_plugin(struct exam *exam);
-void exam_seats(struct exam *exam);
-void exam_scheduler(struct exam *exam);
-void exam_job_age(struct exam *exam);
-void exam_health_check(struct exam *exam);
-void exam_benchmark(struct exam *exam);
+void check_plugin(struct doctor *doctor);
+void check_seats(struct doctor *doctor);
+void check_scheduler(struct doctor *doctor);
+void check_job_age(struct doctor *doctor);
+void check_health_check(struct doctor *doctor);
+void check_benchmark(struct doctor *doctor);
 
 /* check_cluster.c: the nodes and partitions. */
-void exam_gpu_memory(struct exam *exam);
-void exam_weights(struct exam *exam);
-void exam_debug_partition(struct exam *exam);
-void exam_idle_partitions(struct exam *exam);
+void check_gpu_memory(struct doctor *doctor);
+void check_weights(struct doctor *doctor);
+void check_debug_partition(struct doctor *doctor);
+void check_idle_partitions(struct doctor *doctor);
 
 /* check_settings.c: what conduct.conf names. */
-void exam_grants(struct exam *exam);
-void exam_notify(struct exam *exam);
+void check_grants(struct doctor *doctor);
+void check_notify(struct doctor *doctor);
 
 /* check_access.c: what SlurmUser must be able to read and write. */
-void exam_access(struct exam *exam);
+void check_access(struct doctor *doctor);
 
 #endif

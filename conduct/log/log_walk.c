@@ -21,17 +21,17 @@ static const char *advice(int error, bool is_named)
     return "";
 }
 
-int log_walk_prepare(struct log_walk *walk, const struct invocation *invocation,
+int log_walk_prepare(struct log_walk *walk, const struct arguments *arguments,
                      const char *state_dir)
 {
-    const bool is_named = invocation->operand_count > 0;
+    const bool is_named = arguments->operand_count > 0;
     struct problem problem;
 
     if (period_parse(walk->since, walk->until, time(NULL), &walk->period, &problem) < 0) {
         terminal_complain("%s", problem.text);
         return -1;
     }
-    walk->paths = is_named ? (const char *const *)invocation->operands
+    walk->paths = is_named ? (const char *const *)arguments->operands
                            : log_files_list(state_dir, walk->period.since, &walk->arena);
     if (!walk->paths) {
         terminal_complain("out of memory");

@@ -22,7 +22,7 @@ struct log_walk {
 };
 
 /* Reads the period, and sees that the files are there. -1 after complaining. */
-int log_walk_prepare(struct log_walk *walk, const struct invocation *invocation,
+int log_walk_prepare(struct log_walk *walk, const struct arguments *arguments,
                      const char *state_dir);
 void log_walk_free(struct log_walk *walk);
 

@@ -37,33 +37,36 @@ static bool is_first_of_rule(const struct difference *difference, const struct d
     return first == difference;
 }
 
-static enum effect effect_of(const struct retrial *retrial, const struct difference *difference)
+static enum effect effect_of(const struct replay_result *replayed,
+                             const struct difference *difference)
 {
-    const bool accepted = retrial->accepted;
+    const bool accepted = replayed->accepted;
     const char *refusing_side = accepted ? difference->logged : difference->now;
 
-    if (accepted == retrial->logged->accepted ||
+    if (accepted == replayed->logged->accepted ||
         !slice_listed(slice_of(outcome_names[OUTCOME_REFUSED]), refusing_side))
         return EFFECT_OTHER;
     return accepted ? EFFECT_NOW_ACCEPTED : EFFECT_NOW_REFUSED;
 }
 
-static void count_effects(struct totals *effects, const struct retrial *retrial, const char *user)
+static void count_effects(struct totals *effects, const struct replay_result *replayed,
+                          const char *user)
 {
-    for (const struct difference *each = retrial->differences; each; each = each->next)
-        if (is_first_of_rule(each, retrial->differences))
-            totals_add(effects, each->rule, user, effect_of(retrial, each), 1);
+    for (const struct difference *each = replayed->differences; each; each = each->next)
+        if (is_first_of_rule(each, replayed->differences))
+            totals_add(effects, each->rule, user, effect_of(replayed, each), 1);
 }
 
-static void count_doubts(struct totals *doubts, const struct doubt *doubt)
+static void count_uncertainties(struct totals *uncertainties, const struct uncertainty *uncertainty)
 {
-    for (; doubt; doubt = doubt->next) {
-        for (size_t gap = 0; gap < GAP_COUNT; gap++) {
-            if (!doubt->gaps[gap])
+    for (; uncertainty; uncertainty = uncertainty->next) {
+        for (size_t missing_input = 0; missing_input < MISSING_INPUT_COUNT; missing_input++) {
+            if (!uncertainty->missing_inputs[missing_input])
                 continue;
-            totals_add(doubts, doubt->rule, gap_names[gap], DOUBT_REQUESTS, 1);
-            totals_add(doubts, doubt->rule, gap_names[gap], DOUBT_MAY_DIFFER,
-                       doubt->hides_difference);
+            totals_add(uncertainties, uncertainty->rule, missing_input_names[missing_input],
+                       UNCERTAINTY_REQUESTS, 1);
+            totals_add(uncertainties, uncertainty->rule, missing_input_names[missing_input],
+                       UNCERTAINTY_MAY_DIFFER, uncertainty->hides_difference);
         }
     }
 }
@@ -71,18 +74,18 @@ static void count_doubts(struct totals *doubts, const struct doubt *doubt)
 static bool retry(struct replay *replay, const struct log_entry *entry)
 {
     struct replay_results *results = &replay->results;
-    struct retrial retrial;
+    struct replay_result replayed;
     const bool is_done =
-        retrial_run(&retrial, replay->rulebook, replay->cluster, &entry->decision) == 0;
+        replay_run(&replayed, replay->rulebook, replay->cluster, &entry->decision) == 0;
 
-    if (is_done && retrial.differences) {
-        replay_print_request(results, entry, &retrial);
-        count_effects(&results->effects, &retrial, entry->user);
+    if (is_done && replayed.differences) {
+        replay_print_request(results, entry, &replayed);
+        count_effects(&results->effects, &replayed, entry->user);
         results->different++;
     }
-    count_doubts(&results->doubts, retrial.doubts);
+    count_uncertainties(&results->uncertainties, replayed.uncertainties);
     results->replayed++;
-    retrial_free(&retrial);
+    replay_free(&replayed);
     return is_done;
 }
 
@@ -128,10 +131,10 @@ static int run(struct replay *replay)
 }
 
 /* With part of the candidate missing, "no difference" would mean nothing. */
-static struct rulebook *load_candidate(const struct invocation *invocation)
+static struct rulebook *load_candidate(const struct arguments *arguments)
 {
     struct problem_list problems = {0};
-    struct rulebook *rulebook = site_rulebook(invocation, &problems);
+    struct rulebook *rulebook = site_rulebook(arguments, &problems);
 
     site_complain(&problems);
     if (problem_list_total(&problems) > 0) {
@@ -149,17 +152,17 @@ int replay_main(int argc, char **argv)
                                  {"--until", .value = &replay.walk.until}};
     const struct syntax syntax = {help, TAKES_CONFIG | TAKES_POLICIES | TAKES_JSON, flags,
                                   COUNT_OF(flags), SIZE_MAX};
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     int status = STATUS_TROUBLE;
 
-    replay.results.as_json = invocation.json;
-    replay.rulebook = load_candidate(&invocation);
+    replay.results.as_json = arguments.json;
+    replay.rulebook = load_candidate(&arguments);
     if (replay.rulebook &&
-        log_walk_prepare(&replay.walk, &invocation, replay.rulebook->config->state_dir) == 0)
+        log_walk_prepare(&replay.walk, &arguments, replay.rulebook->config->state_dir) == 0)
         status = run(&replay);
     log_walk_free(&replay.walk);
     totals_free(&replay.results.effects);
-    totals_free(&replay.results.doubts);
+    totals_free(&replay.results.uncertainties);
     cluster_destroy(replay.cluster);
     rulebook_destroy(replay.rulebook);
     return status;

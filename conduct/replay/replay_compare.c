@@ -7,7 +7,7 @@ static const enum outcome compared[] = {OUTCOME_REFUSED, OUTCOME_WARNED,    OUTC
                                         OUTCOME_WAIVED,  OUTCOME_TOLERATED, OUTCOME_FAILED};
 
 struct comparison {
-    struct retrial *retrial;
+    struct replay_result *replayed;
     struct difference **end;
     bool is_misled; /* a doubtful rewrite came out otherwise, so any other rule may be off too */
 };
@@ -19,7 +19,7 @@ static bool same(const char *a, const char *b)
 
 static void add_difference(struct comparison *comparison, struct difference difference)
 {
-    struct difference *copy = arena_array(&comparison->retrial->arena, 1, sizeof(*copy));
+    struct difference *copy = arena_array(&comparison->replayed->arena, 1, sizeof(*copy));
 
     if (!copy)
         return;
@@ -48,37 +48,38 @@ static const char *change_label(const struct change *change, struct arena *arena
 }
 
 /* Which card is free depends on the moment, and a variable that the user had set is left alone. */
-static bool is_passing(const char *field, const struct doubt *doubt)
+static bool is_passing(const char *field, const struct uncertainty *uncertainty)
 {
     return same(field, "card") || same(field, "avoided") || same(field, "card_nodes") ||
-           (doubt && doubt->gaps[GAP_ENV] && strncmp(field, "env.", 4) == 0);
+           (uncertainty && uncertainty->missing_inputs[MISSING_INPUT_ENV] &&
+            strncmp(field, "env.", 4) == 0);
 }
 
 static void compare_change(struct comparison *comparison, const struct change *logged,
                            const struct change *now)
 {
-    struct retrial *retrial = comparison->retrial;
+    struct replay_result *replayed = comparison->replayed;
     const struct change *either = now ? now : logged;
-    struct doubt *doubt = retrial_doubt(retrial, either->rule);
-    const bool has_failed = verdict_has(&retrial->verdict, either->rule, OUTCOME_FAILED);
+    struct uncertainty *uncertainty = replay_uncertainty(replayed, either->rule);
+    const bool has_failed = verdict_has(&replayed->verdict, either->rule, OUTCOME_FAILED);
 
-    if (same_change(logged, now) || is_passing(either->field, doubt))
+    if (same_change(logged, now) || is_passing(either->field, uncertainty))
         return;
-    if (doubt && (doubt->sways_changes || has_failed) &&
-        !same_change(now, find_change(doubt->sure_changes, either))) {
-        doubt->hides_difference = true;
+    if (uncertainty && (uncertainty->sways_changes || has_failed) &&
+        !same_change(now, find_change(uncertainty->sure_changes, either))) {
+        uncertainty->hides_difference = true;
         comparison->is_misled |= (logged && logged->applied) || (now && now->applied);
         return;
     }
     add_difference(comparison, (struct difference){either->rule, either->field,
-                                                   change_label(logged, &retrial->arena),
-                                                   change_label(now, &retrial->arena), NULL});
+                                                   change_label(logged, &replayed->arena),
+                                                   change_label(now, &replayed->arena), NULL});
 }
 
 static void compare_changes(struct comparison *comparison)
 {
-    const struct change *logged = comparison->retrial->logged->changes;
-    const struct change *now = comparison->retrial->verdict.changes;
+    const struct change *logged = comparison->replayed->logged->changes;
+    const struct change *now = comparison->replayed->verdict.changes;
 
     for (const struct change *change = now; change; change = change->next)
         compare_change(comparison, find_change(logged, change), change);
@@ -87,36 +88,38 @@ static void compare_changes(struct comparison *comparison)
             compare_change(comparison, change, NULL);
 }
 
-/* Gives whether the rule refuses the job, by the log's word where the replay's is in doubt. */
+/* Gives whether the rule refuses the job, by the log's word where the replay's is uncertain.
+ */
 static bool compare_outcomes(struct comparison *comparison, const char *rule)
 {
-    struct retrial *retrial = comparison->retrial;
-    struct doubt *doubt = retrial_doubt(retrial, rule);
-    const bool has_failed = verdict_has(&retrial->verdict, rule, OUTCOME_FAILED);
+    struct replay_result *replayed = comparison->replayed;
+    struct uncertainty *uncertainty = replay_uncertainty(replayed, rule);
+    const bool has_failed = verdict_has(&replayed->verdict, rule, OUTCOME_FAILED);
     struct difference difference = {.rule = rule};
 
     for (size_t i = 0; i < COUNT_OF(compared); i++) {
         const char *name = outcome_names[compared[i]];
 
-        if (decision_has(retrial->logged, rule, compared[i]))
-            difference.logged = arena_join(&retrial->arena, difference.logged, name);
-        if (verdict_has(&retrial->verdict, rule, compared[i]))
-            difference.now = arena_join(&retrial->arena, difference.now, name);
+        if (decision_has(replayed->logged, rule, compared[i]))
+            difference.logged = arena_join(&replayed->arena, difference.logged, name);
+        if (verdict_has(&replayed->verdict, rule, compared[i]))
+            difference.now = arena_join(&replayed->arena, difference.now, name);
     }
     if (!same(difference.logged, difference.now)) {
-        if (doubt && (doubt->sways_outcomes || doubt->hides_difference || has_failed)) {
-            doubt->hides_difference = true;
-            return decision_has(retrial->logged, rule, OUTCOME_REFUSED);
+        if (uncertainty &&
+            (uncertainty->sways_outcomes || uncertainty->hides_difference || has_failed)) {
+            uncertainty->hides_difference = true;
+            return decision_has(replayed->logged, rule, OUTCOME_REFUSED);
         }
         add_difference(comparison, difference);
     }
-    return verdict_has(&retrial->verdict, rule, OUTCOME_REFUSED);
+    return verdict_has(&replayed->verdict, rule, OUTCOME_REFUSED);
 }
 
-static bool is_among(const char *rule, const struct ruling *rulings, size_t count)
+static bool is_among(const char *rule, const struct rule_outcome *rule_outcomes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (same(rule, rulings[i].rule))
+        if (same(rule, rule_outcomes[i].rule))
             return true;
     return false;
 }
@@ -131,31 +134,31 @@ static bool is_first_of_rule(const struct finding *finding, const struct finding
 /* Gives whether any rule refuses the job. */
 static bool compare_findings(struct comparison *comparison)
 {
-    const struct decision *logged = comparison->retrial->logged;
-    const struct finding *first = comparison->retrial->verdict.findings;
+    const struct decision *logged = comparison->replayed->logged;
+    const struct finding *first = comparison->replayed->verdict.findings;
     bool is_refused = false;
 
-    for (size_t i = 0; i < logged->ruling_count; i++)
-        if (!is_among(logged->rulings[i].rule, logged->rulings, i))
-            is_refused |= compare_outcomes(comparison, logged->rulings[i].rule);
+    for (size_t i = 0; i < logged->rule_outcome_count; i++)
+        if (!is_among(logged->rule_outcomes[i].rule, logged->rule_outcomes, i))
+            is_refused |= compare_outcomes(comparison, logged->rule_outcomes[i].rule);
     for (const struct finding *finding = first; finding; finding = finding->next)
-        if (!is_among(finding->rule, logged->rulings, logged->ruling_count) &&
+        if (!is_among(finding->rule, logged->rule_outcomes, logged->rule_outcome_count) &&
             is_first_of_rule(finding, first))
             is_refused |= compare_outcomes(comparison, finding->rule);
     return is_refused;
 }
 
-void retrial_compare(struct retrial *retrial)
+void replay_compare(struct replay_result *replayed)
 {
     struct difference *rewrites = NULL;
-    struct comparison comparison = {retrial, &rewrites, false};
+    struct comparison comparison = {replayed, &rewrites, false};
 
-    retrial->accepted = retrial->logged->accepted;
+    replayed->accepted = replayed->logged->accepted;
     compare_changes(&comparison);
     if (comparison.is_misled)
         return;
-    comparison.end = &retrial->differences;
-    retrial->accepted = !compare_findings(&comparison);
-    if (retrial->accepted && retrial->logged->accepted)
+    comparison.end = &replayed->differences;
+    replayed->accepted = !compare_findings(&comparison);
+    if (replayed->accepted && replayed->logged->accepted)
         *comparison.end = rewrites;
 }

@@ -17,7 +17,7 @@ static const struct log_table effects_table = {
     .sums = {"now_refused", "now_accepted", "other"},
 };
 
-static const struct log_table doubts_table = {
+static const struct log_table uncertainties_table = {
     .key = "limits",
     .title = "Rules that read what the log lacks, and whose logged outcome was kept",
     .first = "rule",
@@ -36,7 +36,8 @@ void replay_print_start(const struct replay_results *results)
         fputs("{\"version\":1,\"requests\":[", stdout);
 }
 
-static void print_json(const struct log_entry *entry, const struct retrial *retrial, bool is_first)
+static void print_json(const struct log_entry *entry, const struct replay_result *replayed,
+                       bool is_first)
 {
     const struct decision *logged = &entry->decision;
 
@@ -46,10 +47,10 @@ static void print_json(const struct log_entry *entry, const struct retrial *retr
     terminal_json(",\"user\":", entry->user);
     terminal_json(",\"name\":", logged->job->name);
     terminal_json(",\"logged\":", verdict_name(logged->accepted));
-    terminal_json(",\"now\":", verdict_name(retrial->accepted));
+    terminal_json(",\"now\":", verdict_name(replayed->accepted));
     fputs(",\"differences\":[", stdout);
-    for (const struct difference *each = retrial->differences; each; each = each->next) {
-        fputs(each == retrial->differences ? "{" : ",{", stdout);
+    for (const struct difference *each = replayed->differences; each; each = each->next) {
+        fputs(each == replayed->differences ? "{" : ",{", stdout);
         terminal_json("\"rule\":", each->rule);
         terminal_json(",\"field\":", each->field);
         terminal_json(",\"logged\":", each->logged);
@@ -88,7 +89,7 @@ static void print_difference(const struct difference *difference, const struct v
     putchar('\n');
 }
 
-static void print_text(const struct log_entry *entry, const struct retrial *retrial)
+static void print_text(const struct log_entry *entry, const struct replay_result *replayed)
 {
     const struct decision *logged = &entry->decision;
 
@@ -96,22 +97,22 @@ static void print_text(const struct log_entry *entry, const struct retrial *retr
     printf("  %s  %s\"%s\"  ", text_excerpt(entry->user).text,
            logged->event == EVENT_UPDATE ? "edit of " : "",
            text_excerpt(slice_of(logged->job->name).start).text);
-    if (retrial->accepted == logged->accepted)
-        printf("still %s\n", verdict_name(retrial->accepted));
+    if (replayed->accepted == logged->accepted)
+        printf("still %s\n", verdict_name(replayed->accepted));
     else
-        terminal_print(retrial->accepted ? STYLE_GOOD : STYLE_BAD, "now %s\n",
-                       verdict_name(retrial->accepted));
-    for (const struct difference *each = retrial->differences; each; each = each->next)
-        print_difference(each, &retrial->verdict);
+        terminal_print(replayed->accepted ? STYLE_GOOD : STYLE_BAD, "now %s\n",
+                       verdict_name(replayed->accepted));
+    for (const struct difference *each = replayed->differences; each; each = each->next)
+        print_difference(each, &replayed->verdict);
 }
 
 void replay_print_request(const struct replay_results *results, const struct log_entry *entry,
-                          const struct retrial *retrial)
+                          const struct replay_result *replayed)
 {
     if (results->as_json)
-        print_json(entry, retrial, results->different == 0);
+        print_json(entry, replayed, results->different == 0);
     else
-        print_text(entry, retrial);
+        print_text(entry, replayed);
 }
 
 static void print_counts_json(const struct replay_results *results, const struct log_walk *walk)
@@ -147,8 +148,8 @@ int replay_print_end(struct replay_results *results, const struct log_walk *walk
         if (log_print_table(&effects_table, &results->effects, as_json) < 0)
             return -1;
     }
-    if ((as_json || results->doubts.count > 0) &&
-        log_print_table(&doubts_table, &results->doubts, as_json) < 0)
+    if ((as_json || results->uncertainties.count > 0) &&
+        log_print_table(&uncertainties_table, &results->uncertainties, as_json) < 0)
         return -1;
     (as_json ? print_counts_json : print_counts_text)(results, walk);
     return 0;

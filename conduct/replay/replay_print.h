@@ -11,9 +11,9 @@ enum effect {
     EFFECT_NOW_ACCEPTED,
     EFFECT_OTHER
 };
-enum doubt_sum {
-    DOUBT_REQUESTS,
-    DOUBT_MAY_DIFFER
+enum uncertainty_sum {
+    UNCERTAINTY_REQUESTS,
+    UNCERTAINTY_MAY_DIFFER
 };
 
 struct replay_results {
@@ -21,14 +21,14 @@ struct replay_results {
     int64_t replayed, different;
     int64_t without_cluster, cut; /* requests that could not be replayed */
     struct totals effects;        /* by rule and user */
-    struct totals doubts;         /* by rule and what it lacked */
+    struct totals uncertainties;  /* by rule and what it lacked */
 };
 
 void replay_print_start(const struct replay_results *results);
 
 /* Call it before counting the request among the different ones. */
 void replay_print_request(const struct replay_results *results, const struct log_entry *entry,
-                          const struct retrial *retrial);
+                          const struct replay_result *replayed);
 
 /* -1 for want of memory. */
 int replay_print_end(struct replay_results *results, const struct log_walk *walk);

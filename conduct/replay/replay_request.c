@@ -4,93 +4,97 @@
 
 #include "job_submit/engine/eval_state.h"
 
-const char *const gap_names[] = {"script", "command_line", "env", "live"};
+const char *const missing_input_names[] = {"script", "command_line", "env", "live"};
 
-struct doubt *retrial_doubt(const struct retrial *retrial, const char *rule)
+struct uncertainty *replay_uncertainty(const struct replay_result *replayed, const char *rule)
 {
-    struct doubt *doubt = retrial->doubts;
+    struct uncertainty *uncertainty = replayed->uncertainties;
 
-    while (doubt && strcmp(doubt->rule, rule) != 0)
-        doubt = doubt->next;
-    return doubt;
+    while (uncertainty && strcmp(uncertainty->rule, rule) != 0)
+        uncertainty = uncertainty->next;
+    return uncertainty;
 }
 
-static const struct trial *trial_at_work(const struct rulebook *rulebook)
+static const struct eval_state *eval_state_at_work(const struct rulebook *rulebook)
 {
     for (size_t i = 0; i < rulebook->rule_count; i++)
-        if (rulebook->rules[i].policy->trial)
-            return rulebook->rules[i].policy->trial;
+        if (rulebook->rules[i].policy->eval)
+            return rulebook->rules[i].policy->eval;
     return NULL;
 }
 
-static void keep_sure_changes(struct doubt *doubt, const struct change *change, struct arena *arena)
+static void keep_sure_changes(struct uncertainty *uncertainty, const struct change *change,
+                              struct arena *arena)
 {
     for (struct change *copy; change; change = change->next) {
-        if (strcmp(change->rule, doubt->rule) != 0 ||
+        if (strcmp(change->rule, uncertainty->rule) != 0 ||
             !(copy = arena_array(arena, 1, sizeof(*copy))))
             continue;
-        *copy = (struct change){doubt->rule, arena_string(arena, change->field),
+        *copy = (struct change){uncertainty->rule, arena_string(arena, change->field),
                                 arena_string(arena, change->value), change->applied,
-                                doubt->sure_changes};
-        doubt->sure_changes = copy;
+                                uncertainty->sure_changes};
+        uncertainty->sure_changes = copy;
     }
 }
 
-static struct doubt *open_doubt(struct retrial *retrial, const struct trial *trial)
+static struct uncertainty *open_uncertainty(struct replay_result *replayed,
+                                            const struct eval_state *eval)
 {
-    const char *rule = trial->rule->policy->id;
-    struct doubt *doubt = retrial_doubt(retrial, rule);
+    const char *rule = eval->rule->policy->id;
+    struct uncertainty *uncertainty = replay_uncertainty(replayed, rule);
 
-    if (doubt || !(doubt = arena_array(&retrial->arena, 1, sizeof(*doubt))))
-        return doubt;
-    *doubt = (struct doubt){
-        .rule = rule, .sways_changes = trial->hook == HOOK_REWRITE, .next = retrial->doubts};
-    keep_sure_changes(doubt, trial->verdict->changes, &retrial->arena);
-    return retrial->doubts = doubt;
+    if (uncertainty || !(uncertainty = arena_array(&replayed->arena, 1, sizeof(*uncertainty))))
+        return uncertainty;
+    *uncertainty = (struct uncertainty){
+        .rule = rule, .sways_changes = eval->hook == HOOK_REWRITE, .next = replayed->uncertainties};
+    keep_sure_changes(uncertainty, eval->verdict->changes, &replayed->arena);
+    return replayed->uncertainties = uncertainty;
 }
 
 /*
  * A rewrite asks what is free in order to place the job, and reads variables in order to fill in
- * those that are missing. That is `routine`, and leaves what the rule's check says beyond doubt.
+ * those that are missing. That is `routine`, and leaves what the rule's check says certain.
  */
-static void note_gap(struct retrial *retrial, enum gap gap, bool is_routine)
+static void note_missing_input(struct replay_result *replayed, enum missing_input missing_input,
+                               bool is_routine)
 {
-    const struct trial *trial = trial_at_work(retrial->rulebook);
-    struct doubt *doubt = trial ? open_doubt(retrial, trial) : NULL;
+    const struct eval_state *eval = eval_state_at_work(replayed->rulebook);
+    struct uncertainty *uncertainty = eval ? open_uncertainty(replayed, eval) : NULL;
 
-    if (!doubt)
+    if (!uncertainty)
         return;
-    doubt->gaps[gap] = true;
-    doubt->sways_outcomes |=
-        !is_routine || trial->hook == HOOK_CHECK || !trial->rule->policy->has_hook[HOOK_CHECK];
+    uncertainty->missing_inputs[missing_input] = true;
+    uncertainty->sways_outcomes |=
+        !is_routine || eval->hook == HOOK_CHECK || !eval->rule->policy->has_hook[HOOK_CHECK];
 }
 
 static void reads_private(void *data, const char *field)
 {
-    struct retrial *retrial = data;
-    const bool *withheld = retrial->logged->withheld;
+    struct replay_result *replayed = data;
+    const bool *withheld = replayed->logged->withheld;
 
     if (strcmp(field, "env") == 0) {
         if (withheld[WITHHELD_ENV])
-            note_gap(retrial, GAP_ENV, true);
+            note_missing_input(replayed, MISSING_INPUT_ENV, true);
     } else if (strcmp(field, "script") == 0) {
         if (withheld[WITHHELD_SCRIPT])
-            note_gap(retrial, GAP_SCRIPT, false);
+            note_missing_input(replayed, MISSING_INPUT_SCRIPT, false);
     } else if (withheld[WITHHELD_COMMAND_LINE] || withheld[WITHHELD_PROGRAM]) {
-        note_gap(retrial, GAP_COMMAND_LINE, false);
+        note_missing_input(replayed, MISSING_INPUT_COMMAND_LINE, false);
     }
 }
 
 /* Reading variables is routine only in a rule that sets some. */
-static void doubt_mere_readers(struct retrial *retrial)
+static void uncertainty_mere_readers(struct replay_result *replayed)
 {
-    for (struct doubt *doubt = retrial->doubts; doubt; doubt = doubt->next) {
-        const struct change *change = retrial->verdict.changes;
+    for (struct uncertainty *uncertainty = replayed->uncertainties; uncertainty;
+         uncertainty = uncertainty->next) {
+        const struct change *change = replayed->verdict.changes;
 
-        while (change &&
-               !(strcmp(change->rule, doubt->rule) == 0 && strncmp(change->field, "env.", 4) == 0))
+        while (change && !(strcmp(change->rule, uncertainty->rule) == 0 &&
+                           strncmp(change->field, "env.", 4) == 0))
             change = change->next;
-        doubt->sways_outcomes |= doubt->gaps[GAP_ENV] && !change;
+        uncertainty->sways_outcomes |= uncertainty->missing_inputs[MISSING_INPUT_ENV] && !change;
     }
 }
 
@@ -106,30 +110,30 @@ static bool within_quota(void *data, const struct request *job, int64_t gpus)
 {
     (void)job;
     (void)gpus;
-    note_gap(data, GAP_LIVE, true);
+    note_missing_input(data, MISSING_INPUT_LIVE, true);
     return true;
 }
 
 /* For a rewrite only the card that was chosen then is free, so that checks see the same job. */
-static bool is_free(const struct retrial *retrial, const struct card *card)
+static bool is_free(const struct replay_result *replayed, const struct card *card)
 {
-    const struct trial *trial = trial_at_work(retrial->rulebook);
+    const struct eval_state *eval = eval_state_at_work(replayed->rulebook);
 
-    for (const struct change *change = retrial->logged->changes; change; change = change->next)
+    for (const struct change *change = replayed->logged->changes; change; change = change->next)
         if (strcmp(change->field, "card") == 0 && strcmp(change->value, card->type) == 0)
             return true;
-    return !trial || trial->hook != HOOK_REWRITE;
+    return !eval || eval->hook != HOOK_REWRITE;
 }
 
-static size_t rooms(void *data, size_t index, struct room *found)
+static size_t rooms(void *data, size_t index, struct node_free *found)
 {
-    const struct retrial *retrial = data;
-    const struct node_kind *kind = &retrial->cluster->kinds[index];
+    const struct replay_result *replayed = data;
+    const struct node_kind *kind = &replayed->cluster->kinds[index];
     const size_t count = kind->count < ROOMS_MOST ? kind->count : ROOMS_MOST;
-    struct room room = {.cpus = kind->spec.cpus, .memory = kind->spec.memory, .idle = true};
+    struct node_free room = {.cpus = kind->spec.cpus, .memory = kind->spec.memory, .idle = true};
 
     for (size_t i = 0; i < kind->slot_count; i++)
-        if (is_free(retrial, &retrial->cluster->cards[kind->slots[i].card]))
+        if (is_free(replayed, &replayed->cluster->cards[kind->slots[i].card]))
             room.gpus[i] = kind->slots[i].count;
     for (size_t i = 0; i < count; i++) {
         found[i] = room;
@@ -140,31 +144,31 @@ static size_t rooms(void *data, size_t index, struct room *found)
 
 static int64_t nodes_up(void *data, size_t kind)
 {
-    const struct retrial *retrial = data;
+    const struct replay_result *replayed = data;
 
-    note_gap(data, GAP_LIVE, true);
-    return (int64_t)retrial->cluster->kinds[kind].count;
+    note_missing_input(data, MISSING_INPUT_LIVE, true);
+    return (int64_t)replayed->cluster->kinds[kind].count;
 }
 
 static const struct other_job *jobs(void *data, const struct request *job, struct arena *arena)
 {
     (void)job;
     (void)arena;
-    note_gap(data, GAP_LIVE, false);
+    note_missing_input(data, MISSING_INPUT_LIVE, false);
     return NULL;
 }
 
-int retrial_run(struct retrial *retrial, struct rulebook *rulebook, const struct cluster *cluster,
-                const struct decision *logged)
+int replay_run(struct replay_result *replayed, struct rulebook *rulebook,
+               const struct cluster *cluster, const struct decision *logged)
 {
     static const char *const no_variables[] = {NULL};
     struct request job = *logged->job;
-    const struct inquiry inquiry = {
+    const struct eval_input input = {
         .event = logged->event,
         .stage = logged->stage,
         .job = &job,
         .cluster = cluster,
-        .live = {retrial, .nodes_up = nodes_up, .rooms = rooms, .within_quota = within_quota,
+        .live = {replayed, .nodes_up = nodes_up, .rooms = rooms, .within_quota = within_quota,
                  .jobs = jobs, .script = script, .reads_private = reads_private},
         .now = logged->time,
         .before = logged->before,
@@ -172,16 +176,16 @@ int retrial_run(struct retrial *retrial, struct rulebook *rulebook, const struct
     };
 
     job.env = logged->withheld[WITHHELD_ENV] ? no_variables : NULL;
-    *retrial = (struct retrial){.rulebook = rulebook, .cluster = cluster, .logged = logged};
-    if (judge(rulebook, &inquiry, &retrial->verdict) < 0 || retrial->arena.failed)
+    *replayed = (struct replay_result){.rulebook = rulebook, .cluster = cluster, .logged = logged};
+    if (evaluate(rulebook, &input, &replayed->verdict) < 0 || replayed->arena.failed)
         return -1;
-    doubt_mere_readers(retrial);
-    retrial_compare(retrial);
-    return retrial->arena.failed ? -1 : 0;
+    uncertainty_mere_readers(replayed);
+    replay_compare(replayed);
+    return replayed->arena.failed ? -1 : 0;
 }
 
-void retrial_free(struct retrial *retrial)
+void replay_free(struct replay_result *replayed)
 {
-    verdict_free(&retrial->verdict);
-    arena_free(&retrial->arena);
+    verdict_free(&replayed->verdict);
+    arena_free(&replayed->arena);
 }

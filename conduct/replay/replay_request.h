@@ -1,6 +1,6 @@
 /*
  * A logged request, judged again by other rules. The log has no script, command line or
- * environment, nor the cluster's load, so what a rule decides after reading those is in doubt: it
+ * environment, nor the cluster's load, so what a rule decides after reading those is uncertain: it
  * is noted as such, and never given as a difference.
  */
 #ifndef CONDUCT_REPLAY_REPLAY_REQUEST_H
@@ -8,14 +8,14 @@
 
 #include "joblog/decision.h"
 
-enum gap {
-    GAP_SCRIPT,
-    GAP_COMMAND_LINE,
-    GAP_ENV,
-    GAP_LIVE,
-    GAP_COUNT
+enum missing_input {
+    MISSING_INPUT_SCRIPT,
+    MISSING_INPUT_COMMAND_LINE,
+    MISSING_INPUT_ENV,
+    MISSING_INPUT_LIVE,
+    MISSING_INPUT_COUNT
 };
-extern const char *const gap_names[];
+extern const char *const missing_input_names[];
 
 /* In a rule's outcomes ("refused,waived"), or in the value that it gives a field. NULL is none. */
 struct difference {
@@ -26,20 +26,20 @@ struct difference {
 };
 
 /* A rule that read what the log lacks. */
-struct doubt {
+struct uncertainty {
     const char *rule;
-    bool gaps[GAP_COUNT];
+    bool missing_inputs[MISSING_INPUT_COUNT];
     bool hides_difference; /* without them, it did come out differently */
 
     bool sways_changes, sways_outcomes;
     struct change *sure_changes; /* those that it had made before */
-    struct doubt *next;
+    struct uncertainty *next;
 };
 
-struct retrial {
+struct replay_result {
     bool accepted;
     struct difference *differences; /* of a refused request, only those in outcomes */
-    struct doubt *doubts;
+    struct uncertainty *uncertainties;
 
     const struct rulebook *rulebook;
     const struct cluster *cluster;
@@ -48,15 +48,15 @@ struct retrial {
     struct arena arena;
 };
 
-/* Fails only for want of memory. Either way the caller ends with retrial_free(). */
-int retrial_run(struct retrial *retrial, struct rulebook *rulebook, const struct cluster *cluster,
-                const struct decision *logged);
-void retrial_free(struct retrial *retrial);
+/* Fails only for want of memory. Either way the caller ends with replay_free(). */
+int replay_run(struct replay_result *replayed, struct rulebook *rulebook,
+               const struct cluster *cluster, const struct decision *logged);
+void replay_free(struct replay_result *replayed);
 
-/* The second half of retrial_run(): fills `accepted` and `differences` from the rest. */
-void retrial_compare(struct retrial *retrial);
+/* The second half of replay_run(): fills `accepted` and `differences` from the rest. */
+void replay_compare(struct replay_result *replayed);
 
 /* NULL if that rule read nothing that the log lacks. */
-struct doubt *retrial_doubt(const struct retrial *retrial, const char *rule);
+struct uncertainty *replay_uncertainty(const struct replay_result *replayed, const char *rule);
 
 #endif

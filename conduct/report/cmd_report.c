@@ -56,10 +56,11 @@ static void count_decision(struct report *report, const struct log_entry *entry)
 
     report->requests++;
     report->refused += !decision->accepted;
-    for (size_t i = 0; i < decision->ruling_count; i++)
+    for (size_t i = 0; i < decision->rule_outcome_count; i++)
         for (size_t column = 0; column < COUNT_OF(counted); column++)
-            if (decision->rulings[i].outcome == counted[column])
-                totals_add(&report->findings, decision->rulings[i].rule, entry->user, column, 1);
+            if (decision->rule_outcomes[i].outcome == counted[column])
+                totals_add(&report->findings, decision->rule_outcomes[i].rule, entry->user, column,
+                           1);
 }
 
 static void count_run(struct report *report, const struct log_entry *entry)
@@ -148,12 +149,12 @@ static int print_report(struct report *report)
 }
 
 /* Needs only state_dir, so a broken policy is none of its business. */
-static struct config *load_config(const struct invocation *invocation)
+static struct conduct_config *load_config(const struct arguments *arguments)
 {
     struct problem_list problems = {0};
-    struct config *config = site_config(invocation, &problems);
+    struct conduct_config *config = site_config(arguments, &problems);
 
-    if (invocation->operand_count == 0)
+    if (arguments->operand_count == 0)
         site_complain(&problems);
     problem_list_clear(&problems);
     return config;
@@ -166,16 +167,16 @@ int report_main(int argc, char **argv)
                                  {"--until", .value = &report.walk.until}};
     const struct syntax syntax = {help, TAKES_CONFIG | TAKES_JSON, flags, COUNT_OF(flags),
                                   SIZE_MAX};
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
-    struct config *config = load_config(&invocation);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
+    struct conduct_config *config = load_config(&arguments);
     int status = STATUS_TROUBLE;
 
-    report.as_json = invocation.json;
-    if (config && log_walk_prepare(&report.walk, &invocation, config->state_dir) == 0)
+    report.as_json = arguments.json;
+    if (config && log_walk_prepare(&report.walk, &arguments, config->state_dir) == 0)
         status = print_report(&report);
     log_walk_free(&report.walk);
     totals_free(&report.findings);
     totals_free(&report.usage);
-    config_destroy(config);
+    conduct_config_destroy(config);
     return status;
 }

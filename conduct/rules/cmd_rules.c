@@ -35,22 +35,23 @@ static const char *standing_of(const struct rule *rule)
                : mode_meanings[rule->mode];
 }
 
-static void print_plain(const struct rule_sheet *sheet, bool is_first)
+static void print_plain(const struct rule_description *description, bool is_first)
 {
     fputs(is_first ? "" : "\n", stdout);
-    terminal_print(STYLE_BOLD, "[%s]", sheet->rule->policy->id);
-    terminal_print(sheet->rule->mode == MODE_ENFORCE ? STYLE_DIM : STYLE_WARNING, " %s",
-                   standing_of(sheet->rule));
+    terminal_print(STYLE_BOLD, "[%s]", description->rule->policy->id);
+    terminal_print(description->rule->mode == MODE_ENFORCE ? STYLE_DIM : STYLE_WARNING, " %s",
+                   standing_of(description->rule));
     putchar('\n');
-    terminal_paragraph("  ", sheet->summary);
-    if (sheet->why)
-        terminal_paragraph("  Why: ", sheet->why);
-    for (size_t i = 0; i < sheet->rule->policy->option_count; i++)
-        printf("  %s = %s\n", sheet->rule->policy->option_specs[i].name, sheet->values[i]);
-    if (sheet->rule->link)
-        printf("  More: %s\n", sheet->rule->link);
-    for (size_t i = 0; i < sheet->grant_count; i++)
-        terminal_paragraph("  Grant: ", sheet->grants[i].sentence);
+    terminal_paragraph("  ", description->summary);
+    if (description->why)
+        terminal_paragraph("  Why: ", description->why);
+    for (size_t i = 0; i < description->rule->policy->option_count; i++)
+        printf("  %s = %s\n", description->rule->policy->option_specs[i].name,
+               description->values[i]);
+    if (description->rule->link)
+        printf("  More: %s\n", description->rule->link);
+    for (size_t i = 0; i < description->grant_count; i++)
+        terminal_paragraph("  Grant: ", description->grants[i].sentence);
 }
 
 /* So that "exception=<reason>" or "gpu_a*" shows as it was written. */
@@ -62,65 +63,65 @@ static void print_escaped(const char *lead, const char *words, const char *end)
     fputs(end, stdout);
 }
 
-static void print_markdown(const struct rule_sheet *sheet, bool is_first)
+static void print_markdown(const struct rule_description *description, bool is_first)
 {
-    const struct policy *policy = sheet->rule->policy;
+    const struct policy *policy = description->rule->policy;
 
     print_escaped(is_first ? "## " : "\n## ", policy->id, "\n");
-    print_escaped("\n**", sheet->summary, "**\n");
-    if (sheet->why)
-        print_escaped("\n", sheet->why, "\n");
-    printf("\n%s.\n", standing_of(sheet->rule));
+    print_escaped("\n**", description->summary, "**\n");
+    if (description->why)
+        print_escaped("\n", description->why, "\n");
+    printf("\n%s.\n", standing_of(description->rule));
     if (policy->option_count > 0)
         fputs("\n| Setting | Value |\n|---|---|\n", stdout);
     for (size_t i = 0; i < policy->option_count; i++) {
         printf("| `%s` ", policy->option_specs[i].name);
-        print_escaped("| ", sheet->values[i], " |\n");
+        print_escaped("| ", description->values[i], " |\n");
     }
-    for (size_t i = 0; i < sheet->grant_count; i++)
-        print_escaped(i == 0 ? "\n- Grant: " : "- Grant: ", sheet->grants[i].sentence, "\n");
-    if (sheet->rule->link)
-        printf("\nMore: <%s>\n", sheet->rule->link);
+    for (size_t i = 0; i < description->grant_count; i++)
+        print_escaped(i == 0 ? "\n- Grant: " : "- Grant: ", description->grants[i].sentence, "\n");
+    if (description->rule->link)
+        printf("\nMore: <%s>\n", description->rule->link);
 }
 
-static void print_json_grants(const struct rule_sheet *sheet)
+static void print_json_grants(const struct rule_description *description)
 {
-    for (size_t i = 0; i < sheet->grant_count; i++) {
-        const struct grant *grant = sheet->grants[i].grant;
+    for (size_t i = 0; i < description->grant_count; i++) {
+        const struct grant *grant = description->grants[i].grant;
 
         terminal_json(i > 0 ? ",{\"name\":" : "{\"name\":", grant->name);
         terminal_json(",\"user\":", grant->users);
         terminal_json(",\"group\":", grant->groups);
         terminal_json(",\"account\":", grant->accounts);
         terminal_json(",\"until\":", grant->until);
-        terminal_json(",\"terms\":", sheet->grants[i].terms);
+        terminal_json(",\"terms\":", description->grants[i].terms);
         putchar('}');
     }
 }
 
-static void print_json(const struct rule_sheet *sheet, bool is_first)
+static void print_json(const struct rule_description *description, bool is_first)
 {
-    const struct rule *rule = sheet->rule;
+    const struct rule *rule = description->rule;
 
     terminal_json(is_first ? "{\"id\":" : ",{\"id\":", rule->policy->id);
     terminal_json(",\"mode\":", mode_names[rule->mode]);
     printf(",\"waivable\":%s", rule->waivable ? "true" : "false");
-    terminal_json(",\"summary\":", sheet->summary);
-    terminal_json(",\"why\":", sheet->why);
+    terminal_json(",\"summary\":", description->summary);
+    terminal_json(",\"why\":", description->why);
     terminal_json(",\"link\":", rule->link);
     fputs(",\"settings\":{", stdout);
     for (size_t i = 0; i < rule->policy->option_count; i++) {
         terminal_json(i > 0 ? "," : "", rule->policy->option_specs[i].name);
-        terminal_json(":", sheet->values[i]);
+        terminal_json(":", description->values[i]);
     }
     fputs("},\"grants\":[", stdout);
-    print_json_grants(sheet);
+    print_json_grants(description);
     fputs("]}", stdout);
 }
 
 static const struct format {
     const char *start, *end;
-    void (*print)(const struct rule_sheet *sheet, bool is_first);
+    void (*print)(const struct rule_description *description, bool is_first);
     bool shows_all; /* also the rules that are off */
 } plain = {"", "", print_plain, true},
   markdown = {"# Rules of this cluster\n\n", "", print_markdown, false},
@@ -130,7 +131,7 @@ static int print_rules(const struct rulebook *rulebook, const char *id, const st
 {
     const struct rule *only = id ? rulebook_rule(rulebook, id) : NULL;
     struct arena arena = {0};
-    struct rule_sheet sheet;
+    struct rule_description description;
     size_t printed = 0;
 
     if (id && !only)
@@ -139,8 +140,8 @@ static int print_rules(const struct rulebook *rulebook, const char *id, const st
     for (const struct rule *rule = rulebook->rules; rule < rulebook->rules + rulebook->rule_count;
          rule++)
         if ((only ? rule == only : rule->mode != MODE_OFF || format->shows_all) &&
-            rule_sheet_fill(&sheet, rulebook, rule, time(NULL), &arena) == 0)
-            format->print(&sheet, printed++ == 0);
+            rule_description_fill(&description, rulebook, rule, time(NULL), &arena) == 0)
+            format->print(&description, printed++ == 0);
     fputs(format->end, stdout);
 
     const int status = arena.failed ? terminal_complain("out of memory") : STATUS_YES;
@@ -154,15 +155,15 @@ int rules_main(int argc, char **argv)
     const struct flag flags[] = {{"--markdown", .given = &as_markdown}};
     const struct syntax syntax = {help, TAKES_CONFIG | TAKES_POLICIES | TAKES_JSON, flags,
                                   COUNT_OF(flags), 1};
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     struct problem_list problems = {0};
 
-    if (as_markdown && invocation.json)
+    if (as_markdown && arguments.json)
         return terminal_complain("choose one of --markdown and --json");
 
-    struct rulebook *rulebook = site_rulebook(&invocation, &problems);
-    const struct format *format = invocation.json ? &json : as_markdown ? &markdown : &plain;
-    int status = rulebook ? print_rules(rulebook, invocation.operands[0], format) : STATUS_TROUBLE;
+    struct rulebook *rulebook = site_rulebook(&arguments, &problems);
+    const struct format *format = arguments.json ? &json : as_markdown ? &markdown : &plain;
+    int status = rulebook ? print_rules(rulebook, arguments.operands[0], format) : STATUS_TROUBLE;
 
     site_complain(&problems);
     if (status == STATUS_YES && problem_list_total(&problems) > 0)

@@ -63,12 +63,12 @@ static const char *grant_sentence(const struct grant *grant, const char *terms, 
     return arena_adopt(arena, &text);
 }
 
-int rule_sheet_fill(struct rule_sheet *sheet, const struct rulebook *rulebook,
-                    const struct rule *rule, time_t now, struct arena *arena)
+int rule_description_fill(struct rule_description *description, const struct rulebook *rulebook,
+                          const struct rule *rule, time_t now, struct arena *arena)
 {
     const struct policy *policy = rule->policy;
 
-    *sheet = (struct rule_sheet){
+    *description = (struct rule_description){
         .rule = rule,
         .summary = sentence_of(rulebook, rule, policy->summary, arena),
         .why = sentence_of(rulebook, rule, policy->why, arena),
@@ -76,13 +76,13 @@ int rule_sheet_fill(struct rule_sheet *sheet, const struct rulebook *rulebook,
         .grants = arena_array(arena, rulebook->grant_count, sizeof(struct grant_entry)),
     };
     for (size_t i = 0; i < policy->option_count && !arena->failed; i++)
-        sheet->values[i] = label_of(&policy->option_specs[i], rule->values[i], arena);
+        description->values[i] = label_of(&policy->option_specs[i], rule->values[i], arena);
     for (size_t i = 0; i < rulebook->grant_count && !arena->failed; i++) {
         const struct grant *grant = &rulebook->grants[i];
         const char *terms = now < grant->lapses ? terms_of(grant, rule, arena) : NULL;
 
         if (terms)
-            sheet->grants[sheet->grant_count++] =
+            description->grants[description->grant_count++] =
                 (struct grant_entry){grant, terms, grant_sentence(grant, terms, arena)};
     }
     return arena->failed ? -1 : 0;

@@ -10,7 +10,7 @@ struct grant_entry {
     const char *sentence; /* those, for whom and until when */
 };
 
-struct rule_sheet {
+struct rule_description {
     const struct rule *rule;
     const char *summary;
     const char *why;            /* or NULL */
@@ -20,7 +20,7 @@ struct rule_sheet {
 };
 
 /* Fails only for want of memory. */
-int rule_sheet_fill(struct rule_sheet *sheet, const struct rulebook *rulebook,
-                    const struct rule *rule, time_t now, struct arena *arena);
+int rule_description_fill(struct rule_description *description, const struct rulebook *rulebook,
+                          const struct rule *rule, time_t now, struct arena *arena);
 
 #endif

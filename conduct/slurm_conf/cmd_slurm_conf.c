@@ -50,9 +50,9 @@ static int64_t seats_for(const struct rulebook *rulebook, const struct problem_l
 
 int slurm_conf_main(int argc, char **argv)
 {
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     struct problem_list problems = {0};
-    struct rulebook *rulebook = site_rulebook(&invocation, &problems);
+    struct rulebook *rulebook = site_rulebook(&arguments, &problems);
 
     site_complain(&problems);
 

@@ -24,14 +24,14 @@ int snapshot_main(int argc, char **argv)
     struct problem problem;
     struct text json = {0};
 
-    invocation_parse(argc, argv, &syntax);
+    arguments_parse(argc, argv, &syntax);
 
-    struct inspection *inspection =
-        inspection_create(site_slurm_conf(), (struct gpu_sizes){0}, STATUS_TROUBLE, &problem);
-    if (!inspection)
+    struct cluster_query *query =
+        cluster_query_create(site_slurm_conf(), (struct gpu_sizes){0}, STATUS_TROUBLE, &problem);
+    if (!query)
         return terminal_complain("%s", problem.text);
-    snapshot_write(inspection_cluster(inspection), SNAPSHOT_READABLE, &json);
-    inspection_destroy(inspection);
+    snapshot_write(cluster_query_cluster(query), SNAPSHOT_READABLE, &json);
+    cluster_query_destroy(query);
 
     const int status = json.failed ? terminal_complain("out of memory") : STATUS_YES;
     if (status == STATUS_YES)

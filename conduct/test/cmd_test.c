@@ -57,20 +57,20 @@ static void fail(struct run *run, const char *rule, const char *title,
 static void run_example(struct run *run, const struct example_file *file,
                         const struct example *example, struct problem_list *impurity)
 {
-    struct rehearsal rehearsal = {
+    struct example_run example_run = {
         .file = file, .example = example, .policy_dir = run->policy_dir, .snapshot = run->snapshot};
 
-    rehearsal_run(&rehearsal);
-    if (problem_list_total(&rehearsal.problems) == 0) {
+    example_run_start(&example_run);
+    if (problem_list_total(&example_run.problems) == 0) {
         run->passed++;
     } else {
         run->failed++;
-        print_failure(file->rule, example->title, &rehearsal.problems);
-        terminal_indented("      | ", text_string(&rehearsal.heard));
+        print_failure(file->rule, example->title, &example_run.problems);
+        terminal_indented("      | ", text_string(&example_run.heard));
     }
-    if (*rehearsal.impurity.text && problem_list_total(impurity) == 0)
-        problem_list_add(impurity, "%s", rehearsal.impurity.text);
-    rehearsal_free(&rehearsal);
+    if (*example_run.impurity.text && problem_list_total(impurity) == 0)
+        problem_list_add(impurity, "%s", example_run.impurity.text);
+    example_run_free(&example_run);
 }
 
 static void run_rule(struct run *run, const struct rulebook *rulebook, const char *rule)
@@ -88,7 +88,7 @@ static void run_rule(struct run *run, const struct rulebook *rulebook, const cha
     for (const struct example *example = file.examples; example; example = example->next)
         if (!example->broken)
             run_example(run, &file, example, &impurity);
-    if (!file.examples && rehearsal_try_plain_job(rulebook, rule, run->snapshot, &problem) < 0)
+    if (!file.examples && example_run_try_plain_job(rulebook, rule, run->snapshot, &problem) < 0)
         problem_list_add(&impurity, "%s", problem.text);
     if (problem_list_total(&impurity) > 0)
         fail(run, rule, "it is marked pure, but is not", &impurity);
@@ -150,10 +150,10 @@ static int run_all(struct run *run, const struct rulebook *rulebook, char **want
 }
 
 /* The site's settings only say where the policies are: examples run with the defaults. */
-static int find_folder(struct run *run, const struct invocation *invocation)
+static int find_folder(struct run *run, const struct arguments *arguments)
 {
     struct problem_list ignored = {0};
-    struct rulebook *site = site_rulebook(invocation, &ignored);
+    struct rulebook *site = site_rulebook(arguments, &ignored);
 
     if (site)
         run->policy_dir = arena_string(&run->arena, site->config->policy_dir);
@@ -179,15 +179,15 @@ int test_main(int argc, char **argv)
     const struct flag flags[] = {{"--snapshot", .value = &run.snapshot}};
     const struct syntax syntax = {help, TAKES_CONFIG | TAKES_POLICIES, flags, COUNT_OF(flags),
                                   SIZE_MAX};
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     struct problem_list problems = {0};
     int status = STATUS_TROUBLE;
 
-    if (check_snapshot(run.snapshot) == 0 && find_folder(&run, &invocation) == 0) {
+    if (check_snapshot(run.snapshot) == 0 && find_folder(&run, &arguments) == 0) {
         struct rulebook *rulebook =
             rulebook_create(settings_create("defaults"), run.policy_dir, NULL, &problems);
 
-        status = rulebook ? run_all(&run, rulebook, invocation.operands, &problems)
+        status = rulebook ? run_all(&run, rulebook, arguments.operands, &problems)
                           : terminal_complain("out of memory");
         rulebook_destroy(rulebook);
     }

@@ -11,34 +11,35 @@
 #define DEFAULT_USER "user"
 #define DEFAULT_ID 1000
 
-static void report(struct rehearsal *rehearsal, int line, const struct problem *problem)
+static void report(struct example_run *example_run, int line, const struct problem *problem)
 {
-    settings_report(rehearsal->example->settings, line, &rehearsal->problems, "%s", problem->text);
+    settings_report(example_run->example->settings, line, &example_run->problems, "%s",
+                    problem->text);
 }
 
 /*
  * Other policies' faults are theirs: of the problems, only those in the example's own lines count.
  */
-static struct rulebook *load_rules(struct rehearsal *rehearsal)
+static struct rulebook *load_rules(struct example_run *example_run)
 {
-    const char *path = rehearsal->file->path;
+    const char *path = example_run->file->path;
     struct problem_list problems = {0};
-    struct rulebook *rulebook = rulebook_create(settings_copy(rehearsal->example->settings),
-                                                rehearsal->policy_dir, NULL, &problems);
+    struct rulebook *rulebook = rulebook_create(settings_copy(example_run->example->settings),
+                                                example_run->policy_dir, NULL, &problems);
 
     for (size_t i = 0; i < problems.count; i++)
         if (strncmp(problems.items[i].text, path, strlen(path)) == 0)
-            problem_list_add(&rehearsal->problems, "%s", problems.items[i].text);
+            problem_list_add(&example_run->problems, "%s", problems.items[i].text);
     if (!rulebook)
-        problem_list_add(&rehearsal->problems, "out of memory");
+        problem_list_add(&example_run->problems, "out of memory");
     problem_list_clear(&problems);
     return rulebook;
 }
 
-static int silence_other_rules(const struct rehearsal *rehearsal, struct rulebook *rulebook,
+static int silence_other_rules(const struct example_run *example_run, struct rulebook *rulebook,
                                struct problem *problem)
 {
-    const char *companions = rehearsal->example->companions;
+    const char *companions = example_run->example->companions;
     const char *loaded = NULL;
     struct slice rest = slice_of(companions);
     struct slice id;
@@ -46,7 +47,7 @@ static int silence_other_rules(const struct rehearsal *rehearsal, struct ruleboo
     for (struct rule *rule = rulebook->rules; rule < rulebook->rules + rulebook->rule_count;
          rule++) {
         loaded = arena_join(&rulebook->arena, loaded, rule->policy->id);
-        if (strcmp(rule->policy->id, rehearsal->file->rule) != 0 &&
+        if (strcmp(rule->policy->id, example_run->file->rule) != 0 &&
             !slice_listed(slice_of(rule->policy->id), companions))
             rule->mode = MODE_OFF;
     }
@@ -66,7 +67,7 @@ static void speak_plain_english(const struct example *example, struct rulebook *
     rulebook->catalog = NULL;
 }
 
-static void give_owner(const struct example *example, struct capture *capture)
+static void give_owner(const struct example *example, struct request_capture *capture)
 {
     const char *user = example->user ? example->user : DEFAULT_USER;
     const char *groups = example->groups ? example->groups : user;
@@ -90,68 +91,70 @@ static const char *script_of(const struct example *example, struct arena *arena)
     return strncmp(script, "#!", 2) == 0 ? script : arena_printf(arena, "#!/bin/sh\n%s", script);
 }
 
-static void play(struct rehearsal *rehearsal, struct rulebook *rulebook, struct inquiry inquiry)
+static void play(struct example_run *example_run, struct rulebook *rulebook,
+                 struct eval_input input)
 {
-    const struct example *example = rehearsal->example;
-    struct capture capture = {0};
-    struct hearing hearing = {0};
+    const struct example *example = example_run->example;
+    struct request_capture capture = {0};
+    struct job_check job_check = {0};
     struct problem problem;
     const struct command_line line = {.words = example->words,
                                       .env = example->env,
                                       .input = slice_of(script_of(example, &capture.arena)).start,
-                                      .cluster = inquiry.cluster};
-    int result = capture_run(&capture, &line, &problem);
+                                      .cluster = input.cluster};
+    int result = request_capture_run(&capture, &line, &problem);
 
     give_owner(example, &capture);
     if (result == 0)
-        result = hearing_hold(&hearing, rulebook, inquiry, &capture, &problem);
+        result = job_check_run(&job_check, rulebook, input, &capture, &problem);
     if (result == 0)
-        expectation_compare(rehearsal->file, example, hearing.verdicts, hearing.count,
-                            &rehearsal->problems);
+        expectation_compare(example_run->file, example, job_check.verdicts, job_check.count,
+                            &example_run->problems);
     else
-        report(rehearsal, example->command_line, &problem);
-    text_add(&rehearsal->heard,
-             result == 0 ? text_string(&hearing.message) : slice_of(capture.said).start);
+        report(example_run, example->command_line, &problem);
+    text_add(&example_run->heard,
+             result == 0 ? text_string(&job_check.message) : slice_of(capture.said).start);
 
     /* Not after a failure, which may be a loop without end. */
-    for (size_t i = 0; i < hearing.count && problem_list_total(&rehearsal->problems) == 0; i++) {
-        inquiry.job = &capture.components[i];
-        if (purity_check(rulebook, rehearsal->file->rule, &inquiry, &rehearsal->impurity) < 0)
+    for (size_t i = 0; i < job_check.count && problem_list_total(&example_run->problems) == 0;
+         i++) {
+        input.job = &capture.components[i];
+        if (purity_check(rulebook, example_run->file->rule, &input, &example_run->impurity) < 0)
             break;
     }
-    hearing_free(&hearing);
-    capture_free(&capture);
+    job_check_free(&job_check);
+    request_capture_free(&capture);
 }
 
-static void play_on_cluster(struct rehearsal *rehearsal, struct rulebook *rulebook)
+static void play_on_cluster(struct example_run *example_run, struct rulebook *rulebook)
 {
     struct problem problem;
     struct cluster *cluster =
-        sample_cluster(rehearsal->snapshot, rulebook->config->gpu_sizes, &problem);
-    struct sample_load load = {cluster, rehearsal->example->busy};
-    struct inquiry inquiry = {.cluster = cluster, .now = time(NULL)};
+        sample_cluster(example_run->snapshot, rulebook->config->gpu_sizes, &problem);
+    struct sample_load load = {cluster, example_run->example->busy};
+    struct eval_input input = {.cluster = cluster, .now = time(NULL)};
 
-    if (cluster && sample_live(&load, &inquiry.live, &problem) == 0 &&
-        silence_other_rules(rehearsal, rulebook, &problem) == 0)
-        play(rehearsal, rulebook, inquiry);
+    if (cluster && sample_live(&load, &input.live, &problem) == 0 &&
+        silence_other_rules(example_run, rulebook, &problem) == 0)
+        play(example_run, rulebook, input);
     else
-        report(rehearsal, rehearsal->example->line, &problem);
+        report(example_run, example_run->example->line, &problem);
     cluster_destroy(cluster);
 }
 
-void rehearsal_run(struct rehearsal *rehearsal)
+void example_run_start(struct example_run *example_run)
 {
-    struct rulebook *rulebook = load_rules(rehearsal);
+    struct rulebook *rulebook = load_rules(example_run);
 
-    if (rulebook && problem_list_total(&rehearsal->problems) == 0) {
-        speak_plain_english(rehearsal->example, rulebook);
-        play_on_cluster(rehearsal, rulebook);
+    if (rulebook && problem_list_total(&example_run->problems) == 0) {
+        speak_plain_english(example_run->example, rulebook);
+        play_on_cluster(example_run, rulebook);
     }
     rulebook_destroy(rulebook);
 }
 
-int rehearsal_try_plain_job(const struct rulebook *rulebook, const char *rule, const char *snapshot,
-                            struct problem *problem)
+int example_run_try_plain_job(const struct rulebook *rulebook, const char *rule,
+                              const char *snapshot, struct problem *problem)
 {
     struct cluster *cluster = sample_cluster(snapshot, rulebook->config->gpu_sizes, problem);
 
@@ -160,7 +163,7 @@ int rehearsal_try_plain_job(const struct rulebook *rulebook, const char *rule, c
 
     const struct partition *partition = cluster_default_partition(cluster);
     struct request job = request_blank();
-    const struct inquiry inquiry = {.job = &job, .cluster = cluster, .now = time(NULL)};
+    const struct eval_input input = {.job = &job, .cluster = cluster, .now = time(NULL)};
 
     job.uid = job.gid = DEFAULT_ID;
     job.user = job.group = job.groups = DEFAULT_USER;
@@ -172,13 +175,13 @@ int rehearsal_try_plain_job(const struct rulebook *rulebook, const char *rule, c
     job.tres_per_node = "gres:gpu:1";
     job.script = DEFAULT_SCRIPT;
 
-    const int result = purity_check(rulebook, rule, &inquiry, problem);
+    const int result = purity_check(rulebook, rule, &input, problem);
     cluster_destroy(cluster);
     return result;
 }
 
-void rehearsal_free(struct rehearsal *rehearsal)
+void example_run_free(struct example_run *example_run)
 {
-    problem_list_clear(&rehearsal->problems);
-    text_free(&rehearsal->heard);
+    problem_list_clear(&example_run->problems);
+    text_free(&example_run->heard);
 }

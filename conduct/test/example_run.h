@@ -5,8 +5,8 @@
 #include "conduct/test/example.h"
 #include "job_submit/engine/rulebook.h"
 
-/* The caller gives the first four, and ends with rehearsal_free(). */
-struct rehearsal {
+/* The caller gives the first four, and ends with example_run_free(). */
+struct example_run {
     const struct example_file *file;
     const struct example *example;
     const char *policy_dir;
@@ -17,12 +17,12 @@ struct rehearsal {
     struct text heard;            /* what the job's owner would have read */
 };
 
-void rehearsal_run(struct rehearsal *rehearsal);
+void example_run_start(struct example_run *example_run);
 
 /* For a rule that has no example: fails if a plain job shows that it must not be marked pure. */
-int rehearsal_try_plain_job(const struct rulebook *rulebook, const char *rule, const char *snapshot,
-                            struct problem *problem);
+int example_run_try_plain_job(const struct rulebook *rulebook, const char *rule,
+                              const char *snapshot, struct problem *problem);
 
-void rehearsal_free(struct rehearsal *rehearsal);
+void example_run_free(struct example_run *example_run);
 
 #endif

@@ -30,7 +30,7 @@ struct cluster *sample_cluster(const char *snapshot, struct gpu_sizes sizes,
                     : snapshot_parse(built_in, sizes, problem);
 }
 
-static size_t list_rooms(void *data, size_t kind_index, struct room *rooms)
+static size_t list_rooms(void *data, size_t kind_index, struct node_free *rooms)
 {
     const struct sample_load *load = data;
     const struct node_kind *kind = &load->cluster->kinds[kind_index];
@@ -40,7 +40,7 @@ static size_t list_rooms(void *data, size_t kind_index, struct room *rooms)
         if (nodelist_contains(load->busy, load->cluster->nodes[kind->members[i]].name))
             continue;
         rooms[count] =
-            (struct room){kind->members[i], kind->spec.cpus, kind->spec.memory, .idle = true};
+            (struct node_free){kind->members[i], kind->spec.cpus, kind->spec.memory, .idle = true};
         for (size_t slot = 0; slot < kind->slot_count; slot++)
             rooms[count].gpus[slot] = kind->slots[slot].count;
         count++;

@@ -43,10 +43,10 @@ static size_t locate(const struct tree *tree, const struct entry *entry, struct 
     return count;
 }
 
-static void report(struct duplicates *found, const struct invocation *invocation, bool all)
+static void report(struct duplicates *found, const struct arguments *arguments, bool all)
 {
     const struct tree *tree = found->tree;
-    struct data_register *shared = data_site_register(invocation, false);
+    struct data_register *shared = data_site_register(arguments, false);
     const size_t entries = shared ? shared->count : 0;
     struct registered *registered = allocate(entries * tree->root_count, sizeof(*registered));
     size_t count = 0;
@@ -55,7 +55,7 @@ static void report(struct duplicates *found, const struct invocation *invocation
         count += locate(tree, &shared->entries[i], &shared->arena, registered + count);
     found->groups = groups_find(tree, registered, count);
     found->similar = similar_find(tree, &found->groups);
-    if (invocation->json)
+    if (arguments->json)
         duplicates_print_json(found);
     else
         duplicates_print(found, all);
@@ -75,18 +75,18 @@ int data_duplicates_main(int argc, char **argv)
                                  {"--threads", .value = &typed_threads}};
     const struct syntax syntax = {HELP, TAKES_CONFIG | TAKES_JSON, flags, COUNT_OF(flags),
                                   SIZE_MAX};
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     int64_t threads = PARALLEL_THREADS_DEFAULT;
     struct problem problem;
 
-    if (invocation.operand_count == 0)
+    if (arguments.operand_count == 0)
         return terminal_complain("name a folder. See `conduct data duplicates --help`.");
     if (typed_threads && (units_parse_integer(typed_threads, &threads, NULL) < 0 || threads < 1 ||
                           threads > PARALLEL_THREADS_MOST))
         return terminal_complain("--threads takes a number from 1 to %d", PARALLEL_THREADS_MOST);
 
-    struct tree *tree = tree_create((const char *const *)invocation.operands,
-                                    invocation.operand_count, (size_t)threads, &problem);
+    struct tree *tree = tree_create((const char *const *)arguments.operands,
+                                    arguments.operand_count, (size_t)threads, &problem);
     if (!tree)
         return terminal_complain("%s", problem.text);
 
@@ -94,7 +94,7 @@ int data_duplicates_main(int argc, char **argv)
     struct duplicates found = {tree, .bytes_read = content_compare(tree, cache)};
     hash_cache_close(cache);
     extents_discount_shared(tree);
-    report(&found, &invocation, all);
+    report(&found, &arguments, all);
     tree_destroy(tree);
     return STATUS_YES;
 }

@@ -45,8 +45,8 @@ static const char REMOVE_HELP[] =
     "\n"
     "  --config FILE   Settings to use instead of conduct.conf\n";
 
-static struct invocation parse_words(int argc, char **argv, const char *help, size_t most_operands,
-                                     struct entry *words)
+static struct arguments parse_words(int argc, char **argv, const char *help, size_t most_operands,
+                                    struct entry *words)
 {
     const struct flag flags[] = {
         {"--name", .value = &words->name},
@@ -56,7 +56,7 @@ static struct invocation parse_words(int argc, char **argv, const char *help, si
     };
     const struct syntax syntax = {help, TAKES_CONFIG, flags, COUNT_OF(flags), most_operands};
 
-    return invocation_parse(argc, argv, &syntax);
+    return arguments_parse(argc, argv, &syntax);
 }
 
 /* By its exact name, in any spelling. The version may be left out if there is only one. */
@@ -160,19 +160,19 @@ static int finish(struct data_register *shared, bool succeeded, const struct pro
 int data_add_main(int argc, char **argv)
 {
     struct entry entry = {.owner = geteuid()};
-    const struct invocation invocation = parse_words(argc, argv, ADD_HELP, 1, &entry);
+    const struct arguments arguments = parse_words(argc, argv, ADD_HELP, 1, &entry);
     struct problem problem;
 
-    if (invocation.operand_count == 0 || !entry.name)
+    if (arguments.operand_count == 0 || !entry.name)
         return terminal_complain("give a path and a --name. See `conduct data add --help`.");
 
-    struct data_register *shared = data_site_register(&invocation, true);
+    struct data_register *shared = data_site_register(&arguments, true);
     if (!shared)
         return STATUS_TROUBLE;
     return finish(shared,
                   entry_check_words(&entry, &problem) == 0 &&
                       register_check_add(shared, &entry, &problem) == 0 &&
-                      store(shared, &entry, invocation.operands[0], NULL, &problem) == 0,
+                      store(shared, &entry, arguments.operands[0], NULL, &problem) == 0,
                   &problem);
 }
 
@@ -194,35 +194,35 @@ static int update(struct data_register *shared, const struct entry *old, const s
 int data_update_main(int argc, char **argv)
 {
     struct entry words = {0};
-    const struct invocation invocation = parse_words(argc, argv, UPDATE_HELP, 2, &words);
+    const struct arguments arguments = parse_words(argc, argv, UPDATE_HELP, 2, &words);
     struct problem problem;
 
-    if (invocation.operand_count == 0)
+    if (arguments.operand_count == 0)
         return terminal_complain("name an entry. See `conduct data update --help`.");
 
-    struct data_register *shared = data_site_register(&invocation, true);
+    struct data_register *shared = data_site_register(&arguments, true);
     if (!shared)
         return STATUS_TROUBLE;
 
-    const struct entry *old = choose_entry(shared, invocation.operands[0], &problem);
-    return finish(shared, old && update(shared, old, &words, invocation.operands[1], &problem) == 0,
+    const struct entry *old = choose_entry(shared, arguments.operands[0], &problem);
+    return finish(shared, old && update(shared, old, &words, arguments.operands[1], &problem) == 0,
                   &problem);
 }
 
 int data_remove_main(int argc, char **argv)
 {
     const struct syntax syntax = {REMOVE_HELP, TAKES_CONFIG, .most_operands = 1};
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     struct problem problem;
 
-    if (invocation.operand_count == 0)
+    if (arguments.operand_count == 0)
         return terminal_complain("name an entry. See `conduct data remove --help`.");
 
-    struct data_register *shared = data_site_register(&invocation, true);
+    struct data_register *shared = data_site_register(&arguments, true);
     if (!shared)
         return STATUS_TROUBLE;
 
-    const struct entry *old = choose_entry(shared, invocation.operands[0], &problem);
+    const struct entry *old = choose_entry(shared, arguments.operands[0], &problem);
     const bool removed = old && register_remove(shared, old, &problem) == 0;
     if (removed)
         printf("Removed %s from the register. Its data is untouched.\n", entry_label(old).text);

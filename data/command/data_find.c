@@ -199,18 +199,18 @@ int data_find_main(int argc, char **argv)
     bool only_path = false;
     const struct flag flags[] = {{"--path", .given = &only_path}};
     const struct syntax syntax = {HELP, TAKES_CONFIG | TAKES_JSON, flags, COUNT_OF(flags), 1};
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
 
-    if (invocation.operand_count == 0 || !*invocation.operands[0])
+    if (arguments.operand_count == 0 || !*arguments.operands[0])
         return terminal_complain("give a name, a URL or a path. See `conduct data find --help`.");
-    if (only_path && invocation.json)
+    if (only_path && arguments.json)
         return terminal_complain("choose --path or --json, not both");
 
-    struct data_register *shared = data_site_register(&invocation, true);
+    struct data_register *shared = data_site_register(&arguments, true);
     if (!shared)
         return STATUS_TROUBLE;
 
-    struct search search = {invocation.operands[0], allocate(shared->count, sizeof(struct answer)),
+    struct search search = {arguments.operands[0], allocate(shared->count, sizeof(struct answer)),
                             shared->count, NULL};
     struct problem problem;
     int status;
@@ -225,7 +225,7 @@ int data_find_main(int argc, char **argv)
         if (only_path)
             status = print_only_path(&search);
         else
-            (invocation.json ? print_json : print_text)(&search);
+            (arguments.json ? print_json : print_text)(&search);
     }
     free(search.answers);
     register_close(shared);

@@ -41,15 +41,15 @@ int data_list_main(int argc, char **argv)
     const struct flag flags[] = {{"--markdown", .given = &markdown},
                                  {"--no-check", .given = &no_check}};
     const struct syntax syntax = {HELP, TAKES_CONFIG | TAKES_JSON, flags, COUNT_OF(flags), 0};
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
 
-    if (markdown && invocation.json)
+    if (markdown && arguments.json)
         return terminal_complain("choose --markdown or --json, not both");
 
-    struct data_register *shared = data_site_register(&invocation, true);
+    struct data_register *shared = data_site_register(&arguments, true);
     if (!shared)
         return STATUS_TROUBLE;
-    if (invocation.json)
+    if (arguments.json)
         fputs("{\"version\": 1, \"datasets\": [", stdout);
     else if (markdown)
         puts("| Dataset | Path | Size | Owner | Registered | Source | Description | Note |\n"
@@ -65,14 +65,14 @@ int data_list_main(int argc, char **argv)
             result = dataset_check(entry);
             check = &result;
         }
-        if (invocation.json)
+        if (arguments.json)
             entry_print_json(i > 0 ? ",\n  " : "\n  ", entry, check);
         else if (markdown)
             print_row(entry, check);
         else
             entry_print(entry, check);
     }
-    if (invocation.json)
+    if (arguments.json)
         puts("]}");
     register_close(shared);
     return STATUS_YES;

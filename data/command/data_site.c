@@ -13,7 +13,7 @@
 #define INSTALLED_CONF SLURM_SYSCONFDIR "/slurm.conf"
 #define CONFIGLESS_CONF "/run/slurm/conf/slurm.conf"
 
-static struct settings_file *read_settings(const struct invocation *invocation,
+static struct settings_file *read_settings(const struct arguments *arguments,
                                            struct problem_list *problems)
 {
     const char *slurm_conf = getenv("SLURM_CONF");
@@ -27,7 +27,7 @@ static struct settings_file *read_settings(const struct invocation *invocation,
     const char *slash = strrchr(slurm_conf, '/');
     snprintf(beside, sizeof(beside), "%.*sconduct.conf", slash ? (int)(slash + 1 - slurm_conf) : 0,
              slurm_conf);
-    return allocated(settings_read(invocation->config ? invocation->config : beside, problems));
+    return allocated(settings_read(arguments->config ? arguments->config : beside, problems));
 }
 
 static void print_problems(const struct problem_list *problems)
@@ -39,11 +39,11 @@ static void print_problems(const struct problem_list *problems)
 }
 
 /* Mistakes elsewhere in the file are told only if they may be why no register is named. */
-struct data_register *data_site_register(const struct invocation *invocation, bool is_needed)
+struct data_register *data_site_register(const struct arguments *arguments, bool is_needed)
 {
     static const struct setting_spec key = {.key = "register", .type = SETTING_PATH};
     struct problem_list problems = {0};
-    struct settings_file *file = read_settings(invocation, &problems);
+    struct settings_file *file = read_settings(arguments, &problems);
     struct data_register *shared = NULL;
     struct problem problem;
     char path[PATH_MAX] = "";
@@ -55,7 +55,7 @@ struct data_register *data_site_register(const struct invocation *invocation, bo
             print_problems(&shared->skipped);
         else
             terminal_complain("%s", problem.text);
-    } else if (is_needed || invocation->config) {
+    } else if (is_needed || arguments->config) {
         print_problems(&problems);
         terminal_complain("there is no register: %s %s `register = FOLDER` under [data]",
                           file->path, file->missing ? "does not exist; it should have" : "lacks");

@@ -42,7 +42,7 @@ static struct parts split(const char *admin_comment)
     };
 }
 
-bool annotation_exists(const char *admin_comment)
+bool admin_comment_exists(const char *admin_comment)
 {
     struct slice notes = split(admin_comment).notes;
 
@@ -71,7 +71,7 @@ static bool starts_field(struct slice notes, const char *at)
     return at == notes.start || at[-1] == ';';
 }
 
-struct slice annotation_value(const char *admin_comment, const char *field)
+struct slice admin_comment_value(const char *admin_comment, const char *field)
 {
     const struct slice notes = split(admin_comment).notes;
     const size_t length = strlen(field);
@@ -85,9 +85,9 @@ struct slice annotation_value(const char *admin_comment, const char *field)
     return (struct slice){NULL, 0};
 }
 
-const char *annotation_tags(const char *admin_comment, struct arena *arena)
+const char *admin_comment_tags(const char *admin_comment, struct arena *arena)
 {
-    const struct slice noted = annotation_value(admin_comment, "kept");
+    const struct slice noted = admin_comment_value(admin_comment, "kept");
     char *tags = noted.length > 0 ? arena_slice(arena, noted) : NULL;
     char *to = tags;
 
@@ -104,9 +104,9 @@ const char *annotation_tags(const char *admin_comment, struct arena *arena)
     return tags;
 }
 
-int64_t annotation_number(const char *admin_comment, const char *field)
+int64_t admin_comment_number(const char *admin_comment, const char *field)
 {
-    const struct slice value = annotation_value(admin_comment, field);
+    const struct slice value = admin_comment_value(admin_comment, field);
     const int64_t number = value.start ? strtoll(value.start, NULL, 10) : 0;
 
     return number > 0 ? number : UNSET;
@@ -231,7 +231,8 @@ static void note_waivers(struct writing *writing, const struct verdict *verdict)
     }
 }
 
-void annotation_write(const char *admin_comment, const struct verdict *verdict, struct text *text)
+void admin_comment_write(const char *admin_comment, const struct verdict *verdict,
+                         struct text *text)
 {
     struct writing writing = begin(admin_comment, text);
 
@@ -248,7 +249,7 @@ void annotation_write(const char *admin_comment, const struct verdict *verdict, 
     end(&writing);
 }
 
-void annotation_unsteer(const char *admin_comment, struct text *text)
+void admin_comment_unsteer(const char *admin_comment, struct text *text)
 {
     struct writing writing = begin(admin_comment, text);
 
@@ -256,7 +257,7 @@ void annotation_unsteer(const char *admin_comment, struct text *text)
     end(&writing);
 }
 
-void annotation_keep_tags(const char *admin_comment, const char *tags, struct text *text)
+void admin_comment_keep_tags(const char *admin_comment, const char *tags, struct text *text)
 {
     struct writing writing = begin(admin_comment, text);
 
@@ -265,7 +266,8 @@ void annotation_keep_tags(const char *admin_comment, const char *tags, struct te
     end(&writing);
 }
 
-void annotation_waive(const char *admin_comment, const struct verdict *verdict, struct text *text)
+void admin_comment_waive(const char *admin_comment, const struct verdict *verdict,
+                         struct text *text)
 {
     struct writing writing = begin(admin_comment, text);
 
@@ -274,8 +276,8 @@ void annotation_waive(const char *admin_comment, const struct verdict *verdict, 
     end(&writing);
 }
 
-void annotation_write_limits(const char *admin_comment, const struct verdict *verdict,
-                             struct text *text)
+void admin_comment_write_limits(const char *admin_comment, const struct verdict *verdict,
+                                struct text *text)
 {
     struct writing writing = begin(admin_comment, text);
 
@@ -286,8 +288,8 @@ void annotation_write_limits(const char *admin_comment, const struct verdict *ve
     end(&writing);
 }
 
-void annotation_set(const char *admin_comment, const char *author, const char *field,
-                    const char *value, struct text *text)
+void admin_comment_set(const char *admin_comment, const char *author, const char *field,
+                       const char *value, struct text *text)
 {
     struct writing writing = begin(admin_comment, text);
 
@@ -297,7 +299,7 @@ void annotation_set(const char *admin_comment, const char *author, const char *f
     end(&writing);
 }
 
-bool annotation_has_rule(const char *admin_comment, const char *rule)
+bool admin_comment_has_rule(const char *admin_comment, const char *rule)
 {
     struct slice rest = split(admin_comment).notes;
     struct slice note, author;
@@ -308,8 +310,8 @@ bool annotation_has_rule(const char *admin_comment, const char *rule)
     return false;
 }
 
-void annotation_add_changes(const char *admin_comment, const struct change *changes,
-                            struct text *text)
+void admin_comment_add_changes(const char *admin_comment, const struct change *changes,
+                               struct text *text)
 {
     struct writing writing = begin(admin_comment, text);
 

@@ -9,46 +9,48 @@
 #include "job_submit/engine/verdict.h"
 
 /* Whether a rule has left a note. Kept tags are not one. */
-bool annotation_exists(const char *admin_comment);
+bool admin_comment_exists(const char *admin_comment);
 
 /* Whether that rule has changed anything in the job. */
-bool annotation_has_rule(const char *admin_comment, const char *rule);
+bool admin_comment_has_rule(const char *admin_comment, const char *rule);
 
 /* The value noted for a field, or for "waived". Its start is NULL if there is none. */
-struct slice annotation_value(const char *admin_comment, const char *field);
+struct slice admin_comment_value(const char *admin_comment, const char *field);
 
 /* The same as a number above 0, or UNSET. */
-int64_t annotation_number(const char *admin_comment, const char *field);
+int64_t admin_comment_number(const char *admin_comment, const char *field);
 
 /* The tags that are kept with the job, for its request. NULL if there are none. */
-const char *annotation_tags(const char *admin_comment, struct arena *arena);
+const char *admin_comment_tags(const char *admin_comment, struct arena *arena);
 
 /*
  * Adds the comment with the verdict noted in it. Earlier notes stay, but for those on what each
  * judgement decides anew. A GPU job always gets one: a word on why it may wait, or that it will
  * not.
  */
-void annotation_write(const char *admin_comment, const struct verdict *verdict, struct text *text);
+void admin_comment_write(const char *admin_comment, const struct verdict *verdict,
+                         struct text *text);
 
 /* Adds the comment with only the notes on gpu_quota and gpu_ceiling brought up to date. */
-void annotation_write_limits(const char *admin_comment, const struct verdict *verdict,
-                             struct text *text);
+void admin_comment_write_limits(const char *admin_comment, const struct verdict *verdict,
+                                struct text *text);
 
 /* Adds the comment with these changes noted too. */
-void annotation_add_changes(const char *admin_comment, const struct change *changes,
-                            struct text *text);
+void admin_comment_add_changes(const char *admin_comment, const struct change *changes,
+                               struct text *text);
 
 /* Adds the comment with the note "author: field=value", or with a NULL value without it. */
-void annotation_set(const char *admin_comment, const char *author, const char *field,
-                    const char *value, struct text *text);
+void admin_comment_set(const char *admin_comment, const char *author, const char *field,
+                       const char *value, struct text *text);
 
 /* Adds the comment without the notes on steering. */
-void annotation_unsteer(const char *admin_comment, struct text *text);
+void admin_comment_unsteer(const char *admin_comment, struct text *text);
 
 /* Adds the comment with only the kept tags replaced. `tags` may be NULL. */
-void annotation_keep_tags(const char *admin_comment, const char *tags, struct text *text);
+void admin_comment_keep_tags(const char *admin_comment, const char *tags, struct text *text);
 
 /* Adds the comment with only the note on waived rules brought up to date. */
-void annotation_waive(const char *admin_comment, const struct verdict *verdict, struct text *text);
+void admin_comment_waive(const char *admin_comment, const struct verdict *verdict,
+                         struct text *text);
 
 #endif

@@ -23,14 +23,14 @@ enum api_slot {
 
 /* api_value.c: values on their way in and out. */
 
-/* No question notes what is read through this, so the call sets no precedent (call_cache.h). */
-struct trial *api_trial(lua_State *lua);
+/* No question notes what is read through this, so the call is not cached (call_cache.h). */
+struct eval_state *api_eval(lua_State *lua);
 
 /* The same, for a function that changes the job: raises unless a rewrite is running. */
-struct trial *api_rewriting_trial(lua_State *lua);
+struct eval_state *api_rewriting_eval(lua_State *lua);
 
-/* Leaves a precedent possible. Nothing that differs between jobs may reach Lua through it. */
-struct trial *api_trial_unread(lua_State *lua);
+/* Leaves the call cacheable. Nothing that differs between jobs may reach Lua through it. */
+struct eval_state *api_eval_unread(lua_State *lua);
 
 /* Puts a question, and notes it with its answer. Raises if it would change the job in a check. */
 struct answer api_ask(lua_State *lua, struct question question);
@@ -38,7 +38,7 @@ struct answer api_ask(lua_State *lua, struct question question);
 /* Gives 1, the number of results. */
 int api_push_answer(lua_State *lua, struct answer answer);
 
-/* Sets no precedent, like api_trial(). */
+/* Makes the call uncacheable, like api_eval(). */
 const struct placement *api_placement(lua_State *lua);
 
 /* UNSET is nil, and UNLIMITED is math.huge. */
@@ -75,9 +75,9 @@ void api_push_proxy(lua_State *lua, const luaL_Reg *methods);
 
 struct job_fact {
     const char *name;
-    struct answer (*get)(struct trial *trial); /* the placement is up to date */
-    void (*push)(lua_State *lua);              /* instead, for one that is a table */
-    void (*set)(lua_State *lua, int index);    /* NULL if it is read-only */
+    struct answer (*get)(struct eval_state *eval); /* the placement is up to date */
+    void (*push)(lua_State *lua);                  /* instead, for one that is a table */
+    void (*set)(lua_State *lua, int index);        /* NULL if it is read-only */
 };
 extern const struct job_fact job_facts[];
 extern const size_t job_fact_count;
@@ -90,10 +90,10 @@ void api_set_gpus_per_node(lua_State *lua, int index);
 void api_set_gpu_type(lua_State *lua, int index);
 
 /* The job's script, read on demand if the job exists. */
-struct slice api_script(struct trial *trial);
+struct slice api_script(struct eval_state *eval);
 
 /* What srun or salloc is to run. */
-struct slice api_command(struct trial *trial);
+struct slice api_command(struct eval_state *eval);
 
 /* api_environment.c: `job.env`. */
 
@@ -103,7 +103,7 @@ void api_push_environment(lua_State *lua);
 
 void api_push_context(lua_State *lua);
 
-/* Makes ctx.settings, in the context on top, those of the trial. */
+/* Makes ctx.settings, in the context on top, those of the pass. */
 void api_update_settings(lua_State *lua, struct policy *policy);
 
 extern const luaL_Reg api_message_functions[];

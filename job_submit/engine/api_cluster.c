@@ -3,7 +3,7 @@
 
 const struct cluster *api_cluster(lua_State *lua)
 {
-    return api_trial_unread(lua)->inquiry->cluster;
+    return api_eval_unread(lua)->input->cluster;
 }
 
 /* Kinds count up from 1 and cards down from -1. */

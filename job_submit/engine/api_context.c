@@ -10,25 +10,25 @@
 #define MOST_COMMANDS 100
 #define MOST_COMMAND_BYTES 1000
 
-static struct answer ask_excuse(struct trial *trial, const struct question *question)
+static struct answer ask_excuse(struct eval_state *eval, const struct question *question)
 {
     (void)question;
-    trial->minds_excuse = true;
-    return answer_flag(trial->rule->waivable && slice_of(trial_exception(trial)).length > 0);
+    eval->minds_excuse = true;
+    return answer_flag(eval->rule->waivable && slice_of(eval_state_exception(eval)).length > 0);
 }
 
 static int excused(lua_State *lua)
 {
     lua_pushboolean(lua, api_ask(lua, (struct question){.ask = ask_excuse}).number &&
-                             trial_excuse(api_trial(lua)));
+                             eval_state_excuse(api_eval(lua)));
     return 1;
 }
 
 /* The question's words are the key, with its terminator. */
-static struct answer ask_tag(struct trial *trial, const struct question *question)
+static struct answer ask_tag(struct eval_state *eval, const struct question *question)
 {
     const char *key = question->words.start;
-    const struct request *job = trial->job;
+    const struct request *job = eval->job;
 
     return (struct answer){.type = ANSWER_TEXT, .text = tags_value(job->comment, job->tags, key)};
 }
@@ -67,17 +67,17 @@ static bool add_command(const struct script_command *command, void *data)
     return count < MOST_COMMANDS;
 }
 
-static struct slice searched_text(struct trial *trial)
+static struct slice searched_text(struct eval_state *eval)
 {
-    const struct slice text = trial->job->batch == 1 ? api_script(trial) : api_command(trial);
+    const struct slice text = eval->job->batch == 1 ? api_script(eval) : api_command(eval);
 
     return (struct slice){text.start, (size_t)lesser((int64_t)text.length, SCRIPT_SEARCHED)};
 }
 
 /* The words end in a terminator. strstr() is several times faster, if the text does too. */
-static struct answer ask_mention(struct trial *trial, const struct question *question)
+static struct answer ask_mention(struct eval_state *eval, const struct question *question)
 {
-    const struct slice text = searched_text(trial);
+    const struct slice text = searched_text(eval);
     const struct slice words = question->words;
 
     if (text.start[text.length] == '\0')
@@ -99,15 +99,14 @@ static int commands(lua_State *lua)
     bool mentioned = false;
 
     luaL_argcheck(lua, count <= SCRIPT_MOST_NEEDLES, SCRIPT_MOST_NEEDLES + 1, "too many words");
-    sandbox_spend(lua, searched_text(api_trial_unread(lua)).length / SANDBOX_BYTES_PER_STEP);
+    sandbox_spend(lua, searched_text(api_eval_unread(lua)).length / SANDBOX_BYTES_PER_STEP);
     for (int i = 0; i < count; i++) {
         needles[i] = luaL_checkstring(lua, i + 1);
         mentioned = mentioned || is_mentioned(lua, needles[i]);
     }
     lua_newtable(lua);
     if (mentioned)
-        script_each_command(searched_text(api_trial(lua)), needles, (size_t)count, add_command,
-                            lua);
+        script_each_command(searched_text(api_eval(lua)), needles, (size_t)count, add_command, lua);
     return 1;
 }
 
@@ -129,8 +128,8 @@ static void push_other_job(lua_State *lua, const struct other_job *job)
 
 static int jobs(lua_State *lua)
 {
-    struct trial *trial = api_trial(lua);
-    const struct live *live = &trial->inquiry->live;
+    struct eval_state *eval = api_eval(lua);
+    const struct live *live = &eval->input->live;
     lua_Integer count = 0;
 
     sandbox_spend(lua, 10000);
@@ -138,7 +137,7 @@ static int jobs(lua_State *lua)
     api_make_strict(lua, "another job", "name,account,qos,time_limit");
     lua_getmetatable(lua, -1);
     lua_newtable(lua);
-    for (const struct other_job *job = live->jobs ? live->jobs(live->data, trial->job, trial->arena)
+    for (const struct other_job *job = live->jobs ? live->jobs(live->data, eval->job, eval->arena)
                                                   : NULL;
          job; job = job->next) {
         sandbox_spend(lua, 30);
@@ -150,15 +149,15 @@ static int jobs(lua_State *lua)
     return 1;
 }
 
-static struct answer ask_event(struct trial *trial, const struct question *question)
+static struct answer ask_event(struct eval_state *eval, const struct question *question)
 {
     (void)question;
-    return answer_text(event_names[trial->inquiry->event]);
+    return answer_text(event_names[eval->input->event]);
 }
 
-static struct answer ask_waited_for(struct trial *trial, const struct question *question)
+static struct answer ask_waited_for(struct eval_state *eval, const struct question *question)
 {
-    const char *type = trial->inquiry->waited_for;
+    const char *type = eval->input->waited_for;
 
     (void)question;
     return answer_text(type && !*type ? "gpu" : type);
@@ -179,7 +178,7 @@ static int read_context(lua_State *lua)
     else if (strcmp(key, "waited_for") == 0)
         api_push_answer(lua, api_ask(lua, (struct question){.ask = ask_waited_for}));
     else if (strcmp(key, "now") == 0)
-        lua_pushinteger(lua, api_trial(lua)->inquiry->now);
+        lua_pushinteger(lua, api_eval(lua)->input->now);
     else
         return api_refuse_key(lua, "ctx", 1, "event,cards,kinds,partitions,waited_for,now");
     return 1;
@@ -244,14 +243,14 @@ static void make_read_only(lua_State *lua)
 
 void api_update_settings(lua_State *lua, struct policy *policy)
 {
-    const struct trial *trial = policy->trial;
+    const struct eval_state *eval = policy->eval;
 
-    if (policy->values_shown == trial->values)
+    if (policy->values_shown == eval->values)
         return;
     policy->values_shown = NULL;
     lua_createtable(lua, 0, (int)policy->option_count);
     for (size_t i = 0; i < policy->option_count; i++) {
-        push_setting(lua, &policy->option_specs[i], trial->values[i]);
+        push_setting(lua, &policy->option_specs[i], eval->values[i]);
         lua_setfield(lua, -2, policy->option_specs[i].name);
     }
     api_make_strict(lua, "ctx.settings", policy->option_names);
@@ -259,6 +258,6 @@ void api_update_settings(lua_State *lua, struct policy *policy)
     lua_setfield(lua, -2, "settings");
 
     /* Values with a grant in them die with the verdict, and another's may reuse their address. */
-    if (trial->values == trial->rule->values)
-        policy->values_shown = trial->values;
+    if (eval->values == eval->rule->values)
+        policy->values_shown = eval->values;
 }

@@ -185,7 +185,7 @@ void api_read_declaration(lua_State *lua, struct policy *policy)
     policy->code = get(lua, "code", LUA_TSTRING) ? api_to_code(lua, -1) : CODE_POLICY;
     if (get(lua, "pure", LUA_TBOOLEAN) && lua_toboolean(lua, -1))
         for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
-            policy->precedents[hook] = precedents_create(&policy->arena);
+            policy->caches[hook] = call_cache_create(&policy->arena);
     if (get(lua, "waivable", LUA_TBOOLEAN))
         policy->waiver = lua_toboolean(lua, -1) ? WAIVER_BY_DEFAULT : WAIVER_NEVER;
     lua_settop(lua, DECLARATION);

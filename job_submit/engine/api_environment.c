@@ -7,9 +7,9 @@
 
 static int read_variable(lua_State *lua)
 {
-    const struct request *job = api_trial(lua)->job;
+    const struct request *job = api_eval(lua)->job;
 
-    trial_read_private(api_trial(lua), "env");
+    eval_state_read_private(api_eval(lua), "env");
     sandbox_spend(lua, job->env_count);
     lua_pushstring(lua, request_getenv(job, luaL_checkstring(lua, 2)));
     return 1;
@@ -17,7 +17,7 @@ static int read_variable(lua_State *lua)
 
 static bool has_value(lua_State *lua, const char *name, const char *value)
 {
-    const struct request *job = api_trial(lua)->job;
+    const struct request *job = api_eval(lua)->job;
     const char *old = request_getenv(job, name);
 
     sandbox_spend(lua, job->env_count);
@@ -26,7 +26,7 @@ static bool has_value(lua_State *lua, const char *name, const char *value)
 
 static int write_variable(lua_State *lua)
 {
-    struct trial *trial = api_rewriting_trial(lua);
+    struct eval_state *eval = api_rewriting_eval(lua);
     const char *name = luaL_checkstring(lua, 2);
     const char *value = lua_isnil(lua, 3) ? NULL : api_join(lua, 3, name, ",").start;
 
@@ -34,10 +34,10 @@ static int write_variable(lua_State *lua)
         return 0;
     if (!*name || strchr(name, '=') || strlen(name) + slice_of(value).length >= VARIABLE_MOST_BYTES)
         return luaL_error(lua, "job.env cannot take that name or so long a value");
-    name = arena_string(trial->arena, name);
-    value = arena_string(trial->arena, value);
-    if (!trial->arena->failed)
-        trial_set_env(trial, name, value);
+    name = arena_string(eval->arena, name);
+    value = arena_string(eval->arena, value);
+    if (!eval->arena->failed)
+        eval_state_set_env(eval, name, value);
     return 0;
 }
 
@@ -51,9 +51,9 @@ static void add_edits(lua_State *lua, const struct request *job)
 
 static int list_variables(lua_State *lua)
 {
-    const struct request *job = api_trial(lua)->job;
+    const struct request *job = api_eval(lua)->job;
 
-    trial_read_private(api_trial(lua), "env");
+    eval_state_read_private(api_eval(lua), "env");
     lua_newtable(lua);
     for (size_t i = job->env_count; i-- > 0;) {
         const char *equals = job->env[i] ? strchr(job->env[i], '=') : NULL;

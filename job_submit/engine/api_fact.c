@@ -16,57 +16,57 @@ static struct answer answer_slice(struct slice text)
     return text.length > 0 ? (struct answer){.type = ANSWER_TEXT, .text = text} : answer_text(NULL);
 }
 
-static struct answer get_gpus(struct trial *trial)
+static struct answer get_gpus(struct eval_state *eval)
 {
-    return answer_number(trial_gpus(trial));
+    return answer_number(eval_state_gpus(eval));
 }
 
-static struct answer get_gpus_asked(struct trial *trial)
+static struct answer get_gpus_asked(struct eval_state *eval)
 {
-    const bool count_shares = trial->rulebook->config->count_shared_gpus;
+    const bool count_shares = eval->rulebook->config->count_shared_gpus;
 
-    return answer_number(placement_gpus_asked(&trial->placement, count_shares));
+    return answer_number(placement_gpus_asked(&eval->placement, count_shares));
 }
 
-static struct ask sum_of_asks(const struct trial *trial)
+static struct typed_gpus sum_of_asks(const struct eval_state *eval)
 {
-    const struct demand *demand = &trial->placement.demand;
-    struct ask sum = {0};
+    const struct gpu_request *wanted = &eval->placement.wanted;
+    struct typed_gpus sum = {0};
 
-    for (size_t i = 0; i < demand->ask_count; i++) {
-        sum.per_job += demand->asks[i].per_job;
-        sum.per_node += demand->asks[i].per_node;
-        sum.per_socket += demand->asks[i].per_socket;
-        sum.per_task += demand->asks[i].per_task;
+    for (size_t i = 0; i < wanted->ask_count; i++) {
+        sum.per_job += wanted->asks[i].per_job;
+        sum.per_node += wanted->asks[i].per_node;
+        sum.per_socket += wanted->asks[i].per_socket;
+        sum.per_task += wanted->asks[i].per_task;
     }
     return sum;
 }
 
-static struct answer get_gpus_per_job(struct trial *trial)
+static struct answer get_gpus_per_job(struct eval_state *eval)
 {
-    return answer_count(sum_of_asks(trial).per_job);
+    return answer_count(sum_of_asks(eval).per_job);
 }
 
-static struct answer get_gpus_per_node(struct trial *trial)
+static struct answer get_gpus_per_node(struct eval_state *eval)
 {
-    return answer_count(sum_of_asks(trial).per_node);
+    return answer_count(sum_of_asks(eval).per_node);
 }
 
-static struct answer get_gpus_per_socket(struct trial *trial)
+static struct answer get_gpus_per_socket(struct eval_state *eval)
 {
-    return answer_count(sum_of_asks(trial).per_socket);
+    return answer_count(sum_of_asks(eval).per_socket);
 }
 
-static struct answer get_gpus_per_task(struct trial *trial)
+static struct answer get_gpus_per_task(struct eval_state *eval)
 {
-    return answer_count(sum_of_asks(trial).per_task);
+    return answer_count(sum_of_asks(eval).per_task);
 }
 
 /* It is for wording, so a replay that lacks the command line has no cause for doubt. */
-static struct answer get_gpu_option(struct trial *trial)
+static struct answer get_gpu_option(struct eval_state *eval)
 {
-    const struct ask sum = sum_of_asks(trial);
-    const struct request *asked = trial->inquiry->job;
+    const struct typed_gpus sum = sum_of_asks(eval);
+    const struct request *asked = eval->input->job;
     const bool per_node = tres_gpu_value(asked->tres_per_node) > 0; /* a rewrite may add one */
 
     if ((sum.per_job > 0) + per_node + (sum.per_socket > 0) + (sum.per_task > 0) != 1)
@@ -78,36 +78,35 @@ static struct answer get_gpu_option(struct trial *trial)
                                           : "--gpus-per-socket");
 }
 
-static struct answer get_gpu_type(struct trial *trial)
+static struct answer get_gpu_type(struct eval_state *eval)
 {
-    const struct demand *demand = &trial->placement.demand;
+    const struct gpu_request *wanted = &eval->placement.wanted;
     const char *types = NULL;
 
-    for (size_t i = 0; i < demand->ask_count; i++)
-        if (demand->asks[i].type.length > 0)
-            types =
-                arena_join(trial->arena, types, arena_slice(trial->arena, demand->asks[i].type));
+    for (size_t i = 0; i < wanted->ask_count; i++)
+        if (wanted->asks[i].type.length > 0)
+            types = arena_join(eval->arena, types, arena_slice(eval->arena, wanted->asks[i].type));
     return answer_text(types);
 }
 
-static struct answer get_shares_gpu(struct trial *trial)
+static struct answer get_shares_gpu(struct eval_state *eval)
 {
-    return answer_flag(trial->placement.demand.shares_gpu);
+    return answer_flag(eval->placement.wanted.shares_gpu);
 }
 
-static struct answer get_gpu_mem(struct trial *trial)
+static struct answer get_gpu_mem(struct eval_state *eval)
 {
-    return answer_count(trial->placement.demand.gpu_memory);
+    return answer_count(eval->placement.wanted.gpu_memory);
 }
 
-static struct answer get_least_gpu_mem(struct trial *trial)
+static struct answer get_least_gpu_mem(struct eval_state *eval)
 {
-    return answer_number(placement_least_gpu_memory(&trial->placement));
+    return answer_number(placement_least_gpu_memory(&eval->placement));
 }
 
 static void push_gres(lua_State *lua)
 {
-    struct slice rest = slice_of(api_trial(lua)->job->tres_per_node);
+    struct slice rest = slice_of(api_eval(lua)->job->tres_per_node);
     struct tres entry;
 
     lua_newtable(lua);
@@ -120,29 +119,29 @@ static void push_gres(lua_State *lua)
     }
 }
 
-static struct answer get_qos_list(struct trial *trial)
+static struct answer get_qos_list(struct eval_state *eval)
 {
-    return answer_list(trial->job->qos);
+    return answer_list(eval->job->qos);
 }
 
-static struct answer get_nodes(struct trial *trial)
+static struct answer get_nodes(struct eval_state *eval)
 {
-    return answer_number(placement_nodes(&trial->placement));
+    return answer_number(placement_nodes(&eval->placement));
 }
 
-static struct answer get_least_nodes(struct trial *trial)
+static struct answer get_least_nodes(struct eval_state *eval)
 {
-    return answer_number(trial->placement.demand.least_nodes);
+    return answer_number(eval->placement.wanted.least_nodes);
 }
 
-static struct answer get_whole_nodes(struct trial *trial)
+static struct answer get_whole_nodes(struct eval_state *eval)
 {
-    return answer_flag(trial->placement.exclusive);
+    return answer_flag(eval->placement.exclusive);
 }
 
-static struct answer get_max_time(struct trial *trial)
+static struct answer get_max_time(struct eval_state *eval)
 {
-    const struct placement *placement = &trial->placement;
+    const struct placement *placement = &eval->placement;
     int64_t longest = 0;
 
     for (size_t p = 0; p < placement->partition_count; p++)
@@ -150,79 +149,79 @@ static struct answer get_max_time(struct trial *trial)
     return answer_number(given_or(longest, UNLIMITED));
 }
 
-static struct answer get_max_mem_per_node(struct trial *trial)
+static struct answer get_max_mem_per_node(struct eval_state *eval)
 {
     int64_t least = UNLIMITED;
 
-    for (size_t p = 0; p < trial->placement.partition_count; p++)
-        least = lesser(least, trial->placement.partitions[p]->max_mem_per_node);
+    for (size_t p = 0; p < eval->placement.partition_count; p++)
+        least = lesser(least, eval->placement.partitions[p]->max_mem_per_node);
     return answer_number(least);
 }
 
-static struct answer get_max_mem_per_cpu(struct trial *trial)
+static struct answer get_max_mem_per_cpu(struct eval_state *eval)
 {
     int64_t least = UNLIMITED;
 
-    for (size_t p = 0; p < trial->placement.partition_count; p++)
-        least = lesser(least, trial->placement.partitions[p]->max_mem_per_cpu);
+    for (size_t p = 0; p < eval->placement.partition_count; p++)
+        least = lesser(least, eval->placement.partitions[p]->max_mem_per_cpu);
     return answer_number(least);
 }
 
-static struct answer get_array_tasks(struct trial *trial)
+static struct answer get_array_tasks(struct eval_state *eval)
 {
-    return answer_count(request_array_tasks(trial->job));
+    return answer_count(request_array_tasks(eval->job));
 }
 
-static struct answer get_interactive(struct trial *trial)
+static struct answer get_interactive(struct eval_state *eval)
 {
-    return answer_flag(trial->job->batch != 1);
+    return answer_flag(eval->job->batch != 1);
 }
 
-struct slice api_command(struct trial *trial)
+struct slice api_command(struct eval_state *eval)
 {
-    if (trial->job->batch != 1)
-        trial_read_private(trial, "command_line");
-    return launch_command(trial->job);
+    if (eval->job->batch != 1)
+        eval_state_read_private(eval, "command_line");
+    return launch_command(eval->job);
 }
 
-static struct answer get_command(struct trial *trial)
+static struct answer get_command(struct eval_state *eval)
 {
-    return answer_slice(api_command(trial));
+    return answer_slice(api_command(eval));
 }
 
-struct slice api_script(struct trial *trial)
+struct slice api_script(struct eval_state *eval)
 {
-    const struct live *live = &trial->inquiry->live;
+    const struct live *live = &eval->input->live;
 
-    trial_read_private(trial, "script");
-    if (!trial->script.start)
-        trial->script =
-            slice_of(trial->job->script || !live->script ? trial->job->script
-                                                         : live->script(live->data, trial->arena));
-    return trial->script;
+    eval_state_read_private(eval, "script");
+    if (!eval->script.start)
+        eval->script =
+            slice_of(eval->job->script || !live->script ? eval->job->script
+                                                        : live->script(live->data, eval->arena));
+    return eval->script;
 }
 
-static struct answer get_script(struct trial *trial)
+static struct answer get_script(struct eval_state *eval)
 {
-    return answer_slice(api_script(trial));
+    return answer_slice(api_script(eval));
 }
 
-static struct answer get_purpose(struct trial *trial)
+static struct answer get_purpose(struct eval_state *eval)
 {
-    return answer_text(tags_purpose(trial->job->comment, trial->job->tags));
+    return answer_text(tags_purpose(eval->job->comment, eval->job->tags));
 }
 
 /* Kept tags were answered when they were written. */
-static struct answer get_meant_tag(struct trial *trial)
+static struct answer get_meant_tag(struct eval_state *eval)
 {
-    const struct request *job = trial->job;
+    const struct request *job = eval->job;
 
-    return answer_text(tags_meant(job->comment, job->id == UNSET ? job->tags : NULL, trial->arena));
+    return answer_text(tags_meant(job->comment, job->id == UNSET ? job->tags : NULL, eval->arena));
 }
 
-static struct answer get_exception(struct trial *trial)
+static struct answer get_exception(struct eval_state *eval)
 {
-    return answer_text(trial_exception(trial));
+    return answer_text(eval_state_exception(eval));
 }
 
 const struct job_fact job_facts[] = {

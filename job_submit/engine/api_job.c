@@ -14,30 +14,30 @@ static lua_Integer look_up(lua_State *lua)
     return lua_tointeger(lua, -1);
 }
 
-static struct answer ask_field(struct trial *trial, const struct question *question)
+static struct answer ask_field(struct eval_state *eval, const struct question *question)
 {
     const struct field *field = question->subject;
 
     if (field->flags & FIELD_PRIVATE)
-        trial_read_private(trial, field->name);
+        eval_state_read_private(eval, field->name);
     if (field->offset >= offsetof(struct request, user) &&
-        field->offset <= offsetof(struct request, groups) && trial->rule->mode != MODE_AUDIT)
-        trial->verdict->has_read_names = true;
+        field->offset <= offsetof(struct request, groups) && eval->rule->mode != MODE_AUDIT)
+        eval->verdict->has_read_names = true;
     if (field->type == FIELD_LIST)
-        return answer_list(field_text(field, trial->job));
+        return answer_list(field_text(field, eval->job));
     if (field->type == FIELD_TEXT)
-        return answer_text(field_text(field, trial->job));
+        return answer_text(field_text(field, eval->job));
 
-    const int64_t number = field_number(field, trial->job);
+    const int64_t number = field_number(field, eval->job);
     return field->type == FIELD_FLAG && number != UNSET ? answer_flag(number)
                                                         : answer_number(number);
 }
 
-static struct answer ask_fact(struct trial *trial, const struct question *question)
+static struct answer ask_fact(struct eval_state *eval, const struct question *question)
 {
     const struct job_fact *fact = question->subject;
 
-    return trial_placement(trial) ? fact->get(trial) : answer_number(UNSET);
+    return eval_state_placement(eval) ? fact->get(eval) : answer_number(UNSET);
 }
 
 static int read_job(lua_State *lua)
@@ -107,29 +107,30 @@ static void follow(struct request *job, const struct field *field)
 }
 
 /* Not if the user named none, and the cluster has no default. */
-static bool asked_for_partition(const struct trial *trial)
+static bool asked_for_partition(const struct eval_state *eval)
 {
-    struct slice rest = slice_of(trial->inquiry->job->partitions);
+    struct slice rest = slice_of(eval->input->job->partitions);
     struct slice first;
 
     return slice_next(&rest, ",", &first);
 }
 
-static struct answer change_field(struct trial *trial, const struct question *question)
+static struct answer change_field(struct eval_state *eval, const struct question *question)
 {
     const struct field *field = question->subject;
     const struct slice text = question->words;
-    const int64_t mem_per_gpu = trial->job->mem_per_gpu;
+    const int64_t mem_per_gpu = eval->job->mem_per_gpu;
     const bool changed =
         field_is_text(field)
-            ? trial_set_text(trial, field, text.length > 0 ? arena_slice(trial->arena, text) : NULL)
-            : trial_set_number(trial, field, question->number);
+            ? eval_state_set_text(eval, field,
+                                  text.length > 0 ? arena_slice(eval->arena, text) : NULL)
+            : eval_state_set_number(eval, field, question->number);
 
     if (changed)
-        follow(trial->job, field);
+        follow(eval->job, field);
     /* sbatch sets it, and srun in the script would go on asking for that much. */
-    if (trial->job->mem_per_gpu != mem_per_gpu && request_getenv(trial->job, "SLURM_MEM_PER_GPU"))
-        trial_set_env(trial, "SLURM_MEM_PER_GPU", NULL);
+    if (eval->job->mem_per_gpu != mem_per_gpu && request_getenv(eval->job, "SLURM_MEM_PER_GPU"))
+        eval_state_set_env(eval, "SLURM_MEM_PER_GPU", NULL);
     return answer_number(UNSET);
 }
 
@@ -142,7 +143,7 @@ static void write_field(lua_State *lua, const struct field *field)
     else
         change.number = number_for(lua, field);
     if (field->offset == offsetof(struct request, partitions) && change.words.length == 0 &&
-        asked_for_partition(api_trial(lua)))
+        asked_for_partition(api_eval(lua)))
         luaL_error(lua, "job.partitions cannot be empty");
     api_ask(lua, change);
 }
@@ -155,7 +156,7 @@ static int write_job(lua_State *lua)
         write_field(lua, &request_fields[index - 1]);
         return 0;
     }
-    api_rewriting_trial(lua);
+    api_rewriting_eval(lua);
     if (index > 0 || !job_facts[-index - 1].set)
         return luaL_error(lua, "job.%s is read-only", lua_tostring(lua, 2));
     job_facts[-index - 1].set(lua, 3);

@@ -37,8 +37,8 @@ static void label(lua_State *lua, struct slice style)
  */
 static void push_value(lua_State *lua, int values, const struct placeholder *piece)
 {
-    struct trial *trial = api_trial(lua);
-    const struct policy *policy = trial->rule->policy;
+    struct eval_state *eval = api_eval(lua);
+    const struct policy *policy = eval->rule->policy;
     const struct option *option = policy_option(policy, piece->name);
     struct text setting = {0};
     struct slice text = slice_of("none");
@@ -48,11 +48,11 @@ static void push_value(lua_State *lua, int values, const struct placeholder *pie
         label(lua, piece->style);
         text.start = lua_tolstring(lua, -1, &text.length);
     } else if (option) {
-        option_describe_as(option, trial->values[option - policy->option_specs], piece->style,
+        option_describe_as(option, eval->values[option - policy->option_specs], piece->style,
                            &setting);
-        text = slice_of(arena_adopt(trial->arena, &setting));
+        text = slice_of(arena_adopt(eval->arena, &setting));
     }
-    lua_pushstring(lua, slice_of(trial_printable(trial, text, VALUE_BYTES)).start);
+    lua_pushstring(lua, slice_of(eval_state_printable(eval, text, VALUE_BYTES)).start);
     lua_replace(lua, -2);
 }
 
@@ -62,7 +62,7 @@ static void push_value(lua_State *lua, int values, const struct placeholder *pie
  */
 static struct slice push_sentence(lua_State *lua, int index, int values)
 {
-    const struct catalog *catalog = api_trial(lua)->rulebook->catalog;
+    const struct catalog *catalog = api_eval(lua)->rulebook->catalog;
     struct slice rest = slice_of(catalog_translate(catalog, luaL_checkstring(lua, index)));
     struct placeholder piece;
     luaL_Buffer buffer;
@@ -86,7 +86,7 @@ static const char *sentence(lua_State *lua, int index, int values)
 {
     const struct slice text = push_sentence(lua, index, values);
 
-    return trial_printable(api_trial(lua), text, SENTENCE_BYTES);
+    return eval_state_printable(api_eval(lua), text, SENTENCE_BYTES);
 }
 
 /* The values may be a card or the like, where reading a missing key is an error. */
@@ -115,26 +115,26 @@ static void check_values(lua_State *lua, int values)
 
 static int say(lua_State *lua, enum outcome outcome, int fix, int values)
 {
-    struct trial *trial = api_trial(lua);
+    struct eval_state *eval = api_eval(lua);
     struct finding finding = {
         .outcome = outcome,
-        .code = trial->rule->policy->code,
+        .code = eval->rule->policy->code,
         .excusable = true,
         .degree = UNSET,
     };
 
     /* No error, or a job with enough faults would make the rule fail, and so get past it. */
-    if (++trial->said[outcome] > MOST_FINDINGS)
+    if (++eval->said[outcome] > MOST_FINDINGS)
         return 0;
     check_values(lua, values);
     if (lua_istable(lua, values))
         read_particulars(lua, values, &finding);
 
     finding.text = sentence(lua, 1, values);
-    finding.sentence = trial_printable(trial, slice_of(lua_tostring(lua, 1)), SENTENCE_BYTES);
+    finding.sentence = eval_state_printable(eval, slice_of(lua_tostring(lua, 1)), SENTENCE_BYTES);
     if (fix > 0 && !lua_isnil(lua, fix))
         finding.fix = sentence(lua, fix, values);
-    trial_find(trial, finding);
+    eval_state_find(eval, finding);
     return 0;
 }
 

@@ -6,7 +6,7 @@
 
 static bool *blank_kinds(lua_State *lua)
 {
-    bool *kinds = arena_array(api_trial(lua)->arena, api_cluster(lua)->kind_count, sizeof(bool));
+    bool *kinds = arena_array(api_eval(lua)->arena, api_cluster(lua)->kind_count, sizeof(bool));
 
     if (!kinds)
         luaL_error(lua, "ran out of memory");
@@ -43,14 +43,14 @@ static struct where to_where(lua_State *lua)
 }
 
 /* An answer holds one result, so for whole nodes this gives a flag, and leaves it to fits(). */
-static struct answer ask_fits(struct trial *trial, const struct question *question)
+static struct answer ask_fits(struct eval_state *eval, const struct question *question)
 {
-    const struct placement *placement = trial_placement(trial);
+    const struct placement *placement = eval_state_placement(eval);
     const struct where where = {.card = question->subject};
 
     if (!placement || placement->exclusive)
         return answer_flag(false);
-    return answer_number(given_or(fit_nodes(placement, where, trial->arena), UNSET));
+    return answer_number(given_or(fit_nodes(placement, where, eval->arena), UNSET));
 }
 
 /* Gives the fewest nodes, and the most GPUs that would come with them as whole nodes. */
@@ -65,7 +65,7 @@ static int fits(lua_State *lua)
         return api_push_answer(lua, answer);
 
     const struct placement *placement = api_placement(lua);
-    const int64_t nodes = fit_nodes(placement, where, api_trial(lua)->arena);
+    const int64_t nodes = fit_nodes(placement, where, api_eval(lua)->arena);
     api_push_number(lua, given_or(nodes, UNSET));
     if (nodes == 0 || !placement->exclusive)
         return 1;
@@ -73,21 +73,21 @@ static int fits(lua_State *lua)
     return 2;
 }
 
-static struct answer could_start(struct trial *trial, struct where where)
+static struct answer could_start(struct eval_state *eval, struct where where)
 {
-    const struct placement *placement = trial_placement(trial);
-    const struct live *live = &trial->inquiry->live;
-    const struct request *job = trial->job;
+    const struct placement *placement = eval_state_placement(eval);
+    const struct live *live = &eval->input->live;
+    const struct request *job = eval->job;
 
     return answer_flag(
         placement && job->held != 1 && job->deferred != 1 &&
-        (!live->within_quota || live->within_quota(live->data, job, trial_gpus(trial))) &&
-        fit_now(placement, where, live, trial->arena) > 0);
+        (!live->within_quota || live->within_quota(live->data, job, eval_state_gpus(eval))) &&
+        fit_now(placement, where, live, eval->arena) > 0);
 }
 
-static struct answer ask_can_start(struct trial *trial, const struct question *question)
+static struct answer ask_can_start(struct eval_state *eval, const struct question *question)
 {
-    return could_start(trial, (struct where){.card = question->subject});
+    return could_start(eval, (struct where){.card = question->subject});
 }
 
 static int can_start(lua_State *lua)
@@ -95,7 +95,7 @@ static int can_start(lua_State *lua)
     const struct where where = to_where(lua);
     const struct question question = {.ask = ask_can_start, .subject = where.card};
 
-    return api_push_answer(lua, where.kinds ? could_start(api_trial(lua), where)
+    return api_push_answer(lua, where.kinds ? could_start(api_eval(lua), where)
                                             : api_ask(lua, question));
 }
 
@@ -121,7 +121,7 @@ static int nodes_up(lua_State *lua)
 {
     const bool *kinds = to_kinds(lua);
     const struct cluster *cluster = api_cluster(lua);
-    const struct live *live = &api_trial(lua)->inquiry->live;
+    const struct live *live = &api_eval(lua)->input->live;
     int64_t up = 0;
 
     for (size_t k = 0; k < cluster->kind_count; k++)
@@ -131,15 +131,15 @@ static int nodes_up(lua_State *lua)
     return 1;
 }
 
-static void bar_others(struct trial *trial, const bool *kinds, const char *field_name)
+static void bar_others(struct eval_state *eval, const bool *kinds, const char *field_name)
 {
-    const char *others = placement_others(&trial->placement, kinds, trial->arena);
+    const char *others = placement_others(&eval->placement, kinds, eval->arena);
 
     if (others) {
         const struct field *field = field_named(field_name);
 
-        trial_set_text(trial, field,
-                       arena_join(trial->arena, field_text(field, trial->job), others));
+        eval_state_set_text(eval, field,
+                            arena_join(eval->arena, field_text(field, eval->job), others));
     }
 }
 
@@ -149,7 +149,7 @@ static int keep_to(lua_State *lua)
     const bool *kinds = to_kinds(lua);
 
     api_placement(lua);
-    bar_others(api_rewriting_trial(lua), kinds, for_good ? "exclude" : "avoided");
+    bar_others(api_rewriting_eval(lua), kinds, for_good ? "exclude" : "avoided");
     return 0;
 }
 
@@ -167,37 +167,37 @@ static bool offers_only(const struct cluster *cluster, const struct node_kind *k
 }
 
 /* Slurm takes a card wherever it first finds one, even if a later node has all that are needed. */
-static void keep_together(struct trial *trial, const struct card *card)
+static void keep_together(struct eval_state *eval, const struct card *card)
 {
-    const struct placement *placement = &trial->placement;
+    const struct placement *placement = &eval->placement;
     const int64_t most = placement_nodes(placement);
 
     /* With a range such as -N1-4, the user wants as many as can be had. */
-    if (most <= placement->demand.least_nodes || trial->inquiry->job->max_nodes != UNSET ||
-        trial->job->spread == 1)
+    if (most <= placement->wanted.least_nodes || eval->input->job->max_nodes != UNSET ||
+        eval->job->spread == 1)
         return;
 
     const int64_t nodes =
-        fit_now(placement, (struct where){.card = card}, &trial->inquiry->live, trial->arena);
+        fit_now(placement, (struct where){.card = card}, &eval->input->live, eval->arena);
     if (nodes > 0 && nodes < most)
-        trial_set_number(trial, field_named("card_nodes"), nodes);
+        eval_state_set_number(eval, field_named("card_nodes"), nodes);
 }
 
 /* Gives whether the job is one that can be steered so. */
-static struct answer change_card(struct trial *trial, const struct question *question)
+static struct answer change_card(struct eval_state *eval, const struct question *question)
 {
-    const struct cluster *cluster = trial->inquiry->cluster;
+    const struct cluster *cluster = eval->input->cluster;
     const struct card *card = question->subject;
-    bool *kinds = arena_array(trial->arena, cluster->kind_count, sizeof(bool));
+    bool *kinds = arena_array(eval->arena, cluster->kind_count, sizeof(bool));
 
-    if (!kinds || !trial_placement(trial) || !demand_is_untyped(&trial->placement.demand))
+    if (!kinds || !eval_state_placement(eval) || !gpu_request_is_untyped(&eval->placement.wanted))
         return answer_flag(false);
     for (size_t k = 0; k < cluster->kind_count; k++)
         kinds[k] = offers_only(cluster, &cluster->kinds[k], card);
-    bar_others(trial, kinds, "avoided");
-    trial_set_text(trial, field_named("card"), arena_string(trial->arena, card->type));
-    if (trial_placement(trial))
-        keep_together(trial, card);
+    bar_others(eval, kinds, "avoided");
+    eval_state_set_text(eval, field_named("card"), arena_string(eval->arena, card->type));
+    if (eval_state_placement(eval))
+        keep_together(eval, card);
     return answer_flag(true);
 }
 

@@ -7,69 +7,68 @@
 #define VAST 1e15
 #define MOST_SUGGESTED 128 /* of the names among which a near one is looked for */
 
-struct trial *api_trial_unread(lua_State *lua)
+struct eval_state *api_eval_unread(lua_State *lua)
 {
     const struct policy *policy = sandbox_owner(lua);
-    struct trial *trial = policy->trial;
+    struct eval_state *eval = policy->eval;
 
     /* What a policy has us allocate for it must not get round its budget. */
-    if (trial->arena->failed || trial->arena->size > trial->arena_limit)
+    if (eval->arena->failed || eval->arena->size > eval->arena_limit)
         luaL_error(lua, "ran out of memory for its changes and messages");
-    return trial;
+    return eval;
 }
 
-struct trial *api_trial(lua_State *lua)
+struct eval_state *api_eval(lua_State *lua)
 {
-    struct trial *trial = api_trial_unread(lua);
+    struct eval_state *eval = api_eval_unread(lua);
 
-    trial->draft = NULL;
-    return trial;
+    eval->draft = NULL;
+    return eval;
 }
 
-static void require_rewrite(lua_State *lua, const struct trial *trial)
+static void require_rewrite(lua_State *lua, const struct eval_state *eval)
 {
-    if (trial->hook != HOOK_REWRITE)
+    if (eval->hook != HOOK_REWRITE)
         luaL_error(lua, "a check cannot change the job; do that in rewrite");
 }
 
-struct trial *api_rewriting_trial(lua_State *lua)
+struct eval_state *api_rewriting_eval(lua_State *lua)
 {
-    require_rewrite(lua, api_trial(lua));
-    return api_trial(lua);
+    require_rewrite(lua, api_eval(lua));
+    return api_eval(lua);
 }
 
-static void spend_on_placement(lua_State *lua, const struct trial *trial, bool was_placed)
+static void spend_on_placement(lua_State *lua, const struct eval_state *eval, bool was_placed)
 {
-    const struct cluster *cluster = trial->inquiry->cluster;
+    const struct cluster *cluster = eval->input->cluster;
 
-    if (trial->arena->failed)
+    if (eval->arena->failed)
         luaL_error(lua, "ran out of memory");
-    if (trial->placed && !was_placed)
-        sandbox_spend(lua,
-                      cluster->kind_count + (trial->placement.marks ? cluster->node_count : 0));
+    if (eval->placed && !was_placed)
+        sandbox_spend(lua, cluster->kind_count + (eval->placement.marks ? cluster->node_count : 0));
 }
 
 const struct placement *api_placement(lua_State *lua)
 {
-    struct trial *trial = api_trial(lua);
-    const bool was_placed = trial->placed;
+    struct eval_state *eval = api_eval(lua);
+    const bool was_placed = eval->placed;
 
-    trial_placement(trial);
-    spend_on_placement(lua, trial, was_placed);
-    return &trial->placement;
+    eval_state_placement(eval);
+    spend_on_placement(lua, eval, was_placed);
+    return &eval->placement;
 }
 
 struct answer api_ask(lua_State *lua, struct question question)
 {
-    struct trial *trial = api_trial_unread(lua);
-    const bool was_placed = trial->placed;
+    struct eval_state *eval = api_eval_unread(lua);
+    const bool was_placed = eval->placed;
 
     if (question.changes_job)
-        require_rewrite(lua, trial);
+        require_rewrite(lua, eval);
 
-    const struct answer answer = question.ask(trial, &question);
-    precedent_note(trial, &question, answer);
-    spend_on_placement(lua, trial, was_placed);
+    const struct answer answer = question.ask(eval, &question);
+    call_cache_note(eval, &question, answer);
+    spend_on_placement(lua, eval, was_placed);
     return answer;
 }
 

@@ -15,46 +15,46 @@ struct step {
     struct answer answer;
 };
 
-struct precedent {
+struct cached_call {
     uint64_t cluster_serial; /* 0 while it is empty */
     size_t step_count, text_length;
     char text[TEXT_BYTES];
     struct step steps[MOST_STEPS];
 };
 
-struct precedents {
-    struct precedent *order[KEPT + 1]; /* the latest used first; the last is the draft */
-    struct precedent store[KEPT + 1];
+struct call_cache {
+    struct cached_call *order[KEPT + 1]; /* the latest used first; the last is the draft */
+    struct cached_call store[KEPT + 1];
 };
 
-/* The trial as it was before a precedent began to change it. */
+/* The pass as it was before a cached call began to change it. */
 struct undo {
     struct request job;
     struct change **changes_end;
 };
 
-struct precedents *precedents_create(struct arena *arena)
+struct call_cache *call_cache_create(struct arena *arena)
 {
-    struct precedents *precedents = arena_array(arena, 1, sizeof(*precedents));
+    struct call_cache *cache = arena_array(arena, 1, sizeof(*cache));
 
-    for (size_t i = 0; precedents && i <= KEPT; i++)
-        precedents->order[i] = &precedents->store[i];
-    return precedents;
+    for (size_t i = 0; cache && i <= KEPT; i++)
+        cache->order[i] = &cache->store[i];
+    return cache;
 }
 
-void precedents_prefetch(const struct precedents *precedents)
+void call_cache_prefetch(const struct call_cache *cache)
 {
-    for (size_t offset = 0; precedents && offset < PREFETCHED_BYTES; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)precedents->order[0] + offset);
+    for (size_t offset = 0; cache && offset < PREFETCHED_BYTES; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)cache->order[0] + offset);
 }
 
-static void move_to_front(struct precedents *precedents, size_t place)
+static void move_to_front(struct call_cache *cache, size_t place)
 {
-    struct precedent *moved = precedents->order[place];
+    struct cached_call *moved = cache->order[place];
 
     for (; place > 0; place--)
-        precedents->order[place] = precedents->order[place - 1];
-    precedents->order[0] = moved;
+        cache->order[place] = cache->order[place - 1];
+    cache->order[0] = moved;
 }
 
 static bool is_same(const struct answer *a, const struct answer *b)
@@ -63,26 +63,26 @@ static bool is_same(const struct answer *a, const struct answer *b)
            slice_equals(a->text, b->text);
 }
 
-static void prepare_undo(struct undo *undo, struct trial *trial)
+static void prepare_undo(struct undo *undo, struct eval_state *eval)
 {
-    undo->job = *trial->job;
-    undo->changes_end = &trial->verdict->changes;
+    undo->job = *eval->job;
+    undo->changes_end = &eval->verdict->changes;
     while (*undo->changes_end)
         undo->changes_end = &(*undo->changes_end)->next;
 }
 
-static bool follow(const struct precedent *precedent, struct trial *trial)
+static bool follow(const struct cached_call *cached, struct eval_state *eval)
 {
-    const struct step *step = precedent->steps;
-    const struct step *end = step + precedent->step_count;
-    const bool minded_excuse = trial->minds_excuse;
+    const struct step *step = cached->steps;
+    const struct step *end = step + cached->step_count;
+    const bool minded_excuse = eval->minds_excuse;
     struct undo undo;
 
     for (undo.changes_end = NULL; step < end; step++) {
         if (step->question.changes_job && !undo.changes_end)
-            prepare_undo(&undo, trial);
+            prepare_undo(&undo, eval);
 
-        const struct answer answer = step->question.ask(trial, &step->question);
+        const struct answer answer = step->question.ask(eval, &step->question);
         if (!is_same(&answer, &step->answer))
             break;
     }
@@ -90,44 +90,43 @@ static bool follow(const struct precedent *precedent, struct trial *trial)
         return true;
 
     if (undo.changes_end) {
-        trial_restore(trial, &undo.job);
+        eval_state_restore(eval, &undo.job);
         *undo.changes_end = NULL;
     }
-    trial->wrote = false;
-    trial->minds_excuse = minded_excuse;
+    eval->wrote = false;
+    eval->minds_excuse = minded_excuse;
     return false;
 }
 
 /* ctx.settings is read without a question, so a job with a grant neither follows nor sets one. */
-static bool has_grant(const struct trial *trial)
+static bool has_grant(const struct eval_state *eval)
 {
-    return trial->values != trial->rule->values;
+    return eval->values != eval->rule->values;
 }
 
-bool precedents_follow(struct precedents *precedents, struct trial *trial)
+bool call_cache_follow(struct call_cache *cache, struct eval_state *eval)
 {
-    for (size_t i = 0; i < KEPT && !has_grant(trial); i++) {
-        const struct precedent *precedent = precedents->order[i];
+    for (size_t i = 0; i < KEPT && !has_grant(eval); i++) {
+        const struct cached_call *cached = cache->order[i];
 
-        if (precedent->cluster_serial == trial->inquiry->cluster->serial &&
-            follow(precedent, trial)) {
-            move_to_front(precedents, i);
+        if (cached->cluster_serial == eval->input->cluster->serial && follow(cached, eval)) {
+            move_to_front(cache, i);
             return true;
         }
     }
     return false;
 }
 
-struct precedent *precedents_draft(struct precedents *precedents, const struct trial *trial)
+struct cached_call *call_cache_draft(struct call_cache *cache, const struct eval_state *eval)
 {
-    struct precedent *draft = precedents->order[KEPT];
+    struct cached_call *draft = cache->order[KEPT];
 
-    draft->cluster_serial = trial->inquiry->cluster->serial;
+    draft->cluster_serial = eval->input->cluster->serial;
     draft->step_count = draft->text_length = 0;
-    return has_grant(trial) ? NULL : draft;
+    return has_grant(eval) ? NULL : draft;
 }
 
-static bool keep_text(struct precedent *draft, struct slice *text)
+static bool keep_text(struct cached_call *draft, struct slice *text)
 {
     if (text->length > TEXT_BYTES - draft->text_length)
         return false;
@@ -139,7 +138,7 @@ static bool keep_text(struct precedent *draft, struct slice *text)
 }
 
 /* Until the job is changed, a question that was asked before has the same answer. */
-static bool is_repeated(const struct precedent *draft, const struct question *question)
+static bool is_repeated(const struct cached_call *draft, const struct question *question)
 {
     for (size_t i = draft->step_count; i-- > 0 && !draft->steps[i].question.changes_job;) {
         const struct question *asked = &draft->steps[i].question;
@@ -151,9 +150,9 @@ static bool is_repeated(const struct precedent *draft, const struct question *qu
     return false;
 }
 
-void precedent_note(struct trial *trial, const struct question *question, struct answer answer)
+void call_cache_note(struct eval_state *eval, const struct question *question, struct answer answer)
 {
-    struct precedent *draft = trial->draft;
+    struct cached_call *draft = eval->draft;
     struct step step = {*question, answer};
 
     if (!draft || is_repeated(draft, question))
@@ -162,10 +161,10 @@ void precedent_note(struct trial *trial, const struct question *question, struct
         keep_text(draft, &step.answer.text))
         draft->steps[draft->step_count++] = step;
     else
-        trial->draft = NULL;
+        eval->draft = NULL;
 }
 
-void precedents_keep(struct precedents *precedents)
+void call_cache_keep(struct call_cache *cache)
 {
-    move_to_front(precedents, KEPT);
+    move_to_front(cache, KEPT);
 }

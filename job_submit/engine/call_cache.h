@@ -9,7 +9,7 @@
 
 #include "job_submit/model/request.h"
 
-struct trial;
+struct eval_state;
 
 enum answer_type {
     ANSWER_NUMBER, /* UNSET is nil */
@@ -24,9 +24,9 @@ struct answer {
     struct slice text;
 };
 
-/* `ask` may read the trial and nothing else, and touches no Lua state. */
+/* `ask` may read the pass and nothing else, and touches no Lua state. */
 struct question {
-    struct answer (*ask)(struct trial *trial, const struct question *question);
+    struct answer (*ask)(struct eval_state *eval, const struct question *question);
     const void *subject; /* lasts as long as the cluster does */
     int64_t number;
     struct slice words;
@@ -34,26 +34,28 @@ struct question {
 };
 
 /* The last few calls of one function of one policy. */
-struct precedents;
+struct call_cache;
 
-struct precedents *precedents_create(struct arena *arena);
+struct call_cache *call_cache_create(struct arena *arena);
 
-/* Starts to fetch the likeliest into the processor's cache. `precedents` may be NULL. */
-void precedents_prefetch(const struct precedents *precedents);
+/* Starts to fetch the likeliest into the processor's cache. `cache` may be NULL. */
+void call_cache_prefetch(const struct call_cache *cache);
 
-/* Does what the call would do, if a precedent shows what that is. Otherwise it changes nothing. */
-bool precedents_follow(struct precedents *precedents, struct trial *trial);
+/* Does what the call would do, if a cached call shows what that is. Otherwise it changes nothing.
+ */
+bool call_cache_follow(struct call_cache *cache, struct eval_state *eval);
 
 /*
- * Starts to note a call. Gives what trial->draft should be: NULL if the call can be no precedent.
+ * Starts to note a call. Gives what eval->draft should be: NULL if the call cannot be cached.
  */
-struct precedent *precedents_draft(struct precedents *precedents, const struct trial *trial);
+struct cached_call *call_cache_draft(struct call_cache *cache, const struct eval_state *eval);
 
-/* Gives up the trial's draft if it has no room. */
-void precedent_note(struct trial *trial, const struct question *question, struct answer answer);
+/* Gives up the pass's draft if it has no room. */
+void call_cache_note(struct eval_state *eval, const struct question *question,
+                     struct answer answer);
 
-/* Makes the draft the first precedent to be tried. */
-void precedents_keep(struct precedents *precedents);
+/* Makes the draft the first cached call to be tried. */
+void call_cache_keep(struct call_cache *cache);
 
 static inline struct answer answer_number(int64_t number)
 {

@@ -9,7 +9,8 @@
 #include "common/units.h"
 #include "job_submit/model/seat.h"
 
-#define KEY(member, kind) .key = #member, .type = (kind), .offset = offsetof(struct config, member)
+#define KEY(member, kind)                                                                          \
+    .key = #member, .type = (kind), .offset = offsetof(struct conduct_config, member)
 
 static const struct setting_spec conduct_keys[] = {
     {KEY(policy_dir, SETTING_PATH)},
@@ -23,7 +24,7 @@ static const struct setting_spec conduct_keys[] = {
     {KEY(memory_budget, SETTING_SIZE), .least = MIB, .most = 4 * GIB},
 };
 
-static void read_conduct(struct config *config, struct problem_list *problems)
+static void read_conduct(struct conduct_config *config, struct problem_list *problems)
 {
     const struct settings_file *file = config->file;
     struct problem problem;
@@ -68,7 +69,7 @@ static int read_gpu_size(const struct setting *entry, struct gpu_size *size, str
     return 0;
 }
 
-static void read_gpu_sizes(struct config *config, struct problem_list *problems)
+static void read_gpu_sizes(struct conduct_config *config, struct problem_list *problems)
 {
     const struct settings_section *section = settings_section(config->file, "gpu-memory");
     const size_t count = section ? section->count : 0;
@@ -87,9 +88,10 @@ static void read_gpu_sizes(struct config *config, struct problem_list *problems)
     }
 }
 
-struct config *config_create(struct settings_file *file, struct problem_list *problems)
+struct conduct_config *conduct_config_create(struct settings_file *file,
+                                             struct problem_list *problems)
 {
-    struct config *config = file ? calloc(1, sizeof(*config)) : NULL;
+    struct conduct_config *config = file ? calloc(1, sizeof(*config)) : NULL;
     struct notify_settings notify;
 
     if (!config) {
@@ -101,13 +103,13 @@ struct config *config_create(struct settings_file *file, struct problem_list *pr
     read_gpu_sizes(config, problems);
     notify_read_settings(file, &notify, problems); /* for its problems: the recorder uses it */
     if (config->arena.failed) {
-        config_destroy(config);
+        conduct_config_destroy(config);
         return NULL;
     }
     return config;
 }
 
-void config_destroy(struct config *config)
+void conduct_config_destroy(struct conduct_config *config)
 {
     if (!config)
         return;
@@ -116,7 +118,7 @@ void config_destroy(struct config *config)
     free(config);
 }
 
-void config_path_beside(const char *slurm_conf, char *path)
+void conduct_config_path_beside(const char *slurm_conf, char *path)
 {
     const char *slash = strrchr(slurm_conf, '/');
 

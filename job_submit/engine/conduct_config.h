@@ -7,7 +7,7 @@
 #include "common/settings/settings.h"
 #include "job_submit/model/cluster.h"
 
-struct config {
+struct conduct_config {
     struct settings_file *file; /* [notify] is read from here */
     char policy_dir[PATH_MAX];
     char state_dir[PATH_MAX];
@@ -23,10 +23,11 @@ struct config {
 };
 
 /* Takes over `file`, also when it fails, which it does only for want of memory. */
-struct config *config_create(struct settings_file *file, struct problem_list *problems);
-void config_destroy(struct config *config);
+struct conduct_config *conduct_config_create(struct settings_file *file,
+                                             struct problem_list *problems);
+void conduct_config_destroy(struct conduct_config *config);
 
 /* conduct.conf in the folder of that slurm.conf. `path` has PATH_MAX bytes. */
-void config_path_beside(const char *slurm_conf, char *path);
+void conduct_config_path_beside(const char *slurm_conf, char *path);
 
 #endif

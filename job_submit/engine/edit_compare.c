@@ -35,32 +35,32 @@ static bool same_changes(const struct change *a, const struct change *b)
     return !a && !b;
 }
 
-static int64_t gpus_unaided(const struct request *job, const struct inquiry *inquiry,
-                            const struct config *config, struct arena *arena)
+static int64_t gpus_unaided(const struct request *job, const struct eval_input *input,
+                            const struct conduct_config *config, struct arena *arena)
 {
     struct placement placement;
 
-    if (placement_init(&placement, job, inquiry->cluster, arena) < 0)
+    if (placement_init(&placement, job, input->cluster, arena) < 0)
         return 0;
     return placement_gpus(&placement, config->count_shared_gpus) + given_or(job->gpus_elsewhere, 0);
 }
 
 /* The rules would do no more to the job than before the edit, and it was left to run then. */
 static void leave_alone(struct verdict *verdict, const struct verdict *before,
-                        const struct inquiry *inquiry, const struct config *config)
+                        const struct eval_input *input, const struct conduct_config *config)
 {
-    const int64_t gpus = gpus_unaided(inquiry->job, inquiry, config, &verdict->arena);
+    const int64_t gpus = gpus_unaided(input->job, input, config, &verdict->arena);
 
-    if (gpus > gpus_unaided(inquiry->before, inquiry, config, &verdict->arena) ||
+    if (gpus > gpus_unaided(input->before, input, config, &verdict->arena) ||
         !same_changes(verdict->changes, before->changes))
         return;
-    verdict->job = *inquiry->job;
+    verdict->job = *input->job;
     verdict->gpus = gpus;
     verdict->changes = NULL;
 }
 
-void tolerance_apply(struct verdict *verdict, const struct verdict *before,
-                     const struct inquiry *inquiry, const struct config *config)
+void edit_compare(struct verdict *verdict, const struct verdict *before,
+                  const struct eval_input *input, const struct conduct_config *config)
 {
     for (struct finding *finding = verdict->findings; finding; finding = finding->next) {
         const bool is_for_user = finding->outcome == OUTCOME_REFUSED ||
@@ -72,6 +72,6 @@ void tolerance_apply(struct verdict *verdict, const struct verdict *before,
             finding->outcome = OUTCOME_TOLERATED;
         }
     }
-    if (inquiry->predates_rules)
-        leave_alone(verdict, before, inquiry, config);
+    if (input->predates_rules)
+        leave_alone(verdict, before, input, config);
 }

@@ -5,7 +5,7 @@
 #include "job_submit/engine/evaluate.h"
 
 /* Softens the verdict on an edited job by the one on the job as it was. */
-void tolerance_apply(struct verdict *verdict, const struct verdict *before,
-                     const struct inquiry *inquiry, const struct config *config);
+void edit_compare(struct verdict *verdict, const struct verdict *before,
+                  const struct eval_input *input, const struct conduct_config *config);
 
 #endif

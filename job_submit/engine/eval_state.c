@@ -5,212 +5,211 @@
 #include "job_submit/engine/message.h"
 #include "job_submit/tags/tags.h"
 
-void trial_restore(struct trial *trial, const struct request *job)
+void eval_state_restore(struct eval_state *eval, const struct request *job)
 {
-    *trial->job = *job;
-    trial->placed = false;
-    trial->gpus = UNSET;
+    *eval->job = *job;
+    eval->placed = false;
+    eval->gpus = UNSET;
 }
 
-void trial_reset(struct trial *trial)
+void eval_state_reset(struct eval_state *eval)
 {
-    trial_restore(trial, trial->inquiry->job);
-    trial->verdict->findings = NULL;
-    trial->verdict->changes = NULL;
-    trial->verdict->exception = NULL;
+    eval_state_restore(eval, eval->input->job);
+    eval->verdict->findings = NULL;
+    eval->verdict->changes = NULL;
+    eval->verdict->exception = NULL;
 }
 
-/* It zeroes little: most of a trial is the placement, which is large. */
-void trial_init(struct trial *trial, const struct rulebook *rulebook, const struct inquiry *inquiry,
-                struct verdict *verdict)
+/* It zeroes little: most of a pass is the placement, which is large. */
+void eval_state_init(struct eval_state *eval, const struct rulebook *rulebook,
+                     const struct eval_input *input, struct verdict *verdict)
 {
     *verdict = (struct verdict){0};
-    trial->rulebook = rulebook;
-    trial->inquiry = inquiry;
-    trial->verdict = verdict;
-    trial->job = &verdict->job;
-    trial->arena = &verdict->arena;
-    trial->script.start = NULL;
-    trial->placement.job = NULL;
-    trial->draft = NULL;
-    trial_reset(trial);
+    eval->rulebook = rulebook;
+    eval->input = input;
+    eval->verdict = verdict;
+    eval->job = &verdict->job;
+    eval->arena = &verdict->arena;
+    eval->script.start = NULL;
+    eval->placement.job = NULL;
+    eval->draft = NULL;
+    eval_state_reset(eval);
 }
 
-const struct placement *trial_placement(struct trial *trial)
+const struct placement *eval_state_placement(struct eval_state *eval)
 {
-    struct placement *placement = &trial->placement;
+    struct placement *placement = &eval->placement;
 
-    if (!trial->placed && placement->job)
-        trial->placed = placement_update(placement, trial->arena) == 0;
-    else if (!trial->placed)
-        trial->placed =
-            placement_init(placement, trial->job, trial->inquiry->cluster, trial->arena) == 0;
-    return trial->placed ? placement : NULL;
+    if (!eval->placed && placement->job)
+        eval->placed = placement_update(placement, eval->arena) == 0;
+    else if (!eval->placed)
+        eval->placed = placement_init(placement, eval->job, eval->input->cluster, eval->arena) == 0;
+    return eval->placed ? placement : NULL;
 }
 
-int64_t trial_gpus(struct trial *trial)
+int64_t eval_state_gpus(struct eval_state *eval)
 {
-    if (trial->gpus == UNSET && trial_placement(trial))
-        trial->gpus = given_or(trial->job->gpus_elsewhere, 0) +
-                      placement_gpus(&trial->placement, trial->rulebook->config->count_shared_gpus);
-    return given_or(trial->gpus, 0);
+    if (eval->gpus == UNSET && eval_state_placement(eval))
+        eval->gpus = given_or(eval->job->gpus_elsewhere, 0) +
+                     placement_gpus(&eval->placement, eval->rulebook->config->count_shared_gpus);
+    return given_or(eval->gpus, 0);
 }
 
 /* A later value replaces the rule's earlier one for the same field. */
-static void note_change(struct trial *trial, const char *field, const char *value)
+static void note_change(struct eval_state *eval, const char *field, const char *value)
 {
-    const char *rule = trial->rule->policy->id;
-    struct change **link = &trial->verdict->changes;
+    const char *rule = eval->rule->policy->id;
+    struct change **link = &eval->verdict->changes;
 
-    trial->wrote = true;
+    eval->wrote = true;
     if (!field || !value)
         return;
     while (*link && !((*link)->rule == rule && strcmp((*link)->field, field) == 0))
         link = &(*link)->next;
     if (!*link)
-        *link = arena_array(trial->arena, 1, sizeof(struct change));
+        *link = arena_array(eval->arena, 1, sizeof(struct change));
     if (*link)
         **link =
-            (struct change){rule, field, value, trial->rule->mode == MODE_ENFORCE, (*link)->next};
+            (struct change){rule, field, value, eval->rule->mode == MODE_ENFORCE, (*link)->next};
 }
 
-static void changed(struct trial *trial, const struct field *field)
+static void changed(struct eval_state *eval, const struct field *field)
 {
     /* What can be set on a started job has no bearing on where it runs. */
     if (field->writable != STAGE_STARTED) {
-        trial->placed = false;
-        trial->gpus = UNSET;
+        eval->placed = false;
+        eval->gpus = UNSET;
     }
-    note_change(trial, field->name, field_label(field, trial->job, trial->arena));
+    note_change(eval, field->name, field_label(field, eval->job, eval->arena));
 }
 
-void trial_read_private(const struct trial *trial, const char *field)
+void eval_state_read_private(const struct eval_state *eval, const char *field)
 {
-    const struct live *live = &trial->inquiry->live;
+    const struct live *live = &eval->input->live;
 
     if (live->reads_private)
         live->reads_private(live->data, field);
 }
 
-bool trial_may_set(const struct trial *trial, const struct field *field)
+bool eval_state_may_set(const struct eval_state *eval, const struct field *field)
 {
-    return trial->inquiry->stage <= field->writable;
+    return eval->input->stage <= field->writable;
 }
 
-bool trial_set_number(struct trial *trial, const struct field *field, int64_t number)
+bool eval_state_set_number(struct eval_state *eval, const struct field *field, int64_t number)
 {
-    if (!trial_may_set(trial, field) || field_number(field, trial->job) == number)
+    if (!eval_state_may_set(eval, field) || field_number(field, eval->job) == number)
         return false;
-    field_set_number(field, trial->job, number);
-    changed(trial, field);
+    field_set_number(field, eval->job, number);
+    changed(eval, field);
     return true;
 }
 
-bool trial_set_text(struct trial *trial, const struct field *field, const char *text)
+bool eval_state_set_text(struct eval_state *eval, const struct field *field, const char *text)
 {
-    const char *old = field_text(field, trial->job);
+    const char *old = field_text(field, eval->job);
 
-    if (!trial_may_set(trial, field) || old == text || (old && text && strcmp(old, text) == 0))
+    if (!eval_state_may_set(eval, field) || old == text || (old && text && strcmp(old, text) == 0))
         return false;
-    field_set_text(field, trial->job, text);
-    changed(trial, field);
+    field_set_text(field, eval->job, text);
+    changed(eval, field);
     return true;
 }
 
-void trial_set_env(struct trial *trial, const char *name, const char *value)
+void eval_state_set_env(struct eval_state *eval, const char *name, const char *value)
 {
-    if (trial->inquiry->stage != STAGE_SUBMIT || !trial->job->env)
+    if (eval->input->stage != STAGE_SUBMIT || !eval->job->env)
         return;
 
-    struct env_edit *edit = arena_array(trial->arena, 1, sizeof(*edit));
+    struct env_edit *edit = arena_array(eval->arena, 1, sizeof(*edit));
     if (!edit)
         return;
-    *edit = (struct env_edit){name, value, trial->job->env_edits};
-    trial->job->env_edits = edit;
-    note_change(trial, arena_printf(trial->arena, "env.%s", name), value ? "set" : "none");
+    *edit = (struct env_edit){name, value, eval->job->env_edits};
+    eval->job->env_edits = edit;
+    note_change(eval, arena_printf(eval->arena, "env.%s", name), value ? "set" : "none");
 }
 
 /* A site's own translation may have a placeholder that the tags know nothing of. */
-static bool is_sites_placeholder(const struct trial *trial, const char *reason)
+static bool is_sites_placeholder(const struct eval_state *eval, const char *reason)
 {
     return *reason == '<' &&
-           strstr(catalog_translate(trial->rulebook->catalog, "--comment=\"exception=<reason>\""),
+           strstr(catalog_translate(eval->rulebook->catalog, "--comment=\"exception=<reason>\""),
                   reason);
 }
 
-const char *trial_exception(struct trial *trial)
+const char *eval_state_exception(struct eval_state *eval)
 {
-    const struct slice value = tags_value(trial->job->comment, trial->job->tags, "exception");
-    const char *reason = value.start ? arena_slice(trial->arena, value) : NULL;
+    const struct slice value = tags_value(eval->job->comment, eval->job->tags, "exception");
+    const char *reason = value.start ? arena_slice(eval->arena, value) : NULL;
 
-    return reason && is_sites_placeholder(trial, reason) ? "" : reason;
+    return reason && is_sites_placeholder(eval, reason) ? "" : reason;
 }
 
-static void append(struct trial *trial, struct finding finding)
+static void append(struct eval_state *eval, struct finding finding)
 {
-    struct finding **link = &trial->verdict->findings;
+    struct finding **link = &eval->verdict->findings;
 
     while (*link)
         link = &(*link)->next;
-    *link = finding.text ? arena_array(trial->arena, 1, sizeof(finding)) : NULL;
+    *link = finding.text ? arena_array(eval->arena, 1, sizeof(finding)) : NULL;
     if (*link)
         **link = finding;
 }
 
-bool trial_excuse(struct trial *trial)
+bool eval_state_excuse(struct eval_state *eval)
 {
-    const char *rule = trial->rule->policy->id;
-    const char *reason = trial->rule->waivable ? trial_exception(trial) : NULL;
+    const char *rule = eval->rule->policy->id;
+    const char *reason = eval->rule->waivable ? eval_state_exception(eval) : NULL;
 
     if (!reason || !*reason)
         return false;
-    if (trial->rule->mode == MODE_ENFORCE && !verdict_has(trial->verdict, rule, OUTCOME_WAIVED)) {
-        trial->verdict->exception = reason;
-        append(trial, (struct finding){.rule = rule,
-                                       .outcome = OUTCOME_WAIVED,
-                                       .text = trial_printable(trial, slice_of(reason), KIB),
-                                       .degree = UNSET});
+    if (eval->rule->mode == MODE_ENFORCE && !verdict_has(eval->verdict, rule, OUTCOME_WAIVED)) {
+        eval->verdict->exception = reason;
+        append(eval, (struct finding){.rule = rule,
+                                      .outcome = OUTCOME_WAIVED,
+                                      .text = eval_state_printable(eval, slice_of(reason), KIB),
+                                      .degree = UNSET});
     }
     return true;
 }
 
-const char *trial_printable(struct trial *trial, struct slice text, size_t most)
+const char *eval_state_printable(struct eval_state *eval, struct slice text, size_t most)
 {
     struct text printable = {0};
 
     text_add_printable(&printable, text.start, text.length, most);
-    return arena_adopt(trial->arena, &printable);
+    return arena_adopt(eval->arena, &printable);
 }
 
-static void explain(struct trial *trial, struct finding *finding)
+static void explain(struct eval_state *eval, struct finding *finding)
 {
-    const struct rule *rule = trial->rule;
+    const struct rule *rule = eval->rule;
     struct text why = {0};
 
     finding->link = rule->link && *rule->link ? rule->link : NULL;
     if (!rule->policy->why || !finding->sentence)
         return;
-    message_about_rule(rule->policy, trial->values, trial->rulebook->catalog, rule->policy->why,
+    message_about_rule(rule->policy, eval->values, eval->rulebook->catalog, rule->policy->why,
                        &why);
-    finding->why = trial_printable(trial, slice_of(arena_adopt(trial->arena, &why)), KIB);
+    finding->why = eval_state_printable(eval, slice_of(arena_adopt(eval->arena, &why)), KIB);
 }
 
-void trial_find(struct trial *trial, struct finding finding)
+void eval_state_find(struct eval_state *eval, struct finding finding)
 {
-    const struct rule *rule = trial->rule;
+    const struct rule *rule = eval->rule;
 
     finding.rule = rule->policy->id;
     if (finding.outcome == OUTCOME_TOLD && rule->mode != MODE_ENFORCE)
         return;
-    if (finding.outcome == OUTCOME_REFUSED && finding.excusable && !trial->minds_excuse &&
-        trial_excuse(trial))
+    if (finding.outcome == OUTCOME_REFUSED && finding.excusable && !eval->minds_excuse &&
+        eval_state_excuse(eval))
         return;
 
     if (finding.outcome == OUTCOME_REFUSED || finding.outcome == OUTCOME_WARNED) {
-        explain(trial, &finding);
-        finding.excusable &= rule->waivable && !trial_exception(trial);
+        explain(eval, &finding);
+        finding.excusable &= rule->waivable && !eval_state_exception(eval);
         if (rule->mode != MODE_ENFORCE)
             finding.outcome = rule->mode == MODE_WARN ? OUTCOME_WARNED : OUTCOME_AUDITED;
     }
-    append(trial, finding);
+    append(eval, finding);
 }

@@ -6,9 +6,9 @@
 #include "job_submit/engine/evaluate.h"
 #include "job_submit/model/placement.h"
 
-struct trial {
+struct eval_state {
     const struct rulebook *rulebook;
-    const struct inquiry *inquiry;
+    const struct eval_input *input;
     struct verdict *verdict;
     struct request *job; /* the verdict's */
     struct arena *arena; /* the verdict's */
@@ -19,55 +19,55 @@ struct trial {
     const struct rule *rule;
     const struct option_value *values; /* the rule's, with the owner's grants laid over them */
     enum hook hook;
-    int said[OUTCOME_COUNT]; /* findings so far */
-    bool wrote;              /* it has changed the job */
-    bool minds_excuse;       /* it has called ctx.excused(), and so waives the rule itself */
-    struct precedent *draft; /* NULL once it has done what a precedent could not repeat */
+    int said[OUTCOME_COUNT];   /* findings so far */
+    bool wrote;                /* it has changed the job */
+    bool minds_excuse;         /* it has called ctx.excused(), and so waives the rule itself */
+    struct cached_call *draft; /* NULL once it has done what a cached call could not repeat */
 
     int64_t gpus; /* UNSET until worked out, like the placement */
     bool placed;  /* the placement is up to date; its `job` is NULL until it has first been made */
     struct placement placement;
 };
 
-/* Empties the verdict, and leaves the trial as trial_reset() does. */
-void trial_init(struct trial *trial, const struct rulebook *rulebook, const struct inquiry *inquiry,
-                struct verdict *verdict);
+/* Empties the verdict, and leaves the pass as eval_state_reset() does. */
+void eval_state_init(struct eval_state *eval, const struct rulebook *rulebook,
+                     const struct eval_input *input, struct verdict *verdict);
 
 /* Starts over from the job as it was asked for, with nothing found or changed. */
-void trial_reset(struct trial *trial);
+void eval_state_reset(struct eval_state *eval);
 
 /* Puts back an earlier state of the job. */
-void trial_restore(struct trial *trial, const struct request *job);
+void eval_state_restore(struct eval_state *eval, const struct request *job);
 
 /* NULL if memory ran out. */
-const struct placement *trial_placement(struct trial *trial);
+const struct placement *eval_state_placement(struct eval_state *eval);
 
 /* The most GPUs that Slurm could allocate, to all components together. */
-int64_t trial_gpus(struct trial *trial);
+int64_t eval_state_gpus(struct eval_state *eval);
 
 /* Call it before a policy is given the environment or a FIELD_PRIVATE field. */
-void trial_read_private(const struct trial *trial, const char *field);
+void eval_state_read_private(const struct eval_state *eval, const char *field);
 
-bool trial_may_set(const struct trial *trial, const struct field *field);
+bool eval_state_may_set(const struct eval_state *eval, const struct field *field);
 
 /*
  * These note the change for the rule at work. They ignore what it is too late to change, and give
  * whether they changed anything.
  */
-bool trial_set_number(struct trial *trial, const struct field *field, int64_t number);
-bool trial_set_text(struct trial *trial, const struct field *field, const char *text);
-void trial_set_env(struct trial *trial, const char *name, const char *value);
+bool eval_state_set_number(struct eval_state *eval, const struct field *field, int64_t number);
+bool eval_state_set_text(struct eval_state *eval, const struct field *field, const char *text);
+void eval_state_set_env(struct eval_state *eval, const char *name, const char *value);
 
 /* The reason that the job's exception tag gives: NULL without one, and maybe empty. */
-const char *trial_exception(struct trial *trial);
+const char *eval_state_exception(struct eval_state *eval);
 
 /* Whether the job's exception waives the rule at work. If so, that is recorded. */
-bool trial_excuse(struct trial *trial);
+bool eval_state_excuse(struct eval_state *eval);
 
 /* Adds a copy of the finding, for the rule at work and as its mode has it. */
-void trial_find(struct trial *trial, struct finding finding);
+void eval_state_find(struct eval_state *eval, struct finding finding);
 
-/* Any text, as one printable line in the trial's arena. */
-const char *trial_printable(struct trial *trial, struct slice text, size_t most);
+/* Any text, as one printable line in the pass's arena. */
+const char *eval_state_printable(struct eval_state *eval, struct slice text, size_t most);
 
 #endif

@@ -13,27 +13,28 @@
 const char *const event_names[] = {"submit", "update", "wait"};
 
 /* How one rule stands with this job. */
-struct docket {
+struct rule_state {
     const struct option_value *values; /* NULL if the rule does not apply */
     const char *failure;               /* why it could not judge the job */
     bool resting;                      /* it was not even tried */
     bool wrote, minds_excuse;
 };
 
-static void apply_term(struct trial *trial, const struct grant_term *term, struct docket *docket)
+static void apply_term(struct eval_state *eval, const struct grant_term *term,
+                       struct rule_state *rule_state)
 {
     const size_t count = term->rule->policy->option_count;
 
-    if (term->option < 0 || !docket->values) {
-        docket->values = NULL;
+    if (term->option < 0 || !rule_state->values) {
+        rule_state->values = NULL;
         return;
     }
-    struct option_value *values = arena_array(trial->arena, count, sizeof(*values));
+    struct option_value *values = arena_array(eval->arena, count, sizeof(*values));
     if (!values)
         return;
-    memcpy(values, docket->values, count * sizeof(*values));
+    memcpy(values, rule_state->values, count * sizeof(*values));
     values[term->option] = term->value;
-    docket->values = values;
+    rule_state->values = values;
 }
 
 /* The rest ends too if the clock is set back. */
@@ -52,87 +53,91 @@ static void prefetch_rules(const struct rulebook *rulebook)
 
     for (const struct rule *rule = rulebook->rules; rule < end; rule++)
         for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
-            __builtin_prefetch(rule->policy->precedents[hook]);
+            __builtin_prefetch(rule->policy->caches[hook]);
     for (const struct rule *rule = rulebook->rules; rule < end; rule++)
         for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
-            precedents_prefetch(rule->policy->precedents[hook]);
+            call_cache_prefetch(rule->policy->caches[hook]);
 }
 
-static struct docket *open_dockets(struct trial *trial)
+static struct rule_state *open_rule_states(struct eval_state *eval)
 {
-    const struct rulebook *rulebook = trial->rulebook;
-    const struct inquiry *inquiry = trial->inquiry;
-    struct docket *dockets = arena_array(trial->arena, rulebook->rule_count, sizeof(*dockets));
+    const struct rulebook *rulebook = eval->rulebook;
+    const struct eval_input *input = eval->input;
+    struct rule_state *rule_states =
+        arena_array(eval->arena, rulebook->rule_count, sizeof(*rule_states));
 
-    for (size_t i = 0; dockets && i < rulebook->rule_count; i++) {
+    for (size_t i = 0; rule_states && i < rulebook->rule_count; i++) {
         const struct rule *rule = &rulebook->rules[i];
 
-        dockets[i].values = rule->mode == MODE_OFF ? NULL : rule->values;
-        dockets[i].resting = is_resting(rule, inquiry->now);
+        rule_states[i].values = rule->mode == MODE_OFF ? NULL : rule->values;
+        rule_states[i].resting = is_resting(rule, input->now);
     }
-    for (size_t i = 0; dockets && i < rulebook->grant_count; i++) {
+    for (size_t i = 0; rule_states && i < rulebook->grant_count; i++) {
         const struct grant *grant = &rulebook->grants[i];
 
-        if (!grant_applies(grant, inquiry->job, inquiry->now, inquiry->cluster->accounts_enforced))
+        if (!grant_applies(grant, input->job, input->now, input->cluster->accounts_enforced))
             continue;
         for (const struct grant_term *term = grant->terms; term < grant->terms + grant->term_count;
              term++)
-            apply_term(trial, term, &dockets[term->rule - rulebook->rules]);
+            apply_term(eval, term, &rule_states[term->rule - rulebook->rules]);
     }
-    return dockets;
+    return rule_states;
 }
 
-static bool call(struct trial *trial, const struct rule *rule, struct docket *docket,
+static bool call(struct eval_state *eval, const struct rule *rule, struct rule_state *rule_state,
                  enum hook hook)
 {
     struct problem problem;
 
     if (!rule->policy->has_hook[hook])
         return true;
-    trial->rule = rule;
-    trial->values = docket->values;
-    trial->hook = hook;
-    trial->arena_limit = trial->arena->size + (size_t)trial->rulebook->config->memory_budget;
-    memset(trial->said, 0, sizeof(trial->said));
-    trial->wrote = false;
-    trial->minds_excuse = docket->minds_excuse;
+    eval->rule = rule;
+    eval->values = rule_state->values;
+    eval->hook = hook;
+    eval->arena_limit = eval->arena->size + (size_t)eval->rulebook->config->memory_budget;
+    memset(eval->said, 0, sizeof(eval->said));
+    eval->wrote = false;
+    eval->minds_excuse = rule_state->minds_excuse;
 
-    const enum sandbox_result result = policy_call(rule->policy, trial, &problem);
-    docket->wrote |= trial->wrote;
-    docket->minds_excuse = trial->minds_excuse;
+    const enum sandbox_result result = policy_call(rule->policy, eval, &problem);
+    rule_state->wrote |= eval->wrote;
+    rule_state->minds_excuse = eval->minds_excuse;
     if (result == SANDBOX_STARVED) /* on_error = skip must not let the job in for that */
-        trial->arena->failed = true;
+        eval->arena->failed = true;
     if (result != SANDBOX_OK)
-        docket->failure = slice_of(trial_printable(trial, slice_of(problem.text), KIB)).start;
+        rule_state->failure =
+            slice_of(eval_state_printable(eval, slice_of(problem.text), KIB)).start;
     return result == SANDBOX_OK;
 }
 
 /* A rule that only warns or audits still checks the job as its own rewrite would have left it. */
-static bool rehearse(struct trial *trial, const struct rule *rule, struct docket *docket)
+static bool rehearse(struct eval_state *eval, const struct rule *rule,
+                     struct rule_state *rule_state)
 {
-    const struct request job = *trial->job;
+    const struct request job = *eval->job;
     const bool done =
-        call(trial, rule, docket, HOOK_REWRITE) && call(trial, rule, docket, HOOK_CHECK);
+        call(eval, rule, rule_state, HOOK_REWRITE) && call(eval, rule, rule_state, HOOK_CHECK);
 
-    if (docket->wrote)
-        trial_restore(trial, &job);
+    if (rule_state->wrote)
+        eval_state_restore(eval, &job);
     return done;
 }
 
 /* Stops at a rule that fails, since what it has done by then must be undone. */
-static bool run_rules(struct trial *trial, struct docket *dockets)
+static bool run_rules(struct eval_state *eval, struct rule_state *rule_states)
 {
-    const struct rulebook *rulebook = trial->rulebook;
+    const struct rulebook *rulebook = eval->rulebook;
 
     for (enum hook hook = HOOK_REWRITE; hook < HOOK_COUNT; hook++) {
         for (size_t i = 0; i < rulebook->rule_count; i++) {
             const struct rule *rule = &rulebook->rules[i];
-            struct docket *docket = &dockets[i];
+            struct rule_state *rule_state = &rule_states[i];
 
-            if (!docket->values || docket->failure || docket->resting)
+            if (!rule_state->values || rule_state->failure || rule_state->resting)
                 continue;
-            if (rule->mode == MODE_ENFORCE ? !call(trial, rule, docket, hook)
-                                           : hook == HOOK_CHECK && !rehearse(trial, rule, docket))
+            if (rule->mode == MODE_ENFORCE
+                    ? !call(eval, rule, rule_state, hook)
+                    : hook == HOOK_CHECK && !rehearse(eval, rule, rule_state))
                 return false;
         }
     }
@@ -161,90 +166,91 @@ static struct request plain_job(const struct cluster *cluster)
     return job;
 }
 
-static bool fails_on_any_job(const struct trial *failed, const struct rule *rule)
+static bool fails_on_any_job(const struct eval_state *failed, const struct rule *rule)
 {
-    const struct request job = plain_job(failed->inquiry->cluster);
-    const struct inquiry inquiry = {.stage = STAGE_SUBMIT,
-                                    .job = &job,
-                                    .cluster = failed->inquiry->cluster,
-                                    .now = failed->inquiry->now};
-    struct docket docket = {.values = rule->values};
+    const struct request job = plain_job(failed->input->cluster);
+    const struct eval_input input = {.stage = STAGE_SUBMIT,
+                                     .job = &job,
+                                     .cluster = failed->input->cluster,
+                                     .now = failed->input->now};
+    struct rule_state rule_state = {.values = rule->values};
     struct verdict verdict;
-    struct trial trial;
+    struct eval_state eval;
 
     if (policy_renew(rule->policy) < 0) /* earlier jobs may have left their mark on its globals */
         return false;
-    trial_init(&trial, failed->rulebook, &inquiry, &verdict);
-    const bool fails = !rehearse(&trial, rule, &docket) && !verdict.arena.failed;
+    eval_state_init(&eval, failed->rulebook, &input, &verdict);
+    const bool fails = !rehearse(&eval, rule, &rule_state) && !verdict.arena.failed;
     verdict_free(&verdict);
     return fails;
 }
 
-static const char *translated(const struct trial *trial, const char *english)
+static const char *translated(const struct eval_state *eval, const char *english)
 {
-    return catalog_translate(trial->rulebook->catalog, english);
+    return catalog_translate(eval->rulebook->catalog, english);
 }
 
-static void report_failure(struct trial *trial, const struct rule *rule,
-                           const struct docket *docket)
+static void report_failure(struct eval_state *eval, const struct rule *rule,
+                           const struct rule_state *rule_state)
 {
-    trial->rule = rule;
-    trial->values = docket->values;
-    trial_find(trial, (struct finding){
-                          .outcome = OUTCOME_FAILED,
-                          .text = docket->resting ? "it is set aside" : docket->failure,
-                          .degree = UNSET,
-                      });
+    eval->rule = rule;
+    eval->values = rule_state->values;
+    eval_state_find(eval, (struct finding){
+                              .outcome = OUTCOME_FAILED,
+                              .text = rule_state->resting ? "it is set aside" : rule_state->failure,
+                              .degree = UNSET,
+                          });
     if (rule->on_error == ON_ERROR_REJECT && rule->mode == MODE_ENFORCE)
-        trial_find(
-            trial,
-            (struct finding){
-                .outcome = OUTCOME_REFUSED,
-                .text = translated(
-                    trial,
-                    TRANSLATABLE("This rule failed to judge the job. That is not your fault.")),
-                .fix = translated(trial, TRANSLATABLE("tell an administrator")),
-                .degree = UNSET,
-            });
+        eval_state_find(
+            eval, (struct finding){
+                      .outcome = OUTCOME_REFUSED,
+                      .text = translated(
+                          eval, TRANSLATABLE(
+                                    "This rule failed to judge the job. That is not your fault.")),
+                      .fix = translated(eval, TRANSLATABLE("tell an administrator")),
+                      .degree = UNSET,
+                  });
 }
 
-static void count_failure(struct trial *trial, struct rule *rule, const struct docket *docket)
+static void count_failure(struct eval_state *eval, struct rule *rule,
+                          const struct rule_state *rule_state)
 {
     if (++rule->failures < FAILURES_BEFORE_PROBE)
         return;
-    if (!fails_on_any_job(trial, rule)) {
+    if (!fails_on_any_job(eval, rule)) {
         rule->failures = 0;
         return;
     }
-    rule->resting_until = trial->inquiry->now + REST_SECONDS;
-    trial_find(trial, (struct finding){
-                          .outcome = OUTCOME_SET_ASIDE, .text = docket->failure, .degree = UNSET});
+    rule->resting_until = eval->input->now + REST_SECONDS;
+    eval_state_find(eval, (struct finding){.outcome = OUTCOME_SET_ASIDE,
+                                           .text = rule_state->failure,
+                                           .degree = UNSET});
 }
 
-static void close_dockets(struct trial *trial, struct rulebook *rulebook,
-                          const struct docket *dockets)
+static void close_rule_states(struct eval_state *eval, struct rulebook *rulebook,
+                              const struct rule_state *rule_states)
 {
     for (size_t i = 0; i < rulebook->rule_count; i++) {
-        const struct docket *docket = &dockets[i];
+        const struct rule_state *rule_state = &rule_states[i];
         struct rule *rule = &rulebook->rules[i];
 
-        if (!docket->values)
+        if (!rule_state->values)
             continue;
-        if (docket->failure || docket->resting)
-            report_failure(trial, rule, docket);
-        if (docket->failure)
-            count_failure(trial, rule, docket);
-        else if (!docket->resting)
+        if (rule_state->failure || rule_state->resting)
+            report_failure(eval, rule, rule_state);
+        if (rule_state->failure)
+            count_failure(eval, rule, rule_state);
+        else if (!rule_state->resting)
             rule->failures = 0;
     }
 }
 
-static void refuse_for_size(struct trial *trial, const struct problem *problem)
+static void refuse_for_size(struct eval_state *eval, const struct problem *problem)
 {
-    struct finding *finding = arena_array(trial->arena, 1, sizeof(*finding));
+    struct finding *finding = arena_array(eval->arena, 1, sizeof(*finding));
     const char *text = arena_printf(
-        trial->arena, "%s %s.",
-        translated(trial, TRANSLATABLE("This request is too large to be judged:")), problem->text);
+        eval->arena, "%s %s.",
+        translated(eval, TRANSLATABLE("This request is too large to be judged:")), problem->text);
 
     if (!finding || !text)
         return;
@@ -252,65 +258,65 @@ static void refuse_for_size(struct trial *trial, const struct problem *problem)
         .rule = "conduct",
         .outcome = OUTCOME_REFUSED,
         .text = text,
-        .fix = translated(trial, TRANSLATABLE("shorten it, and keep bulky data in files")),
+        .fix = translated(eval, TRANSLATABLE("shorten it, and keep bulky data in files")),
         .degree = UNSET,
     };
-    trial->verdict->findings = finding;
+    eval->verdict->findings = finding;
 }
 
 /* NULL if memory ran out. */
-static const struct docket *try_job(struct trial *trial)
+static const struct rule_state *try_job(struct eval_state *eval)
 {
-    struct docket *dockets = open_dockets(trial);
+    struct rule_state *rule_states = open_rule_states(eval);
 
     /* Reading the user's node lists is no rule's work, so it comes out of no rule's budget. */
-    trial_placement(trial);
-    while (!trial->arena->failed && !run_rules(trial, dockets))
-        trial_reset(trial);
-    trial->verdict->gpus = trial_gpus(trial);
-    return trial->arena->failed ? NULL : dockets;
+    eval_state_placement(eval);
+    while (!eval->arena->failed && !run_rules(eval, rule_states))
+        eval_state_reset(eval);
+    eval->verdict->gpus = eval_state_gpus(eval);
+    return eval->arena->failed ? NULL : rule_states;
 }
 
-static void weigh_against_before(const struct rulebook *rulebook, const struct inquiry *inquiry,
+static void weigh_against_before(const struct rulebook *rulebook, const struct eval_input *input,
                                  struct verdict *verdict)
 {
-    struct inquiry earlier = *inquiry;
+    struct eval_input earlier = *input;
     struct verdict before;
-    struct trial trial;
+    struct eval_state eval;
 
-    earlier.job = inquiry->before;
-    trial_init(&trial, rulebook, &earlier, &before);
-    if (try_job(&trial))
-        tolerance_apply(verdict, &before, inquiry, rulebook->config);
+    earlier.job = input->before;
+    eval_state_init(&eval, rulebook, &earlier, &before);
+    if (try_job(&eval))
+        edit_compare(verdict, &before, input, rulebook->config);
     else
         verdict->arena.failed = true;
     verdict_free(&before);
 }
 
-static void hear(struct trial *trial, struct rulebook *rulebook)
+static void hear(struct eval_state *eval, struct rulebook *rulebook)
 {
-    const struct inquiry *inquiry = trial->inquiry;
-    const struct docket *dockets = try_job(trial);
+    const struct eval_input *input = eval->input;
+    const struct rule_state *rule_states = try_job(eval);
 
-    if (!dockets)
+    if (!rule_states)
         return;
-    if (inquiry->before && (trial->verdict->findings || inquiry->predates_rules))
-        weigh_against_before(rulebook, inquiry, trial->verdict);
+    if (input->before && (eval->verdict->findings || input->predates_rules))
+        weigh_against_before(rulebook, input, eval->verdict);
     /* Only now, so that no refusal for a rule's failure is tolerated: it may hide a worse job. */
-    close_dockets(trial, rulebook, dockets);
+    close_rule_states(eval, rulebook, rule_states);
 }
 
-int judge(struct rulebook *rulebook, const struct inquiry *inquiry, struct verdict *verdict)
+int evaluate(struct rulebook *rulebook, const struct eval_input *input, struct verdict *verdict)
 {
     struct problem problem;
-    struct trial trial;
+    struct eval_state eval;
 
     prefetch_rules(rulebook);
-    trial_init(&trial, rulebook, inquiry, verdict);
-    if (bulk_check(inquiry, &problem) < 0)
-        refuse_for_size(&trial, &problem);
+    eval_state_init(&eval, rulebook, input, verdict);
+    if (size_limits_check(input, &problem) < 0)
+        refuse_for_size(&eval, &problem);
     else
-        hear(&trial, rulebook);
+        hear(&eval, rulebook);
 
     verdict->accepted = !verdict->arena.failed;
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {

@@ -16,7 +16,7 @@ enum event {
 };
 extern const char *const event_names[];
 
-struct inquiry {
+struct eval_input {
     enum event event;
     enum stage stage; /* STAGE_SUBMIT for a submission */
     const struct request *job;
@@ -35,6 +35,6 @@ struct inquiry {
  * caller ends with verdict_free(). With `before`, what the edit does not worsen is tolerated, and
  * a job that predates the rules is not rewritten for an edit that changes nothing for them.
  */
-int judge(struct rulebook *rulebook, const struct inquiry *inquiry, struct verdict *verdict);
+int evaluate(struct rulebook *rulebook, const struct eval_input *input, struct verdict *verdict);
 
 #endif

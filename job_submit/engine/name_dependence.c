@@ -19,18 +19,18 @@ static struct request with_names(struct request job, const struct request *owner
     return job;
 }
 
-static bool is_judged_alike(struct rulebook *rulebook, struct inquiry inquiry,
+static bool is_judged_alike(struct rulebook *rulebook, struct eval_input input,
                             const struct request *grantee, const struct verdict *verdict)
 {
     struct request before;
     struct verdict granted;
 
-    if (inquiry.before) {
-        before = with_names(*inquiry.before, grantee);
-        inquiry.before = &before;
+    if (input.before) {
+        before = with_names(*input.before, grantee);
+        input.before = &before;
     }
-    inquiry.job = grantee;
-    const bool is_judged = judge(rulebook, &inquiry, &granted) == 0;
+    input.job = grantee;
+    const bool is_judged = evaluate(rulebook, &input, &granted) == 0;
     const struct request rewritten = with_names(granted.job, &verdict->job);
     const bool is_alike = is_judged && !granted.has_read_names &&
                           have_same_findings(granted.findings, verdict->findings) &&
@@ -40,7 +40,7 @@ static bool is_judged_alike(struct rulebook *rulebook, struct inquiry inquiry,
     return is_alike;
 }
 
-bool verdict_depends_on_names(struct rulebook *rulebook, const struct inquiry *inquiry,
+bool verdict_depends_on_names(struct rulebook *rulebook, const struct eval_input *input,
                               const struct verdict *verdict)
 {
     struct arena arena = {0};
@@ -49,7 +49,7 @@ bool verdict_depends_on_names(struct rulebook *rulebook, const struct inquiry *i
 
     for (size_t i = 0; i < rulebook->grant_count && !depends; i++) {
         const struct grant *grant = &rulebook->grants[i];
-        struct request grantee = *inquiry->job;
+        struct request grantee = *input->job;
         struct slice users = slice_of(grant->users);
         struct slice first;
 
@@ -57,11 +57,11 @@ bool verdict_depends_on_names(struct rulebook *rulebook, const struct inquiry *i
             grantee.user = arena_slice(&arena, first);
         if (grant->groups)
             grantee.groups = grant->groups;
-        depends = arena.failed || ((grant->users || grant->groups) &&
-                                   grant_applies(grant, &grantee, inquiry->now,
-                                                 inquiry->cluster->accounts_enforced) &&
-                                   (++tried > GRANTS_TRIED_MOST ||
-                                    !is_judged_alike(rulebook, *inquiry, &grantee, verdict)));
+        depends = arena.failed ||
+                  ((grant->users || grant->groups) &&
+                   grant_applies(grant, &grantee, input->now, input->cluster->accounts_enforced) &&
+                   (++tried > GRANTS_TRIED_MOST ||
+                    !is_judged_alike(rulebook, *input, &grantee, verdict)));
     }
     arena_free(&arena);
     return depends;

@@ -122,7 +122,7 @@ static int call(lua_State *lua)
 {
     struct policy *policy = sandbox_owner(lua);
 
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_HOOKS + policy->trial->hook);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_HOOKS + policy->eval->hook);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_JOB);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_CONTEXT);
     api_update_settings(lua, policy);
@@ -130,29 +130,29 @@ static int call(lua_State *lua)
     return 0;
 }
 
-static enum sandbox_result enter_lua(struct policy *policy, struct precedents *precedents,
+static enum sandbox_result enter_lua(struct policy *policy, struct call_cache *cache,
                                      struct problem *problem)
 {
-    struct trial *trial = policy->trial;
+    struct eval_state *eval = policy->eval;
 
-    trial->draft = precedents ? precedents_draft(precedents, trial) : NULL;
+    eval->draft = cache ? call_cache_draft(cache, eval) : NULL;
 
     const enum sandbox_result result = sandbox_run(policy->sandbox, call, problem);
-    if (result == SANDBOX_OK && trial->draft && !trial->arena->failed)
-        precedents_keep(precedents);
+    if (result == SANDBOX_OK && eval->draft && !eval->arena->failed)
+        call_cache_keep(cache);
     return result;
 }
 
-enum sandbox_result policy_call(struct policy *policy, struct trial *trial, struct problem *problem)
+enum sandbox_result policy_call(struct policy *policy, struct eval_state *eval,
+                                struct problem *problem)
 {
-    struct precedents *precedents = policy->precedents[trial->hook];
+    struct call_cache *cache = policy->caches[eval->hook];
 
-    policy->trial = trial;
+    policy->eval = eval;
 
-    const enum sandbox_result result = precedents && precedents_follow(precedents, trial)
-                                           ? SANDBOX_OK
-                                           : enter_lua(policy, precedents, problem);
-    policy->trial = NULL;
+    const enum sandbox_result result =
+        cache && call_cache_follow(cache, eval) ? SANDBOX_OK : enter_lua(policy, cache, problem);
+    policy->eval = NULL;
     if (result == SANDBOX_OUT_OF_MEMORY || result == SANDBOX_STARVED)
         policy_renew(policy);
     return result;

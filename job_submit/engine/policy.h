@@ -23,11 +23,11 @@ enum waiver {
 struct policy {
     struct sandbox *sandbox;
     struct sandbox_budget budget;
-    struct trial *trial; /* the call in progress */
+    struct eval_state *eval; /* the call in progress */
     bool has_hook[HOOK_COUNT];
-    struct precedents *precedents[HOOK_COUNT]; /* NULL unless it says that it is pure */
-    uint64_t cluster_serial;                   /* of the cluster whose tables its Lua state holds */
-    const struct option_value *values_shown;   /* those that its ctx.settings holds */
+    struct call_cache *caches[HOOK_COUNT];   /* NULL unless it says that it is pure */
+    uint64_t cluster_serial;                 /* of the cluster whose tables its Lua state holds */
+    const struct option_value *values_shown; /* those that its ctx.settings holds */
 
     /* These never change, so another thread may read them while the policy is at work. */
     const char *id;
@@ -56,8 +56,8 @@ int policy_renew(struct policy *policy);
 /* NULL if it declares no such setting. */
 const struct option *policy_option(const struct policy *policy, struct slice name);
 
-/* Runs the trial's hook on the trial's job. A policy that runs out of memory is renewed. */
-enum sandbox_result policy_call(struct policy *policy, struct trial *trial,
+/* Runs the pass's hook on the pass's job. A policy that runs out of memory is renewed. */
+enum sandbox_result policy_call(struct policy *policy, struct eval_state *eval,
                                 struct problem *problem);
 
 #endif

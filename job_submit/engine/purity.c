@@ -187,22 +187,22 @@ static int compare_data(lua_State *lua)
     return lua_error(lua);
 }
 
-/* Runs one of those two. It takes a trial to make ctx.settings and the cluster's tables. */
+/* Runs one of those two. It takes a pass to make ctx.settings and the cluster's tables. */
 static enum sandbox_result inspect(const struct rulebook *rulebook, const struct rule *rule,
-                                   const struct inquiry *inquiry, lua_CFunction body,
+                                   const struct eval_input *input, lua_CFunction body,
                                    struct problem *problem)
 {
     struct verdict unused;
-    struct trial trial;
+    struct eval_state eval;
 
-    trial_init(&trial, rulebook, inquiry, &unused);
-    trial.rule = rule;
-    trial.values = rule->values;
-    trial.arena_limit = SIZE_MAX;
-    rule->policy->trial = &trial;
+    eval_state_init(&eval, rulebook, input, &unused);
+    eval.rule = rule;
+    eval.values = rule->values;
+    eval.arena_limit = SIZE_MAX;
+    rule->policy->eval = &eval;
 
     const enum sandbox_result result = sandbox_run(rule->policy->sandbox, body, problem);
-    rule->policy->trial = NULL;
+    rule->policy->eval = NULL;
     verdict_free(&unused);
     return result;
 }
@@ -211,12 +211,12 @@ static enum sandbox_result inspect(const struct rulebook *rulebook, const struct
  * Judges the job, and gives a digest of what the rule said and did. It is 0 if the rule failed,
  * after which the engine may have given it a new sandbox.
  */
-static uint64_t decide(struct rulebook *rulebook, const char *id, const struct inquiry *inquiry)
+static uint64_t decide(struct rulebook *rulebook, const char *id, const struct eval_input *input)
 {
     struct verdict verdict;
     uint64_t hash = HASH_START;
     const bool failed =
-        judge(rulebook, inquiry, &verdict) < 0 || verdict_has(&verdict, id, OUTCOME_FAILED);
+        evaluate(rulebook, input, &verdict) < 0 || verdict_has(&verdict, id, OUTCOME_FAILED);
 
     for (const struct finding *found = verdict.findings; found; found = found->next)
         if (strcmp(found->rule, id) == 0)
@@ -230,19 +230,19 @@ static uint64_t decide(struct rulebook *rulebook, const char *id, const struct i
 
 /* A rule that fails is passed: its examples report that. */
 static int try_twice(struct rulebook *rulebook, const struct rule *rule,
-                     const struct inquiry *inquiry, struct problem *problem)
+                     const struct eval_input *input, struct problem *problem)
 {
     const struct policy *policy = rule->policy;
     struct problem found;
 
-    if (inspect(rulebook, rule, inquiry, remember_data, &found) != SANDBOX_OK)
+    if (inspect(rulebook, rule, input, remember_data, &found) != SANDBOX_OK)
         return problem_set(problem, "%s: cannot go through its data: %s", policy->path, found.text);
 
-    const uint64_t first = decide(rulebook, policy->id, inquiry);
+    const uint64_t first = decide(rulebook, policy->id, input);
     if (!first)
         return 0;
 
-    const enum sandbox_result result = inspect(rulebook, rule, inquiry, compare_data, &found);
+    const enum sandbox_result result = inspect(rulebook, rule, input, compare_data, &found);
     if (result == SANDBOX_ERROR)
         return problem_set(problem,
                            "%s changes `%s`, which outlasts the call. " HARM
@@ -250,7 +250,7 @@ static int try_twice(struct rulebook *rulebook, const struct rule *rule,
                            policy->path, text_excerpt(found.text).text);
     if (result != SANDBOX_OK)
         return problem_set(problem, "%s: cannot go through its data: %s", policy->path, found.text);
-    if (decide(rulebook, policy->id, inquiry) != first)
+    if (decide(rulebook, policy->id, input) != first)
         return problem_set(problem,
                            "%s decides the same job in two ways. " HARM
                            " Fix: go only by job and ctx, or remove `pure = true`.",
@@ -259,36 +259,36 @@ static int try_twice(struct rulebook *rulebook, const struct rule *rule,
 }
 
 /* The rewrite is also tried alone: the check might clear what the rewrite has left for it. */
-static int try_events(struct rulebook *rulebook, const struct rule *rule, struct inquiry inquiry,
+static int try_events(struct rulebook *rulebook, const struct rule *rule, struct eval_input input,
                       struct problem *problem)
 {
     static const enum stage stages[] = {
         [EVENT_SUBMIT] = STAGE_SUBMIT, [EVENT_UPDATE] = STAGE_EDIT, [EVENT_WAIT] = STAGE_PENDING};
     bool *has_check = &rule->policy->has_hook[HOOK_CHECK];
     const bool had_check = *has_check;
-    struct request job = *inquiry.job;
+    struct request job = *input.job;
     int result = 0;
 
-    inquiry.job = &job;
+    input.job = &job;
     for (enum event event = 0; event < COUNT_OF(stages) && result == 0; event++) {
-        inquiry.event = event;
-        inquiry.stage = stages[event];
+        input.event = event;
+        input.stage = stages[event];
         job.id = event == EVENT_SUBMIT ? UNSET : 1;
         *has_check = false;
-        result = try_twice(rulebook, rule, &inquiry, problem);
+        result = try_twice(rulebook, rule, &input, problem);
         *has_check = had_check;
         if (result == 0)
-            result = try_twice(rulebook, rule, &inquiry, problem);
+            result = try_twice(rulebook, rule, &input, problem);
     }
     return result;
 }
 
 static bool is_pure(const struct rule *rule)
 {
-    return rule->policy->precedents[HOOK_CHECK] != NULL;
+    return rule->policy->caches[HOOK_CHECK] != NULL;
 }
 
-int purity_check(const struct rulebook *rulebook, const char *id, const struct inquiry *inquiry,
+int purity_check(const struct rulebook *rulebook, const char *id, const struct eval_input *input,
                  struct problem *problem)
 {
     const struct rule *rule = rulebook_rule(rulebook, id);
@@ -310,14 +310,14 @@ int purity_check(const struct rulebook *rulebook, const char *id, const struct i
 
     policy->budget = ample;
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
-        policy->precedents[hook] = NULL;
+        policy->caches[hook] = NULL;
 
     const int result = policy_renew(policy) < 0
                            ? problem_set(problem, "%s does not load a second time", policy->path)
-                           : try_events(&steady, rule, *inquiry, problem);
+                           : try_events(&steady, rule, *input, problem);
     policy->budget = kept.budget;
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
-        policy->precedents[hook] = kept.precedents[hook];
+        policy->caches[hook] = kept.caches[hook];
     arena_free(&steady.arena);
     return result;
 }

@@ -9,11 +9,11 @@
 #include "job_submit/engine/evaluate.h"
 
 /*
- * Judges the inquiry's job twice each as submitted, edited and waiting. Fails, saying what to do,
+ * Judges the input's job twice each as submitted, edited and waiting. Fails, saying what to do,
  * if the rule leaves a trace in anything that its next call could read, or decides otherwise the
  * second time. A rule that is not marked pure passes.
  */
-int purity_check(const struct rulebook *rulebook, const char *id, const struct inquiry *inquiry,
+int purity_check(const struct rulebook *rulebook, const char *id, const struct eval_input *input,
                  struct problem *problem);
 
 #endif

@@ -52,7 +52,7 @@ const struct rule *rulebook_rule(const struct rulebook *rulebook, const char *id
 static struct policy *compile(struct loading *loading, const char *id, const char *path,
                               struct slice source, struct problem *problem)
 {
-    const struct config *config = loading->rulebook->config;
+    const struct conduct_config *config = loading->rulebook->config;
     const struct sandbox_budget budget = {config->time_budget, config->memory_budget};
     struct policy *policy = policy_create(id, path, source, budget, problem);
 
@@ -261,11 +261,11 @@ static void load_messages(struct loading *loading)
 static struct rulebook *build(struct settings_file *file, const char *policy_dir,
                               struct loading loading)
 {
-    struct config *config = config_create(file, loading.setting_problems);
+    struct conduct_config *config = conduct_config_create(file, loading.setting_problems);
     struct rulebook *rulebook = loading.rulebook = config ? calloc(1, sizeof(*rulebook)) : NULL;
 
     if (!rulebook) {
-        config_destroy(config);
+        conduct_config_destroy(config);
         return NULL;
     }
     rulebook->config = config;
@@ -398,7 +398,7 @@ void rulebook_destroy(struct rulebook *rulebook)
     for (size_t i = 0; i < rulebook->rule_count; i++)
         policy_destroy(rulebook->rules[i].policy);
     catalog_destroy(rulebook->catalog);
-    config_destroy(rulebook->config);
+    conduct_config_destroy(rulebook->config);
     sources_free(&rulebook->sources);
     arena_free(&rulebook->arena);
     free(rulebook);

@@ -9,7 +9,7 @@
 #include "job_submit/engine/rulebook_sources.h"
 
 struct rulebook {
-    struct config *config;
+    struct conduct_config *config;
     struct catalog *catalog;
     struct rule *rules; /* in the order in which they run */
     size_t rule_count;

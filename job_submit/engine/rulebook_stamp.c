@@ -40,7 +40,7 @@ static uint64_t stamp_folder(const char *path, const char *suffix)
     return sum;
 }
 
-uint64_t stamp_of_rulebook(const char *config_path, const char *policy_dir)
+uint64_t rulebook_stamp(const char *config_path, const char *policy_dir)
 {
     char messages[PATH_MAX + sizeof(MESSAGE_FOLDER)];
 

@@ -5,6 +5,6 @@
 #include <stdint.h>
 
 /* A number that changes when conduct.conf, a policy or a message file does. */
-uint64_t stamp_of_rulebook(const char *config_path, const char *policy_dir);
+uint64_t rulebook_stamp(const char *config_path, const char *policy_dir);
 
 #endif

@@ -26,20 +26,20 @@ static int check(const struct request *job, const struct cluster *cluster, struc
     return check_nodes("exclude", job->exclude, cluster, problem);
 }
 
-static int check_edit(const struct inquiry *inquiry, struct problem *problem)
+static int check_edit(const struct eval_input *input, struct problem *problem)
 {
     struct request edit = request_blank();
 
     for (const struct field *field = request_fields; field < request_fields + request_field_count;
          field++)
-        if (field_is_text(field) && !field_equal(field, inquiry->job, inquiry->before))
-            field_set_text(field, &edit, field_text(field, inquiry->job));
-    return check(&edit, inquiry->cluster, problem);
+        if (field_is_text(field) && !field_equal(field, input->job, input->before))
+            field_set_text(field, &edit, field_text(field, input->job));
+    return check(&edit, input->cluster, problem);
 }
 
-int bulk_check(const struct inquiry *inquiry, struct problem *problem)
+int size_limits_check(const struct eval_input *input, struct problem *problem)
 {
-    if (inquiry->before)
-        return check_edit(inquiry, problem);
-    return inquiry->event == EVENT_WAIT ? 0 : check(inquiry->job, inquiry->cluster, problem);
+    if (input->before)
+        return check_edit(input, problem);
+    return input->event == EVENT_WAIT ? 0 : check(input->job, input->cluster, problem);
 }

@@ -10,6 +10,6 @@
  * Fails, naming the field and its limit, for a request too large to judge in good time. Of a job
  * that exists only what an edit brings counts, so that it is still judged however large it is.
  */
-int bulk_check(const struct inquiry *inquiry, struct problem *problem);
+int size_limits_check(const struct eval_input *input, struct problem *problem);
 
 #endif

@@ -18,19 +18,19 @@ int64_t count_quotient(int64_t dividend, int64_t divisor)
 }
 
 /* NULL when the table is full. */
-static struct ask *ask_for(struct demand *demand, struct slice type)
+static struct typed_gpus *ask_for(struct gpu_request *wanted, struct slice type)
 {
-    for (size_t i = 0; i < demand->ask_count; i++)
-        if (slice_equals(demand->asks[i].type, type))
-            return &demand->asks[i];
-    if (demand->ask_count == DEMAND_MOST_ASKS)
+    for (size_t i = 0; i < wanted->ask_count; i++)
+        if (slice_equals(wanted->asks[i].type, type))
+            return &wanted->asks[i];
+    if (wanted->ask_count == GPU_REQUEST_MOST_ASKS)
         return NULL;
-    demand->asks[demand->ask_count] = (struct ask){.type = type};
-    return &demand->asks[demand->ask_count++];
+    wanted->asks[wanted->ask_count] = (struct typed_gpus){.type = type};
+    return &wanted->asks[wanted->ask_count++];
 }
 
 /* The last entry of a type wins, but Slurm 22.05 passes over a count of 0. */
-static void read_form(struct demand *demand, const char *list, size_t form)
+static void read_form(struct gpu_request *wanted, const char *list, size_t form)
 {
     struct slice rest = slice_of(list);
     struct tres entry;
@@ -38,25 +38,25 @@ static void read_form(struct demand *demand, const char *list, size_t form)
     while (tres_next(&rest, &entry)) {
         if (entry.count == 0)
             continue;
-        demand->shares_gpu |= tres_is_gpu_share(&entry);
+        wanted->shares_gpu |= tres_is_gpu_share(&entry);
         if (!slice_is(entry.name, "gpu"))
             continue;
 
-        struct ask *ask = ask_for(demand, entry.type);
+        struct typed_gpus *ask = ask_for(wanted, entry.type);
         if (ask)
             *(int64_t *)((char *)ask + form) = entry.count;
         else
-            demand->asks[0].per_job = COUNT_MOST; /* too many types to follow: assume the worst */
+            wanted->asks[0].per_job = COUNT_MOST; /* too many types to follow: assume the worst */
     }
 }
 
 /* The number of tasks that the request itself fixes, or 0. */
-static int64_t fixed_tasks(const struct demand *demand, const struct request *job)
+static int64_t fixed_tasks(const struct gpu_request *wanted, const struct request *job)
 {
     int64_t tasks = given_or(job->tasks, 0);
 
-    for (size_t i = 0; i < demand->ask_count; i++) {
-        const struct ask *ask = &demand->asks[i];
+    for (size_t i = 0; i < wanted->ask_count; i++) {
+        const struct typed_gpus *ask = &wanted->asks[i];
 
         if (job->tasks_per_gpu > 0)
             tasks = greater(tasks, count_product(ask->per_job, job->tasks_per_gpu));
@@ -75,14 +75,15 @@ static bool tasks_pile_up(const struct request *job)
 }
 
 /* With no upper end to the node count, Slurm adds nodes until tasks, CPUs and GPUs are placed. */
-static int64_t widest_spread(const struct demand *demand, const struct request *job, int64_t tasks)
+static int64_t widest_spread(const struct gpu_request *wanted, const struct request *job,
+                             int64_t tasks)
 {
     int64_t nodes =
         greater(tasks_pile_up(job) ? 1 : tasks,
                 count_quotient(given_or(job->cpus, 1), given_or(job->cpus_per_task, 1)));
 
-    for (size_t i = 0; i < demand->ask_count; i++) {
-        const struct ask *ask = &demand->asks[i];
+    for (size_t i = 0; i < wanted->ask_count; i++) {
+        const struct typed_gpus *ask = &wanted->asks[i];
 
         if (ask->per_job > 0 && ask->per_node > 0)
             return count_quotient(ask->per_job, ask->per_node);
@@ -92,9 +93,9 @@ static int64_t widest_spread(const struct demand *demand, const struct request *
     return nodes;
 }
 
-static int64_t tasks_on(const struct demand *demand, const struct request *job, int64_t nodes)
+static int64_t tasks_on(const struct gpu_request *wanted, const struct request *job, int64_t nodes)
 {
-    const int64_t fixed = fixed_tasks(demand, job);
+    const int64_t fixed = fixed_tasks(wanted, job);
 
     return fixed > 0 ? fixed : count_product(nodes, given_or(job->tasks_per_node, 1));
 }
@@ -103,92 +104,94 @@ static int64_t tasks_on(const struct demand *demand, const struct request *job, 
  * Slurm picks nodes for each count such as "gpu*2" apart: maybe others than the listed ones, and
  * enough of them to hold all of --gpus. The job then gets them all.
  */
-static void count_least_nodes(struct demand *demand, const struct request *job, int64_t listed)
+static void count_least_nodes(struct gpu_request *wanted, const struct request *job, int64_t listed)
 {
     int64_t gpus = 0;
 
-    for (size_t i = 0; i < demand->ask_count; i++)
-        gpus += demand->asks[i].per_job;
+    for (size_t i = 0; i < wanted->ask_count; i++)
+        gpus += wanted->asks[i].per_job;
 
     const int64_t each = lesser(gpus, given_or(job->max_nodes, UNLIMITED));
     const int64_t required = constraint_nodes(job->constraint, 0);
     const int64_t counted =
         greater(constraint_nodes(job->constraint, each), constraint_nodes(job->prefer, each));
 
-    demand->least_nodes = greater(given_or(job->min_nodes, 1), greater(listed, required));
-    demand->forced_nodes = greater(demand->least_nodes, listed + counted);
+    wanted->least_nodes = greater(given_or(job->min_nodes, 1), greater(listed, required));
+    wanted->forced_nodes = greater(wanted->least_nodes, listed + counted);
 }
 
-void demand_init(struct demand *demand, const struct request *job, int64_t listed)
+void gpu_request_init(struct gpu_request *wanted, const struct request *job, int64_t listed)
 {
-    demand->ask_count = 0;
-    demand->shares_gpu = false;
-    read_form(demand, job->tres_per_job, offsetof(struct ask, per_job));
-    read_form(demand, job->tres_per_node, offsetof(struct ask, per_node));
-    read_form(demand, job->tres_per_socket, offsetof(struct ask, per_socket));
-    read_form(demand, job->tres_per_task, offsetof(struct ask, per_task));
-    demand->gpu_memory = tags_gpu_memory(job->comment, job->tags);
-    demand->sockets = demand->most_sockets = given_or(job->sockets_per_node, 1);
+    wanted->ask_count = 0;
+    wanted->shares_gpu = false;
+    read_form(wanted, job->tres_per_job, offsetof(struct typed_gpus, per_job));
+    read_form(wanted, job->tres_per_node, offsetof(struct typed_gpus, per_node));
+    read_form(wanted, job->tres_per_socket, offsetof(struct typed_gpus, per_socket));
+    read_form(wanted, job->tres_per_task, offsetof(struct typed_gpus, per_task));
+    wanted->gpu_memory = tags_gpu_memory(job->comment, job->tags);
+    wanted->sockets = wanted->most_sockets = given_or(job->sockets_per_node, 1);
 
-    const int64_t tasks = fixed_tasks(demand, job);
-    count_least_nodes(demand, job, lesser(listed, given_or(job->max_nodes, UNLIMITED)));
-    demand->cpus_per_node = given_or(job->cpus_per_node, 1);
-    demand->most_nodes =
-        greater(demand->forced_nodes,
-                job->max_nodes > 0 ? job->max_nodes : widest_spread(demand, job, tasks));
-    demand->tasks = tasks_on(demand, job, demand->least_nodes);
+    const int64_t tasks = fixed_tasks(wanted, job);
+    count_least_nodes(wanted, job, lesser(listed, given_or(job->max_nodes, UNLIMITED)));
+    wanted->cpus_per_node = given_or(job->cpus_per_node, 1);
+    wanted->most_nodes =
+        greater(wanted->forced_nodes,
+                job->max_nodes > 0 ? job->max_nodes : widest_spread(wanted, job, tasks));
+    wanted->tasks = tasks_on(wanted, job, wanted->least_nodes);
 
     /* --ntasks-per-gpu alone asks for GPUs without naming them, if it has the tasks for one. */
-    if (demand->ask_count == 0 && job->tasks_per_gpu > 0 &&
+    if (wanted->ask_count == 0 && job->tasks_per_gpu > 0 &&
         (tasks == 0 || tasks >= job->tasks_per_gpu)) {
         const int64_t most_tasks =
-            tasks > 0 ? tasks : count_product(demand->most_nodes, job->tasks_per_gpu);
+            tasks > 0 ? tasks : count_product(wanted->most_nodes, job->tasks_per_gpu);
 
-        ask_for(demand, slice_of(""))->per_job = count_quotient(most_tasks, job->tasks_per_gpu);
+        ask_for(wanted, slice_of(""))->per_job = count_quotient(most_tasks, job->tasks_per_gpu);
     }
 }
 
-bool demand_is_untyped(const struct demand *demand)
+bool gpu_request_is_untyped(const struct gpu_request *wanted)
 {
-    return demand->ask_count == 1 && demand->asks[0].type.length == 0;
+    return wanted->ask_count == 1 && wanted->asks[0].type.length == 0;
 }
 
 /* Slurm 22.05 turns --cpus-per-gpu into --cpus-per-task only for GPUs of no type. */
-static int64_t cpus_for_tasks(const struct demand *demand, const struct request *job, int64_t tasks)
+static int64_t cpus_for_tasks(const struct gpu_request *wanted, const struct request *job,
+                              int64_t tasks)
 {
     int64_t gpus = 0;
 
-    for (size_t i = 0; job->cpus_per_gpu > 0 && i < demand->ask_count; i++)
-        gpus += count_product(demand->asks[i].per_task, tasks);
+    for (size_t i = 0; job->cpus_per_gpu > 0 && i < wanted->ask_count; i++)
+        gpus += count_product(wanted->asks[i].per_task, tasks);
     return greater(given_or(job->cpus, 1), count_product(gpus, given_or(job->cpus_per_gpu, 0)));
 }
 
 /* Slurm gives --gpus-per-task for each task that there is room for, not for each that will run. */
-static int64_t task_slots(const struct demand *demand, const struct request *job, int64_t nodes)
+static int64_t task_slots(const struct gpu_request *wanted, const struct request *job,
+                          int64_t nodes)
 {
     const int64_t cpus_per_task = given_or(job->cpus_per_task, 1);
-    const int64_t each_node = count_quotient(demand->cpus_per_node, cpus_per_task);
-    const int64_t tasks = greater(tasks_on(demand, job, nodes), demand->forced_nodes);
+    const int64_t each_node = count_quotient(wanted->cpus_per_node, cpus_per_task);
+    const int64_t tasks = greater(tasks_on(wanted, job, nodes), wanted->forced_nodes);
 
     if (job->tasks_per_node > 0)
         return greater(tasks, count_product(nodes, job->tasks_per_node));
     return greater(
-        greater(tasks, count_quotient(cpus_for_tasks(demand, job, tasks), cpus_per_task)),
+        greater(tasks, count_quotient(cpus_for_tasks(wanted, job, tasks), cpus_per_task)),
         each_node > 1 ? count_product(nodes, each_node) : 0);
 }
 
-int64_t demand_gpus(const struct demand *demand, const struct request *job, const struct ask *ask,
-                    int64_t nodes)
+int64_t gpu_request_gpus(const struct gpu_request *wanted, const struct request *job,
+                         const struct typed_gpus *ask, int64_t nodes)
 {
     const int64_t per_node =
-        given_or(ask->per_node, count_product(ask->per_socket, demand->most_sockets));
+        given_or(ask->per_node, count_product(ask->per_socket, wanted->most_sockets));
     int64_t gpus = greater(ask->per_job, count_product(per_node, nodes));
 
     if (ask->per_task > 0)
-        gpus = greater(gpus, count_product(ask->per_task, task_slots(demand, job, nodes)));
+        gpus = greater(gpus, count_product(ask->per_task, task_slots(wanted, job, nodes)));
     if (ask->per_job > 0) /* at least one on each node */
-        gpus = greater(gpus, lesser(demand->forced_nodes, COUNT_MOST));
-    if (job->tasks_per_gpu > 0 && job->tasks > 0 && demand->ask_count == 1)
+        gpus = greater(gpus, lesser(wanted->forced_nodes, COUNT_MOST));
+    if (job->tasks_per_gpu > 0 && job->tasks > 0 && wanted->ask_count == 1)
         gpus = greater(gpus, count_quotient(job->tasks, job->tasks_per_gpu));
     return gpus;
 }

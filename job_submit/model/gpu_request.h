@@ -4,16 +4,16 @@
 
 #include "job_submit/model/request.h"
 
-#define DEMAND_MOST_ASKS 8
+#define GPU_REQUEST_MOST_ASKS 8
 
 /* What is asked of one GPU type. 0 means that it is not asked in that form. */
-struct ask {
+struct typed_gpus {
     struct slice type; /* empty for any */
     int64_t per_job, per_node, per_socket, per_task;
 };
 
-struct demand {
-    struct ask asks[DEMAND_MOST_ASKS];
+struct gpu_request {
+    struct typed_gpus asks[GPU_REQUEST_MOST_ASKS];
     size_t ask_count;
     bool shares_gpu;      /* it asks for shards or mps */
     int64_t gpu_memory;   /* what the gpumem tag asks of each card, or 0 */
@@ -27,14 +27,14 @@ struct demand {
 };
 
 /* `listed` is the most nodes that --nodelist names. */
-void demand_init(struct demand *demand, const struct request *job, int64_t listed);
+void gpu_request_init(struct gpu_request *wanted, const struct request *job, int64_t listed);
 
 /* The most GPUs that an ask comes to on that many nodes. */
-int64_t demand_gpus(const struct demand *demand, const struct request *job, const struct ask *ask,
-                    int64_t nodes);
+int64_t gpu_request_gpus(const struct gpu_request *wanted, const struct request *job,
+                         const struct typed_gpus *ask, int64_t nodes);
 
 /* Whether Slurm chooses the type of all its GPUs, so that it can be steered to a card. */
-bool demand_is_untyped(const struct demand *demand);
+bool gpu_request_is_untyped(const struct gpu_request *wanted);
 
 static inline int64_t lesser(int64_t a, int64_t b)
 {

@@ -6,7 +6,7 @@
 #include "job_submit/model/request.h"
 
 /* What is free on a node that can start jobs. */
-struct room {
+struct node_free {
     size_t node;
     int64_t cpus, memory;
     int64_t gpus[NODE_MOST_CARDS]; /* one for each slot of its kind */
@@ -21,7 +21,7 @@ struct live {
     void *data;
 
     /* Fills in up to ROOMS_MOST nodes of a kind, those with free GPUs first. Gives how many. */
-    size_t (*rooms)(void *data, size_t kind, struct room *rooms);
+    size_t (*rooms)(void *data, size_t kind, struct node_free *rooms);
 
     /* How many nodes of a kind are neither down nor drained. */
     int64_t (*nodes_up)(void *data, size_t kind);

@@ -31,8 +31,8 @@ struct entry {
     struct arena arena;
 };
 
-struct identities {
-    struct worker worker;
+struct name_cache {
+    struct thread thread;
     struct name_source source;
     atomic_int owners;
     atomic_int parties; /* the owners together, and the thread; the last to go frees it */
@@ -44,14 +44,14 @@ struct identities {
     struct entry entries[ENTRIES];
 };
 
-static struct entry *set_of(struct identities *identities, int64_t uid)
+static struct entry *set_of(struct name_cache *name_cache, int64_t uid)
 {
-    return &identities->entries[(uint64_t)uid % SETS * WAYS];
+    return &name_cache->entries[(uint64_t)uid % SETS * WAYS];
 }
 
-static struct entry *find(struct identities *identities, int64_t uid, int64_t gid)
+static struct entry *find(struct name_cache *name_cache, int64_t uid, int64_t gid)
 {
-    struct entry *set = set_of(identities, uid);
+    struct entry *set = set_of(name_cache, uid);
 
     for (struct entry *entry = set; entry < set + WAYS; entry++)
         if (entry->uid == uid && entry->gid == gid && entry->last_use)
@@ -60,11 +60,11 @@ static struct entry *find(struct identities *identities, int64_t uid, int64_t gi
 }
 
 /* Someone may be waiting for a wanted entry, so those come before the stale ones. */
-static const struct entry *next_to_look_up(const struct identities *identities)
+static const struct entry *next_to_look_up(const struct name_cache *name_cache)
 {
     const struct entry *stalest = NULL;
 
-    for (const struct entry *entry = identities->entries; entry < identities->entries + ENTRIES;
+    for (const struct entry *entry = name_cache->entries; entry < name_cache->entries + ENTRIES;
          entry++) {
         if (entry->is_wanted)
             return entry;
@@ -82,14 +82,14 @@ static bool are_same(struct names a, struct names b)
 }
 
 /* A service that is down often says "no such user", so names are never given up for none. */
-static void store(struct identities *identities, struct entry *entry, struct names names,
+static void store(struct name_cache *name_cache, struct entry *entry, struct names names,
                   struct arena *arena)
 {
     const bool is_answer = !names.failed && !arena->failed;
     const bool is_known = is_answer && names.user;
 
     if (is_known || (is_answer && !entry->names.user)) {
-        identities->changes += !entry->is_answered || !are_same(entry->names, names);
+        name_cache->changes += !entry->is_answered || !are_same(entry->names, names);
         arena_free(&entry->arena);
         entry->names = names;
         entry->arena = *arena;
@@ -97,63 +97,63 @@ static void store(struct identities *identities, struct entry *entry, struct nam
         *arena = (struct arena){0};
     }
     entry->is_wanted = false;
-    entry->stale = deadline_in(is_known             ? identities->source.known_ms
-                               : entry->is_answered ? identities->source.unknown_ms
+    entry->stale = deadline_in(is_known             ? name_cache->source.known_ms
+                               : entry->is_answered ? name_cache->source.unknown_ms
                                                     : RETRY_MS);
 }
 
 /* Lets go of the lock meanwhile. */
-static void look_up(struct identities *identities, int64_t uid, int64_t gid)
+static void look_up(struct name_cache *name_cache, int64_t uid, int64_t gid)
 {
     struct arena arena = {0};
 
-    identities->is_asking = true;
-    identities->stuck = deadline_in(PATIENCE_MS);
-    worker_unlock(&identities->worker);
-    const struct names names = identities->source.look_up(uid, gid, &arena);
-    worker_lock(&identities->worker);
-    identities->is_asking = false;
+    name_cache->is_asking = true;
+    name_cache->stuck = deadline_in(PATIENCE_MS);
+    thread_unlock(&name_cache->thread);
+    const struct names names = name_cache->source.look_up(uid, gid, &arena);
+    thread_lock(&name_cache->thread);
+    name_cache->is_asking = false;
 
-    struct entry *entry = find(identities, uid, gid);
+    struct entry *entry = find(name_cache, uid, gid);
     if (entry && entry->is_wanted)
-        identities->is_slow = deadline_left_ms(identities->stuck) == 0;
+        name_cache->is_slow = deadline_left_ms(name_cache->stuck) == 0;
     if (entry)
-        store(identities, entry, names, &arena);
+        store(name_cache, entry, names, &arena);
     arena_free(&arena);
-    worker_wake(&identities->worker);
+    thread_wake(&name_cache->thread);
 }
 
-static void release(struct identities *identities)
+static void release(struct name_cache *name_cache)
 {
-    if (--identities->parties > 0)
+    if (--name_cache->parties > 0)
         return;
     for (size_t i = 0; i < ENTRIES; i++)
-        arena_free(&identities->entries[i].arena);
-    free(identities);
+        arena_free(&name_cache->entries[i].arena);
+    free(name_cache);
 }
 
 static void *serve(void *data)
 {
-    struct identities *identities = data;
+    struct name_cache *name_cache = data;
 
-    worker_lock(&identities->worker);
-    while (!identities->worker.stopping) {
-        const struct entry *entry = next_to_look_up(identities);
+    thread_lock(&name_cache->thread);
+    while (!name_cache->thread.stopping) {
+        const struct entry *entry = next_to_look_up(name_cache);
 
         if (entry && (entry->is_wanted || deadline_left_ms(entry->stale) == 0))
-            look_up(identities, entry->uid, entry->gid);
+            look_up(name_cache, entry->uid, entry->gid);
         else
-            worker_wait(&identities->worker,
-                        entry ? entry->stale : deadline_in(identities->source.unknown_ms));
+            thread_wait(&name_cache->thread,
+                        entry ? entry->stale : deadline_in(name_cache->source.unknown_ms));
     }
-    worker_unlock(&identities->worker);
-    release(identities);
+    thread_unlock(&name_cache->thread);
+    release(name_cache);
     return NULL;
 }
 
-static struct entry *want(struct identities *identities, int64_t uid, int64_t gid)
+static struct entry *want(struct name_cache *name_cache, int64_t uid, int64_t gid)
 {
-    struct entry *set = set_of(identities, uid);
+    struct entry *set = set_of(name_cache, uid);
     struct entry *oldest = set;
 
     for (struct entry *entry = set; entry < set + WAYS; entry++)
@@ -161,8 +161,8 @@ static struct entry *want(struct identities *identities, int64_t uid, int64_t gi
             oldest = entry;
     arena_free(&oldest->arena);
     *oldest =
-        (struct entry){.uid = uid, .gid = gid, .last_use = ++identities->uses, .is_wanted = true};
-    worker_wake(&identities->worker);
+        (struct entry){.uid = uid, .gid = gid, .last_use = ++name_cache->uses, .is_wanted = true};
+    thread_wake(&name_cache->thread);
     return oldest;
 }
 
@@ -172,59 +172,59 @@ static const char *name_or_number(const char *name, int64_t id, struct arena *ar
 }
 
 /* Needs the lock. During a wait the entry may be pushed out. */
-static bool fill(struct identities *identities, struct request *request, int64_t most_ms,
+static bool fill(struct name_cache *name_cache, struct request *request, int64_t most_ms,
                  struct arena *arena)
 {
-    struct entry *entry = find(identities, request->uid, request->gid);
+    struct entry *entry = find(name_cache, request->uid, request->gid);
 
     if (!entry)
-        entry = want(identities, request->uid, request->gid);
+        entry = want(name_cache, request->uid, request->gid);
     if (entry->is_wanted) {
         const struct deadline deadline = deadline_in(most_ms);
 
         while (entry && entry->is_wanted && deadline_left_ms(deadline) > 0) {
-            worker_wait(&identities->worker, deadline);
-            entry = find(identities, request->uid, request->gid);
+            thread_wait(&name_cache->thread, deadline);
+            entry = find(name_cache, request->uid, request->gid);
         }
     }
     const struct names names = entry ? entry->names : (struct names){0};
 
     if (entry)
-        entry->last_use = ++identities->uses;
+        entry->last_use = ++name_cache->uses;
     request->user = name_or_number(names.user, request->uid, arena);
     request->group = name_or_number(names.group, request->gid, arena);
     request->groups = names.groups ? arena_string(arena, names.groups) : request->group;
     return entry && entry->is_answered;
 }
 
-bool identities_fill_within(struct identities *identities, struct request *request, int64_t most_ms,
+bool name_cache_fill_within(struct name_cache *name_cache, struct request *request, int64_t most_ms,
                             struct arena *arena)
 {
-    worker_lock(&identities->worker);
-    const bool is_known = fill(identities, request, most_ms, arena);
-    worker_unlock(&identities->worker);
+    thread_lock(&name_cache->thread);
+    const bool is_known = fill(name_cache, request, most_ms, arena);
+    thread_unlock(&name_cache->thread);
     return is_known;
 }
 
-bool identities_fill_now(struct identities *identities, struct request *request,
+bool name_cache_fill_now(struct name_cache *name_cache, struct request *request,
                          struct arena *arena)
 {
-    return identities_fill_within(identities, request, 0, arena);
+    return name_cache_fill_within(name_cache, request, 0, arena);
 }
 
-bool identities_fill(struct identities *identities, struct request *request, struct arena *arena)
+bool name_cache_fill(struct name_cache *name_cache, struct request *request, struct arena *arena)
 {
-    worker_lock(&identities->worker);
+    thread_lock(&name_cache->thread);
     const bool is_slow =
-        identities->is_slow || (identities->is_asking && deadline_left_ms(identities->stuck) == 0);
-    const bool is_known = fill(identities, request, is_slow ? 0 : PATIENCE_MS, arena);
-    worker_unlock(&identities->worker);
+        name_cache->is_slow || (name_cache->is_asking && deadline_left_ms(name_cache->stuck) == 0);
+    const bool is_known = fill(name_cache, request, is_slow ? 0 : PATIENCE_MS, arena);
+    thread_unlock(&name_cache->thread);
     return is_known;
 }
 
-uint64_t identities_changes(struct identities *identities)
+uint64_t name_cache_changes(struct name_cache *name_cache)
 {
-    return identities->changes;
+    return name_cache->changes;
 }
 
 static bool is_storable(const char *name)
@@ -233,13 +233,13 @@ static bool is_storable(const char *name)
 }
 
 /* The lock is taken for each set, so that no hook waits for the whole. */
-void identities_store(struct identities *identities, struct text *stored)
+void name_cache_store(struct name_cache *name_cache, struct text *stored)
 {
     text_add(stored, HEADING "\n");
     for (int64_t i = 0; i < SETS; i++) {
-        const struct entry *set = set_of(identities, i);
+        const struct entry *set = set_of(name_cache, i);
 
-        worker_lock(&identities->worker);
+        thread_lock(&name_cache->thread);
         for (const struct entry *entry = set; entry < set + WAYS; entry++) {
             const struct names *names = &entry->names;
 
@@ -249,11 +249,11 @@ void identities_store(struct identities *identities, struct text *stored)
                             entry->gid, names->user, names->group ? names->group : "",
                             names->groups);
         }
-        worker_unlock(&identities->worker);
+        thread_unlock(&name_cache->thread);
     }
 }
 
-static bool restore_line(struct identities *identities, char *line)
+static bool restore_line(struct name_cache *name_cache, char *line)
 {
     const char *fields[5];
     int64_t uid, gid;
@@ -270,64 +270,64 @@ static bool restore_line(struct identities *identities, char *line)
                                 .group = *fields[3] ? arena_string(&arena, fields[3]) : NULL,
                                 .groups = arena_string(&arena, fields[4])};
 
-    worker_lock(&identities->worker);
-    struct entry *entry = find(identities, uid, gid);
+    thread_lock(&name_cache->thread);
+    struct entry *entry = find(name_cache, uid, gid);
     if (!entry)
-        entry = want(identities, uid, gid);
+        entry = want(name_cache, uid, gid);
     if (!entry->is_answered) {
-        store(identities, entry, names, &arena);
+        store(name_cache, entry, names, &arena);
         entry->stale = deadline_in(0);
     }
-    worker_unlock(&identities->worker);
+    thread_unlock(&name_cache->thread);
     arena_free(&arena);
     return true;
 }
 
-int identities_restore(struct identities *identities, char *stored)
+int name_cache_restore(struct name_cache *name_cache, char *stored)
 {
     bool is_sound = true;
 
     if (!stored || strcmp(strsep(&stored, "\n"), HEADING) != 0)
         return -1;
     for (char *line; (line = strsep(&stored, "\n"));)
-        is_sound &= !*line || restore_line(identities, line);
+        is_sound &= !*line || restore_line(name_cache, line);
     return is_sound ? 0 : -1;
 }
 
-struct identities *identities_create_from(struct name_source source, struct problem *problem)
+struct name_cache *name_cache_create_from(struct name_source source, struct problem *problem)
 {
-    struct identities *identities = calloc(1, sizeof(*identities));
+    struct name_cache *name_cache = calloc(1, sizeof(*name_cache));
 
-    if (!identities) {
+    if (!name_cache) {
         problem_set(problem, "out of memory for the names of users");
         return NULL;
     }
-    identities->source = source;
-    identities->owners = 1;
-    identities->parties = 2;
-    if (worker_start(&identities->worker, "conduct-names", serve, identities, problem) == 0)
-        return identities;
-    free(identities);
+    name_cache->source = source;
+    name_cache->owners = 1;
+    name_cache->parties = 2;
+    if (thread_start(&name_cache->thread, "conduct-names", serve, name_cache, problem) == 0)
+        return name_cache;
+    free(name_cache);
     return NULL;
 }
 
-struct identities *identities_create(struct problem *problem)
+struct name_cache *name_cache_create(struct problem *problem)
 {
-    const struct name_source system = {names_look_up, 5 * MINUTE * 1000, 30 * 1000};
+    const struct name_source system = {name_lookup, 5 * MINUTE * 1000, 30 * 1000};
 
-    return identities_create_from(system, problem);
+    return name_cache_create_from(system, problem);
 }
 
-struct identities *identities_share(struct identities *identities)
+struct name_cache *name_cache_share(struct name_cache *name_cache)
 {
-    identities->owners++;
-    return identities;
+    name_cache->owners++;
+    return name_cache;
 }
 
-void identities_destroy(struct identities *identities)
+void name_cache_destroy(struct name_cache *name_cache)
 {
-    if (!identities || --identities->owners > 0)
+    if (!name_cache || --name_cache->owners > 0)
         return;
-    worker_stop(&identities->worker, deadline_in(PARTING_MS));
-    release(identities);
+    thread_stop(&name_cache->thread, deadline_in(PARTING_MS));
+    release(name_cache);
 }

@@ -8,9 +8,9 @@
 #include "job_submit/model/name_lookup.h"
 #include "job_submit/model/request.h"
 
-struct identities;
+struct name_cache;
 
-struct identities *identities_create(struct problem *problem);
+struct name_cache *name_cache_create(struct problem *problem);
 
 /* Where the names come from, and how many milliseconds they are good for. */
 struct name_source {
@@ -18,13 +18,13 @@ struct name_source {
     int64_t known_ms, unknown_ms;
 };
 
-struct identities *identities_create_from(struct name_source source, struct problem *problem);
+struct name_cache *name_cache_create_from(struct name_source source, struct problem *problem);
 
-/* For a second owner. Each calls identities_destroy(). */
-struct identities *identities_share(struct identities *identities);
+/* For a second owner. Each calls name_cache_destroy(). */
+struct name_cache *name_cache_share(struct name_cache *name_cache);
 
 /* Returns at once. While a look-up hangs, the memory is left to its thread. */
-void identities_destroy(struct identities *identities);
+void name_cache_destroy(struct name_cache *name_cache);
 
 /*
  * These set user, group and groups from uid and gid. An id with no name stands as its number. They
@@ -33,19 +33,19 @@ void identities_destroy(struct identities *identities);
  * The first never waits. The second waits up to 100 ms, unless the service has shown itself to be
  * slower than that. The third waits up to `most_ms`, and so is for callers that hold no lock.
  */
-bool identities_fill_now(struct identities *identities, struct request *request,
+bool name_cache_fill_now(struct name_cache *name_cache, struct request *request,
                          struct arena *arena);
-bool identities_fill(struct identities *identities, struct request *request, struct arena *arena);
-bool identities_fill_within(struct identities *identities, struct request *request, int64_t most_ms,
+bool name_cache_fill(struct name_cache *name_cache, struct request *request, struct arena *arena);
+bool name_cache_fill_within(struct name_cache *name_cache, struct request *request, int64_t most_ms,
                             struct arena *arena);
 
 /* Grows when somebody's names first come, and whenever they or their groups change. */
-uint64_t identities_changes(struct identities *identities);
+uint64_t name_cache_changes(struct name_cache *name_cache);
 
 /* Adds every known name to `stored`. */
-void identities_store(struct identities *identities, struct text *stored);
+void name_cache_store(struct name_cache *name_cache, struct text *stored);
 
 /* Adds the people whom the cache lacks, to be asked about again. -1 if a line is unreadable. */
-int identities_restore(struct identities *identities, char *stored);
+int name_cache_restore(struct name_cache *name_cache, char *stored);
 
 #endif

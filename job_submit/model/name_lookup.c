@@ -79,7 +79,7 @@ static const char *group_list(const char *user, gid_t gid, struct buffer *buffer
     return arena_adopt(arena, &list);
 }
 
-struct names names_look_up(int64_t uid, int64_t gid, struct arena *arena)
+struct names name_lookup(int64_t uid, int64_t gid, struct arena *arena)
 {
     struct names names = {0};
     struct buffer buffer = {0};

@@ -14,6 +14,6 @@ struct names {
     bool failed;        /* the service said that it cannot answer now, so some may be missing */
 };
 
-struct names names_look_up(int64_t uid, int64_t gid, struct arena *arena);
+struct names name_lookup(int64_t uid, int64_t gid, struct arena *arena);
 
 #endif

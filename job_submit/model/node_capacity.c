@@ -3,7 +3,7 @@
 #include "common/slurm/tres.h"
 
 static int64_t gpus_for(const struct terms *terms, const struct node_kind *kind,
-                        const struct room *room, const struct ask *ask)
+                        const struct node_free *room, const struct typed_gpus *ask)
 {
     const struct placement *placement = terms->placement;
     const struct card *wanted = terms->card;
@@ -13,7 +13,7 @@ static int64_t gpus_for(const struct terms *terms, const struct node_kind *kind,
     for (size_t i = 0; i < kind->slot_count; i++) {
         const struct card *card = &placement->cluster->cards[kind->slots[i].card];
 
-        if (card->memory < placement->demand.gpu_memory)
+        if (card->memory < placement->wanted.gpu_memory)
             continue;
         if (wanted ? card == wanted : type.length == 0 || slice_is(type, card->type))
             gpus += room->gpus[i];
@@ -35,15 +35,15 @@ static bool has_gpu_shares(const struct node_kind *kind)
 /* Only an untyped request can be steered past a card that is too small, within a node. */
 static bool risks_small_card(const struct placement *placement, const struct node_kind *kind)
 {
-    const struct demand *demand = &placement->demand;
+    const struct gpu_request *wanted = &placement->wanted;
 
-    if ((demand_is_untyped(demand) && !placement->exclusive) ||
-        (demand->ask_count == 0 && !demand->shares_gpu))
+    if ((gpu_request_is_untyped(wanted) && !placement->exclusive) ||
+        (wanted->ask_count == 0 && !wanted->shares_gpu))
         return false;
     for (size_t i = 0; i < kind->slot_count; i++) {
         const struct card *card = &placement->cluster->cards[kind->slots[i].card];
 
-        if (card->memory < demand->gpu_memory && placement_may_get(placement, card))
+        if (card->memory < wanted->gpu_memory && placement_may_get(placement, card))
             return true;
     }
     return false;
@@ -51,7 +51,7 @@ static bool risks_small_card(const struct placement *placement, const struct nod
 
 /* The CPUs that the job could use there, given the threads and the memory that it wants of each. */
 static int64_t usable_cpus(const struct terms *terms, const struct node_kind *kind,
-                           const struct room *room)
+                           const struct node_free *room)
 {
     const struct request *job = terms->placement->job;
     const int64_t threads = kind->spec.threads_per_core;
@@ -68,7 +68,7 @@ static int64_t usable_cpus(const struct terms *terms, const struct node_kind *ki
 }
 
 /* Under MaxMemPerCPU, a job must take enough CPUs for its memory. */
-static int64_t usable_memory(const struct partition *partition, const struct room *room,
+static int64_t usable_memory(const struct partition *partition, const struct node_free *room,
                              int64_t cpus)
 {
     return lesser(lesser(room->memory, partition->max_mem_per_node),
@@ -90,38 +90,39 @@ static int64_t tasks_for_cpus(const struct terms *terms, const struct node_kind 
                   count_product(kind->spec.sockets, given_or(job->tasks_per_socket, UNLIMITED)));
 }
 
-/* Narrows an offer to what the node's GPUs allow. */
-static bool offer_gpus(const struct terms *terms, const struct node_kind *kind,
-                       const struct room *room, int64_t cpus, struct offer *offer)
+/* Narrows a capacity to what the node's GPUs allow. */
+static bool node_capacity_gpus(const struct terms *terms, const struct node_kind *kind,
+                               const struct node_free *room, int64_t cpus,
+                               struct node_capacity *capacity)
 {
     const struct request *job = terms->placement->job;
-    const struct demand *demand = &terms->placement->demand;
+    const struct gpu_request *wanted = &terms->placement->wanted;
     const int64_t affordable = lesser(job->cpus_per_gpu > 0 ? cpus / job->cpus_per_gpu : UNLIMITED,
                                       job->mem_per_gpu > 0 && job->mem_per_gpu != UNLIMITED
                                           ? room->memory / job->mem_per_gpu
                                           : UNLIMITED);
 
-    for (size_t i = 0; i < demand->ask_count; i++) {
-        const struct ask *ask = &demand->asks[i];
+    for (size_t i = 0; i < wanted->ask_count; i++) {
+        const struct typed_gpus *ask = &wanted->asks[i];
         const int64_t gpus = lesser(gpus_for(terms, kind, room, ask), affordable);
         const int64_t each =
-            greater(ask->per_node, count_product(ask->per_socket, demand->sockets));
+            greater(ask->per_node, count_product(ask->per_socket, wanted->sockets));
         const int64_t used = given_or(each, gpus);
 
         if (gpus < greater(each, 1))
             return false;
         if (ask->per_task > 0)
-            offer->tasks = lesser(offer->tasks, used / ask->per_task);
+            capacity->tasks = lesser(capacity->tasks, used / ask->per_task);
         if (job->tasks_per_gpu > 0)
-            offer->tasks = lesser(offer->tasks, count_product(used, job->tasks_per_gpu));
-        offer->gpus += lesser(used, ask->per_job);
+            capacity->tasks = lesser(capacity->tasks, count_product(used, job->tasks_per_gpu));
+        capacity->gpus += lesser(used, ask->per_job);
     }
-    return (!demand->shares_gpu || has_gpu_shares(kind)) &&
+    return (!wanted->shares_gpu || has_gpu_shares(kind)) &&
            !risks_small_card(terms->placement, kind);
 }
 
-bool offer_make(const struct terms *terms, const struct node_kind *kind, const struct room *room,
-                struct offer *offer)
+bool node_capacity_of(const struct terms *terms, const struct node_kind *kind,
+                      const struct node_free *room, struct node_capacity *capacity)
 {
     const struct placement *placement = terms->placement;
     const struct request *job = placement->job;
@@ -135,10 +136,10 @@ bool offer_make(const struct terms *terms, const struct node_kind *kind, const s
         job->threads_per_core > kind->spec.threads_per_core)
         return false;
 
-    *offer = (struct offer){.tasks = tasks_for_cpus(terms, kind, cpus)};
-    if (!offer_gpus(terms, kind, room, cpus, offer) ||
-        offer->tasks < lesser(given_or(job->tasks_per_node, 1), placement->demand.tasks))
+    *capacity = (struct node_capacity){.tasks = tasks_for_cpus(terms, kind, cpus)};
+    if (!node_capacity_gpus(terms, kind, room, cpus, capacity) ||
+        capacity->tasks < lesser(given_or(job->tasks_per_node, 1), placement->wanted.tasks))
         return false;
-    offer->tasks = lesser(offer->tasks, given_or(job->tasks_per_node, UNLIMITED));
+    capacity->tasks = lesser(capacity->tasks, given_or(job->tasks_per_node, UNLIMITED));
     return true;
 }

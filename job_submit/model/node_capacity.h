@@ -11,13 +11,13 @@ struct terms {
     const struct card *card; /* suppose that the job's GPUs were of this card; or NULL */
 };
 
-struct offer {
+struct node_capacity {
     int64_t tasks, gpus;   /* on each node */
-    int64_t nodes, listed; /* how many make the same offer: the caller's to fill in */
+    int64_t nodes, listed; /* how many make the same capacity: the caller's to fill in */
 };
 
 /* False if the room cannot hold even the job's smallest share. */
-bool offer_make(const struct terms *terms, const struct node_kind *kind, const struct room *room,
-                struct offer *offer);
+bool node_capacity_of(const struct terms *terms, const struct node_kind *kind,
+                      const struct node_free *room, struct node_capacity *capacity);
 
 #endif

@@ -96,19 +96,19 @@ static void find_partitions(struct placement *placement, struct arena *arena)
 static void count_open(const struct placement *placement, size_t k)
 {
     const struct node_kind *kind = &placement->cluster->kinds[k];
-    struct standing *standing = &placement->standings[k];
+    struct kind_match *match = &placement->matches[k];
 
-    standing->open = standing->listed = 0;
+    match->open = match->listed = 0;
     for (size_t p = 0; p < placement->partition_count; p++)
         if (placement->partitions[p]->has_kind[k])
-            standing->open = (int64_t)kind->count;
-    standing->usable = standing->open;
-    for (size_t i = 0, count = (size_t)standing->open; placement->marks && i < count; i++) {
+            match->open = (int64_t)kind->count;
+    match->usable = match->open;
+    for (size_t i = 0, count = (size_t)match->open; placement->marks && i < count; i++) {
         const unsigned char marks = placement->marks[kind->members[i]];
 
-        standing->open -= (marks & NODE_BARRED) != 0;
-        standing->usable -= (marks & (NODE_BARRED | NODE_UNRESERVED)) != 0;
-        standing->listed += marks == NODE_LISTED;
+        match->open -= (marks & NODE_BARRED) != 0;
+        match->usable -= (marks & (NODE_BARRED | NODE_UNRESERVED)) != 0;
+        match->listed += marks == NODE_LISTED;
     }
 }
 
@@ -120,10 +120,10 @@ static void match_features(struct placement *placement, struct arena *arena)
     const struct constraint_match preferred = constraint_match(job->prefer, features, arena);
 
     for (size_t k = 0; k < placement->cluster->kind_count; k++) {
-        struct standing *standing = &placement->standings[k];
+        struct kind_match *match = &placement->matches[k];
 
-        standing->matches = constraint_is_met(required, k);
-        standing->possible =
+        match->matches = constraint_is_met(required, k);
+        match->possible =
             constraint_allows(required, k) || (job->prefer && constraint_allows(preferred, k));
     }
     placement->constraint = job->constraint;
@@ -131,26 +131,26 @@ static void match_features(struct placement *placement, struct arena *arena)
 }
 
 /* A QOS can lift a partition's MaxNodes, so that narrows nothing. */
-static void widen_demand(struct placement *placement)
+static void widen_wanted(struct placement *placement)
 {
     const struct request *job = placement->job;
     const struct cluster *cluster = placement->cluster;
-    struct demand *demand = &placement->demand;
+    struct gpu_request *wanted = &placement->wanted;
 
     for (size_t k = 0; job->tres_per_socket && k < cluster->kind_count; k++)
-        if (cluster->kinds[k].gpus > 0 && placement->standings[k].open > 0)
-            demand->most_sockets = greater(demand->most_sockets, cluster->kinds[k].spec.sockets);
+        if (cluster->kinds[k].gpus > 0 && placement->matches[k].open > 0)
+            wanted->most_sockets = greater(wanted->most_sockets, cluster->kinds[k].spec.sockets);
 
     for (size_t p = 0; p < placement->partition_count; p++) {
         const struct partition *partition = placement->partitions[p];
 
-        demand->forced_nodes =
-            greater(demand->forced_nodes,
+        wanted->forced_nodes =
+            greater(wanted->forced_nodes,
                     lesser(partition->min_nodes, given_or(job->max_nodes, UNLIMITED)));
         /* Memory above MaxMemPerCPU comes with more CPUs. */
         if (job->mem_per_node > 0 && job->mem_per_node != UNLIMITED)
-            demand->cpus_per_node = greater(
-                demand->cpus_per_node,
+            wanted->cpus_per_node = greater(
+                wanted->cpus_per_node,
                 count_quotient(job->mem_per_node, given_or(partition->max_mem_per_cpu, UNLIMITED)));
     }
 }
@@ -170,10 +170,10 @@ int placement_update(struct placement *placement, struct arena *arena)
 
     for (size_t k = 0; k < placement->cluster->kind_count; k++)
         count_open(placement, k);
-    demand_init(&placement->demand, job,
-                nodelist_has_function(job->nodelist) ? (int64_t)placement->cluster->node_count
-                                                     : placement->listed);
-    widen_demand(placement);
+    gpu_request_init(&placement->wanted, job,
+                     nodelist_has_function(job->nodelist) ? (int64_t)placement->cluster->node_count
+                                                          : placement->listed);
+    widen_wanted(placement);
     return 0;
 }
 
@@ -185,8 +185,8 @@ int placement_init(struct placement *placement, const struct request *job,
     placement->marks = NULL;
     placement->listed = 0;
     memset(placement->marked, 0, sizeof(placement->marked));
-    placement->standings = arena_array(arena, cluster->kind_count, sizeof(struct standing));
-    if (!placement->standings)
+    placement->matches = arena_array(arena, cluster->kind_count, sizeof(struct kind_match));
+    if (!placement->matches)
         return -1;
     match_features(placement, arena);
     return placement_update(placement, arena);
@@ -194,22 +194,22 @@ int placement_init(struct placement *placement, const struct request *job,
 
 int64_t placement_nodes(const struct placement *placement)
 {
-    const struct demand *demand = &placement->demand;
+    const struct gpu_request *wanted = &placement->wanted;
     int64_t open = 0;
 
     for (size_t k = 0; k < placement->cluster->kind_count; k++)
-        open += placement->standings[k].possible ? placement->standings[k].open : 0;
-    return greater(demand->forced_nodes, lesser(demand->most_nodes, given_or(open, UNLIMITED)));
+        open += placement->matches[k].possible ? placement->matches[k].open : 0;
+    return greater(wanted->forced_nodes, lesser(wanted->most_nodes, given_or(open, UNLIMITED)));
 }
 
 int64_t placement_gpus_asked(const struct placement *placement, bool count_shares)
 {
-    const struct demand *demand = &placement->demand;
+    const struct gpu_request *wanted = &placement->wanted;
     const int64_t nodes = placement_nodes(placement);
-    int64_t gpus = count_shares && demand->shares_gpu ? nodes : 0;
+    int64_t gpus = count_shares && wanted->shares_gpu ? nodes : 0;
 
-    for (size_t i = 0; i < demand->ask_count; i++)
-        gpus += demand_gpus(demand, placement->job, &demand->asks[i], nodes);
+    for (size_t i = 0; i < wanted->ask_count; i++)
+        gpus += gpu_request_gpus(wanted, placement->job, &wanted->asks[i], nodes);
     return lesser(gpus, COUNT_MOST);
 }
 
@@ -224,17 +224,17 @@ static bool is_known_type(const struct cluster *cluster, struct slice type)
 /* Slurm compares only checksums of types, so one that no card has may stand for any. */
 static bool is_asked_for(const struct placement *placement, const struct card *card)
 {
-    const struct demand *demand = &placement->demand;
+    const struct gpu_request *wanted = &placement->wanted;
 
-    for (size_t i = 0; i < demand->ask_count; i++) {
-        const struct slice named = demand->asks[i].type;
+    for (size_t i = 0; i < wanted->ask_count; i++) {
+        const struct slice named = wanted->asks[i].type;
         const struct slice type = named.length > 0 ? named : slice_of(placement->job->card);
 
         if (type.length == 0 || slice_is(type, card->type) ||
             !is_known_type(placement->cluster, type))
             return true;
     }
-    return demand->shares_gpu;
+    return wanted->shares_gpu;
 }
 
 bool placement_may_get(const struct placement *placement, const struct card *card)
@@ -246,14 +246,14 @@ bool placement_may_get(const struct placement *placement, const struct card *car
 static bool could_be_used(const struct placement *placement, size_t k)
 {
     const struct node_kind *kind = &placement->cluster->kinds[k];
-    const struct standing *standing = &placement->standings[k];
+    const struct kind_match *match = &placement->matches[k];
 
-    if (!standing->possible || standing->open == 0)
+    if (!match->possible || match->open == 0)
         return false;
     for (size_t i = 0; i < kind->slot_count; i++)
         if (is_asked_for(placement, &placement->cluster->cards[kind->slots[i].card]))
             return true;
-    return placement->demand.ask_count == 0 && !placement->demand.shares_gpu;
+    return placement->wanted.ask_count == 0 && !placement->wanted.shares_gpu;
 }
 
 /* All the GPUs of the listed nodes, and of the others that have the most. */
@@ -265,15 +265,15 @@ int64_t placement_whole_node_gpus(const struct placement *placement, const bool 
     int64_t gpus = 0;
 
     for (size_t k = 0; all_listed && k < cluster->kind_count; k++) {
-        gpus += placement->standings[k].listed * cluster->kinds[k].gpus;
-        nodes -= placement->standings[k].listed;
+        gpus += placement->matches[k].listed * cluster->kinds[k].gpus;
+        nodes -= placement->matches[k].listed;
     }
     for (int64_t level = UNLIMITED, next = 0; nodes > 0 && level > 0; level = next, next = 0) {
         for (size_t k = 0; k < cluster->kind_count; k++) {
-            const struct standing *standing = &placement->standings[k];
+            const struct kind_match *match = &placement->matches[k];
             const bool counts = (!kinds || kinds[k]) && could_be_used(placement, k);
             const int64_t each = counts ? cluster->kinds[k].gpus : 0;
-            const int64_t spare = all_listed ? standing->open - standing->listed : standing->listed;
+            const int64_t spare = all_listed ? match->open - match->listed : match->listed;
             const int64_t taken = each == level ? lesser(nodes, spare) : 0;
 
             gpus += taken * each;
@@ -287,14 +287,14 @@ int64_t placement_whole_node_gpus(const struct placement *placement, const bool 
 /* What a Slurm that repeats --gpus on every node would add to those that are asked for. */
 static int64_t repeated_gpus(const struct placement *placement)
 {
-    const struct demand *demand = &placement->demand;
+    const struct gpu_request *wanted = &placement->wanted;
     const int64_t nodes = placement_nodes(placement);
     int64_t gpus = 0;
 
-    for (const struct ask *ask = demand->asks; ask < demand->asks + demand->ask_count; ask++)
+    for (const struct typed_gpus *ask = wanted->asks; ask < wanted->asks + wanted->ask_count; ask++)
         if (nodes > ask->per_job && ask->per_node == 0)
             gpus += greater(count_product(ask->per_job, nodes) -
-                                demand_gpus(demand, placement->job, ask, nodes),
+                                gpu_request_gpus(wanted, placement->job, ask, nodes),
                             0);
     return gpus;
 }
@@ -318,7 +318,7 @@ int64_t placement_least_gpu_memory(const struct placement *placement)
     int64_t least = UNLIMITED;
 
     for (size_t k = 0; k < cluster->kind_count; k++) {
-        if (!could_be_used(placement, k) || (only_listed && placement->standings[k].listed == 0))
+        if (!could_be_used(placement, k) || (only_listed && placement->matches[k].listed == 0))
             continue;
         for (size_t i = 0; i < cluster->kinds[k].slot_count; i++) {
             const struct card *card = &cluster->cards[cluster->kinds[k].slots[i].card];
@@ -360,11 +360,11 @@ const char *placement_others(const struct placement *placement, const bool *keep
 
     for (size_t k = 0; k < cluster->kind_count; k++) {
         const struct node_kind *kind = &cluster->kinds[k];
-        const struct standing *standing = &placement->standings[k];
+        const struct kind_match *match = &placement->matches[k];
 
         if (keep[k] || !could_be_used(placement, k))
             continue;
-        const char *nodes = standing->open == (int64_t)kind->count
+        const char *nodes = match->open == (int64_t)kind->count
                                 ? kind->spec.name
                                 : list_nodes(cluster, kind, placement->marks, NODE_BARRED, arena);
         text_printf(&list, "%s%s", list.length > 0 ? "," : "", slice_of(nodes).start);

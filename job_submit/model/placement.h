@@ -5,8 +5,8 @@
 #include "job_submit/model/cluster.h"
 #include "job_submit/model/gpu_request.h"
 
-/* The job's standing with one kind of node. */
-struct standing {
+/* The job's match with one kind of node. */
+struct kind_match {
     int64_t open;   /* nodes that are in its partitions, and neither excluded nor avoided */
     int64_t usable; /* those of them in its reservation, which it may outlive: no bound minds it */
     int64_t listed; /* those of them that --nodelist names */
@@ -23,10 +23,10 @@ enum node_mark {
 struct placement {
     const struct request *job;
     const struct cluster *cluster;
-    struct demand demand;
+    struct gpu_request wanted;
     const struct partition **partitions;
     size_t partition_count;
-    struct standing *standings; /* one for each kind */
+    struct kind_match *matches; /* one for each kind */
     unsigned char *marks;       /* one for each node, or NULL if the job names no nodes */
     int64_t listed;             /* how many have NODE_LISTED */
     bool exclusive;             /* by its own wish or by a partition's */

@@ -176,53 +176,54 @@ static void log_unknown_cards(const struct cluster *cluster)
 }
 
 /* Slurm's stamps are in seconds, so a change in the second of the check may have come after it. */
-bool layout_in_doubt(const struct layout *layout)
+bool cluster_cache_may_be_stale(const struct cluster_cache *cluster_cache)
 {
-    return layout->fingerprint == 0 || layout->node_records != node_record_count ||
-           slurm_conf.last_update >= layout->checked || last_part_update >= layout->checked;
+    return cluster_cache->fingerprint == 0 || cluster_cache->node_records != node_record_count ||
+           slurm_conf.last_update >= cluster_cache->checked ||
+           last_part_update >= cluster_cache->checked;
 }
 
-bool layout_check(struct plugin *plugin, time_t now)
+bool cluster_cache_check(struct plugin *plugin, time_t now)
 {
-    struct layout *layout = &plugin->layout;
+    struct cluster_cache *cluster_cache = &plugin->cluster_cache;
     const uint64_t found = fingerprint();
     struct arena scratch = {0};
 
-    layout->checked = now;
-    layout->node_records = node_record_count;
-    if (found == layout->fingerprint)
+    cluster_cache->checked = now;
+    cluster_cache->node_records = node_record_count;
+    if (found == cluster_cache->fingerprint)
         return false;
 
     int *indexes = calloc((size_t)node_record_count + 1, sizeof(*indexes));
     struct cluster *cluster =
         indexes ? read_cluster(plugin->rulebook->config->gpu_sizes, indexes, &scratch) : NULL;
     arena_free(&scratch);
-    layout_free(layout);
+    cluster_cache_free(cluster_cache);
     if (!cluster) {
         free(indexes);
         return true;
     }
-    *layout = (struct layout){cluster, indexes, found, now, node_record_count};
+    *cluster_cache = (struct cluster_cache){cluster, indexes, found, now, node_record_count};
     log_unknown_cards(cluster);
     recorder_cluster(plugin->recorder, cluster);
     return true;
 }
 
-void layout_expire(struct layout *layout)
+void cluster_cache_expire(struct cluster_cache *cluster_cache)
 {
-    layout->fingerprint = 0;
+    cluster_cache->fingerprint = 0;
 }
 
-node_record_t *layout_node(const struct layout *layout, size_t node)
+node_record_t *cluster_cache_node(const struct cluster_cache *cluster_cache, size_t node)
 {
-    const int index = layout->indexes[node];
+    const int index = cluster_cache->indexes[node];
 
     return index < node_record_count ? node_record_table_ptr[index] : NULL;
 }
 
-void layout_free(struct layout *layout)
+void cluster_cache_free(struct cluster_cache *cluster_cache)
 {
-    cluster_destroy(layout->cluster);
-    free(layout->indexes);
-    *layout = (struct layout){0};
+    cluster_destroy(cluster_cache->cluster);
+    free(cluster_cache->indexes);
+    *cluster_cache = (struct cluster_cache){0};
 }

@@ -7,7 +7,7 @@
 
 struct plugin;
 
-struct layout {
+struct cluster_cache {
     struct cluster *cluster;
     int *indexes;         /* Slurm's index for each of the cluster's nodes */
     uint64_t fingerprint; /* 0 if it must be made again */
@@ -16,17 +16,17 @@ struct layout {
 };
 
 /* Whether slurm.conf or a partition may have changed since the last check. It costs nothing. */
-bool layout_in_doubt(const struct layout *layout);
+bool cluster_cache_may_be_stale(const struct cluster_cache *cluster_cache);
 
 /* Looks at every node, and makes the cluster again if need be. Gives whether it did. */
-bool layout_check(struct plugin *plugin, time_t now);
+bool cluster_cache_check(struct plugin *plugin, time_t now);
 
 /* Has the next check make the cluster again, even if Slurm's nodes and partitions are the same. */
-void layout_expire(struct layout *layout);
+void cluster_cache_expire(struct cluster_cache *cluster_cache);
 
 /* NULL if the node has gone since. */
-node_record_t *layout_node(const struct layout *layout, size_t node);
+node_record_t *cluster_cache_node(const struct cluster_cache *cluster_cache, size_t node);
 
-void layout_free(struct layout *layout);
+void cluster_cache_free(struct cluster_cache *cluster_cache);
 
 #endif

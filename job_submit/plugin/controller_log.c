@@ -20,7 +20,7 @@ static const int slurm_errors[] = {
     [CODE_ACCOUNT] = ESLURM_INVALID_ACCOUNT,
 };
 
-void logbook_error(const char *line)
+void controller_log_error(const char *line)
 {
     error("conduct: %s", line);
 }
@@ -73,13 +73,13 @@ static bool is_for_log(const struct finding *finding, enum event event)
     }
 }
 
-void logbook_verdict(struct plugin *plugin, const struct inquiry *inquiry,
-                     const struct verdict *verdict)
+void controller_log_verdict(struct plugin *plugin, const struct eval_input *input,
+                            const struct verdict *verdict)
 {
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next)
-        if (is_for_log(finding, inquiry->event) &&
-            (may_log(plugin, inquiry->now) || finding->outcome == OUTCOME_SET_ASIDE))
-            log_finding(plugin, inquiry->job, finding);
+        if (is_for_log(finding, input->event) &&
+            (may_log(plugin, input->now) || finding->outcome == OUTCOME_SET_ASIDE))
+            log_finding(plugin, input->job, finding);
 }
 
 /* A plugin that ran before us may have had its say. */
@@ -89,12 +89,13 @@ static void add_message(char **message, const char *lines)
         xstrfmtcat(*message, "%s%s", *message ? "\n" : "", lines);
 }
 
-void logbook_say(const struct plugin *plugin, const char *english, char **message)
+void controller_log_say(const struct plugin *plugin, const char *english, char **message)
 {
     add_message(message, catalog_translate(plugin->rulebook->catalog, english));
 }
 
-int logbook_answer(const struct plugin *plugin, const struct verdict *verdict, char **message)
+int controller_log_answer(const struct plugin *plugin, const struct verdict *verdict,
+                          char **message)
 {
     struct text lines = {0};
 
@@ -106,18 +107,20 @@ int logbook_answer(const struct plugin *plugin, const struct verdict *verdict, c
     return verdict->accepted ? SLURM_SUCCESS : slurm_errors[verdict->code];
 }
 
-int logbook_overtime(const struct plugin *plugin, char **message)
+int controller_log_overtime(const struct plugin *plugin, char **message)
 {
-    logbook_error("the policies took too long over one request's jobs; the rest of it is refused");
-    logbook_say(plugin,
-                TRANSLATABLE("The rules took too long to judge all these jobs. Try fewer at once, "
-                             "and tell an administrator."),
-                message);
+    controller_log_error(
+        "the policies took too long over one request's jobs; the rest of it is refused");
+    controller_log_say(
+        plugin,
+        TRANSLATABLE("The rules took too long to judge all these jobs. Try fewer at once, "
+                     "and tell an administrator."),
+        message);
     return ESLURM_ACCESS_DENIED;
 }
 
-int logbook_out_of_memory(void)
+int controller_log_out_of_memory(void)
 {
-    logbook_error("out of memory; the request is refused");
+    controller_log_error("out of memory; the request is refused");
     return ENOMEM;
 }

@@ -16,14 +16,14 @@ static bool reopens_node_count(const job_record_t *record, const struct request 
                                const job_desc_msg_t *edit)
 {
     return before->max_nodes != UNSET &&
-           before->max_nodes == annotation_number(record->admin_comment, "max_nodes") &&
+           before->max_nodes == admin_comment_number(record->admin_comment, "max_nodes") &&
            IS_JOB_PENDING(record) && edit->max_nodes == NO_VAL &&
            (edit->min_nodes != NO_VAL || edit->num_tasks != NO_VAL || edit->min_cpus != NO_VAL ||
             edit->cpus_per_task != NO_VAL16 || edit->pn_min_memory != NO_VAL64 || edit->req_nodes);
 }
 
 /* The job as it would be if Slurm applied the whole edit. */
-static struct request as_edited(struct hearing *hearing, const struct request *before,
+static struct request as_edited(struct job_context *context, const struct request *before,
                                 const job_desc_msg_t *descriptor)
 {
     struct request job = *before;
@@ -32,20 +32,20 @@ static struct request as_edited(struct hearing *hearing, const struct request *b
     const char *old[] = {before->tres_per_job, before->tres_per_node, before->tres_per_socket,
                          before->tres_per_task};
 
-    descriptor_read(descriptor, hearing->inquiry.now, &job, &hearing->arena);
+    descriptor_read(descriptor, context->input.now, &job, &context->arena);
     job.array = before->array; /* in an edit, that is ArrayTaskThrottle */
     for (size_t i = 0; EDITS_ADD_GRES && i < COUNT_OF(lists); i++)
         if (*lists[i] && *lists[i] != old[i])
-            *lists[i] = arena_join(&hearing->arena, old[i], *lists[i]);
-    if (reopens_node_count(hearing->record, before, descriptor))
+            *lists[i] = arena_join(&context->arena, old[i], *lists[i]);
+    if (reopens_node_count(context->record, before, descriptor))
         job.max_nodes = UNSET;
     if (descriptor->partition)
         job.default_partition = 0;
-    hearing_complete(hearing, &job);
+    job_context_complete(context, &job);
     return job;
 }
 
-/* Copies of the changes that are not left to the settlement. */
+/* Copies of the changes that are not left to the recheck. */
 static struct change *changes_for_edit(const struct change *change, struct arena *arena)
 {
     struct change *first = NULL;
@@ -65,32 +65,33 @@ static struct change *changes_for_edit(const struct change *change, struct arena
 
 /*
  * Slurm validates most fields itself, so their rewrites go along with the edit. The nodes, the card
- * and the limits are left to the settlement.
+ * and the limits are left to the recheck.
  */
-static void rewrite_edit(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record)
+static void rewrite_edit(struct job_context *context, job_desc_msg_t *descriptor,
+                         job_record_t *record)
 {
-    struct verdict verdict = hearing->verdict;
+    struct verdict verdict = context->verdict;
     struct text notes = {0};
 
-    verdict.changes = changes_for_edit(verdict.changes, &hearing->arena);
-    annotation_add_changes(record->admin_comment, verdict.changes, &notes);
+    verdict.changes = changes_for_edit(verdict.changes, &context->arena);
+    admin_comment_add_changes(record->admin_comment, verdict.changes, &notes);
     job_record_set_notes(record, &notes);
 
-    verdict.job.exclude = hearing->job.exclude;
-    verdict.job.max_nodes = hearing->job.max_nodes;
-    descriptor_write(descriptor, &hearing->job, &verdict.job);
+    verdict.job.exclude = context->job.exclude;
+    verdict.job.max_nodes = context->job.max_nodes;
+    descriptor_write(descriptor, &context->job, &verdict.job);
 }
 
 /* All that a user can do to the licences of a running job is to give them back, seat and all. */
-static int check_started(struct hearing *hearing, const job_desc_msg_t *descriptor,
+static int check_started(struct job_context *context, const job_desc_msg_t *descriptor,
                          const job_record_t *record, char **message)
 {
     if (!descriptor->licenses || !seat_in(record->licenses, NULL) ||
         xstrcmp(descriptor->licenses, record->licenses) == 0)
         return SLURM_SUCCESS;
-    hearing_overrule(hearing,
-                     TRANSLATABLE("A running GPU job keeps its licences: they count its GPUs."),
-                     message);
+    job_context_overrule(context,
+                         TRANSLATABLE("A running GPU job keeps its licences: they count its GPUs."),
+                         message);
     return ESLURM_ACCESS_DENIED;
 }
 
@@ -106,7 +107,7 @@ static bool moves_job(const job_desc_msg_t *edit)
  * An admin's edit is not judged. The job is steered and counted as it then is, though, unless the
  * admin has set its licences and left it where it was.
  */
-static int let_pass(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record)
+static int let_pass(struct job_context *context, job_desc_msg_t *descriptor, job_record_t *record)
 {
     if (descriptor->licenses && !moves_job(descriptor)) {
         if (!job_is_tracked(record))
@@ -115,66 +116,66 @@ static int let_pass(struct hearing *hearing, job_desc_msg_t *descriptor, job_rec
             gate_remove(part);
         job_note_set(&record->admin_comment, NOTE_UNCOUNTED, "yes");
     } else if (IS_JOB_PENDING(record)) {
-        if (settlement_open(hearing, record, true) < 0)
-            return logbook_out_of_memory();
-        settlement_bar(hearing, descriptor, record);
+        if (edit_recheck_open(context, record, true) < 0)
+            return controller_log_out_of_memory();
+        edit_recheck_bar(context, descriptor, record);
     }
     return SLURM_SUCCESS;
 }
 
-static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record,
+static int decide(struct job_context *context, job_desc_msg_t *descriptor, job_record_t *record,
                   char **message)
 {
-    if (hearing_judge(hearing) < 0)
-        return logbook_out_of_memory();
-    if (hearing_awaits_names(hearing))
+    if (job_context_judge(context) < 0)
+        return controller_log_out_of_memory();
+    if (job_context_awaits_names(context))
         return EAGAIN;
 
-    int result = logbook_answer(hearing->plugin, &hearing->verdict, message);
+    int result = controller_log_answer(context->plugin, &context->verdict, message);
     if (result == SLURM_SUCCESS)
-        result = hearing_check_licenses(hearing, hearing->job.licenses, descriptor->tres_per_task,
-                                        message);
+        result = job_context_check_licenses(context, context->job.licenses,
+                                            descriptor->tres_per_task, message);
     if (result == SLURM_SUCCESS && !IS_JOB_PENDING(record))
-        result = check_started(hearing, descriptor, record, message);
+        result = check_started(context, descriptor, record, message);
     if (result != SLURM_SUCCESS) {
-        hearing_publish(hearing);
+        job_context_publish(context);
         return result;
     }
-    if (settlement_open(hearing, record, false) < 0)
-        return logbook_out_of_memory();
+    if (edit_recheck_open(context, record, false) < 0)
+        return controller_log_out_of_memory();
     if (IS_JOB_PENDING(record)) {
-        settlement_bar(hearing, descriptor, record);
-        rewrite_edit(hearing, descriptor, record);
-    } else if (hearing->verdict.exception) {
+        edit_recheck_bar(context, descriptor, record);
+        rewrite_edit(context, descriptor, record);
+    } else if (context->verdict.exception) {
         struct text notes = {0};
 
-        annotation_waive(record->admin_comment, &hearing->verdict, &notes);
+        admin_comment_waive(record->admin_comment, &context->verdict, &notes);
         job_record_set_notes(record, &notes);
     }
     return SLURM_SUCCESS;
 }
 
-static int hear(struct hearing *hearing, job_desc_msg_t *descriptor, job_record_t *record,
+static int hear(struct job_context *context, job_desc_msg_t *descriptor, job_record_t *record,
                 bool by_admin, char **message)
 {
-    const struct request before = hearing_read_record(hearing, record);
+    const struct request before = job_context_read_record(context, record);
 
-    hearing->job = as_edited(hearing, &before, descriptor);
+    context->job = as_edited(context, &before, descriptor);
     if (!descriptor->licenses && !descriptor->begin_time && !moves_job(descriptor) &&
-        request_equal(&before, &hearing->job))
+        request_equal(&before, &context->job))
         return SLURM_SUCCESS; /* it changes nothing that a rule or the queue reads */
 
-    hearing->inquiry.before = &before;
-    hearing->inquiry.predates_rules =
-        !annotation_exists(record->admin_comment) && !seat_in(job_leader(record)->licenses, NULL);
-    const int result = by_admin ? let_pass(hearing, descriptor, record)
-                                : decide(hearing, descriptor, record, message);
-    hearing->inquiry.before = NULL;
-    if (result == SLURM_SUCCESS && hearing->job.tags != before.tags) {
+    context->input.before = &before;
+    context->input.predates_rules = !admin_comment_exists(record->admin_comment) &&
+                                    !seat_in(job_leader(record)->licenses, NULL);
+    const int result = by_admin ? let_pass(context, descriptor, record)
+                                : decide(context, descriptor, record, message);
+    context->input.before = NULL;
+    if (result == SLURM_SUCCESS && context->job.tags != before.tags) {
         struct text notes = {0};
 
-        annotation_keep_tags(record->admin_comment, hearing->job.tags, &notes);
-        notes.failed |= hearing->arena.failed;
+        admin_comment_keep_tags(record->admin_comment, context->job.tags, &notes);
+        notes.failed |= context->arena.failed;
         job_record_set_notes(record, &notes);
     }
     return result;
@@ -185,7 +186,7 @@ int edit_judge(struct plugin *plugin, job_desc_msg_t *descriptor, job_record_t *
 {
     const bool is_operator = validate_operator(editor);
     const enum stage stage = IS_JOB_PENDING(job) ? STAGE_EDIT : STAGE_STARTED;
-    struct hearing hearing;
+    struct job_context context;
 
     /* Slurm asks who may edit the job only after the hook, which by then would have changed it. */
     if (!is_operator && editor != job->user_id && !is_coordinator(editor, job->account))
@@ -197,22 +198,22 @@ int edit_judge(struct plugin *plugin, job_desc_msg_t *descriptor, job_record_t *
     plugin->judging.request = descriptor;
     plugin->judging.array_id = job->array_job_id;
 
-    settlement_close(plugin);
-    if (!is_operator && settlement_holds(job))
+    edit_recheck_close(plugin);
+    if (!is_operator && edit_recheck_holds(job))
         return ESLURM_ACCESS_DENIED;
     if (!job->details)
         return SLURM_SUCCESS;
-    if (hearing_is_overtime(plugin))
-        return logbook_overtime(plugin, message);
+    if (job_context_is_overtime(plugin))
+        return controller_log_overtime(plugin, message);
     if (is_operator && descriptor->priority == INFINITE && job_is_held_for_size(job)) {
         job_note_set(&job->admin_comment, NOTE_ANY_SIZE, "yes");
         xfree(job->system_comment);
     }
 
     const bool by_admin = is_operator && !plugin->rulebook->config->judge_admins;
-    const int result = hearing_open(&hearing, plugin, EVENT_UPDATE, stage) < 0
-                           ? logbook_out_of_memory()
-                           : hear(&hearing, descriptor, job, by_admin, message);
-    hearing_close(&hearing);
+    const int result = job_context_open(&context, plugin, EVENT_UPDATE, stage) < 0
+                           ? controller_log_out_of_memory()
+                           : hear(&context, descriptor, job, by_admin, message);
+    job_context_close(&context);
     return result;
 }

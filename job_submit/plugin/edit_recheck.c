@@ -19,65 +19,65 @@
 static const char held_mark[] = "conduct: an edit left it breaking a rule";
 
 /* Keeps the job from starting, even if the edit sets a begin time of its own. */
-static void bar(struct unsettled *unsettled, job_desc_msg_t *edit, job_details_t *details,
+static void bar(struct recheck_list *rechecks, job_desc_msg_t *edit, job_details_t *details,
                 time_t now)
 {
     /* For an array's later tasks, the descriptor still has the bar of the task before. */
-    if (!edit->begin_time || edit->begin_time != unsettled->barred_until)
-        unsettled->begin_time = edit->begin_time ? edit->begin_time : details->begin_time;
-    unsettled->barred_until = now + BAR_SECONDS;
-    details->begin_time = MAX(details->begin_time, unsettled->barred_until);
+    if (!edit->begin_time || edit->begin_time != rechecks->barred_until)
+        rechecks->begin_time = edit->begin_time ? edit->begin_time : details->begin_time;
+    rechecks->barred_until = now + BAR_SECONDS;
+    details->begin_time = MAX(details->begin_time, rechecks->barred_until);
     if (edit->begin_time)
-        edit->begin_time = MAX(edit->begin_time, unsettled->barred_until);
+        edit->begin_time = MAX(edit->begin_time, rechecks->barred_until);
 }
 
-void settlement_free(struct unsettled *unsettled)
+void edit_recheck_free(struct recheck_list *rechecks)
 {
-    arena_free(&unsettled->arena);
-    verdict_free(&unsettled->verdict);
+    arena_free(&rechecks->arena);
+    verdict_free(&rechecks->verdict);
 }
 
-int settlement_open(struct hearing *hearing, const job_record_t *job, bool by_admin)
+int edit_recheck_open(struct job_context *context, const job_record_t *job, bool by_admin)
 {
-    struct unsettled *unsettled = &hearing->plugin->unsettled;
+    struct recheck_list *rechecks = &context->plugin->rechecks;
 
-    settlement_free(unsettled);
-    unsettled->before = request_copy(hearing->inquiry.before, &unsettled->arena);
+    edit_recheck_free(rechecks);
+    rechecks->before = request_copy(context->input.before, &rechecks->arena);
     if (!by_admin) {
-        unsettled->asked = request_copy(&hearing->job, &unsettled->arena);
-        verdict_detach(&hearing->verdict);
+        rechecks->asked = request_copy(&context->job, &rechecks->arena);
+        verdict_detach(&context->verdict);
     }
-    if (unsettled->arena.failed || hearing->verdict.arena.failed)
+    if (rechecks->arena.failed || context->verdict.arena.failed)
         return -1;
     if (!by_admin) {
-        logbook_verdict(hearing->plugin, &hearing->inquiry, &hearing->verdict);
-        unsettled->inquiry = hearing->inquiry;
-        unsettled->inquiry.job = &unsettled->asked;
-        unsettled->inquiry.before = &unsettled->before;
-        unsettled->verdict = hearing->verdict;
-        hearing->verdict.arena = (struct arena){0};
+        controller_log_verdict(context->plugin, &context->input, &context->verdict);
+        rechecks->input = context->input;
+        rechecks->input.job = &rechecks->asked;
+        rechecks->input.before = &rechecks->before;
+        rechecks->verdict = context->verdict;
+        context->verdict.arena = (struct arena){0};
     }
-    unsettled->job_id = job->job_id;
-    unsettled->predates_rules = hearing->inquiry.predates_rules;
-    unsettled->by_admin = by_admin;
-    unsettled->is_barred = false;
-    watcher_wake(hearing->plugin->watcher);
+    rechecks->job_id = job->job_id;
+    rechecks->predates_rules = context->input.predates_rules;
+    rechecks->by_admin = by_admin;
+    rechecks->is_barred = false;
+    scan_thread_wake(context->plugin->scan_thread);
     return 0;
 }
 
-void settlement_bar(struct hearing *hearing, job_desc_msg_t *edit, job_record_t *job)
+void edit_recheck_bar(struct job_context *context, job_desc_msg_t *edit, job_record_t *job)
 {
-    struct unsettled *unsettled = &hearing->plugin->unsettled;
+    struct recheck_list *rechecks = &context->plugin->rechecks;
     struct text notes = {0};
 
-    job_record_place(job, &unsettled->before, &hearing->arena);
-    if (hearing->job.max_nodes == UNSET)
+    job_record_place(job, &rechecks->before, &context->arena);
+    if (context->job.max_nodes == UNSET)
         job->details->max_nodes = 0;
-    annotation_unsteer(job->admin_comment, &notes);
+    admin_comment_unsteer(job->admin_comment, &notes);
     job_record_set_notes(job, &notes);
     gate_remove(job);
-    bar(unsettled, edit, job->details, hearing->inquiry.now);
-    unsettled->is_barred = true;
+    bar(rechecks, edit, job->details, context->input.now);
+    rechecks->is_barred = true;
 }
 
 /* With no requeue, which would lift it. */
@@ -89,92 +89,92 @@ static void hold(job_record_t *record)
     record->details->requeue = 0;
 }
 
-bool settlement_holds(const job_record_t *job)
+bool edit_recheck_holds(const job_record_t *job)
 {
     return job->priority == 0 && job->state_reason != WAIT_HELD_USER &&
            xstrcmp(job->system_comment, held_mark) == 0;
 }
 
-static int open_hearing(struct hearing *hearing, struct plugin *plugin, job_record_t *record)
+static int open_context(struct job_context *context, struct plugin *plugin, job_record_t *record)
 {
-    if (hearing_open(hearing, plugin, EVENT_UPDATE, STAGE_PENDING) < 0)
+    if (job_context_open(context, plugin, EVENT_UPDATE, STAGE_PENDING) < 0)
         return -1;
-    hearing->job = hearing_read_record(hearing, record);
+    context->job = job_context_read_record(context, record);
     return 0;
 }
 
 /* Of the other components of a heterogeneous job, an edit changes only the comment they inherit. */
-static struct request before_edit(const struct hearing *hearing, const job_record_t *record)
+static struct request before_edit(const struct job_context *context, const job_record_t *record)
 {
-    const struct unsettled *unsettled = &hearing->plugin->unsettled;
-    struct request before = hearing->job;
+    const struct recheck_list *rechecks = &context->plugin->rechecks;
+    struct request before = context->job;
 
-    if (record->job_id == unsettled->job_id)
-        return unsettled->before;
-    before.comment = unsettled->before.comment;
-    before.tags = unsettled->before.tags;
+    if (record->job_id == rechecks->job_id)
+        return rechecks->before;
+    before.comment = rechecks->before.comment;
+    before.tags = rechecks->before.tags;
     return before;
 }
 
-static bool is_cut_down(const struct hearing *hearing)
+static bool is_cut_down(const struct job_context *context)
 {
-    const struct verdict *verdict = &hearing->verdict;
+    const struct verdict *verdict = &context->verdict;
 
-    return !verdict->accepted || verdict->job.max_nodes != hearing->job.max_nodes;
+    return !verdict->accepted || verdict->job.max_nodes != context->job.max_nodes;
 }
 
 /* A job that cannot be judged is held too, or want of memory would be a way round the rules. */
 static void settle(struct plugin *plugin, job_record_t *record, bool has_time)
 {
-    const bool by_admin = plugin->unsettled.by_admin;
-    struct hearing hearing;
+    const bool by_admin = plugin->rechecks.by_admin;
+    struct job_context context;
     struct request before;
     bool judged = false;
 
-    if (open_hearing(&hearing, plugin, record) == 0 && has_time) {
-        before = before_edit(&hearing, record);
-        hearing.outlook = OUTLOOK_BEHIND_OWN_JOBS;
-        hearing.inquiry.before = &before;
-        hearing.inquiry.predates_rules = plugin->unsettled.predates_rules;
-        judged = hearing_judge(&hearing) == 0;
+    if (open_context(&context, plugin, record) == 0 && has_time) {
+        before = before_edit(&context, record);
+        context.assumption = ASSUMPTION_BEHIND_OWN_JOBS;
+        context.input.before = &before;
+        context.input.predates_rules = plugin->rechecks.predates_rules;
+        judged = job_context_judge(&context) == 0;
     }
-    const bool stands = by_admin || (judged && hearing.verdict.accepted);
+    const bool stands = by_admin || (judged && context.verdict.accepted);
     if (judged) {
         if (stands)
-            hearing_report_failures(&hearing);
+            job_context_report_failures(&context);
         else
-            hearing_publish(&hearing);
-        if (by_admin && is_cut_down(&hearing))
+            job_context_publish(&context);
+        if (by_admin && is_cut_down(&context))
             job_note_set(&record->admin_comment, NOTE_ANY_SIZE, "yes");
-        if (hearing.verdict.changes || job_is_tracked(record)) /* else it predates the rules */
-            job_review_carry_out(&hearing,
+        if (context.verdict.changes || job_is_tracked(record)) /* else it predates the rules */
+            job_review_carry_out(&context,
                                  record); /* even if it is held: an admin may release it */
     }
     if (!stands)
         hold(record);
-    hearing_close(&hearing);
+    job_context_close(&context);
 }
 
 /* The others go by their leader's comment if they have none, and may now fit the limit. */
 static void settle_other_parts(struct plugin *plugin, job_record_t *edited)
 {
     const bool has_new_comment = edited->het_job_offset == 0 &&
-                                 xstrcmp(edited->comment, plugin->unsettled.before.comment) != 0;
+                                 xstrcmp(edited->comment, plugin->rechecks.before.comment) != 0;
 
     for (job_record_t *part = job_leader(edited); part; part = job_next_part(part)) {
         if (part == edited || !IS_JOB_PENDING(part))
             continue;
         if (has_new_comment && !part->comment)
-            settle(plugin, part, !hearing_is_overtime(plugin));
-        else if (job_is_held_for_size(part) && !hearing_is_overtime(plugin))
-            job_review(plugin, part, OUTLOOK_BEHIND_OWN_JOBS, NULL);
+            settle(plugin, part, !job_context_is_overtime(plugin));
+        else if (job_is_held_for_size(part) && !job_context_is_overtime(plugin))
+            job_review(plugin, part, ASSUMPTION_BEHIND_OWN_JOBS, NULL);
     }
 }
 
-static void lift_bar(const struct unsettled *unsettled, job_record_t *record)
+static void lift_bar(const struct recheck_list *rechecks, job_record_t *record)
 {
-    if (record->details->begin_time == unsettled->barred_until)
-        record->details->begin_time = unsettled->begin_time;
+    if (record->details->begin_time == rechecks->barred_until)
+        record->details->begin_time = rechecks->begin_time;
     if (record->state_reason == WAIT_TIME && record->details->begin_time <= time(NULL))
         record->state_reason = WAIT_NO_REASON;
     last_job_update = time(NULL);
@@ -200,9 +200,9 @@ static bool has_new_tres(const char *asked, const char *before)
 }
 
 /* Slurm tells no plugin how an edit ended. It refused one that asked for a change and made none. */
-static bool was_refused(const struct unsettled *unsettled, const struct request *after)
+static bool was_refused(const struct recheck_list *rechecks, const struct request *after)
 {
-    const struct request *before = &unsettled->before, *asked = &unsettled->asked;
+    const struct request *before = &rechecks->before, *asked = &rechecks->asked;
     bool asks_change = false;
 
     for (const struct field *field = request_fields; field < request_fields + request_field_count;
@@ -219,26 +219,26 @@ static bool was_refused(const struct unsettled *unsettled, const struct request 
 
 static void check_applied(struct plugin *plugin, job_record_t *record)
 {
-    struct unsettled *unsettled = &plugin->unsettled;
-    struct hearing hearing;
+    struct recheck_list *rechecks = &plugin->rechecks;
+    struct job_context context;
 
-    if (open_hearing(&hearing, plugin, record) == 0 && was_refused(unsettled, &hearing.job))
-        verdict_overrule(&unsettled->verdict, "Slurm refused the edit.");
-    hearing_close(&hearing);
+    if (open_context(&context, plugin, record) == 0 && was_refused(rechecks, &context.job))
+        verdict_overrule(&rechecks->verdict, "Slurm refused the edit.");
+    job_context_close(&context);
 }
 
-void settlement_close(struct plugin *plugin)
+void edit_recheck_close(struct plugin *plugin)
 {
-    struct unsettled *unsettled = &plugin->unsettled;
-    job_record_t *record = unsettled->job_id ? find_job_record(unsettled->job_id) : NULL;
-    const bool waits = record && record->details && IS_JOB_PENDING(record) && unsettled->is_barred;
+    struct recheck_list *rechecks = &plugin->rechecks;
+    job_record_t *record = rechecks->job_id ? find_job_record(rechecks->job_id) : NULL;
+    const bool waits = record && record->details && IS_JOB_PENDING(record) && rechecks->is_barred;
 
     if (waits)
-        lift_bar(unsettled, record);
-    if (unsettled->job_id && !unsettled->by_admin) {
+        lift_bar(rechecks, record);
+    if (rechecks->job_id && !rechecks->by_admin) {
         if (record && record->details)
             check_applied(plugin, record);
-        recorder_decision(plugin->recorder, &unsettled->inquiry, &unsettled->verdict);
+        recorder_decision(plugin->recorder, &rechecks->input, &rechecks->verdict);
     }
     if (waits) {
         job_record_t *leader = job_leader(record);
@@ -248,7 +248,7 @@ void settlement_close(struct plugin *plugin)
         queue_await_turn(plugin, leader, time(NULL));
         /* Requeued and still dying, it took one charge and will give back the new one. */
         if (IS_JOB_COMPLETING(leader))
-            survey_recount(plugin, time(NULL));
+            job_scan_recount(plugin, time(NULL));
     }
-    unsettled->job_id = 0;
+    rechecks->job_id = 0;
 }

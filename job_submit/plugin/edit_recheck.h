@@ -14,19 +14,19 @@
 #include "job_submit/plugin/slurmctld.h"
 
 struct plugin;
-struct hearing;
+struct job_context;
 
 /* There is at most one: each edit begins by settling the one before. */
-struct unsettled {
+struct recheck_list {
     uint32_t job_id; /* 0 for none */
     struct request before;
-    bool predates_rules; /* as in struct inquiry */
+    bool predates_rules; /* as in struct eval_input */
     struct arena arena;
 
     /* For the log, unless it is an admin's. */
     bool by_admin;
     struct request asked;
-    struct inquiry inquiry;
+    struct eval_input input;
     struct verdict verdict;
 
     /* Of a pending job. */
@@ -36,21 +36,21 @@ struct unsettled {
 };
 
 /*
- * For an edit that is let through. Takes over the hearing's verdict, unless it is an admin's.
+ * For an edit that is let through. Takes over the job context's verdict, unless it is an admin's.
  * Fails, having changed nothing, for want of memory.
  */
-int settlement_open(struct hearing *hearing, const job_record_t *job, bool by_admin);
+int edit_recheck_open(struct job_context *context, const job_record_t *job, bool by_admin);
 
 /* Then, takes our steering off a pending job for the edit to meet its owner's request, and bars it.
  */
-void settlement_bar(struct hearing *hearing, job_desc_msg_t *edit, job_record_t *job);
+void edit_recheck_bar(struct job_context *context, job_desc_msg_t *edit, job_record_t *job);
 
 /* Logs the last edit, if any. Lifts its bar, and steers its job or holds it. */
-void settlement_close(struct plugin *plugin);
+void edit_recheck_close(struct plugin *plugin);
 
 /* Whether it was held because an edit left it breaking a rule, and no admin has released it. */
-bool settlement_holds(const job_record_t *job);
+bool edit_recheck_holds(const job_record_t *job);
 
-void settlement_free(struct unsettled *unsettled);
+void edit_recheck_free(struct recheck_list *rechecks);
 
 #endif

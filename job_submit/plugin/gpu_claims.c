@@ -9,7 +9,7 @@
 /* After this long with no job, the request was --test-only, or Slurm refused it. */
 #define CREATION_SECONDS 1
 
-time_t claims_patience(void)
+time_t gpu_claims_patience(void)
 {
     return batch_sched_delay + 2;
 }
@@ -23,12 +23,12 @@ static uint64_t hash_type(struct slice type)
     return hash;
 }
 
-void claims_add(struct claims *claims, uint32_t job_id, uid_t uid, struct slice card, int64_t gpus,
-                struct charge charge, time_t now)
+void gpu_claims_add(struct gpu_claims *claims, uint32_t job_id, uid_t uid, struct slice card,
+                    int64_t gpus, struct charge charge, time_t now)
 {
-    if (claims->count == CLAIMS_MOST)
-        memmove(claims->items, claims->items + 1, --claims->count * sizeof(struct claim));
-    claims->items[claims->count++] = (struct claim){
+    if (claims->count == GPU_CLAIMS_MOST)
+        memmove(claims->items, claims->items + 1, --claims->count * sizeof(struct gpu_claim));
+    claims->items[claims->count++] = (struct gpu_claim){
         .made = now,
         .uid = uid,
         .type = hash_type(card),
@@ -39,7 +39,7 @@ void claims_add(struct claims *claims, uint32_t job_id, uid_t uid, struct slice 
     };
 }
 
-static bool has_job(const struct claims *claims, uint32_t job_id)
+static bool has_job(const struct gpu_claims *claims, uint32_t job_id)
 {
     for (size_t i = 0; i < claims->count; i++)
         if (claims->items[i].job_id == job_id)
@@ -48,36 +48,36 @@ static bool has_job(const struct claims *claims, uint32_t job_id)
 }
 
 /* Job ids count up, so it is the owner's first GPU job since then that no other claim has. */
-static void identify_job(struct claims *claims, struct claim *claim)
+static void identify_job(struct gpu_claims *claims, struct gpu_claim *claim)
 {
     const uint32_t next = job_id_catch_up(&claims->next_job_id);
 
-    for (int tries = CLAIMS_MOST; tries > 0 && claim->unseen_id < next; tries--) {
+    for (int tries = GPU_CLAIMS_MOST; tries > 0 && claim->unseen_id < next; tries--) {
         const job_record_t *job = find_job_record(claim->unseen_id++);
 
         if (job && job->user_id == claim->uid && !has_job(claims, job->job_id) &&
-            job->gres_list_req && job->priority != 0 && annotation_exists(job->admin_comment)) {
+            job->gres_list_req && job->priority != 0 && admin_comment_exists(job->admin_comment)) {
             claim->job_id = job->job_id;
             return;
         }
     }
 }
 
-static bool is_standing(const struct claim *claim, time_t now)
+static bool is_standing(const struct gpu_claim *claim, time_t now)
 {
     if (!claim->job_id)
         return now - claim->made <= CREATION_SECONDS;
 
     const job_record_t *job = find_job_record(claim->job_id);
-    return job && !IS_JOB_FINISHED(job) && now - claim->made <= claims_patience();
+    return job && !IS_JOB_FINISHED(job) && now - claim->made <= gpu_claims_patience();
 }
 
-void claims_update(struct claims *claims, time_t now)
+void gpu_claims_update(struct gpu_claims *claims, time_t now)
 {
     size_t kept = 0;
 
     for (size_t i = 0; i < claims->count; i++) {
-        struct claim *claim = &claims->items[i];
+        struct gpu_claim *claim = &claims->items[i];
 
         if (!claim->job_id)
             identify_job(claims, claim);
@@ -87,14 +87,14 @@ void claims_update(struct claims *claims, time_t now)
     claims->count = kept;
 }
 
-static bool is_about_to_start(const struct claim *claim)
+static bool is_about_to_start(const struct gpu_claim *claim)
 {
     const job_record_t *job = claim->job_id ? find_job_record(claim->job_id) : NULL;
 
     return !claim->job_id || (job && job_waits_for_nodes(job));
 }
 
-int64_t claims_on_type(const struct claims *claims, const char *type)
+int64_t gpu_claims_on_type(const struct gpu_claims *claims, const char *type)
 {
     const uint64_t hash = hash_type(slice_of(type));
     int64_t gpus = 0;
@@ -105,9 +105,9 @@ int64_t claims_on_type(const struct claims *claims, const char *type)
     return gpus;
 }
 
-void claims_drop_started(struct claims *claims)
+void gpu_claims_drop_started(struct gpu_claims *claims)
 {
-    for (struct claim *claim = claims->items; claim < claims->items + claims->count; claim++) {
+    for (struct gpu_claim *claim = claims->items; claim < claims->items + claims->count; claim++) {
         const job_record_t *job = claim->job_id ? find_job_record(claim->job_id) : NULL;
 
         if (job && !IS_JOB_PENDING(job))
@@ -115,7 +115,7 @@ void claims_drop_started(struct claims *claims)
     }
 }
 
-void claims_drop_found(struct claims *claims, uid_t uid)
+void gpu_claims_drop_found(struct gpu_claims *claims, uid_t uid)
 {
     size_t kept = 0;
 
@@ -125,7 +125,7 @@ void claims_drop_found(struct claims *claims, uid_t uid)
     claims->count = kept;
 }
 
-struct charge claims_of_user(const struct claims *claims, uid_t uid)
+struct charge gpu_claims_of_user(const struct gpu_claims *claims, uid_t uid)
 {
     struct charge sum = {0, 0};
 

@@ -17,27 +17,28 @@
     10 /* how many of time_budget one request's slow judgements may take in all                    \
         */
 
-int hearing_open(struct hearing *hearing, struct plugin *plugin, enum event event, enum stage stage)
+int job_context_open(struct job_context *context, struct plugin *plugin, enum event event,
+                     enum stage stage)
 {
     const time_t now = time(NULL);
 
-    if (layout_in_doubt(&plugin->layout) || !plugin->surveyed)
-        survey_refresh(plugin, now);
-    claims_update(&plugin->claims, now);
+    if (cluster_cache_may_be_stale(&plugin->cluster_cache) || !plugin->scanned)
+        job_scan_refresh(plugin, now);
+    gpu_claims_update(&plugin->claims, now);
 
-    hearing->plugin = plugin;
-    hearing->record = NULL;
-    hearing->outlook = OUTLOOK_NEW_JOB;
-    hearing->arena = hearing->verdict.arena = (struct arena){0};
-    hearing->inquiry = (struct inquiry){
+    context->plugin = plugin;
+    context->record = NULL;
+    context->assumption = ASSUMPTION_NEW_JOB;
+    context->arena = context->verdict.arena = (struct arena){0};
+    context->input = (struct eval_input){
         .event = event,
         .stage = stage,
-        .job = &hearing->job,
-        .cluster = plugin->layout.cluster,
-        .live = live_facts(hearing),
+        .job = &context->job,
+        .cluster = plugin->cluster_cache.cluster,
+        .live = live_controller(context),
         .now = now,
     };
-    return plugin->layout.cluster ? 0 : -1;
+    return plugin->cluster_cache.cluster ? 0 : -1;
 }
 
 /* A partition that takes no jobs passes them on. */
@@ -117,23 +118,23 @@ static void complete_association(struct request *job, struct arena *arena)
     assoc_mgr_unlock(&locks);
 }
 
-void hearing_complete(struct hearing *hearing, struct request *job)
+void job_context_complete(struct job_context *context, struct request *job)
 {
-    struct identities *identities = hearing->plugin->identities;
+    struct name_cache *name_cache = context->plugin->name_cache;
 
     /* Only a new request is worth a short wait. A job that exists is judged again when they come.
      */
-    hearing->has_names =
-        hearing->inquiry.stage == STAGE_PENDING || hearing->outlook != OUTLOOK_NEW_JOB
-            ? identities_fill_now(identities, job, &hearing->arena)
-            : identities_fill(identities, job, &hearing->arena);
-    complete_partitions(job, &hearing->arena);
+    context->has_names =
+        context->input.stage == STAGE_PENDING || context->assumption != ASSUMPTION_NEW_JOB
+            ? name_cache_fill_now(name_cache, job, &context->arena)
+            : name_cache_fill(name_cache, job, &context->arena);
+    complete_partitions(job, &context->arena);
     if ((!job->account || !job->qos) && slurm_with_slurmdbd())
-        complete_association(job, &hearing->arena);
+        complete_association(job, &context->arena);
 }
 
 struct component_sum {
-    struct hearing *hearing;
+    struct job_context *context;
     int64_t gpus;
 };
 
@@ -141,77 +142,77 @@ static int add_component(void *item, void *data)
 {
     const job_record_t *other = item;
     struct component_sum *sum = data;
-    struct hearing *hearing = sum->hearing;
-    const struct cluster *cluster = hearing->inquiry.cluster;
+    struct job_context *context = sum->context;
+    const struct cluster *cluster = context->input.cluster;
     struct placement placement;
 
-    if (other == hearing->record)
+    if (other == context->record)
         return 0;
-    struct request request = job_record_read(other, cluster, hearing->inquiry.now, &hearing->arena);
+    struct request request = job_record_read(other, cluster, context->input.now, &context->arena);
     request.exclude = other->details ? other->details->exc_nodes : NULL;
-    if (placement_init(&placement, &request, cluster, &hearing->arena) == 0)
+    if (placement_init(&placement, &request, cluster, &context->arena) == 0)
         sum->gpus +=
-            placement_gpus(&placement, hearing->plugin->rulebook->config->count_shared_gpus);
+            placement_gpus(&placement, context->plugin->rulebook->config->count_shared_gpus);
     return 0;
 }
 
-struct request hearing_read_record(struct hearing *hearing, job_record_t *record)
+struct request job_context_read_record(struct job_context *context, job_record_t *record)
 {
     const job_record_t *leader = job_leader(record);
     struct request job =
-        job_record_read(record, hearing->inquiry.cluster, hearing->inquiry.now, &hearing->arena);
-    struct component_sum sum = {hearing, 0};
+        job_record_read(record, context->input.cluster, context->input.now, &context->arena);
+    struct component_sum sum = {context, 0};
 
-    hearing->record = record;
+    context->record = record;
     if (leader->het_job_list) {
         list_for_each_ro(leader->het_job_list, add_component, &sum);
         job.gpus_elsewhere = sum.gpus;
         if (!job.comment)
-            job.tags = annotation_tags(leader->admin_comment, &hearing->arena);
+            job.tags = admin_comment_tags(leader->admin_comment, &context->arena);
         job.comment = job.comment ? job.comment : leader->comment;
     }
-    hearing_complete(hearing, &job);
+    job_context_complete(context, &job);
     return job;
 }
 
-int hearing_judge(struct hearing *hearing)
+int job_context_judge(struct job_context *context)
 {
     const struct deadline started = deadline_in(0);
 
-    if (hearing->arena.failed)
+    if (context->arena.failed)
         return -1;
-    const int result = judge(hearing->plugin->rulebook, &hearing->inquiry, &hearing->verdict);
+    const int result = evaluate(context->plugin->rulebook, &context->input, &context->verdict);
     const int64_t took = deadline_in(0).at_ms - started.at_ms;
-    hearing->plugin->judging.slow_ms += took >= SLOW_MS ? took : 0;
+    context->plugin->judging.slow_ms += took >= SLOW_MS ? took : 0;
     return result;
 }
 
-bool hearing_is_overtime(const struct plugin *plugin)
+bool job_context_is_overtime(const struct plugin *plugin)
 {
     return plugin->judging.slow_ms > SLOW_BUDGETS * plugin->rulebook->config->time_budget ||
            (plugin->judging.until.at_ms && deadline_left_ms(plugin->judging.until) == 0);
 }
 
-bool hearing_awaits_names(struct hearing *hearing)
+bool job_context_awaits_names(struct job_context *context)
 {
-    return !hearing->has_names && verdict_depends_on_names(hearing->plugin->rulebook,
-                                                           &hearing->inquiry, &hearing->verdict);
+    return !context->has_names &&
+           verdict_depends_on_names(context->plugin->rulebook, &context->input, &context->verdict);
 }
 
-void hearing_publish(struct hearing *hearing)
+void job_context_publish(struct job_context *context)
 {
-    logbook_verdict(hearing->plugin, &hearing->inquiry, &hearing->verdict);
-    recorder_decision(hearing->plugin->recorder, &hearing->inquiry, &hearing->verdict);
+    controller_log_verdict(context->plugin, &context->input, &context->verdict);
+    recorder_decision(context->plugin->recorder, &context->input, &context->verdict);
 }
 
-void hearing_report_failures(struct hearing *hearing)
+void job_context_report_failures(struct job_context *context)
 {
-    struct inquiry wait = hearing->inquiry;
+    struct eval_input wait = context->input;
     struct verdict failures = {0};
 
-    for (const struct finding *each = hearing->verdict.findings; each; each = each->next) {
+    for (const struct finding *each = context->verdict.findings; each; each = each->next) {
         const bool failed = each->outcome == OUTCOME_FAILED || each->outcome == OUTCOME_SET_ASIDE;
-        struct finding *copy = failed ? arena_array(&hearing->arena, 1, sizeof(*copy)) : NULL;
+        struct finding *copy = failed ? arena_array(&context->arena, 1, sizeof(*copy)) : NULL;
 
         if (copy) {
             *copy = *each;
@@ -222,56 +223,56 @@ void hearing_report_failures(struct hearing *hearing)
     if (!failures.findings)
         return;
     wait.event = EVENT_WAIT;
-    logbook_verdict(hearing->plugin, &wait, &failures);
-    recorder_decision(hearing->plugin->recorder, &wait, &failures);
+    controller_log_verdict(context->plugin, &wait, &failures);
+    recorder_decision(context->plugin->recorder, &wait, &failures);
 }
 
-int64_t hearing_lend_seat(struct plugin *plugin, uid_t uid, time_t now)
+int64_t job_context_lend_seat(struct plugin *plugin, uid_t uid, time_t now)
 {
-    const int64_t seat = seating_lend(&plugin->seating, uid, now);
+    const int64_t seat = seat_table_lend(&plugin->seat_table, uid, now);
 
     if (seat > 0 || now < plugin->quiet_until)
         return seat;
 
     const char *sentence =
-        plugin->seating.count == 0
+        plugin->seat_table.count == 0
             ? "The GPU limit holds, but waiting jobs start late and show the reason BeginTime: "
               "slurm.conf lacks the Licenses line that `conduct slurm-conf` prints."
             : "The GPU limit holds, but some people's waiting jobs start late and show the reason "
               "BeginTime: every seat is taken. Raise seats in conduct.conf, and put what `conduct "
               "slurm-conf` prints into slurm.conf.";
     plugin->quiet_until = now + COMPLAINT_SECONDS;
-    recorder_trouble(plugin->recorder, TROUBLE_UNCOUNTED, sentence);
-    logbook_error(sentence);
+    recorder_fault(plugin->recorder, FAULT_UNCOUNTED, sentence);
+    controller_log_error(sentence);
     return 0;
 }
 
-void hearing_overrule(struct hearing *hearing, const char *english, char **message)
+void job_context_overrule(struct job_context *context, const char *english, char **message)
 {
-    logbook_say(hearing->plugin, english, message);
-    verdict_overrule(&hearing->verdict, english);
+    controller_log_say(context->plugin, english, message);
+    verdict_overrule(&context->verdict, english);
 }
 
-int hearing_check_licenses(struct hearing *hearing, const char *own, const char *per_task,
-                           char **message)
+int job_context_check_licenses(struct job_context *context, const char *own, const char *per_task,
+                               char **message)
 {
-    const struct charge charge = seat_charge(&hearing->verdict.job, hearing->verdict.gpus);
+    const struct charge charge = seat_charge(&context->verdict.job, context->verdict.gpus);
 
     if (seat_is_named(per_task))
-        verdict_overrule(&hearing->verdict, "It names the licences that count GPUs.");
-    else if (charge_is_none(charge) || !xstrchr(own, '|') || hearing->plugin->seating.count == 0)
+        verdict_overrule(&context->verdict, "It names the licences that count GPUs.");
+    else if (charge_is_none(charge) || !xstrchr(own, '|') || context->plugin->seat_table.count == 0)
         return SLURM_SUCCESS;
     else
-        hearing_overrule(
-            hearing,
+        job_context_overrule(
+            context,
             TRANSLATABLE("Licences count a job's GPUs, and Slurm cannot add them to a choice "
                          "such as a|b. Name the one licence that this job should use."),
             message);
     return ESLURM_INVALID_LICENSES;
 }
 
-void hearing_close(struct hearing *hearing)
+void job_context_close(struct job_context *context)
 {
-    arena_free(&hearing->verdict.arena);
-    arena_free(&hearing->arena);
+    arena_free(&context->verdict.arena);
+    arena_free(&context->arena);
 }

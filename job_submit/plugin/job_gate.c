@@ -15,7 +15,7 @@ struct charge gate_whole_charge(const job_record_t *job)
     for (const job_record_t *part = job; part; part = job_next_part(part))
         whole = charge_greater(whole, job_noted_charge(part, UNLIMITED));
     if (charge_is_none(whole) &&
-        !annotation_exists(job->admin_comment)) /* an admin replaced them */
+        !admin_comment_exists(job->admin_comment)) /* an admin replaced them */
         seat_in(job->licenses, &whole);
     return charge_whole(whole);
 }

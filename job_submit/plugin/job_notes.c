@@ -13,16 +13,16 @@ static const struct {
 
 struct slice job_note(const job_record_t *job, enum job_note note)
 {
-    return annotation_value(job->admin_comment, notes[note].field);
+    return admin_comment_value(job->admin_comment, notes[note].field);
 }
 
 void job_note_set(char **admin_comment, enum job_note note, const char *value)
 {
     struct text text = {0};
 
-    if (!value && !annotation_value(*admin_comment, notes[note].field).start)
+    if (!value && !admin_comment_value(*admin_comment, notes[note].field).start)
         return;
-    annotation_set(*admin_comment, notes[note].author, notes[note].field, value, &text);
+    admin_comment_set(*admin_comment, notes[note].author, notes[note].field, value, &text);
     if (!text.failed)
         replace_text(admin_comment, text.length > 0 ? text_string(&text) : NULL);
     text_free(&text);
@@ -30,13 +30,13 @@ void job_note_set(char **admin_comment, enum job_note note, const char *value)
 
 struct charge job_noted_charge(const job_record_t *job, int64_t gpus)
 {
-    return seat_charge_under(annotation_number(job->admin_comment, "gpu_quota"),
-                             annotation_number(job->admin_comment, "gpu_ceiling"), gpus);
+    return seat_charge_under(admin_comment_number(job->admin_comment, "gpu_quota"),
+                             admin_comment_number(job->admin_comment, "gpu_ceiling"), gpus);
 }
 
 bool job_is_tracked(const job_record_t *job)
 {
     return job->details &&
-           (annotation_exists(job->admin_comment) || seat_is_named(job->licenses)) &&
+           (admin_comment_exists(job->admin_comment) || seat_is_named(job->licenses)) &&
            !job_note(job, NOTE_UNCOUNTED).start;
 }

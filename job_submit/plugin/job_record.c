@@ -124,12 +124,13 @@ static void read_details(const job_record_t *job, time_t now, struct request *re
 struct request job_record_read(const job_record_t *job, const struct cluster *cluster, time_t now,
                                struct arena *arena)
 {
-    const struct slice avoided = annotation_value(job->admin_comment, "avoided");
+    const struct slice avoided = admin_comment_value(job->admin_comment, "avoided");
     struct request request = request_blank();
-    struct gres_reading reading = {&request, annotation_value(job->admin_comment, "card"), arena};
+    struct gres_reading reading = {&request, admin_comment_value(job->admin_comment, "card"),
+                                   arena};
 
     members_read(job_texts, NULL, job, &request);
-    request.tags = annotation_tags(job->admin_comment, arena);
+    request.tags = admin_comment_tags(job->admin_comment, arena);
     request.id = job->job_id;
     request.uid = job->user_id;
     request.gid = job->group_id;
@@ -149,8 +150,8 @@ struct request job_record_read(const job_record_t *job, const struct cluster *cl
     request.exclude =
         avoided.start ? nodes_without(cluster, request.exclude, arena_slice(arena, avoided), arena)
                       : arena_string(arena, request.exclude);
-    if (IS_JOB_PENDING(job) && annotation_value(job->admin_comment, "card_nodes").start)
-        request.max_nodes = annotation_number(job->admin_comment, "max_nodes");
+    if (IS_JOB_PENDING(job) && admin_comment_value(job->admin_comment, "card_nodes").start)
+        request.max_nodes = admin_comment_number(job->admin_comment, "max_nodes");
     if (!IS_JOB_PENDING(job)) { /* no rule can steer it again */
         request.card = reading.card.start ? arena_slice(arena, reading.card) : NULL;
         request.avoided = avoided.start ? arena_slice(arena, avoided) : NULL;
@@ -252,7 +253,7 @@ static int retype_gres(void *item, void *data)
 
 static void set_card(job_record_t *job, const char *card, struct arena *arena)
 {
-    const struct slice noted = annotation_value(job->admin_comment, "card");
+    const struct slice noted = admin_comment_value(job->admin_comment, "card");
     struct retyping types = {arena_slice(arena, noted), slice_of(card).start};
     char **lists[] = {&job->tres_per_job, &job->tres_per_node, &job->tres_per_socket,
                       &job->tres_per_task};
@@ -297,7 +298,7 @@ void job_record_place(job_record_t *job, const struct request *request, struct a
         return;
     set_card(job, request->card, arena);
     set_barred_nodes(job->details, barred);
-    if (annotation_value(job->admin_comment, "card_nodes").start)
+    if (admin_comment_value(job->admin_comment, "card_nodes").start)
         job->details->max_nodes = 0;
     if (max_nodes >= job->details->min_nodes) {
         job->details->max_nodes = (uint32_t)max_nodes;

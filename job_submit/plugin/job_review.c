@@ -50,13 +50,13 @@ static bool has_new_limit(const job_record_t *record, const struct verdict *verd
     return !charge_equals(job_noted_charge(record, 1), seat_charge(&verdict->job, 1));
 }
 
-static void hold_for_size(struct hearing *hearing, job_record_t *record,
+static void hold_for_size(struct job_context *context, job_record_t *record,
                           const struct finding *refusal)
 {
     const char *advice = catalog_translate(
-        hearing->plugin->rulebook->catalog,
+        context->plugin->rulebook->catalog,
         TRANSLATABLE("It is held until it fits, or has a grant or an exception."));
-    const char *words = arena_printf(&hearing->arena, "conduct: [%s] %s %s %s", refusal->rule,
+    const char *words = arena_printf(&context->arena, "conduct: [%s] %s %s %s", refusal->rule,
                                      refusal->text, refusal->why ? refusal->why : "", advice);
 
     info("conduct: JobId=%u is held: %s", record->job_id, refusal->text);
@@ -81,34 +81,34 @@ static void release(job_record_t *record)
     last_job_update = time(NULL);
 }
 
-void job_review_carry_out(struct hearing *hearing, job_record_t *record)
+void job_review_carry_out(struct job_context *context, job_record_t *record)
 {
-    struct verdict *verdict = &hearing->verdict;
+    struct verdict *verdict = &context->verdict;
     const bool has_any_size = job_note(record, NOTE_ANY_SIZE).start != NULL;
     const struct finding *refusal = has_any_size ? NULL : refusal_for_size(verdict);
     const bool is_too_large =
         refusal && (job_note(record, NOTE_TOO_LARGE).start || has_new_limit(record, verdict));
     struct text notes = {0};
 
-    if (has_any_size && hearing->job.max_nodes != UNSET) /* no rule narrows an admin's count */
-        verdict->job.max_nodes = hearing->job.max_nodes;
-    if (xstrcmp(verdict->job.licenses, hearing->job.licenses) != 0)
+    if (has_any_size && context->job.max_nodes != UNSET) /* no rule narrows an admin's count */
+        verdict->job.max_nodes = context->job.max_nodes;
+    if (xstrcmp(verdict->job.licenses, context->job.licenses) != 0)
         job_record_set_licenses(record, verdict->job.licenses);
     if (verdict->gpus > 0)
         record->bit_flags &= ~UNSAFE_WITH_GPUS_FLAG;
-    annotation_write(record->admin_comment, verdict, &notes);
+    admin_comment_write(record->admin_comment, verdict, &notes);
     if (!notes.failed && xstrcmp(text_string(&notes), record->admin_comment) != 0)
-        job_record_place(record, &verdict->job, &hearing->arena);
-    notes.failed |= hearing->arena.failed;
+        job_record_place(record, &verdict->job, &context->arena);
+    notes.failed |= context->arena.failed;
     job_record_set_notes(record, &notes);
 
     if (!is_too_large && job_is_held_for_size(record))
         release(record);
     if (!is_too_large || !job_is_held_for_size(record))
         job_note_set(&record->admin_comment, NOTE_TOO_LARGE,
-                     is_too_large ? arena_printf(&hearing->arena, "%u", record->priority) : NULL);
+                     is_too_large ? arena_printf(&context->arena, "%u", record->priority) : NULL);
     if (is_too_large && record->priority != 0)
-        hold_for_size(hearing, record, refusal);
+        hold_for_size(context, record, refusal);
 }
 
 /* Of a job that has started, only the limits can change. The next scan prices it by them. */
@@ -116,7 +116,7 @@ static void note_limits(job_record_t *record, const struct verdict *verdict)
 {
     struct text notes = {0};
 
-    annotation_write_limits(record->admin_comment, verdict, &notes);
+    admin_comment_write_limits(record->admin_comment, verdict, &notes);
     job_record_set_notes(record, &notes);
 }
 
@@ -125,37 +125,37 @@ static bool lacks_a_noted_rule(const struct verdict *verdict, const job_record_t
 {
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next)
         if (finding->outcome == OUTCOME_FAILED &&
-            annotation_has_rule(record->admin_comment, finding->rule))
+            admin_comment_has_rule(record->admin_comment, finding->rule))
             return true;
     return false;
 }
 
-bool job_review(struct plugin *plugin, job_record_t *record, enum outlook outlook,
+bool job_review(struct plugin *plugin, job_record_t *record, enum assumption assumption,
                 const char *waited_for)
 {
     const bool is_pending = IS_JOB_PENDING(record);
-    struct hearing hearing;
+    struct job_context context;
     bool judged = false;
 
-    if (hearing_open(&hearing, plugin, waited_for ? EVENT_WAIT : EVENT_UPDATE,
-                     is_pending ? STAGE_PENDING : STAGE_STARTED) == 0) {
-        hearing.outlook = outlook;
-        hearing.job = hearing_read_record(&hearing, record);
-        if (outlook == OUTLOOK_AFTER_OWN_JOBS)
-            hearing.job.deferred = 0;
-        hearing.inquiry.before = &hearing.job;
-        hearing.inquiry.waited_for = waited_for;
-        judged = hearing_judge(&hearing) == 0;
+    if (job_context_open(&context, plugin, waited_for ? EVENT_WAIT : EVENT_UPDATE,
+                         is_pending ? STAGE_PENDING : STAGE_STARTED) == 0) {
+        context.assumption = assumption;
+        context.job = job_context_read_record(&context, record);
+        if (assumption == ASSUMPTION_AFTER_OWN_JOBS)
+            context.job.deferred = 0;
+        context.input.before = &context.job;
+        context.input.waited_for = waited_for;
+        judged = job_context_judge(&context) == 0;
     }
     if (judged)
-        hearing_report_failures(&hearing);
-    if (judged && !lacks_a_noted_rule(&hearing.verdict, record) &&
-        !hearing_awaits_names(&hearing)) {
+        job_context_report_failures(&context);
+    if (judged && !lacks_a_noted_rule(&context.verdict, record) &&
+        !job_context_awaits_names(&context)) {
         if (is_pending)
-            job_review_carry_out(&hearing, record);
+            job_review_carry_out(&context, record);
         else
-            note_limits(record, &hearing.verdict);
+            note_limits(record, &context.verdict);
     }
-    hearing_close(&hearing);
+    job_context_close(&context);
     return judged;
 }

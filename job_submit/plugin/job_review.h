@@ -12,12 +12,13 @@
  * Judges one record as an edit that changes nothing or, with `waited_for`, as a wait. False for
  * want of memory. A job is left as it was if the verdict lacks a rule or its owner's names.
  */
-bool job_review(struct plugin *plugin, job_record_t *record, enum outlook outlook,
+bool job_review(struct plugin *plugin, job_record_t *record, enum assumption assumption,
                 const char *waited_for);
 
-/* For a pending job that the hearing has judged. It frees texts that the hearing's requests borrow.
+/* For a pending job that the job context has judged. It frees texts that the job context's requests
+ * borrow.
  */
-void job_review_carry_out(struct hearing *hearing, job_record_t *record);
+void job_review_carry_out(struct job_context *context, job_record_t *record);
 
 /* Holds a job as an admin would. Its owner can still cancel it. */
 void job_hold(job_record_t *record, const char *system_comment);

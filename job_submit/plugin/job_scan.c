@@ -19,7 +19,7 @@ static uint32_t family_of(const job_record_t *job)
 
 static void show_recorder(struct recorder *recorder, const job_record_t *job)
 {
-    const struct slice waived = annotation_value(job->admin_comment, "waived");
+    const struct slice waived = admin_comment_value(job->admin_comment, "waived");
     const bool is_pending = IS_JOB_PENDING(job);
     const bool has_ended = IS_JOB_FINISHED(job);
 
@@ -28,7 +28,7 @@ static void show_recorder(struct recorder *recorder, const job_record_t *job)
 
     /* Slurm gives a pending job the start that it plans, and a cancelled one the time of that. */
     const bool has_run = !is_pending && job->nodes && *job->nodes;
-    const struct sighting sighting = {
+    const struct job_sample sample = {
         .id = job->job_id,
         .family = family_of(job),
         .array_task = job->array_task_id == NO_VAL ? UNSET : (int64_t)job->array_task_id,
@@ -36,9 +36,9 @@ static void show_recorder(struct recorder *recorder, const job_record_t *job)
         .gid = job->group_id,
         .partition = job->part_ptr ? job->part_ptr->name : job->partition,
         .account = job->account,
-        .state = is_pending  ? SIGHTING_PENDING
-                 : has_ended ? SIGHTING_ENDED
-                             : SIGHTING_RUNNING,
+        .state = is_pending  ? JOB_SAMPLE_PENDING
+                 : has_ended ? JOB_SAMPLE_ENDED
+                             : JOB_SAMPLE_RUNNING,
         .end_state = job_state_string(job->job_state & JOB_STATE_BASE),
         .submitted = job->details ? job->details->submit_time : 0,
         .started = has_run ? job->start_time : 0,
@@ -50,7 +50,7 @@ static void show_recorder(struct recorder *recorder, const job_record_t *job)
         .admin_comment = job->admin_comment,
         .waived = waived.start ? waived : slice_of(""),
     };
-    recorder_survey_job(recorder, &sighting);
+    recorder_scan_job(recorder, &sample);
 }
 
 static int visit(void *item, void *data)
@@ -60,9 +60,9 @@ static int visit(void *item, void *data)
 
     if (walk->fills_queue) /* first, for it may change the job's licences */
         queue_add(walk->plugin, job, walk->now);
-    seating_add(&walk->plugin->seating, job);
+    seat_table_add(&walk->plugin->seat_table, job);
     if (IS_JOB_RUNNING(job))
-        occupancy_add(&walk->plugin->occupancy, job);
+        node_usage_add(&walk->plugin->usage, job);
     if (walk->shows_recorder)
         show_recorder(walk->plugin->recorder, job);
     return 0;
@@ -72,54 +72,54 @@ static void walk_jobs(struct walk *walk)
 {
     struct plugin *plugin = walk->plugin;
 
-    seating_begin(&plugin->seating, walk->now);
+    seat_table_begin(&plugin->seat_table, walk->now);
     plugin->claims.next_job_id = get_next_job_id(true);
-    occupancy_begin(&plugin->occupancy, &plugin->layout, plugin->claims.next_job_id);
+    node_usage_begin(&plugin->usage, &plugin->cluster_cache, plugin->claims.next_job_id);
     list_for_each_ro(job_list, visit, walk);
-    occupancy_end(&plugin->occupancy, &plugin->layout);
-    plugin->surveyed = walk->now;
+    node_usage_end(&plugin->usage, &plugin->cluster_cache);
+    plugin->scanned = walk->now;
 }
 
 /* Gives whether anything has changed. */
 static bool check_setup(struct plugin *plugin, time_t now)
 {
-    const int64_t seats = plugin->seating.count;
+    const int64_t seats = plugin->seat_table.count;
 
-    seating_resize(&plugin->seating, slurm_conf.licenses);
-    return layout_check(plugin, now) || seats != plugin->seating.count;
+    seat_table_resize(&plugin->seat_table, slurm_conf.licenses);
+    return cluster_cache_check(plugin, now) || seats != plugin->seat_table.count;
 }
 
-void survey_refresh(struct plugin *plugin, time_t now)
+void job_scan_refresh(struct plugin *plugin, time_t now)
 {
-    if ((check_setup(plugin, now) || !plugin->surveyed) && plugin->layout.cluster)
+    if ((check_setup(plugin, now) || !plugin->scanned) && plugin->cluster_cache.cluster)
         walk_jobs(&(struct walk){.plugin = plugin, .now = now});
 }
 
-void survey_recount(struct plugin *plugin, time_t now)
+void job_scan_recount(struct plugin *plugin, time_t now)
 {
     check_setup(plugin, now);
-    if (!plugin->layout.cluster)
+    if (!plugin->cluster_cache.cluster)
         return;
     walk_jobs(&(struct walk){.plugin = plugin, .now = now});
-    seating_recount(&plugin->seating);
+    seat_table_recount(&plugin->seat_table);
 }
 
-bool survey_take(struct plugin *plugin, time_t now, bool is_full)
+bool job_scan_take(struct plugin *plugin, time_t now, bool is_full)
 {
     /* A seat can be lent only once those in use are known. */
-    if (is_full || layout_in_doubt(&plugin->layout) || !plugin->surveyed)
-        survey_refresh(plugin, now);
-    if (!plugin->layout.cluster)
+    if (is_full || cluster_cache_may_be_stale(&plugin->cluster_cache) || !plugin->scanned)
+        job_scan_refresh(plugin, now);
+    if (!plugin->cluster_cache.cluster)
         return false;
 
-    claims_update(&plugin->claims, now);
+    gpu_claims_update(&plugin->claims, now);
     queue_begin(plugin, now);
     if (is_full)
-        recorder_survey_begin(plugin->recorder, now);
+        recorder_scan_begin(plugin->recorder, now);
     walk_jobs(&(struct walk){plugin, now, .fills_queue = true, .shows_recorder = is_full});
     if (is_full)
-        recorder_survey_end(plugin->recorder);
-    if (plugin->queue.is_repriced || (is_full && seating_is_miscounted(&plugin->seating)))
-        seating_recount(&plugin->seating);
+        recorder_scan_end(plugin->recorder);
+    if (plugin->queue.is_repriced || (is_full && seat_table_is_miscounted(&plugin->seat_table)))
+        seat_table_recount(&plugin->seat_table);
     return true;
 }

@@ -7,16 +7,18 @@
 
 struct plugin;
 
-/* Checks the layout, and walks the jobs only if that or the seats have changed. For the hooks. */
-void survey_refresh(struct plugin *plugin, time_t now);
+/* Checks the cluster cache, and walks the jobs only if that or the seats have changed. For the
+ * hooks. */
+void job_scan_refresh(struct plugin *plugin, time_t now);
 
 /* Walks the jobs, and sets the counts of the seats' licences by them. Needs the job write lock. */
-void survey_recount(struct plugin *plugin, time_t now);
+void job_scan_recount(struct plugin *plugin, time_t now);
 
 /*
- * The watcher's walk, which also fills the queue, under the job write lock. A full one checks the
- * layout and shows the jobs to the recorder too. False if there was no memory for the cluster.
+ * The scan thread's walk, which also fills the queue, under the job write lock. A full one checks
+ * the cluster cache and shows the jobs to the recorder too. False if there was no memory for the
+ * cluster.
  */
-bool survey_take(struct plugin *plugin, time_t now, bool is_full);
+bool job_scan_take(struct plugin *plugin, time_t now, bool is_full);
 
 #endif

@@ -7,39 +7,39 @@
 /* Keeps ctx.jobs() within a policy's budget, however many jobs a user has queued. */
 #define MOST_OTHER_JOBS 5000
 
-static size_t rooms(void *data, size_t kind, struct room *found)
+static size_t rooms(void *data, size_t kind, struct node_free *found)
 {
-    const struct hearing *hearing = data;
-    struct plugin *plugin = hearing->plugin;
-    const struct owner *leaving = hearing->outlook == OUTLOOK_AFTER_OWN_JOBS
-                                      ? owner_find(&plugin->queue.owners, (uid_t)hearing->job.uid)
+    const struct job_context *context = data;
+    struct plugin *plugin = context->plugin;
+    const struct owner *leaving = context->assumption == ASSUMPTION_AFTER_OWN_JOBS
+                                      ? owner_find(&plugin->queue.owners, (uid_t)context->job.uid)
                                       : NULL;
 
-    return occupancy_rooms(&plugin->occupancy, &plugin->layout, kind,
-                           hearing->job.reservation != NULL, leaving ? &leaving->holding : NULL,
-                           found);
+    return node_usage_rooms(&plugin->usage, &plugin->cluster_cache, kind,
+                            context->job.reservation != NULL, leaving ? &leaving->holding : NULL,
+                            found);
 }
 
 static int64_t nodes_up(void *data, size_t kind)
 {
-    const struct plugin *plugin = ((const struct hearing *)data)->plugin;
+    const struct plugin *plugin = ((const struct job_context *)data)->plugin;
 
-    return occupancy_nodes_up(&plugin->occupancy, &plugin->layout, kind);
+    return node_usage_nodes_up(&plugin->usage, &plugin->cluster_cache, kind);
 }
 
 static int64_t gpus_promised(void *data, const char *type)
 {
-    return claims_on_type(&((const struct hearing *)data)->plugin->claims, type);
+    return gpu_claims_on_type(&((const struct job_context *)data)->plugin->claims, type);
 }
 
 static bool within_quota(void *data, const struct request *job, int64_t gpus)
 {
-    const struct hearing *hearing = data;
+    const struct job_context *context = data;
     const struct charge price = seat_charge(job, gpus);
 
-    if (hearing->outlook == OUTLOOK_NEW_JOB)
-        return queue_has_room(hearing->plugin, (uid_t)job->uid, price);
-    return hearing->outlook != OUTLOOK_BEHIND_OWN_JOBS || charge_is_none(price);
+    if (context->assumption == ASSUMPTION_NEW_JOB)
+        return queue_has_room(context->plugin, (uid_t)job->uid, price);
+    return context->assumption != ASSUMPTION_BEHIND_OWN_JOBS || charge_is_none(price);
 }
 
 static int add_gpus(void *item, void *sum)
@@ -102,18 +102,18 @@ static const struct other_job *other_jobs(void *data, const struct request *job,
 /* Slurm keeps it only on disk, whence it reads it under the same locks to start the job. */
 static const char *saved_script(void *data, struct arena *arena)
 {
-    const struct hearing *hearing = data;
-    buf_t *file = hearing->record ? get_job_script(hearing->record) : NULL;
+    const struct job_context *context = data;
+    buf_t *file = context->record ? get_job_script(context->record) : NULL;
     const char *copy = file ? arena_slice(arena, (struct slice){file->head, file->size}) : NULL;
 
     FREE_NULL_BUFFER(file);
     return copy;
 }
 
-struct live live_facts(struct hearing *hearing)
+struct live live_controller(struct job_context *context)
 {
     return (struct live){
-        .data = hearing,
+        .data = context,
         .rooms = rooms,
         .nodes_up = nodes_up,
         .gpus_promised = gpus_promised,

@@ -4,7 +4,7 @@
 
 #include "job_submit/plugin/job_context.h"
 
-/* They are valid while the hearing is open. */
-struct live live_facts(struct hearing *hearing);
+/* They are valid while the job context is open. */
+struct live live_controller(struct job_context *context);
 
 #endif

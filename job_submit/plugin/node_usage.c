@@ -5,18 +5,18 @@
 #include "job_submit/model/gpu_request.h"
 #include "job_submit/plugin/job_record.h"
 
-/* How many of the jobs made since the survey are looked for on a node. */
+/* How many of the jobs made since the scan are looked for on a node. */
 #define NEWEST_JOBS 16
 
-/* A job that ran on a node at the survey. */
-struct tenant {
+/* A job that ran on a node at the scan. */
+struct node_job {
     uint32_t job_id;
-    const struct tenant *next;
+    const struct node_job *next;
 };
 
 struct node_use {
     int64_t cpus, memory, jobs;
-    const struct tenant *tenants;
+    const struct node_job *first_job;
 };
 
 struct kind_use {
@@ -25,22 +25,22 @@ struct kind_use {
     int64_t up;
 };
 
-static bool is_current(const struct occupancy *occupancy, const struct layout *layout)
+static bool is_current(const struct node_usage *usage, const struct cluster_cache *cluster_cache)
 {
-    return !occupancy->arena.failed && layout->cluster &&
-           occupancy->serial == layout->cluster->serial;
+    return !usage->arena.failed && cluster_cache->cluster &&
+           usage->serial == cluster_cache->cluster->serial;
 }
 
-void occupancy_begin(struct occupancy *occupancy, const struct layout *layout, uint32_t next_job_id)
+void node_usage_begin(struct node_usage *usage, const struct cluster_cache *cluster_cache,
+                      uint32_t next_job_id)
 {
-    occupancy_free(occupancy);
-    occupancy->serial = layout->cluster->serial;
-    occupancy->first_new_id = occupancy->next_job_id = next_job_id;
-    occupancy->kinds =
-        arena_array(&occupancy->arena, layout->cluster->kind_count, sizeof(struct kind_use));
-    occupancy->uses =
-        arena_array(&occupancy->arena, (size_t)node_record_count, sizeof(struct node_use));
-    occupancy->use_count = occupancy->uses ? node_record_count : 0;
+    node_usage_free(usage);
+    usage->serial = cluster_cache->cluster->serial;
+    usage->first_new_id = usage->next_job_id = next_job_id;
+    usage->kinds =
+        arena_array(&usage->arena, cluster_cache->cluster->kind_count, sizeof(struct kind_use));
+    usage->uses = arena_array(&usage->arena, (size_t)node_record_count, sizeof(struct node_use));
+    usage->use_count = usage->uses ? node_record_count : 0;
 }
 
 static const job_resources_t *resources_of(const job_record_t *job)
@@ -60,7 +60,7 @@ static void add_share(struct node_use *use, const job_resources_t *resources, ui
     use->jobs++;
 }
 
-void occupancy_add(struct occupancy *occupancy, const job_record_t *running_job)
+void node_usage_add(struct node_usage *usage, const job_record_t *running_job)
 {
     const job_resources_t *resources = resources_of(running_job);
     const int64_t first = resources ? bit_ffs(resources->node_bitmap) : -1;
@@ -68,17 +68,17 @@ void occupancy_add(struct occupancy *occupancy, const job_record_t *running_job)
 
     if (first < 0)
         return;
-    const int64_t last = lesser(bit_fls(resources->node_bitmap), occupancy->use_count - 1);
+    const int64_t last = lesser(bit_fls(resources->node_bitmap), usage->use_count - 1);
     for (int64_t index = first; index <= last; index++) {
         if (!bit_test(resources->node_bitmap, index))
             continue;
-        struct node_use *use = &occupancy->uses[index];
-        struct tenant *tenant = arena_array(&occupancy->arena, 1, sizeof(*tenant));
+        struct node_use *use = &usage->uses[index];
+        struct node_job *node_job = arena_array(&usage->arena, 1, sizeof(*node_job));
 
         add_share(use, resources, place++);
-        if (tenant) {
-            *tenant = (struct tenant){running_job->job_id, use->tenants};
-            use->tenants = tenant;
+        if (node_job) {
+            *node_job = (struct node_job){running_job->job_id, use->first_job};
+            use->first_job = node_job;
         }
     }
 }
@@ -113,12 +113,12 @@ static int64_t free_gpus(const gres_node_state_t *gpus, const char *type)
     return in_all;
 }
 
-/* A small kind is looked at whole. Of a large one, only nodes that had room at the survey are. */
-static void survey_kind(struct kind_use *use, const struct layout *layout,
-                        const struct node_kind *kind)
+/* A small kind is looked at whole. Of a large one, only nodes that had room at the scan are. */
+static void job_scan_kind(struct kind_use *use, const struct cluster_cache *cluster_cache,
+                          const struct node_kind *kind)
 {
     for (size_t i = 0; i < kind->count; i++) {
-        const node_record_t *node = layout_node(layout, kind->members[i]);
+        const node_record_t *node = cluster_cache_node(cluster_cache, kind->members[i]);
 
         use->up += is_up(node);
         if (use->likely_count == ROOMS_MOST)
@@ -130,10 +130,11 @@ static void survey_kind(struct kind_use *use, const struct layout *layout,
     }
 }
 
-void occupancy_end(struct occupancy *occupancy, const struct layout *layout)
+void node_usage_end(struct node_usage *usage, const struct cluster_cache *cluster_cache)
 {
-    for (size_t k = 0; is_current(occupancy, layout) && k < layout->cluster->kind_count; k++)
-        survey_kind(&occupancy->kinds[k], layout, &layout->cluster->kinds[k]);
+    for (size_t k = 0; is_current(usage, cluster_cache) && k < cluster_cache->cluster->kind_count;
+         k++)
+        job_scan_kind(&usage->kinds[k], cluster_cache, &cluster_cache->cluster->kinds[k]);
 }
 
 static void add_if_there(struct node_use *use, uint32_t job_id, int index)
@@ -145,28 +146,28 @@ static void add_if_there(struct node_use *use, uint32_t job_id, int index)
         add_share(use, resources, (uint32_t)bit_set_count_range(resources->node_bitmap, 0, index));
 }
 
-/* The survey's figures stand while the node has as many jobs as it had then. */
-static struct node_use use_of(struct occupancy *occupancy, const node_record_t *node)
+/* The scan's figures stand while the node has as many jobs as it had then. */
+static struct node_use use_of(struct node_usage *usage, const node_record_t *node)
 {
     const int index = (int)node->index;
     struct node_use use = {0};
 
-    if (node->run_job_cnt == 0 || index >= occupancy->use_count)
+    if (node->run_job_cnt == 0 || index >= usage->use_count)
         return use;
-    if (node->run_job_cnt == occupancy->uses[index].jobs)
-        return occupancy->uses[index];
+    if (node->run_job_cnt == usage->uses[index].jobs)
+        return usage->uses[index];
 
-    for (const struct tenant *tenant = occupancy->uses[index].tenants; tenant;
-         tenant = tenant->next)
-        add_if_there(&use, tenant->job_id, index);
-    const int64_t next = job_id_catch_up(&occupancy->next_job_id);
-    for (int64_t id = greater(occupancy->first_new_id, next - NEWEST_JOBS); id < next; id++)
+    for (const struct node_job *node_job = usage->uses[index].first_job; node_job;
+         node_job = node_job->next)
+        add_if_there(&use, node_job->job_id, index);
+    const int64_t next = job_id_catch_up(&usage->next_job_id);
+    for (int64_t id = greater(usage->first_new_id, next - NEWEST_JOBS); id < next; id++)
         add_if_there(&use, (uint32_t)id, index);
     return use;
 }
 
 struct freeing {
-    struct room *room;
+    struct node_free *room;
     const struct cluster *cluster;
     const struct node_kind *kind;
     uint32_t place; /* the node's among those of the job */
@@ -205,12 +206,13 @@ static const job_record_t *job_on_node(uint32_t job_id, const node_record_t *nod
                : NULL;
 }
 
-static bool fill_room(struct room *room, struct occupancy *occupancy, const struct cluster *cluster,
-                      const node_record_t *node, const struct charged_jobs *leaving)
+static bool fill_room(struct node_free *room, struct node_usage *usage,
+                      const struct cluster *cluster, const node_record_t *node,
+                      const struct charged_jobs *leaving)
 {
     const struct node_kind *kind = &cluster->kinds[cluster->nodes[room->node].kind];
     const gres_node_state_t *gpus = gpus_of(node);
-    const struct node_use use = use_of(occupancy, node);
+    const struct node_use use = use_of(usage, node);
     struct node_use freed = {0};
 
     for (size_t i = 0; i < kind->slot_count; i++)
@@ -243,7 +245,7 @@ static size_t add_once(size_t *nodes, size_t count, size_t node)
     return count + 1;
 }
 
-/* The first node of each leaving job, which may have been full at the survey, and then the likely.
+/* The first node of each leaving job, which may have been full at the scan, and then the likely.
  */
 static size_t nodes_to_try(const struct kind_use *use, const struct cluster *cluster, size_t kind,
                            const struct charged_jobs *leaving, size_t *nodes)
@@ -264,42 +266,43 @@ static size_t nodes_to_try(const struct kind_use *use, const struct cluster *clu
     return count;
 }
 
-size_t occupancy_rooms(struct occupancy *occupancy, const struct layout *layout, size_t kind,
-                       bool has_reservation, const struct charged_jobs *leaving, struct room *rooms)
+size_t node_usage_rooms(struct node_usage *usage, const struct cluster_cache *cluster_cache,
+                        size_t kind, bool has_reservation, const struct charged_jobs *leaving,
+                        struct node_free *rooms)
 {
     const uint32_t barred = has_reservation ? 0 : NODE_STATE_RES | NODE_STATE_MAINT;
     size_t nodes[ROOMS_MOST];
     size_t count = 0;
 
-    if (!is_current(occupancy, layout))
+    if (!is_current(usage, cluster_cache))
         return 0;
     const size_t tried =
-        nodes_to_try(&occupancy->kinds[kind], layout->cluster, kind, leaving, nodes);
+        nodes_to_try(&usage->kinds[kind], cluster_cache->cluster, kind, leaving, nodes);
     for (size_t i = 0; i < tried; i++) {
-        const node_record_t *node = layout_node(layout, nodes[i]);
+        const node_record_t *node = cluster_cache_node(cluster_cache, nodes[i]);
 
         rooms[count].node = nodes[i];
         if (is_up(node) && !(node->node_state & barred) &&
-            fill_room(&rooms[count], occupancy, layout->cluster, node, leaving))
+            fill_room(&rooms[count], usage, cluster_cache->cluster, node, leaving))
             count++;
     }
     return count;
 }
 
-int64_t occupancy_nodes_up(const struct occupancy *occupancy, const struct layout *layout,
-                           size_t kind)
+int64_t node_usage_nodes_up(const struct node_usage *usage,
+                            const struct cluster_cache *cluster_cache, size_t kind)
 {
-    const struct node_kind *nodes = &layout->cluster->kinds[kind];
+    const struct node_kind *nodes = &cluster_cache->cluster->kinds[kind];
     struct kind_use use = {0};
 
     if (nodes->count > ROOMS_MOST)
-        return is_current(occupancy, layout) ? occupancy->kinds[kind].up : (int64_t)nodes->count;
-    survey_kind(&use, layout, nodes);
+        return is_current(usage, cluster_cache) ? usage->kinds[kind].up : (int64_t)nodes->count;
+    job_scan_kind(&use, cluster_cache, nodes);
     return use.up;
 }
 
-void occupancy_free(struct occupancy *occupancy)
+void node_usage_free(struct node_usage *usage)
 {
-    arena_free(&occupancy->arena);
-    *occupancy = (struct occupancy){0};
+    arena_free(&usage->arena);
+    *usage = (struct node_usage){0};
 }

@@ -97,7 +97,7 @@ static bool is_particular(const struct placement *placement, int64_t gpus)
 
         if (kind->gpus < greater(gpus, 1) || !is_in_partitions(placement, k))
             continue;
-        if (placement->standings[k].usable < (int64_t)kind->count || !fit_kind(placement, k))
+        if (placement->matches[k].usable < (int64_t)kind->count || !fit_kind(placement, k))
             return true;
         for (size_t i = 0; i < kind->slot_count; i++)
             if (!placement_may_get(placement, &cluster->cards[kind->slots[i].card]))
@@ -106,42 +106,42 @@ static bool is_particular(const struct placement *placement, int64_t gpus)
     return placement->listed > 0;
 }
 
-static int add_part(struct hearing *hearing, job_record_t *part, struct job_prospect *prospect)
+static int add_part(struct job_context *context, job_record_t *part, struct pending_job *pending)
 {
-    const struct slice card = annotation_value(part->admin_comment, "card");
-    struct request *job = &hearing->job;
+    const struct slice card = admin_comment_value(part->admin_comment, "card");
+    struct request *job = &context->job;
     struct placement placement;
 
-    *job = hearing_read_record(hearing, part);
+    *job = job_context_read_record(context, part);
     job->exclude = part->details->exc_nodes;
-    job->card = card.start ? arena_slice(&hearing->arena, card) : NULL;
-    if (placement_init(&placement, job, hearing->inquiry.cluster, &hearing->arena) < 0)
+    job->card = card.start ? arena_slice(&context->arena, card) : NULL;
+    if (placement_init(&placement, job, context->input.cluster, &context->arena) < 0)
         return -1;
 
-    const bool count_shares = hearing->plugin->rulebook->config->count_shared_gpus;
+    const bool count_shares = context->plugin->rulebook->config->count_shared_gpus;
     const int64_t gpus = placement_gpus(&placement, count_shares);
     const bool has_room =
-        fit_now(&placement, (struct where){0}, &hearing->inquiry.live, &hearing->arena) > 0;
+        fit_now(&placement, (struct where){0}, &context->input.live, &context->arena) > 0;
 
-    prospect->gpus += gpus;
-    prospect->has_room &= has_room;
-    prospect->is_particular |= is_particular(&placement, placement_gpus_asked(&placement, true));
-    return hearing->arena.failed ? -1 : 0;
+    pending->gpus += gpus;
+    pending->has_room &= has_room;
+    pending->is_particular |= is_particular(&placement, placement_gpus_asked(&placement, true));
+    return context->arena.failed ? -1 : 0;
 }
 
-int job_prospect(struct plugin *plugin, job_record_t *job, enum outlook outlook,
-                 struct job_prospect *prospect)
+int pending_job_read(struct plugin *plugin, job_record_t *job, enum assumption assumption,
+                     struct pending_job *pending)
 {
-    struct hearing hearing;
-    int result = hearing_open(&hearing, plugin, EVENT_UPDATE, STAGE_PENDING);
+    struct job_context context;
+    int result = job_context_open(&context, plugin, EVENT_UPDATE, STAGE_PENDING);
 
-    *prospect = (struct job_prospect){.has_room = true};
-    hearing.outlook = outlook;
+    *pending = (struct pending_job){.has_room = true};
+    context.assumption = assumption;
     for (job_record_t *part = job; part && result == 0; part = job_next_part(part))
-        result = add_part(&hearing, part, prospect);
+        result = add_part(&context, part, pending);
     for (const job_record_t *part = job; part; part = job_next_part(part))
-        prospect->price = charge_greater(prospect->price, job_noted_charge(part, prospect->gpus));
-    hearing_close(&hearing);
+        pending->price = charge_greater(pending->price, job_noted_charge(part, pending->gpus));
+    job_context_close(&context);
     return result;
 }
 

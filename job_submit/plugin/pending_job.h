@@ -12,7 +12,7 @@ enum job_wait {
     JOB_WAITS_FOR_SLURM, /* a partition, a reservation, a QOS, the site's licences and the like */
 };
 
-struct job_prospect {
+struct pending_job {
     struct charge price;
     int64_t gpus;
     bool has_room;      /* the nodes could take it now */
@@ -21,8 +21,8 @@ struct job_prospect {
 
 /* These take a heterogeneous job's first component, and mind them all. */
 enum job_wait job_wait(job_record_t *job, time_t now);
-int job_prospect(struct plugin *plugin, job_record_t *job, enum outlook outlook,
-                 struct job_prospect *prospect);
+int pending_job_read(struct plugin *plugin, job_record_t *job, enum assumption assumption,
+                     struct pending_job *pending);
 
 /* The same for any two jobs that wait for the same hardware. */
 uint64_t job_shape(const job_record_t *job);

@@ -47,27 +47,27 @@ static void destroy(struct plugin *plugin)
 {
     if (!plugin)
         return;
-    watcher_destroy(plugin->watcher);
-    if (reloader_destroy(plugin->reloader))
+    scan_thread_destroy(plugin->scan_thread);
+    if (reload_thread_destroy(plugin->reload_thread))
         rulebook_destroy(plugin->rulebook);
     recorder_destroy(plugin->recorder);
-    identities_destroy(plugin->identities);
-    layout_free(&plugin->layout);
-    occupancy_free(&plugin->occupancy);
-    seating_free(&plugin->seating);
+    name_cache_destroy(plugin->name_cache);
+    cluster_cache_free(&plugin->cluster_cache);
+    node_usage_free(&plugin->usage);
+    seat_table_free(&plugin->seat_table);
     queue_free(&plugin->queue);
-    settlement_free(&plugin->unsettled);
+    edit_recheck_free(&plugin->rechecks);
     free(plugin);
 }
 
 static int start(struct plugin *plugin, struct problem *problem)
 {
     plugin->queue = queue_blank();
-    if (!(plugin->identities = identities_create(problem)) ||
+    if (!(plugin->name_cache = name_cache_create(problem)) ||
         !(plugin->recorder =
-              recorder_create(plugin->identities, logbook_error, is_in_control, problem)) ||
-        !(plugin->reloader = reloader_create(plugin, slurm_conf.slurm_conf, problem)) ||
-        !(plugin->watcher = watcher_create(problem)))
+              recorder_create(plugin->name_cache, controller_log_error, is_in_control, problem)) ||
+        !(plugin->reload_thread = reload_thread_create(plugin, slurm_conf.slurm_conf, problem)) ||
+        !(plugin->scan_thread = scan_thread_create(problem)))
         return -1;
     return 0;
 }
@@ -93,7 +93,7 @@ static bool stop(void)
 static void stop_at_exit(int status, void *unused)
 {
     (void)unused;
-    if (stop() && !worker_any_left_behind() && !webhook_left_lookup_behind())
+    if (stop() && !thread_any_left_behind() && !webhook_left_lookup_behind())
         return;
     (void)fflush(stdout);
     _exit(status);

@@ -16,17 +16,17 @@
 
 struct plugin {
     struct rulebook *rulebook;
-    struct identities *identities;
+    struct name_cache *name_cache;
     struct recorder *recorder;
-    struct reloader *reloader;
-    struct watcher *watcher;
+    struct reload_thread *reload_thread;
+    struct scan_thread *scan_thread;
 
-    struct layout layout;
-    struct occupancy occupancy;
-    struct seating seating;
-    struct claims claims;
+    struct cluster_cache cluster_cache;
+    struct node_usage usage;
+    struct seat_table seat_table;
+    struct gpu_claims claims;
     struct queue queue;
-    struct unsettled unsettled;
+    struct recheck_list rechecks;
 
     /* How long the rules may go on being asked, before slurmctld's locks are let go. */
     struct {
@@ -36,7 +36,7 @@ struct plugin {
         uint32_t array_id;
     } judging;
 
-    time_t surveyed;    /* 0 until the jobs have been seen once */
+    time_t scanned;     /* 0 until the jobs have been seen once */
     time_t quiet_until; /* for complaints about jobs that are not counted */
     time_t log_second;  /* the lines that policies cause are rationed by the second */
     unsigned log_lines;

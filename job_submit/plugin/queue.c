@@ -37,9 +37,9 @@ void queue_free(struct queue *queue)
 static uint64_t stamp_of_rules(const struct plugin *plugin, time_t now)
 {
     const struct rulebook *rulebook = plugin->rulebook;
-    uint64_t stamp = hash_number(HASH_START, plugin->layout.cluster->serial);
+    uint64_t stamp = hash_number(HASH_START, plugin->cluster_cache.cluster->serial);
 
-    stamp = hash_number(stamp, identities_changes(plugin->identities));
+    stamp = hash_number(stamp, name_cache_changes(plugin->name_cache));
     for (size_t i = 0; i < rulebook->grant_count; i++)
         stamp = hash_number(stamp, now >= rulebook->grants[i].lapses);
     return stamp;
@@ -77,12 +77,12 @@ static struct owner *owner_in_scan(struct plugin *plugin, uid_t uid)
 static void add_holder(struct plugin *plugin, job_record_t *job, struct owner *owner, time_t now)
 {
     const bool count_shares = plugin->rulebook->config->count_shared_gpus;
-    const bool is_priced = annotation_exists(job->admin_comment) || job->het_job_id;
+    const bool is_priced = admin_comment_exists(job->admin_comment) || job->het_job_id;
     struct charge price = job_noted_charge(job, job_gpus_held(job, count_shares));
 
     if (is_priced && !IS_JOB_COMPLETING(job)) {
         const int64_t seat =
-            charge_is_none(price) ? 0 : seating_lend(&plugin->seating, job->user_id, now);
+            charge_is_none(price) ? 0 : seat_table_lend(&plugin->seat_table, job->user_id, now);
 
         plugin->queue.is_repriced |= job_record_set_seat(job, seat, price);
     } else if (seat_is_named(job->licenses)) {
@@ -157,7 +157,7 @@ bool queue_is_stale(const struct queue *queue)
 static void find_seat(struct plugin *plugin, struct owner *owner, uid_t uid, bool is_needed,
                       time_t now)
 {
-    owner->seat = is_needed ? hearing_lend_seat(plugin, uid, now) : 0;
+    owner->seat = is_needed ? job_context_lend_seat(plugin, uid, now) : 0;
     owner->is_unguarded |= owner->seat == 0 && is_needed;
 }
 
@@ -185,13 +185,13 @@ static bool review_stale(void *item, void *data)
 
     if (!job || !job->details || IS_JOB_FINISHED(job))
         return false;
-    if (hearing_is_overtime(plugin))
+    if (job_context_is_overtime(plugin))
         return true;
     if (!IS_JOB_PENDING(job))
-        return !job_review(plugin, job, OUTLOOK_BEHIND_OWN_JOBS, NULL);
+        return !job_review(plugin, job, ASSUMPTION_BEHIND_OWN_JOBS, NULL);
 
     for (job_record_t *part = job; part; part = job_next_part(part))
-        if (!job_review(plugin, part, OUTLOOK_BEHIND_OWN_JOBS, NULL))
+        if (!job_review(plugin, part, ASSUMPTION_BEHIND_OWN_JOBS, NULL))
             return true;
     if (!IS_JOB_COMPLETING(job))
         queue_await_turn(plugin, job, time(NULL));
@@ -206,7 +206,7 @@ static bool order_line(struct plugin *plugin, const struct waiting_job *jobs, si
     while (uncounted < count && charge_is_none(gate_whole_charge(jobs[uncounted].job)))
         uncounted++;
     find_seat(plugin, owner, jobs->uid, uncounted < count, now);
-    return owner_line_order(plugin, owner, jobs, count, now);
+    return start_order_apply(plugin, owner, jobs, count, now);
 }
 
 static uint64_t line_stamp(const struct queue *queue, const struct owner *owner, time_t now)
@@ -244,7 +244,7 @@ static bool order_lines(struct plugin *plugin, time_t now)
         const uid_t uid = queue->waiting[first].uid;
         struct owner *owner = owner_find(&queue->owners, uid);
 
-        if (first > 0 && hearing_is_overtime(plugin)) {
+        if (first > 0 && job_context_is_overtime(plugin)) {
             queue->resume_at = uid;
             return false;
         }
@@ -284,7 +284,7 @@ bool queue_order(struct plugin *plugin, time_t now)
     struct queue *queue = &plugin->queue;
 
     forget_empty_lines(queue);
-    claims_drop_started(&plugin->claims);
+    gpu_claims_drop_started(&plugin->claims);
     steering_prune(&queue->attempts);
 
     /* The lines wait for the next scan, which prices the running jobs by their new notes. */
@@ -306,7 +306,7 @@ bool queue_order(struct plugin *plugin, time_t now)
 bool queue_has_room(const struct plugin *plugin, uid_t uid, struct charge price)
 {
     const struct owner *owner = owner_find(&plugin->queue.owners, uid);
-    struct charge taken = claims_of_user(&plugin->claims, uid);
+    struct charge taken = gpu_claims_of_user(&plugin->claims, uid);
 
     if (owner)
         taken = charge_sum(charge_sum(taken, charged_jobs_sum(&owner->holding)),

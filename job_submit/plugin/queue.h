@@ -32,7 +32,7 @@ void queue_free(struct queue *queue);
 void queue_begin(struct plugin *plugin, time_t now);
 void queue_add(struct plugin *plugin, job_record_t *job, time_t now);
 
-/* Stops asking the rules when hearing_is_overtime(). Gives whether nothing is left to do. */
+/* Stops asking the rules when job_context_is_overtime(). Gives whether nothing is left to do. */
 bool queue_order(struct plugin *plugin, time_t now);
 
 bool queue_is_stale(const struct queue *queue);

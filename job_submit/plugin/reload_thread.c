@@ -12,26 +12,26 @@
 #define STOP_MS 500
 #define REMINDER_MS (10 * MINUTE * 1000)
 
-struct reloader {
-    struct worker worker;
+struct reload_thread {
+    struct thread thread;
     char config_path[PATH_MAX];
     const struct rulebook *rulebook; /* the plugin's, which only this thread replaces */
     uint64_t loaded, seen;           /* stamps */
     struct problem_list problems;    /* of the rulebook */
     bool are_problems_told;          /* to the recorder */
     struct deadline reminder;
-    struct carryover carryover;
+    struct saved_state saved_state;
 };
 
-static uint64_t stamp(const struct reloader *reloader)
+static uint64_t stamp(const struct reload_thread *reload_thread)
 {
-    return stamp_of_rulebook(reloader->config_path, reloader->rulebook->config->policy_dir);
+    return rulebook_stamp(reload_thread->config_path, reload_thread->rulebook->config->policy_dir);
 }
 
 static void log_problems(const struct problem_list *problems)
 {
     for (size_t i = 0; i < problems->count; i++)
-        logbook_error(problems->items[i].text);
+        controller_log_error(problems->items[i].text);
 }
 
 static void log_rules(const struct rulebook *rulebook, const struct problem_list *problems)
@@ -57,52 +57,53 @@ static struct rulebook *install(struct plugin *plugin, struct rulebook *rulebook
     struct rulebook *old = plugin->rulebook;
 
     plugin->rulebook = rulebook;
-    layout_expire(&plugin->layout); /* [gpu-memory] may have changed */
+    cluster_cache_expire(&plugin->cluster_cache); /* [gpu-memory] may have changed */
     recorder_configure(plugin->recorder, rulebook->config);
     recorder_stale_files(plugin->recorder, rulebook->stale_count);
     return old;
 }
 
-static bool is_stopping(struct reloader *reloader)
+static bool is_stopping(struct reload_thread *reload_thread)
 {
-    worker_lock(&reloader->worker);
-    const bool stopping = reloader->worker.stopping;
-    worker_unlock(&reloader->worker);
+    thread_lock(&reload_thread->thread);
+    const bool stopping = reload_thread->thread.stopping;
+    thread_unlock(&reload_thread->thread);
     return stopping;
 }
 
-static void reload(struct reloader *reloader)
+static void reload(struct reload_thread *reload_thread)
 {
     struct problem_list problems = {0};
     struct rulebook *rulebook =
-        rulebook_load(reloader->config_path, NULL, reloader->rulebook, &problems);
+        rulebook_load(reload_thread->config_path, NULL, reload_thread->rulebook, &problems);
     struct plugin *plugin = rulebook ? plugin_enter() : NULL;
     struct rulebook *spare = rulebook;
 
-    if (plugin && !is_stopping(reloader)) {
+    if (plugin && !is_stopping(reload_thread)) {
         spare = install(plugin, rulebook);
-        reloader->rulebook = rulebook;
-        reloader->loaded = reloader->seen;
+        reload_thread->rulebook = rulebook;
+        reload_thread->loaded = reload_thread->seen;
     }
     if (plugin)
         plugin_leave();
     if (spare != rulebook) {
         log_rules(rulebook, &problems);
-        problem_list_clear(&reloader->problems);
-        reloader->problems = problems;
-        reloader->are_problems_told = reloader->carryover.are_rules_saved = false;
+        problem_list_clear(&reload_thread->problems);
+        reload_thread->problems = problems;
+        reload_thread->are_problems_told = reload_thread->saved_state.are_rules_saved = false;
     } else {
         problem_list_clear(&problems);
     }
     rulebook_destroy(spare);
 }
 
-static void tell_problems(struct reloader *reloader)
+static void tell_problems(struct reload_thread *reload_thread)
 {
-    const struct problem_list *problems = &reloader->problems;
+    const struct problem_list *problems = &reload_thread->problems;
 
-    if (reloader->are_problems_told) {
-        if (reloader->rulebook->stale_count == 0 || deadline_left_ms(reloader->reminder) > 0)
+    if (reload_thread->are_problems_told) {
+        if (reload_thread->rulebook->stale_count == 0 ||
+            deadline_left_ms(reload_thread->reminder) > 0)
             return;
         log_problems(problems);
     }
@@ -110,97 +111,99 @@ static void tell_problems(struct reloader *reloader)
     if (!plugin)
         return;
     for (size_t i = 0; i < problems->count; i++)
-        recorder_trouble(plugin->recorder, TROUBLE_RULEBOOK, problems->items[i].text);
+        recorder_fault(plugin->recorder, FAULT_RULEBOOK, problems->items[i].text);
     plugin_leave();
-    reloader->are_problems_told = true;
-    reloader->reminder = deadline_in(REMINDER_MS);
+    reload_thread->are_problems_told = true;
+    reload_thread->reminder = deadline_in(REMINDER_MS);
 }
 
 /* An edit counts once the files have been still for one poll, so a half-saved one does not. */
 static void *run(void *data)
 {
-    struct reloader *reloader = data;
+    struct reload_thread *reload_thread = data;
 
     for (;;) {
-        worker_lock(&reloader->worker);
-        if (!reloader->worker.stopping)
-            worker_wait(&reloader->worker, deadline_in(POLL_MS));
-        worker_unlock(&reloader->worker);
-        if (is_stopping(reloader)) {
-            carryover_stand_by(&reloader->carryover, reloader->rulebook);
+        thread_lock(&reload_thread->thread);
+        if (!reload_thread->thread.stopping)
+            thread_wait(&reload_thread->thread, deadline_in(POLL_MS));
+        thread_unlock(&reload_thread->thread);
+        if (is_stopping(reload_thread)) {
+            saved_state_stand_by(&reload_thread->saved_state, reload_thread->rulebook);
             return NULL;
         }
 
-        const uint64_t now = stamp(reloader);
-        if (now == reloader->seen && now != reloader->loaded)
-            reload(reloader);
-        reloader->seen = now;
+        const uint64_t now = stamp(reload_thread);
+        if (now == reload_thread->seen && now != reload_thread->loaded)
+            reload(reload_thread);
+        reload_thread->seen = now;
         if (is_in_control()) {
-            tell_problems(reloader);
-            carryover_save(&reloader->carryover, reloader->rulebook);
+            tell_problems(reload_thread);
+            saved_state_save(&reload_thread->saved_state, reload_thread->rulebook);
         } else {
-            reloader->are_problems_told = false;
-            carryover_stand_by(&reloader->carryover, reloader->rulebook);
+            reload_thread->are_problems_told = false;
+            saved_state_stand_by(&reload_thread->saved_state, reload_thread->rulebook);
         }
     }
 }
 
-static int load_first(struct reloader *reloader, struct plugin *plugin, struct problem *problem)
+static int load_first(struct reload_thread *reload_thread, struct plugin *plugin,
+                      struct problem *problem)
 {
-    const char *path = reloader->config_path;
-    struct config *config = config_create(settings_read(path, NULL), NULL);
+    const char *path = reload_thread->config_path;
+    struct conduct_config *config = conduct_config_create(settings_read(path, NULL), NULL);
     struct sources last_good = {0};
     bool has_last_good = false;
 
     /* The stamp comes first, so that an edit made while the files are read is not missed. */
     if (config) {
-        reloader->loaded = stamp_of_rulebook(path, config->policy_dir);
-        has_last_good = carryover_load_rules(&reloader->carryover, config, &last_good);
+        reload_thread->loaded = rulebook_stamp(path, config->policy_dir);
+        has_last_good = saved_state_load_rules(&reload_thread->saved_state, config, &last_good);
     }
-    config_destroy(config);
+    conduct_config_destroy(config);
 
     struct rulebook *rulebook =
-        rulebook_resume(path, NULL, has_last_good ? &last_good : NULL, &reloader->problems);
+        rulebook_resume(path, NULL, has_last_good ? &last_good : NULL, &reload_thread->problems);
     sources_free(&last_good);
     if (!rulebook)
         return problem_set(problem, "out of memory for the rules");
     install(plugin, rulebook);
-    log_rules(rulebook, &reloader->problems);
-    reloader->rulebook = rulebook;
-    carryover_stand_by(&reloader->carryover, rulebook);
+    log_rules(rulebook, &reload_thread->problems);
+    reload_thread->rulebook = rulebook;
+    saved_state_stand_by(&reload_thread->saved_state, rulebook);
     return 0;
 }
 
-static void release(struct reloader *reloader)
+static void release(struct reload_thread *reload_thread)
 {
-    problem_list_clear(&reloader->problems);
-    carryover_free(&reloader->carryover);
-    free(reloader);
+    problem_list_clear(&reload_thread->problems);
+    saved_state_free(&reload_thread->saved_state);
+    free(reload_thread);
 }
 
-struct reloader *reloader_create(struct plugin *plugin, const char *slurm_conf_path,
-                                 struct problem *problem)
+struct reload_thread *reload_thread_create(struct plugin *plugin, const char *slurm_conf_path,
+                                           struct problem *problem)
 {
-    struct reloader *reloader = calloc(1, sizeof(*reloader));
+    struct reload_thread *reload_thread = calloc(1, sizeof(*reload_thread));
 
-    if (!reloader)
+    if (!reload_thread)
         return NULL;
-    config_path_beside(slurm_conf_path, reloader->config_path);
-    carryover_init(&reloader->carryover, plugin->identities, slurm_conf.state_save_location);
-    if (load_first(reloader, plugin, problem) < 0 ||
-        worker_start(&reloader->worker, "conduct-reload", run, reloader, problem) < 0) {
-        release(reloader);
+    conduct_config_path_beside(slurm_conf_path, reload_thread->config_path);
+    saved_state_init(&reload_thread->saved_state, plugin->name_cache,
+                     slurm_conf.state_save_location);
+    if (load_first(reload_thread, plugin, problem) < 0 ||
+        thread_start(&reload_thread->thread, "conduct-reload", run, reload_thread, problem) < 0) {
+        release(reload_thread);
         return NULL;
     }
-    return reloader;
+    return reload_thread;
 }
 
-bool reloader_destroy(struct reloader *reloader)
+bool reload_thread_destroy(struct reload_thread *reload_thread)
 {
-    if (!reloader)
+    if (!reload_thread)
         return true;
-    if (!worker_stop(&reloader->worker, deadline_in(STOP_MS)))
+    if (!thread_stop(&reload_thread->thread, deadline_in(STOP_MS)))
         return false;
-    release(reloader);
+    release(reload_thread);
     return true;
 }

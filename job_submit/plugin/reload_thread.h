@@ -11,13 +11,13 @@
 #include "common/problem.h"
 
 struct plugin;
-struct reloader;
+struct reload_thread;
 
 /* Gives the plugin, which is not running yet, its first rulebook. */
-struct reloader *reloader_create(struct plugin *plugin, const char *slurm_conf_path,
-                                 struct problem *problem);
+struct reload_thread *reload_thread_create(struct plugin *plugin, const char *slurm_conf_path,
+                                           struct problem *problem);
 
 /* False if the thread is stuck on a disk. It may then still read the plugin's rulebook. */
-bool reloader_destroy(struct reloader *reloader);
+bool reload_thread_destroy(struct reload_thread *reload_thread);
 
 #endif

@@ -8,31 +8,31 @@
 #include "job_submit/recorder/fault_latch.h"
 
 /* For one thread, which holds no lock. */
-struct carryover {
+struct saved_state {
     bool are_rules_saved; /* clear it when the rulebook changes */
 
-    struct identities *identities;
+    struct name_cache *name_cache;
     char link[PATH_MAX]; /* to state_dir, for when a mistake in conduct.conf hides that */
     bool has_started, has_control;
-    uint64_t saved_changes; /* of the identities */
+    uint64_t saved_changes; /* of the name cache */
     struct deadline next_try;
-    struct grievance saving;
+    struct fault_latch saving;
 };
 
-void carryover_init(struct carryover *carryover, struct identities *identities,
-                    const char *state_save_location);
-void carryover_free(struct carryover *carryover);
+void saved_state_init(struct saved_state *saved_state, struct name_cache *name_cache,
+                      const char *state_save_location);
+void saved_state_free(struct saved_state *saved_state);
 
 /* `config` is what conduct.conf says now. False if nothing was saved, or it cannot be read. */
-bool carryover_load_rules(const struct carryover *carryover, const struct config *config,
-                          struct sources *last_good);
+bool saved_state_load_rules(const struct saved_state *saved_state,
+                            const struct conduct_config *config, struct sources *last_good);
 
 /*
  * Call the first often while in control, and the second otherwise. The first saves what has
  * changed. The second saves only if control has just ended. Names are read at the first call of
  * either, and at a takeover.
  */
-void carryover_save(struct carryover *carryover, const struct rulebook *rulebook);
-void carryover_stand_by(struct carryover *carryover, const struct rulebook *rulebook);
+void saved_state_save(struct saved_state *saved_state, const struct rulebook *rulebook);
+void saved_state_stand_by(struct saved_state *saved_state, const struct rulebook *rulebook);
 
 #endif

@@ -23,8 +23,8 @@
 static const slurmctld_lock_t to_change_jobs = {
     .conf = READ_LOCK, .job = WRITE_LOCK, .node = READ_LOCK, .part = READ_LOCK, .fed = READ_LOCK};
 
-struct watcher {
-    struct worker worker;
+struct scan_thread {
+    struct thread thread;
     atomic_int owners; /* the plugin and the thread */
     bool woken;
     struct deadline rested, next_full;
@@ -35,19 +35,20 @@ struct watcher {
 };
 
 /* A reconfigure holds the locks that the thread may be waiting for, so either can be the last. */
-static void release(struct watcher *watcher)
+static void release(struct scan_thread *scan_thread)
 {
-    if (--watcher->owners == 0)
-        free(watcher);
+    if (--scan_thread->owners == 0)
+        free(scan_thread);
 }
 
-/* NULL, with no lock held, unless the controller has its jobs and this is the plugin's watcher. */
-static struct plugin *enter(const struct watcher *watcher, slurmctld_lock_t locks)
+/* NULL, with no lock held, unless the controller has its jobs and this is the plugin's scan thread.
+ */
+static struct plugin *enter(const struct scan_thread *scan_thread, slurmctld_lock_t locks)
 {
     lock_slurmctld(locks);
 
     struct plugin *plugin = plugin_enter();
-    if (plugin && plugin->watcher == watcher && job_list && part_list && is_in_control())
+    if (plugin && plugin->scan_thread == scan_thread && job_list && part_list && is_in_control())
         return plugin;
     if (plugin)
         plugin_leave();
@@ -70,109 +71,110 @@ static int64_t processor_microseconds(void)
 }
 
 /* These are read without their locks: a stale value only puts a scan off. */
-static bool is_reconfigured(const struct watcher *watcher)
+static bool is_reconfigured(const struct scan_thread *scan_thread)
 {
-    return __atomic_load_n(&slurm_conf.last_update, __ATOMIC_RELAXED) != watcher->configured;
+    return __atomic_load_n(&slurm_conf.last_update, __ATOMIC_RELAXED) != scan_thread->configured;
 }
 
-static bool is_scan_due(const struct watcher *watcher)
+static bool is_scan_due(const struct scan_thread *scan_thread)
 {
-    return is_reconfigured(watcher) ||
-           (deadline_left_ms(watcher->rested) == 0 &&
-            (watcher->has_backlog || deadline_left_ms(watcher->next_full) == 0 ||
-             __atomic_load_n(&last_job_update, __ATOMIC_RELAXED) >= watcher->scanned));
+    return is_reconfigured(scan_thread) ||
+           (deadline_left_ms(scan_thread->rested) == 0 &&
+            (scan_thread->has_backlog || deadline_left_ms(scan_thread->next_full) == 0 ||
+             __atomic_load_n(&last_job_update, __ATOMIC_RELAXED) >= scan_thread->scanned));
 }
 
-static void scan(struct watcher *watcher, struct plugin *plugin)
+static void scan(struct scan_thread *scan_thread, struct plugin *plugin)
 {
-    const bool is_full = is_reconfigured(watcher) || deadline_left_ms(watcher->next_full) == 0;
+    const bool is_full =
+        is_reconfigured(scan_thread) || deadline_left_ms(scan_thread->next_full) == 0;
     const int64_t started = processor_microseconds();
     const time_t now = time(NULL);
-    const bool has_walked = survey_take(plugin, now, is_full);
+    const bool has_walked = job_scan_take(plugin, now, is_full);
     const int64_t walk = processor_microseconds() - started;
 
     plugin->judging.until = deadline_in(RULES_MS);
-    watcher->has_backlog = has_walked && !queue_order(plugin, now);
+    scan_thread->has_backlog = has_walked && !queue_order(plugin, now);
     plugin->judging.until = (struct deadline){0};
 
     const int64_t order = processor_microseconds() - started - walk;
-    const int64_t rest = watcher->has_backlog ? (walk + order) * REST_PER_BACKLOG
-                                              : walk * REST_PER_WALK + order * REST_PER_ORDER;
-    watcher->rested = deadline_in(lesser(rest / 1000, SCAN_SECONDS_MOST * 1000));
+    const int64_t rest = scan_thread->has_backlog ? (walk + order) * REST_PER_BACKLOG
+                                                  : walk * REST_PER_WALK + order * REST_PER_ORDER;
+    scan_thread->rested = deadline_in(lesser(rest / 1000, SCAN_SECONDS_MOST * 1000));
     if (is_full)
-        watcher->next_full = deadline_in(FULL_SCAN_MS);
-    watcher->scanned = now;
-    watcher->configured = slurm_conf.last_update;
+        scan_thread->next_full = deadline_in(FULL_SCAN_MS);
+    scan_thread->scanned = now;
+    scan_thread->configured = slurm_conf.last_update;
 }
 
-static void tend_jobs(struct watcher *watcher)
+static void tend_jobs(struct scan_thread *scan_thread)
 {
-    struct plugin *plugin = enter(watcher, to_change_jobs);
+    struct plugin *plugin = enter(scan_thread, to_change_jobs);
 
     if (!plugin)
         return;
-    if (watcher->was_on_standby) { /* the other controller has lent seats, and judged jobs */
-        seating_free(&plugin->seating);
-        layout_expire(&plugin->layout);
-        watcher->was_on_standby = false;
+    if (scan_thread->was_on_standby) { /* the other controller has lent seats, and judged jobs */
+        seat_table_free(&plugin->seat_table);
+        cluster_cache_expire(&plugin->cluster_cache);
+        scan_thread->was_on_standby = false;
     }
     plugin->judging.slow_ms = 0;
-    settlement_close(plugin);
-    if (is_scan_due(watcher))
-        scan(watcher, plugin);
+    edit_recheck_close(plugin);
+    if (is_scan_due(scan_thread))
+        scan(scan_thread, plugin);
     leave(to_change_jobs);
 }
 
 static void *run(void *data)
 {
-    struct watcher *watcher = data;
+    struct scan_thread *scan_thread = data;
 
     for (;;) {
-        worker_lock(&watcher->worker);
-        if (!watcher->woken && !watcher->worker.stopping)
-            worker_wait(&watcher->worker, deadline_in(GLANCE_MS));
-        const bool woken = watcher->woken;
-        const bool stopping = watcher->worker.stopping;
-        watcher->woken = false;
-        worker_unlock(&watcher->worker);
+        thread_lock(&scan_thread->thread);
+        if (!scan_thread->woken && !scan_thread->thread.stopping)
+            thread_wait(&scan_thread->thread, deadline_in(GLANCE_MS));
+        const bool woken = scan_thread->woken;
+        const bool stopping = scan_thread->thread.stopping;
+        scan_thread->woken = false;
+        thread_unlock(&scan_thread->thread);
 
         if (stopping)
             break;
         if (!is_in_control())
-            watcher->was_on_standby = watcher->scanned != 0;
-        else if (woken || is_scan_due(watcher))
-            tend_jobs(watcher);
+            scan_thread->was_on_standby = scan_thread->scanned != 0;
+        else if (woken || is_scan_due(scan_thread))
+            tend_jobs(scan_thread);
     }
-    release(watcher);
+    release(scan_thread);
     return NULL;
 }
 
-struct watcher *watcher_create(struct problem *problem)
+struct scan_thread *scan_thread_create(struct problem *problem)
 {
-    struct watcher *watcher = calloc(1, sizeof(*watcher));
+    struct scan_thread *scan_thread = calloc(1, sizeof(*scan_thread));
 
-    if (!watcher)
+    if (!scan_thread)
         return NULL;
-    watcher->owners = 2;
-    if (worker_start(&watcher->worker, "conduct-watch", run, watcher, problem) < 0) {
-        free(watcher);
+    scan_thread->owners = 2;
+    if (thread_start(&scan_thread->thread, "conduct-watch", run, scan_thread, problem) < 0) {
+        free(scan_thread);
         return NULL;
     }
-    return watcher;
+    return scan_thread;
 }
 
-void watcher_wake(struct watcher *watcher)
+void scan_thread_wake(struct scan_thread *scan_thread)
 {
-    worker_lock(&watcher->worker);
-    watcher->woken = true;
-    worker_wake(&watcher->worker);
-    worker_unlock(&watcher->worker);
+    thread_lock(&scan_thread->thread);
+    scan_thread->woken = true;
+    thread_wake(&scan_thread->thread);
+    thread_unlock(&scan_thread->thread);
 }
 
-void watcher_destroy(struct watcher *watcher)
+void scan_thread_destroy(struct scan_thread *scan_thread)
 {
-    if (!watcher)
+    if (!scan_thread)
         return;
-    worker_stop(&watcher->worker, deadline_in(STOP_MS));
-    release(watcher);
+    thread_stop(&scan_thread->thread, deadline_in(STOP_MS));
+    release(scan_thread);
 }

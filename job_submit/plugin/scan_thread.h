@@ -7,14 +7,14 @@
 
 #include "common/problem.h"
 
-struct watcher;
+struct scan_thread;
 
-struct watcher *watcher_create(struct problem *problem);
+struct scan_thread *scan_thread_create(struct problem *problem);
 
 /* Has it settle the last edit as soon as the locks are free. */
-void watcher_wake(struct watcher *watcher);
+void scan_thread_wake(struct scan_thread *scan_thread);
 
 /* Does not wait long: the caller may hold a lock that the thread is waiting for. */
-void watcher_destroy(struct watcher *watcher);
+void scan_thread_destroy(struct scan_thread *scan_thread);
 
 #endif

@@ -153,29 +153,29 @@ static void put_aside(struct line *line, job_record_t *job, struct charge price,
 }
 
 /* Counts the job, or as many of its tasks as fit. The first that does not fit ends the line. */
-static void take_turn(struct line *line, job_record_t *job, const struct job_prospect *prospect)
+static void take_turn(struct line *line, job_record_t *job, const struct pending_job *pending)
 {
-    const bool is_everywhere = prospect->has_room || line->owner->is_unguarded;
+    const bool is_everywhere = pending->has_room || line->owner->is_unguarded;
     const struct charge before = taken_before(line, job);
     struct charge *taken = is_everywhere ? &line->taken : partition_taken(line, job, true);
     struct charge added = {0, 0};
     int64_t tasks = job_tasks_left(job);
 
-    for (; tasks > 0 && charge_fits(charge_sum(before, added), prospect->price); tasks--)
-        added = charge_sum(added, prospect->price);
+    for (; tasks > 0 && charge_fits(charge_sum(before, added), pending->price); tasks--)
+        added = charge_sum(added, pending->price);
     if (tasks > 0)
-        added = charge_sum(added, charge_excess(charge_sum(before, added), prospect->price));
+        added = charge_sum(added, charge_excess(charge_sum(before, added), pending->price));
     *taken = charge_sum(*taken, added);
     charged_jobs_add(&line->owner->ahead, job->job_id, added);
 }
 
 static void claim_cards(struct line *line, const job_record_t *job, int64_t gpus)
 {
-    const struct slice card = annotation_value(job->admin_comment, "card");
+    const struct slice card = admin_comment_value(job->admin_comment, "card");
 
     if (card.start && !job->het_job_id)
-        claims_add(&line->plugin->claims, job->job_id, job->user_id, card, gpus,
-                   (struct charge){0, 0}, line->now);
+        gpu_claims_add(&line->plugin->claims, job->job_id, job->user_id, card, gpus,
+                       (struct charge){0, 0}, line->now);
 }
 
 /*
@@ -183,16 +183,16 @@ static void claim_cards(struct line *line, const job_record_t *job, int64_t gpus
  * has not been judged since the rules changed, or it is held now.
  */
 static bool review(struct line *line, job_record_t *job, enum job_wait wait,
-                   struct job_prospect *prospect)
+                   struct pending_job *pending)
 {
     struct plugin *plugin = line->plugin;
 
-    if (job_prospect(plugin, job, OUTLOOK_NOW, prospect) < 0)
+    if (pending_job_read(plugin, job, ASSUMPTION_NOW, pending) < 0)
         return false;
 
-    const bool is_due = wait != JOB_WAITS_FOR_LATER && charge_fits(line->held, prospect->price);
-    const bool judged = steering_review(plugin, job, is_due ? OUTLOOK_NOW : OUTLOOK_AFTER_OWN_JOBS,
-                                        prospect, line->now);
+    const bool is_due = wait != JOB_WAITS_FOR_LATER && charge_fits(line->held, pending->price);
+    const bool judged = steering_review(
+        plugin, job, is_due ? ASSUMPTION_NOW : ASSUMPTION_AFTER_OWN_JOBS, pending, line->now);
 
     line->is_complete &= judged;
     return (judged || !queue_is_stale(&plugin->queue)) &&
@@ -201,12 +201,12 @@ static bool review(struct line *line, job_record_t *job, enum job_wait wait,
 
 static void steer_uncounted(struct line *line, job_record_t *job, enum job_wait wait)
 {
-    struct job_prospect prospect = {0};
+    struct pending_job pending = {0};
     const bool is_steered = job->gres_list_req && wait != JOB_WAITS_FOR_RELEASE &&
                             line->uncounted_count++ < MOST_UNCOUNTED;
 
-    if (is_steered && review(line, job, wait, &prospect) && job_waits_for_nodes(job))
-        claim_cards(line, job, prospect.gpus);
+    if (is_steered && review(line, job, wait, &pending) && job_waits_for_nodes(job))
+        claim_cards(line, job, pending.gpus);
     if (!charge_is_none(gate_whole_charge(job))) { /* the rules count it from now on */
         close_job(line, job, wait);
         line->is_complete = false;
@@ -232,7 +232,7 @@ static job_record_t *place(struct line *line, job_record_t *job)
 {
     const enum job_wait wait = job_wait(job, line->now);
     const struct charge whole = gate_whole_charge(job);
-    struct job_prospect prospect;
+    struct pending_job pending;
 
     if (charge_is_none(whole)) {
         steer_uncounted(line, job, wait);
@@ -247,32 +247,32 @@ static job_record_t *place(struct line *line, job_record_t *job)
         return NULL;
     }
     const uint64_t shape = job_shape(job);
-    if (!review(line, job, wait, &prospect)) {
+    if (!review(line, job, wait, &pending)) {
         close_job(line, job, wait);
         return NULL;
     }
 
     /* The licences hold back a job that does not fit beside the running ones, until one ends. */
-    const bool fits = charge_fits(taken_before(line, job), prospect.price);
+    const bool fits = charge_fits(taken_before(line, job), pending.price);
     const bool may_open =
-        fits || (!line->owner->is_unguarded && !charge_fits(line->held, prospect.price));
-    if (charge_is_none(prospect.price)) {
-        open_job(line, job, prospect.price, wait);
+        fits || (!line->owner->is_unguarded && !charge_fits(line->held, pending.price));
+    if (charge_is_none(pending.price)) {
+        open_job(line, job, pending.price, wait);
         return NULL;
     }
-    if (wait != JOB_WAITS_FOR_NOTHING || (!prospect.has_room && prospect.is_particular)) {
-        put_aside(line, job, prospect.price, wait, shape, may_open);
+    if (wait != JOB_WAITS_FOR_NOTHING || (!pending.has_room && pending.is_particular)) {
+        put_aside(line, job, pending.price, wait, shape, may_open);
         return NULL;
     }
 
     job_record_t *others = fits ? split_if_unguarded(line, job) : NULL;
-    take_turn(line, job, &prospect);
+    take_turn(line, job, &pending);
     if (may_open)
-        open_job(line, job, prospect.price, wait);
+        open_job(line, job, pending.price, wait);
     else
         close_job(line, job, wait);
     if (fits)
-        claim_cards(line, job, prospect.gpus);
+        claim_cards(line, job, pending.gpus);
     return others;
 }
 
@@ -305,13 +305,13 @@ static bool is_het_and_due(job_record_t *job, time_t now)
     return wait == JOB_WAITS_FOR_NOTHING || wait == JOB_WAITS_FOR_SLURM;
 }
 
-bool owner_line_order(struct plugin *plugin, struct owner *owner, const struct waiting_job *jobs,
-                      size_t count, time_t now)
+bool start_order_apply(struct plugin *plugin, struct owner *owner, const struct waiting_job *jobs,
+                       size_t count, time_t now)
 {
     const struct charge held = charged_jobs_sum(&owner->holding);
     struct line line = {plugin, owner, now, .is_complete = true, .held = held, .taken = held};
 
-    claims_drop_found(&plugin->claims, jobs->uid);
+    gpu_claims_drop_found(&plugin->claims, jobs->uid);
     owner->ahead = (struct charged_jobs){0};
     owner->is_unguarded = owner->seat == 0;
     for (size_t i = 0; i < count && !owner->is_unguarded; i++)

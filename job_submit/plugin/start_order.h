@@ -28,7 +28,7 @@ int waiting_job_compare(const void *a, const void *b);
  * Opens or closes each of the owner's jobs, which are in that order. Needs the job write lock.
  * False if it ran out of time for the rules, and should be called again soon.
  */
-bool owner_line_order(struct plugin *plugin, struct owner *owner, const struct waiting_job *jobs,
-                      size_t count, time_t now);
+bool start_order_apply(struct plugin *plugin, struct owner *owner, const struct waiting_job *jobs,
+                       size_t count, time_t now);
 
 #endif

@@ -31,14 +31,14 @@ static bool is_overdue(const struct attempt *attempt, const job_record_t *job, t
     const bool was_tried = job->state_reason != WAIT_PRIORITY || waited > BACKFILL_SECONDS ||
                            slurmctld_diag_stats.bf_when_last_cycle > attempt->since;
 
-    return waited > claims_patience() && was_tried;
+    return waited > gpu_claims_patience() && was_tried;
 }
 
 /* Follows the card that the job has now. A failed attempt remembers the last one. */
 static struct attempt *update_attempt(struct id_table *table, const job_record_t *job,
                                       bool has_room, time_t now)
 {
-    const struct slice card = annotation_value(job->admin_comment, "card");
+    const struct slice card = admin_comment_value(job->admin_comment, "card");
     const uint32_t tasks_left = job->array_recs ? job->array_recs->task_cnt : 0;
     struct attempt *attempt =
         card.start ? id_table_add(table, job->job_id) : id_table_find(table, job->job_id);
@@ -57,31 +57,32 @@ static struct attempt *update_attempt(struct id_table *table, const job_record_t
     return attempt;
 }
 
-static bool review_part(struct plugin *plugin, job_record_t *part, enum outlook outlook,
+static bool review_part(struct plugin *plugin, job_record_t *part, enum assumption assumption,
                         bool has_room, time_t now)
 {
     struct id_table *attempts = &plugin->queue.attempts;
-    const struct attempt *attempt = outlook == OUTLOOK_NOW && job_waits_for_nodes(part)
+    const struct attempt *attempt = assumption == ASSUMPTION_NOW && job_waits_for_nodes(part)
                                         ? update_attempt(attempts, part, has_room, now)
                                         : NULL;
 
-    return job_review(plugin, part, outlook, attempt && attempt->has_failed ? attempt->card : NULL);
+    return job_review(plugin, part, assumption,
+                      attempt && attempt->has_failed ? attempt->card : NULL);
 }
 
-bool steering_review(struct plugin *plugin, job_record_t *job, enum outlook outlook,
-                     struct job_prospect *prospect, time_t now)
+bool steering_review(struct plugin *plugin, job_record_t *job, enum assumption assumption,
+                     struct pending_job *pending, time_t now)
 {
     bool judged = true;
 
     for (job_record_t *part = job; part && judged; part = job_next_part(part)) {
         const uint64_t shape = job_shape(part);
 
-        judged = !hearing_is_overtime(plugin) &&
-                 review_part(plugin, part, outlook, prospect->has_room, now);
+        judged = !job_context_is_overtime(plugin) &&
+                 review_part(plugin, part, assumption, pending->has_room, now);
         if (job_shape(part) != shape)
             queue_job_scheduler();
     }
-    return job_prospect(plugin, job, outlook, prospect) == 0 && judged;
+    return pending_job_read(plugin, job, assumption, pending) == 0 && judged;
 }
 
 static bool is_waiting(void *item, void *unused)

@@ -11,11 +11,11 @@
 struct id_table steering_table(void);
 
 /*
- * Reviews each component. `prospect` is the job's from before, and is brought up to date. Gives
+ * Reviews each component. `pending` is the job's from before, and is brought up to date. Gives
  * whether the job was judged; if not, its notes are as they were.
  */
-bool steering_review(struct plugin *plugin, job_record_t *job, enum outlook outlook,
-                     struct job_prospect *prospect, time_t now);
+bool steering_review(struct plugin *plugin, job_record_t *job, enum assumption assumption,
+                     struct pending_job *pending, time_t now);
 
 /* Forgets the jobs that no longer wait for nodes. */
 void steering_prune(struct id_table *table);

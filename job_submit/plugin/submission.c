@@ -32,12 +32,12 @@ static bool is_scrontab_entry(const job_desc_msg_t *descriptor)
     return (descriptor->bitflags & CRON_JOB) != 0;
 }
 
-static void read_job(struct hearing *hearing, const job_desc_msg_t *descriptor)
+static void read_job(struct job_context *context, const job_desc_msg_t *descriptor)
 {
-    struct request *job = &hearing->job;
+    struct request *job = &context->job;
 
     *job = request_blank();
-    descriptor_read(descriptor, hearing->inquiry.now, job, &hearing->arena);
+    descriptor_read(descriptor, context->input.now, job, &context->arena);
     if (descriptor->core_spec != NO_VAL16 && USERS_MAY_SPECIALIZE_CORES)
         job->exclusive = 1;
     if (descriptor->het_job_offset != NO_VAL && !is_scrontab_entry(descriptor))
@@ -45,12 +45,12 @@ static void read_job(struct hearing *hearing, const job_desc_msg_t *descriptor)
     if (follows_leader(descriptor)) {
         job->gpus_elsewhere = het.gpus;
         job->comment = job->comment ? job->comment : het.leader->comment;
-        job->tags = annotation_tags(het.leader->admin_comment, &hearing->arena);
+        job->tags = admin_comment_tags(het.leader->admin_comment, &context->arena);
         job->name = job->name ? job->name : het.leader->name;
         job->script = het.leader->script;
         job->batch = job->script != NULL;
     }
-    hearing_complete(hearing, job);
+    job_context_complete(context, job);
 }
 
 static void note_component(const job_desc_msg_t *descriptor, int64_t gpus)
@@ -70,18 +70,18 @@ struct entry {
     bool is_delayed;
 };
 
-static struct entry join_line(struct hearing *hearing)
+static struct entry join_line(struct job_context *context)
 {
-    struct plugin *plugin = hearing->plugin;
-    const struct request *job = &hearing->verdict.job;
-    const struct charge price = seat_charge(job, hearing->verdict.gpus);
+    struct plugin *plugin = context->plugin;
+    const struct request *job = &context->verdict.job;
+    const struct charge price = seat_charge(job, context->verdict.gpus);
     const uid_t uid = (uid_t)job->uid;
     struct entry entry = {.licenses = job->licenses};
 
     if (charge_is_none(price))
         return entry;
 
-    const int64_t seat = hearing_lend_seat(plugin, uid, hearing->inquiry.now);
+    const int64_t seat = job_context_lend_seat(plugin, uid, context->input.now);
     struct owner *owner = owner_get(&plugin->queue.owners, uid);
     const bool is_due = job->held != 1 && job->deferred != 1;
     const bool has_room = is_due && queue_has_room(plugin, uid, price);
@@ -103,31 +103,31 @@ static struct entry join_line(struct hearing *hearing)
 
         seat_licenses(seat, has_room ? price : charge_whole(price), &ours);
         entry.licenses =
-            arena_join(&hearing->arena, job->licenses, arena_adopt(&hearing->arena, &ours));
+            arena_join(&context->arena, job->licenses, arena_adopt(&context->arena, &ours));
     }
     return entry;
 }
 
 /* All that can fail comes first, so that the descriptor gets the whole rewrite or none of it. */
-static int admit(struct hearing *hearing, job_desc_msg_t *descriptor)
+static int admit(struct job_context *context, job_desc_msg_t *descriptor)
 {
-    const struct verdict *verdict = &hearing->verdict;
-    const struct entry entry = join_line(hearing);
-    const time_t now = hearing->inquiry.now;
+    const struct verdict *verdict = &context->verdict;
+    const struct entry entry = join_line(context);
+    const time_t now = context->input.now;
     struct request job = verdict->job;
     struct text notes = {0};
 
     note_component(descriptor, verdict->gpus);
-    annotation_write(descriptor->admin_comment, verdict, &notes);
-    request_fold_steering(&job, verdict->gpus, &hearing->arena);
-    if (notes.failed || hearing->arena.failed) {
+    admin_comment_write(descriptor->admin_comment, verdict, &notes);
+    request_fold_steering(&job, verdict->gpus, &context->arena);
+    if (notes.failed || context->arena.failed) {
         text_free(&notes);
-        return logbook_out_of_memory();
+        return controller_log_out_of_memory();
     }
     if (job.card || !charge_is_none(entry.claimed))
-        claims_add(&hearing->plugin->claims, 0, (uid_t)job.uid, slice_of(job.card),
-                   job.card ? verdict->gpus - given_or(job.gpus_elsewhere, 0) : 0, entry.claimed,
-                   now);
+        gpu_claims_add(&context->plugin->claims, 0, (uid_t)job.uid, slice_of(job.card),
+                       job.card ? verdict->gpus - given_or(job.gpus_elsewhere, 0) : 0,
+                       entry.claimed, now);
     if (notes.length > 0)
         replace_text(&descriptor->admin_comment, text_string(&notes));
     if (entry.is_delayed)
@@ -141,12 +141,12 @@ static int admit(struct hearing *hearing, job_desc_msg_t *descriptor)
         descriptor->bitflags &= ~UNSAFE_WITH_GPUS_FLAG;
     replace_text(&descriptor->licenses, entry.licenses);
     if (verdict->changes)
-        descriptor_write(descriptor, &hearing->job, &job);
+        descriptor_write(descriptor, &context->job, &job);
     text_free(&notes);
     return SLURM_SUCCESS;
 }
 
-static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, char **message)
+static int decide(struct job_context *context, job_desc_msg_t *descriptor, char **message)
 {
     /* It would pass for a later component of whatever this thread judged last. */
     if (is_scrontab_entry(descriptor) && descriptor->het_job_offset != 0 &&
@@ -155,32 +155,33 @@ static int decide(struct hearing *hearing, job_desc_msg_t *descriptor, char **me
 
     const char *own_licenses =
         follows_leader(descriptor) ? het.leader->licenses : descriptor->licenses;
-    read_job(hearing, descriptor);
-    if (hearing_judge(hearing) < 0)
-        return logbook_out_of_memory();
-    if (hearing_awaits_names(hearing))
+    read_job(context, descriptor);
+    if (job_context_judge(context) < 0)
+        return controller_log_out_of_memory();
+    if (job_context_awaits_names(context))
         return EAGAIN;
 
-    int result = logbook_answer(hearing->plugin, &hearing->verdict, message);
+    int result = controller_log_answer(context->plugin, &context->verdict, message);
     if (result == SLURM_SUCCESS)
-        result = hearing_check_licenses(hearing, own_licenses, descriptor->tres_per_task, message);
-    hearing_publish(hearing);
-    return result == SLURM_SUCCESS ? admit(hearing, descriptor) : result;
+        result =
+            job_context_check_licenses(context, own_licenses, descriptor->tres_per_task, message);
+    job_context_publish(context);
+    return result == SLURM_SUCCESS ? admit(context, descriptor) : result;
 }
 
 int submission_judge(struct plugin *plugin, job_desc_msg_t *descriptor, char **message)
 {
-    struct hearing hearing;
+    struct job_context context;
 
     if (!follows_leader(descriptor))
         plugin->judging.slow_ms = 0;
-    else if (hearing_is_overtime(plugin))
-        return logbook_overtime(plugin, message);
+    else if (job_context_is_overtime(plugin))
+        return controller_log_overtime(plugin, message);
 
-    const int result = hearing_open(&hearing, plugin, EVENT_SUBMIT, STAGE_SUBMIT) < 0
-                           ? logbook_out_of_memory()
-                           : decide(&hearing, descriptor, message);
+    const int result = job_context_open(&context, plugin, EVENT_SUBMIT, STAGE_SUBMIT) < 0
+                           ? controller_log_out_of_memory()
+                           : decide(&context, descriptor, message);
 
-    hearing_close(&hearing);
+    job_context_close(&context);
     return result;
 }

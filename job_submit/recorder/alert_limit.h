@@ -7,24 +7,24 @@
 #include "joblog/decision.h"
 
 /* In any hour each message is sent once, and of each kind this many different ones. */
-#define ALARMS_AN_HOUR 8
+#define ALERTS_AN_HOUR 8
 
-struct recent_alarms {
+struct recent_alerts {
     struct {
         struct problem message;
         struct deadline forgotten;
-    } items[ALARMS_AN_HOUR];
+    } items[ALERTS_AN_HOUR];
 };
 
-/* Starts as {.announcer = ...}. */
-struct alarms {
-    struct announcer *announcer;
-    struct recent_alarms policies, troubles[TROUBLE_COUNT];
+/* Starts as {.notifier = ...}. */
+struct alert_limit {
+    struct notifier *notifier;
+    struct recent_alerts policies, faults[FAULT_COUNT];
 };
 
 /* About the policies that failed in it, if any did. */
-void alarms_of_decision(struct alarms *alarms, const struct decision *decision);
+void alerts_of_decision(struct alert_limit *alerts, const struct decision *decision);
 
-void alarms_of_trouble(struct alarms *alarms, enum trouble trouble, const char *sentence);
+void alerts_of_fault(struct alert_limit *alerts, enum fault_kind fault, const char *sentence);
 
 #endif

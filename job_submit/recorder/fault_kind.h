@@ -2,11 +2,11 @@
 #ifndef JOB_SUBMIT_RECORDER_FAULT_KIND_H
 #define JOB_SUBMIT_RECORDER_FAULT_KIND_H
 
-enum trouble {
-    TROUBLE_RULEBOOK,  /* a policy or a setting did not load */
-    TROUBLE_UNCOUNTED, /* a GPU job's owner has no seat, so Slurm does not count it */
-    TROUBLE_COUNT,
+enum fault_kind {
+    FAULT_RULEBOOK,  /* a policy or a setting did not load */
+    FAULT_UNCOUNTED, /* a GPU job's owner has no seat, so Slurm does not count it */
+    FAULT_COUNT,
 };
-extern const char *const trouble_names[];
+extern const char *const fault_names[];
 
 #endif

@@ -8,7 +8,7 @@
 
 #include "common/problem.h"
 
-struct grievance {
+struct fault_latch {
     void (*complain)(const char *line);
     const char *consequence; /* follows the problem */
     const char *relief;
@@ -16,6 +16,6 @@ struct grievance {
 };
 
 /* `result` is that of the latest try. The problem is only read if that failed. */
-void grievance_note(struct grievance *grievance, int result, const struct problem *problem);
+void fault_latch_note(struct fault_latch *latch, int result, const struct problem *problem);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* Enough of a job to notice that it has changed. */
-struct glimpse {
+struct job_digest {
     int64_t id;
     uint32_t started;
     uint32_t round;
@@ -12,119 +12,119 @@ struct glimpse {
     bool is_waived, is_reported;
 };
 
-void news_destroy(struct news *news)
+void change_set_destroy(struct change_set *changed)
 {
-    while (news) {
-        struct news *later = news->later;
+    while (changed) {
+        struct change_set *later = changed->later;
 
-        arena_free(&news->arena);
-        free(news);
-        news = later;
+        arena_free(&changed->arena);
+        free(changed);
+        changed = later;
     }
 }
 
-void sieve_init(struct sieve *sieve)
+void job_changes_init(struct job_changes *changes)
 {
-    *sieve = (struct sieve){.glimpses.item_size = sizeof(struct glimpse)};
+    *changes = (struct job_changes){.digests.item_size = sizeof(struct job_digest)};
 }
 
-void sieve_free(struct sieve *sieve)
+void job_changes_free(struct job_changes *changes)
 {
-    id_table_free(&sieve->glimpses);
-    news_destroy(sieve->news);
-    sieve->news = NULL;
+    id_table_free(&changes->digests);
+    change_set_destroy(changes->changed);
+    changes->changed = NULL;
 }
 
-void sieve_begin(struct sieve *sieve, time_t now, size_t room)
+void job_changes_begin(struct job_changes *changes, time_t now, size_t room)
 {
-    sieve->round++;
-    sieve->shown = 0;
-    sieve->room = room;
-    sieve->news = malloc(sizeof(*sieve->news));
-    if (sieve->news)
-        *sieve->news = (struct news){.time = now, .is_complete = true};
+    changes->round++;
+    changes->shown = 0;
+    changes->room = room;
+    changes->changed = malloc(sizeof(*changes->changed));
+    if (changes->changed)
+        *changes->changed = (struct change_set){.time = now, .is_complete = true};
 }
 
-static void copy_texts(struct sighting *sighting, struct arena *arena)
+static void copy_texts(struct job_sample *sample, struct arena *arena)
 {
-    const char **gres = arena_array(arena, sighting->gres_count, sizeof(*gres));
+    const char **gres = arena_array(arena, sample->gres_count, sizeof(*gres));
 
-    for (size_t i = 0; gres && i < sighting->gres_count; i++)
-        gres[i] = arena_string(arena, sighting->gres[i]);
-    sighting->gres = gres;
-    sighting->partition = arena_string(arena, sighting->partition);
-    sighting->account = arena_string(arena, sighting->account);
-    sighting->end_state = arena_string(arena, sighting->end_state);
-    sighting->comment = sighting->waived.length ? arena_string(arena, sighting->comment) : NULL;
-    sighting->admin_comment =
-        sighting->waived.length ? arena_string(arena, sighting->admin_comment) : NULL;
-    sighting->waived.start = arena_slice(arena, sighting->waived);
+    for (size_t i = 0; gres && i < sample->gres_count; i++)
+        gres[i] = arena_string(arena, sample->gres[i]);
+    sample->gres = gres;
+    sample->partition = arena_string(arena, sample->partition);
+    sample->account = arena_string(arena, sample->account);
+    sample->end_state = arena_string(arena, sample->end_state);
+    sample->comment = sample->waived.length ? arena_string(arena, sample->comment) : NULL;
+    sample->admin_comment =
+        sample->waived.length ? arena_string(arena, sample->admin_comment) : NULL;
+    sample->waived.start = arena_slice(arena, sample->waived);
 }
 
-static bool report(struct sieve *sieve, const struct sighting *sighting, bool is_gone)
+static bool report(struct job_changes *changes, const struct job_sample *sample, bool is_gone)
 {
-    struct news *news = sieve->news;
-    struct news_item *item =
-        news->count < sieve->room ? arena_array(&news->arena, 1, sizeof(*item)) : NULL;
+    struct change_set *changed = changes->changed;
+    struct job_change *item =
+        changed->count < changes->room ? arena_array(&changed->arena, 1, sizeof(*item)) : NULL;
 
     if (item) {
-        *item = (struct news_item){*sighting, is_gone, NULL};
-        copy_texts(&item->sighting, &news->arena);
+        *item = (struct job_change){*sample, is_gone, NULL};
+        copy_texts(&item->sample, &changed->arena);
     }
-    if (!item || news->arena.failed)
-        return news->is_complete = false;
-    *(news->last ? &news->last->next : &news->first) = item;
-    news->last = item;
-    news->count++;
+    if (!item || changed->arena.failed)
+        return changed->is_complete = false;
+    *(changed->last ? &changed->last->next : &changed->first) = item;
+    changed->last = item;
+    changed->count++;
     return true;
 }
 
-static bool looks_the_same(const struct glimpse *a, const struct glimpse *b)
+static bool looks_the_same(const struct job_digest *a, const struct job_digest *b)
 {
     return a->started == b->started && a->restarts == b->restarts && a->state == b->state &&
            a->is_waived == b->is_waived;
 }
 
-void sieve_job(struct sieve *sieve, const struct sighting *sighting)
+void job_changes_job(struct job_changes *changes, const struct job_sample *sample)
 {
-    if (!sieve->news)
+    if (!changes->changed)
         return;
-    struct glimpse *known = id_table_add(&sieve->glimpses, sighting->id);
-    struct glimpse seen = {
-        .id = sighting->id,
-        .started = sighting->state == SIGHTING_PENDING ? 0 : (uint32_t)sighting->started,
-        .round = sieve->round,
-        .restarts = (uint32_t)sighting->restarts,
-        .state = (uint8_t)sighting->state,
-        .is_waived = sighting->waived.length > 0,
+    struct job_digest *known = id_table_add(&changes->digests, sample->id);
+    struct job_digest seen = {
+        .id = sample->id,
+        .started = sample->state == JOB_SAMPLE_PENDING ? 0 : (uint32_t)sample->started,
+        .round = changes->round,
+        .restarts = (uint32_t)sample->restarts,
+        .state = (uint8_t)sample->state,
+        .is_waived = sample->waived.length > 0,
     };
 
     if (!known) {
-        sieve->news->is_complete = false;
+        changes->changed->is_complete = false;
         return;
     }
-    sieve->shown += known->round != sieve->round;
+    changes->shown += known->round != changes->round;
     seen.is_reported =
-        (known->is_reported && looks_the_same(known, &seen)) || report(sieve, sighting, false);
+        (known->is_reported && looks_the_same(known, &seen)) || report(changes, sample, false);
     *known = seen;
 }
 
-/* After a gap in the news, a family could seem to be gone whose new members were left out. */
+/* After a gap in the changes, a family could seem to be gone whose new members were left out. */
 static bool keep_or_report(void *item, void *data)
 {
-    const struct glimpse *glimpse = item;
-    struct sieve *sieve = data;
+    const struct job_digest *digest = item;
+    struct job_changes *changes = data;
 
-    return glimpse->round == sieve->round || !sieve->news->is_complete ||
-           !report(sieve, &(struct sighting){.id = glimpse->id}, true);
+    return digest->round == changes->round || !changes->changed->is_complete ||
+           !report(changes, &(struct job_sample){.id = digest->id}, true);
 }
 
-struct news *sieve_end(struct sieve *sieve)
+struct change_set *job_changes_end(struct job_changes *changes)
 {
-    struct news *news = sieve->news;
+    struct change_set *changed = changes->changed;
 
-    if (news && sieve->shown < sieve->glimpses.count)
-        id_table_filter(&sieve->glimpses, keep_or_report, sieve);
-    sieve->news = NULL;
-    return news;
+    if (changed && changes->shown < changes->digests.count)
+        id_table_filter(&changes->digests, keep_or_report, changes);
+    changes->changed = NULL;
+    return changed;
 }

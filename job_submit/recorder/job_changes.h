@@ -6,40 +6,40 @@
 #include "common/id_table.h"
 #include "joblog/job_sample.h"
 
-struct news_item {
-    struct sighting sighting;
+struct job_change {
+    struct job_sample sample;
     bool is_gone; /* only the id is set */
-    struct news_item *next;
+    struct job_change *next;
 };
 
-/* What one survey found. The jobs that are gone come last. */
-struct news {
+/* What one scan found. The jobs that are gone come last. */
+struct change_set {
     time_t time;
-    bool is_complete; /* no change had to be left for the next survey */
+    bool is_complete; /* no change had to be left for the next scan */
     size_t count;
-    struct news_item *first, *last;
-    struct news *later;
+    struct job_change *first, *last;
+    struct change_set *later;
     struct arena arena;
 };
 
 /* Frees the later ones too. */
-void news_destroy(struct news *news);
+void change_set_destroy(struct change_set *changed);
 
-struct sieve {
-    struct id_table glimpses;
+struct job_changes {
+    struct id_table digests;
     uint32_t round;
     size_t shown, room;
-    struct news *news;
+    struct change_set *changed;
 };
 
-void sieve_init(struct sieve *sieve);
-void sieve_free(struct sieve *sieve);
+void job_changes_init(struct job_changes *changes);
+void job_changes_free(struct job_changes *changes);
 
-/* Changes beyond `room`, or that there is no memory for, are found again by the next survey. */
-void sieve_begin(struct sieve *sieve, time_t now, size_t room);
-void sieve_job(struct sieve *sieve, const struct sighting *sighting);
+/* Changes beyond `room`, or that there is no memory for, are found again by the next scan. */
+void job_changes_begin(struct job_changes *changes, time_t now, size_t room);
+void job_changes_job(struct job_changes *changes, const struct job_sample *sample);
 
 /* NULL for want of memory. */
-struct news *sieve_end(struct sieve *sieve);
+struct change_set *job_changes_end(struct job_changes *changes);
 
 #endif

@@ -11,9 +11,9 @@
 #define POST_TIMEOUT_MS 10000
 #define POLL_MS 1000
 
-struct letter {
+struct queued_notice {
     struct notice notice;
-    struct letter *next;
+    struct queued_notice *next;
     struct arena arena;
 };
 
@@ -22,14 +22,14 @@ struct address {
     struct notify_settings settings;
 };
 
-struct announcer {
-    struct worker worker;
+struct notifier {
+    struct thread thread;
     atomic_bool is_hushed;
 
-    /* Under the worker's lock. */
+    /* Under the thread's lock. */
     struct address wanted;
     bool must_leave; /* the outbox, once all is stored */
-    struct letter *first, *last;
+    struct queued_notice *first, *last;
     size_t unstored;
     int64_t dropped;
     struct outbox_status status;
@@ -37,213 +37,215 @@ struct announcer {
     /* The thread's own. */
     struct address address;
     struct outbox *outbox;
-    struct grievance sending, storing;
+    struct fault_latch sending, storing;
 };
 
-static void letter_destroy(struct letter *letter)
+static void queued_notice_destroy(struct queued_notice *queued)
 {
-    if (letter)
-        arena_free(&letter->arena);
-    free(letter);
+    if (queued)
+        arena_free(&queued->arena);
+    free(queued);
 }
 
 /* The event and the fields' names are constants. */
-static struct letter *letter_create(const struct notice *notice)
+static struct queued_notice *queued_notice_create(const struct notice *notice)
 {
-    struct letter *letter = calloc(1, sizeof(*letter));
+    struct queued_notice *queued = calloc(1, sizeof(*queued));
     struct notice_field *fields =
-        letter ? arena_array(&letter->arena, notice->field_count, sizeof(*fields)) : NULL;
+        queued ? arena_array(&queued->arena, notice->field_count, sizeof(*fields)) : NULL;
 
     for (size_t i = 0; fields && i < notice->field_count; i++) {
         fields[i] = notice->fields[i];
-        fields[i].string = arena_string(&letter->arena, fields[i].string);
+        fields[i].string = arena_string(&queued->arena, fields[i].string);
     }
     if (fields) {
-        letter->notice = *notice;
-        letter->notice.fields = fields;
-        letter->notice.message = arena_string(&letter->arena, notice->message);
+        queued->notice = *notice;
+        queued->notice.fields = fields;
+        queued->notice.message = arena_string(&queued->arena, notice->message);
     }
-    if (fields && !letter->arena.failed)
-        return letter;
-    letter_destroy(letter);
+    if (fields && !queued->arena.failed)
+        return queued;
+    queued_notice_destroy(queued);
     return NULL;
 }
 
-static void enqueue(struct announcer *announcer, const struct notice *notice)
+static void enqueue(struct notifier *notifier, const struct notice *notice)
 {
-    struct letter *letter = announcer->unstored < OUTBOX_CAPACITY ? letter_create(notice) : NULL;
+    struct queued_notice *queued =
+        notifier->unstored < OUTBOX_CAPACITY ? queued_notice_create(notice) : NULL;
 
-    if (!letter) {
-        announcer->dropped++;
+    if (!queued) {
+        notifier->dropped++;
         return;
     }
-    *(announcer->first ? &announcer->last->next : &announcer->first) = letter;
-    announcer->last = letter;
-    announcer->unstored++;
-    worker_wake(&announcer->worker);
+    *(notifier->first ? &notifier->last->next : &notifier->first) = queued;
+    notifier->last = queued;
+    notifier->unstored++;
+    thread_wake(&notifier->thread);
 }
 
-void announcer_tell(struct announcer *announcer, const struct notice *notice)
+void notifier_tell(struct notifier *notifier, const struct notice *notice)
 {
-    worker_lock(&announcer->worker);
-    if (notify_is_on(&announcer->wanted.settings))
-        enqueue(announcer, notice);
-    worker_unlock(&announcer->worker);
+    thread_lock(&notifier->thread);
+    if (notify_is_on(&notifier->wanted.settings))
+        enqueue(notifier, notice);
+    thread_unlock(&notifier->thread);
 }
 
 /* These three are called with the lock, and let go of it while they wait. */
-static void open_outbox(struct announcer *announcer)
+static void open_outbox(struct notifier *notifier)
 {
-    const bool has_moved = strcmp(announcer->address.folder, announcer->wanted.folder) != 0;
+    const bool has_moved = strcmp(notifier->address.folder, notifier->wanted.folder) != 0;
 
-    announcer->address = announcer->wanted;
-    if (!has_moved && (announcer->outbox || !*announcer->address.folder))
+    notifier->address = notifier->wanted;
+    if (!has_moved && (notifier->outbox || !*notifier->address.folder))
         return;
-    worker_unlock(&announcer->worker);
-    outbox_destroy(announcer->outbox);
-    announcer->outbox = outbox_create(announcer->address.folder);
-    worker_lock(&announcer->worker);
+    thread_unlock(&notifier->thread);
+    outbox_destroy(notifier->outbox);
+    notifier->outbox = outbox_create(notifier->address.folder);
+    thread_lock(&notifier->thread);
 }
 
-static void store_first(struct announcer *announcer)
+static void store_first(struct notifier *notifier)
 {
-    struct letter *letter = announcer->first;
+    struct queued_notice *queued = notifier->first;
     struct problem problem;
 
-    announcer->first = letter->next;
-    worker_unlock(&announcer->worker);
-    if (announcer->outbox)
-        grievance_note(&announcer->storing,
-                       outbox_add(announcer->outbox, &letter->notice, &problem), &problem);
-    letter_destroy(letter);
-    worker_lock(&announcer->worker);
-    announcer->unstored--;
-    announcer->dropped += !announcer->outbox;
-    if (announcer->outbox)
-        announcer->status = outbox_status(announcer->outbox);
+    notifier->first = queued->next;
+    thread_unlock(&notifier->thread);
+    if (notifier->outbox)
+        fault_latch_note(&notifier->storing,
+                         outbox_add(notifier->outbox, &queued->notice, &problem), &problem);
+    queued_notice_destroy(queued);
+    thread_lock(&notifier->thread);
+    notifier->unstored--;
+    notifier->dropped += !notifier->outbox;
+    if (notifier->outbox)
+        notifier->status = outbox_status(notifier->outbox);
 }
 
-static void send_stored(struct announcer *announcer)
+static void send_stored(struct notifier *notifier)
 {
-    const struct outbox_status before = outbox_status(announcer->outbox);
+    const struct outbox_status before = outbox_status(notifier->outbox);
     struct problem problem;
 
-    announcer->status = before;
-    worker_unlock(&announcer->worker);
-    const int result = outbox_flush(announcer->outbox, &announcer->address.settings, time(NULL),
-                                    POST_TIMEOUT_MS, &announcer->is_hushed, &problem);
-    const struct outbox_status after = outbox_status(announcer->outbox);
+    notifier->status = before;
+    thread_unlock(&notifier->thread);
+    const int result = outbox_flush(notifier->outbox, &notifier->address.settings, time(NULL),
+                                    POST_TIMEOUT_MS, &notifier->is_hushed, &problem);
+    const struct outbox_status after = outbox_status(notifier->outbox);
 
     if (after.failed > before.failed || after.sent > before.sent)
-        grievance_note(&announcer->sending, after.failed > before.failed ? result : 0, &problem);
-    worker_lock(&announcer->worker);
-    announcer->status = after;
+        fault_latch_note(&notifier->sending, after.failed > before.failed ? result : 0, &problem);
+    thread_lock(&notifier->thread);
+    notifier->status = after;
 }
 
-static void close_outbox(struct announcer *announcer)
+static void close_outbox(struct notifier *notifier)
 {
-    if (announcer->outbox)
-        announcer->status = outbox_status(announcer->outbox);
-    outbox_destroy(announcer->outbox);
-    announcer->outbox = NULL;
-    *announcer->address.folder = *announcer->wanted.folder = '\0';
-    announcer->must_leave = false;
-    worker_wake(&announcer->worker);
+    if (notifier->outbox)
+        notifier->status = outbox_status(notifier->outbox);
+    outbox_destroy(notifier->outbox);
+    notifier->outbox = NULL;
+    *notifier->address.folder = *notifier->wanted.folder = '\0';
+    notifier->must_leave = false;
+    thread_wake(&notifier->thread);
 }
 
 static void *serve(void *data)
 {
-    struct announcer *announcer = data;
+    struct notifier *notifier = data;
 
-    worker_lock(&announcer->worker);
-    while (!announcer->worker.stopping || announcer->first) {
-        open_outbox(announcer);
-        while (announcer->first)
-            store_first(announcer);
-        if (announcer->must_leave)
-            close_outbox(announcer);
-        if (announcer->outbox && !announcer->is_hushed)
-            send_stored(announcer);
-        if (!announcer->first && !announcer->must_leave && !announcer->worker.stopping)
-            worker_wait(&announcer->worker, deadline_in(POLL_MS));
+    thread_lock(&notifier->thread);
+    while (!notifier->thread.stopping || notifier->first) {
+        open_outbox(notifier);
+        while (notifier->first)
+            store_first(notifier);
+        if (notifier->must_leave)
+            close_outbox(notifier);
+        if (notifier->outbox && !notifier->is_hushed)
+            send_stored(notifier);
+        if (!notifier->first && !notifier->must_leave && !notifier->thread.stopping)
+            thread_wait(&notifier->thread, deadline_in(POLL_MS));
     }
-    worker_unlock(&announcer->worker);
+    thread_unlock(&notifier->thread);
     return NULL;
 }
 
-struct announcer *announcer_create(void (*complain)(const char *line), struct problem *problem)
+struct notifier *notifier_create(void (*complain)(const char *line), struct problem *problem)
 {
-    struct announcer *announcer = calloc(1, sizeof(*announcer));
+    struct notifier *notifier = calloc(1, sizeof(*notifier));
 
-    if (!announcer) {
+    if (!notifier) {
         problem_set(problem, "out of memory for announcements");
         return NULL;
     }
-    announcer->sending = (struct grievance){complain, "announcements wait, and will be tried again",
-                                            "the webhook takes announcements again", false};
-    announcer->storing = (struct grievance){complain, "a restart would lose unsent announcements",
-                                            "unsent announcements are stored again", false};
-    if (worker_start(&announcer->worker, "conduct-notify", serve, announcer, problem) == 0)
-        return announcer;
-    free(announcer);
+    notifier->sending =
+        (struct fault_latch){complain, "announcements wait, and will be tried again",
+                             "the webhook takes announcements again", false};
+    notifier->storing = (struct fault_latch){complain, "a restart would lose unsent announcements",
+                                             "unsent announcements are stored again", false};
+    if (thread_start(&notifier->thread, "conduct-notify", serve, notifier, problem) == 0)
+        return notifier;
+    free(notifier);
     return NULL;
 }
 
-void announcer_hush(struct announcer *announcer)
+void notifier_hush(struct notifier *notifier)
 {
-    announcer->is_hushed = true;
+    notifier->is_hushed = true;
 }
 
-void announcer_leave_folder(struct announcer *announcer, struct deadline deadline)
+void notifier_leave_folder(struct notifier *notifier, struct deadline deadline)
 {
-    announcer_hush(announcer);
-    worker_lock(&announcer->worker);
-    announcer->must_leave = true;
-    worker_wake(&announcer->worker);
-    while (announcer->must_leave && deadline_left_ms(deadline) > 0)
-        worker_wait(&announcer->worker, deadline);
-    worker_unlock(&announcer->worker);
+    notifier_hush(notifier);
+    thread_lock(&notifier->thread);
+    notifier->must_leave = true;
+    thread_wake(&notifier->thread);
+    while (notifier->must_leave && deadline_left_ms(deadline) > 0)
+        thread_wait(&notifier->thread, deadline);
+    thread_unlock(&notifier->thread);
 }
 
-bool announcer_stop(struct announcer *announcer, struct deadline deadline)
+bool notifier_stop(struct notifier *notifier, struct deadline deadline)
 {
-    announcer_hush(announcer);
-    return worker_stop(&announcer->worker, deadline);
+    notifier_hush(notifier);
+    return thread_stop(&notifier->thread, deadline);
 }
 
-void announcer_destroy(struct announcer *announcer)
+void notifier_destroy(struct notifier *notifier)
 {
-    if (announcer)
-        outbox_destroy(announcer->outbox);
-    free(announcer);
+    if (notifier)
+        outbox_destroy(notifier->outbox);
+    free(notifier);
 }
 
-void announcer_configure(struct announcer *announcer, const char *folder,
-                         const struct notify_settings *settings)
+void notifier_configure(struct notifier *notifier, const char *folder,
+                        const struct notify_settings *settings)
 {
-    worker_lock(&announcer->worker);
-    (void)snprintf(announcer->wanted.folder, sizeof(announcer->wanted.folder), "%s", folder);
-    announcer->wanted.settings = *settings;
-    announcer->must_leave = false;
-    announcer->is_hushed = false;
-    worker_wake(&announcer->worker);
-    worker_unlock(&announcer->worker);
+    thread_lock(&notifier->thread);
+    (void)snprintf(notifier->wanted.folder, sizeof(notifier->wanted.folder), "%s", folder);
+    notifier->wanted.settings = *settings;
+    notifier->must_leave = false;
+    notifier->is_hushed = false;
+    thread_wake(&notifier->thread);
+    thread_unlock(&notifier->thread);
 }
 
-bool announcer_has_stored_all(struct announcer *announcer)
+bool notifier_has_stored_all(struct notifier *notifier)
 {
-    worker_lock(&announcer->worker);
-    const bool has_stored_all = announcer->unstored == 0;
-    worker_unlock(&announcer->worker);
+    thread_lock(&notifier->thread);
+    const bool has_stored_all = notifier->unstored == 0;
+    thread_unlock(&notifier->thread);
     return has_stored_all;
 }
 
-struct outbox_status announcer_status(struct announcer *announcer)
+struct outbox_status notifier_status(struct notifier *notifier)
 {
-    worker_lock(&announcer->worker);
-    struct outbox_status status = announcer->status;
-    status.waiting += announcer->unstored;
-    status.dropped += announcer->dropped;
-    worker_unlock(&announcer->worker);
+    thread_lock(&notifier->thread);
+    struct outbox_status status = notifier->status;
+    status.waiting += notifier->unstored;
+    status.dropped += notifier->dropped;
+    thread_unlock(&notifier->thread);
     return status;
 }

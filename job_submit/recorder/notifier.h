@@ -5,35 +5,35 @@
 #include "common/deadline.h"
 #include "common/notify/outbox.h"
 
-struct announcer;
+struct notifier;
 
-struct announcer *announcer_create(void (*complain)(const char *line), struct problem *problem);
+struct notifier *notifier_create(void (*complain)(const char *line), struct problem *problem);
 
 /*
  * Gives up the post in progress, stores what is unsent, and leaves the outbox alone until it is
  * configured again. Waits for that until the deadline.
  */
-void announcer_leave_folder(struct announcer *announcer, struct deadline deadline);
+void notifier_leave_folder(struct notifier *notifier, struct deadline deadline);
 
 /* Gives up the post in progress, and starts no other until it is configured again. */
-void announcer_hush(struct announcer *announcer);
+void notifier_hush(struct notifier *notifier);
 
 /* Stores what is unsent and ends the thread. Call it once. False if the disk did not let it. */
-bool announcer_stop(struct announcer *announcer, struct deadline deadline);
+bool notifier_stop(struct notifier *notifier, struct deadline deadline);
 
-/* Only after announcer_stop() has succeeded. */
-void announcer_destroy(struct announcer *announcer);
+/* Only after notifier_stop() has succeeded. */
+void notifier_destroy(struct notifier *notifier);
 
 /* Until this is called it leaves the outbox in `folder` alone, and drops all notices. */
-void announcer_configure(struct announcer *announcer, const char *folder,
-                         const struct notify_settings *settings);
+void notifier_configure(struct notifier *notifier, const char *folder,
+                        const struct notify_settings *settings);
 
 /* Copies the notice. Does nothing while no webhook is set. */
-void announcer_tell(struct announcer *announcer, const struct notice *notice);
+void notifier_tell(struct notifier *notifier, const struct notice *notice);
 
 /* Whether every notice so far has reached the outbox. */
-bool announcer_has_stored_all(struct announcer *announcer);
+bool notifier_has_stored_all(struct notifier *notifier);
 
-struct outbox_status announcer_status(struct announcer *announcer);
+struct outbox_status notifier_status(struct notifier *notifier);
 
 #endif

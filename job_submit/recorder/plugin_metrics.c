@@ -2,13 +2,12 @@
 
 #include <string.h>
 
-const char *const trouble_names[] = {
-    [TROUBLE_RULEBOOK] = "rulebook", [TROUBLE_UNCOUNTED] = "uncounted"};
+const char *const fault_names[] = {[FAULT_RULEBOOK] = "rulebook", [FAULT_UNCOUNTED] = "uncounted"};
 
-struct rule_tally {
+struct rule_metrics {
     const char *rule;
     int64_t outcomes[OUTCOME_COUNT];
-    struct rule_tally *next;
+    struct rule_metrics *next;
 };
 
 struct hook_counts hook_counts_blank(void)
@@ -19,33 +18,33 @@ struct hook_counts hook_counts_blank(void)
     return (struct hook_counts){.seconds = {.bounds = bounds, .bound_count = COUNT_OF(bounds)}};
 }
 
-static struct rule_tally *rule_named(struct tally *tally, const char *rule)
+static struct rule_metrics *rule_named(struct plugin_metrics *metrics, const char *rule)
 {
-    struct rule_tally **link = &tally->rules;
+    struct rule_metrics **link = &metrics->rules;
 
     while (*link && strcmp((*link)->rule, rule) != 0)
         link = &(*link)->next;
     if (*link)
         return *link;
-    const char *name = arena_string(&tally->arena, rule);
-    if (name && (*link = arena_array(&tally->arena, 1, sizeof(**link))))
+    const char *name = arena_string(&metrics->arena, rule);
+    if (name && (*link = arena_array(&metrics->arena, 1, sizeof(**link))))
         (*link)->rule = name;
     return *link;
 }
 
-void tally_count(struct tally *tally, const struct decision *decision)
+void plugin_metrics_count(struct plugin_metrics *metrics, const struct decision *decision)
 {
     if (decision->event < RECORDED_EVENTS)
-        tally->decisions[decision->event][decision->accepted]++;
-    for (size_t i = 0; i < decision->ruling_count; i++) {
-        struct rule_tally *rule = rule_named(tally, decision->rulings[i].rule);
+        metrics->decisions[decision->event][decision->accepted]++;
+    for (size_t i = 0; i < decision->rule_outcome_count; i++) {
+        struct rule_metrics *rule = rule_named(metrics, decision->rule_outcomes[i].rule);
 
         if (rule)
-            rule->outcomes[decision->rulings[i].outcome]++;
+            rule->outcomes[decision->rule_outcomes[i].outcome]++;
     }
 }
 
-static void write_decisions(const struct tally *tally, struct text *page)
+static void write_decisions(const struct plugin_metrics *metrics, struct text *page)
 {
     const char *name = "conduct_decisions_total";
 
@@ -55,17 +54,17 @@ static void write_decisions(const struct tally *tally, struct text *page)
             const struct metrics_label labels[] = {{"event", event_names[event]},
                                                    {"verdict", accepted ? "accepted" : "refused"}};
 
-            metrics_add_sample(page, name, labels, 2, tally->decisions[event][accepted]);
+            metrics_add_sample(page, name, labels, 2, metrics->decisions[event][accepted]);
         }
     }
 }
 
-static void write_findings(const struct tally *tally, struct text *page)
+static void write_findings(const struct plugin_metrics *metrics, struct text *page)
 {
     const char *name = "conduct_findings_total";
 
     metrics_add_family(page, name, METRICS_COUNTER, "Decisions in which a rule had that outcome.");
-    for (const struct rule_tally *rule = tally->rules; rule; rule = rule->next) {
+    for (const struct rule_metrics *rule = metrics->rules; rule; rule = rule->next) {
         for (size_t outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
             const struct metrics_label labels[] = {{"rule", rule->rule},
                                                    {"outcome", outcome_names[outcome]}};
@@ -76,27 +75,27 @@ static void write_findings(const struct tally *tally, struct text *page)
     }
 }
 
-static void write_troubles(const struct tally *tally, struct text *page)
+static void write_faults(const struct plugin_metrics *metrics, struct text *page)
 {
     const char *name = "conduct_troubles_total";
 
     metrics_add_family(page, name, METRICS_COUNTER,
                        "Policies or settings that did not load, and GPU jobs left uncounted.");
-    for (size_t kind = 0; kind < TROUBLE_COUNT; kind++)
-        metrics_add_sample(page, name, &(struct metrics_label){"kind", trouble_names[kind]}, 1,
-                           tally->hook.troubles[kind]);
+    for (size_t kind = 0; kind < FAULT_COUNT; kind++)
+        metrics_add_sample(page, name, &(struct metrics_label){"kind", fault_names[kind]}, 1,
+                           metrics->hook.faults[kind]);
 }
 
-static int64_t policy_errors(const struct tally *tally)
+static int64_t policy_errors(const struct plugin_metrics *metrics)
 {
     int64_t errors = 0;
 
-    for (const struct rule_tally *rule = tally->rules; rule; rule = rule->next)
+    for (const struct rule_metrics *rule = metrics->rules; rule; rule = rule->next)
         errors += rule->outcomes[OUTCOME_FAILED];
     return errors;
 }
 
-static void write_plain(const struct tally *tally, struct text *page)
+static void write_plain(const struct plugin_metrics *metrics, struct text *page)
 {
     const struct {
         const char *name;
@@ -104,21 +103,21 @@ static void write_plain(const struct tally *tally, struct text *page)
         int64_t value;
         const char *help;
     } figures[] = {
-        {"conduct_policy_errors_total", METRICS_COUNTER, policy_errors(tally),
+        {"conduct_policy_errors_total", METRICS_COUNTER, policy_errors(metrics),
          "Decisions in which a policy crashed or ran out of budget, for each such policy."},
-        {"conduct_stale_files", METRICS_GAUGE, tally->hook.stale_files,
+        {"conduct_stale_files", METRICS_GAUGE, metrics->hook.stale_files,
          "Policies, settings and messages for which a last good version stands in."},
-        {"conduct_log_dropped_total", METRICS_COUNTER, tally->hook.dropped + tally->lines_dropped,
-         "Lines that never reached the log."},
-        {"conduct_log_backlog_bytes", METRICS_GAUGE, (int64_t)tally->backlog,
+        {"conduct_log_dropped_total", METRICS_COUNTER,
+         metrics->hook.dropped + metrics->lines_dropped, "Lines that never reached the log."},
+        {"conduct_log_backlog_bytes", METRICS_GAUGE, (int64_t)metrics->backlog,
          "Lines that wait in memory because the log cannot be written."},
-        {"conduct_notices_waiting", METRICS_GAUGE, (int64_t)tally->notices.waiting,
+        {"conduct_notices_waiting", METRICS_GAUGE, (int64_t)metrics->notices.waiting,
          "Announcements that are not sent yet."},
-        {"conduct_notices_sent_total", METRICS_COUNTER, tally->notices.sent,
+        {"conduct_notices_sent_total", METRICS_COUNTER, metrics->notices.sent,
          "Announcements that the webhook took."},
-        {"conduct_notices_dropped_total", METRICS_COUNTER, tally->notices.dropped,
+        {"conduct_notices_dropped_total", METRICS_COUNTER, metrics->notices.dropped,
          "Announcements that were given up."},
-        {"conduct_webhook_failures_total", METRICS_COUNTER, tally->notices.failed,
+        {"conduct_webhook_failures_total", METRICS_COUNTER, metrics->notices.failed,
          "Posts to the webhook that failed."},
     };
 
@@ -128,21 +127,21 @@ static void write_plain(const struct tally *tally, struct text *page)
     }
 }
 
-void tally_write(const struct tally *tally, struct text *page)
+void plugin_metrics_write(const struct plugin_metrics *metrics, struct text *page)
 {
     const char *hook = "conduct_hook_duration_seconds";
 
-    write_decisions(tally, page);
-    write_findings(tally, page);
-    write_troubles(tally, page);
-    write_plain(tally, page);
+    write_decisions(metrics, page);
+    write_findings(metrics, page);
+    write_faults(metrics, page);
+    write_plain(metrics, page);
     metrics_add_family(page, hook, METRICS_HISTOGRAM,
                        "Time that the controller spent in the hook.");
-    metrics_add_histogram(page, hook, NULL, 0, &tally->hook.seconds);
+    metrics_add_histogram(page, hook, NULL, 0, &metrics->hook.seconds);
 }
 
-void tally_free(struct tally *tally)
+void plugin_metrics_free(struct plugin_metrics *metrics)
 {
-    arena_free(&tally->arena);
-    tally->rules = NULL;
+    arena_free(&metrics->arena);
+    metrics->rules = NULL;
 }

@@ -10,7 +10,7 @@
 /* What is counted in the hook itself. */
 struct hook_counts {
     struct metrics_histogram seconds;
-    int64_t troubles[TROUBLE_COUNT];
+    int64_t faults[FAULT_COUNT];
     int64_t dropped;
     int64_t stale_files;
 };
@@ -18,9 +18,9 @@ struct hook_counts {
 struct hook_counts hook_counts_blank(void);
 
 /* Starts as {0}. */
-struct tally {
+struct plugin_metrics {
     int64_t decisions[RECORDED_EVENTS][2]; /* refused, accepted */
-    struct rule_tally *rules;
+    struct rule_metrics *rules;
     struct arena arena;
 
     /* Counted elsewhere, and copied here. */
@@ -30,8 +30,8 @@ struct tally {
     size_t backlog;
 };
 
-void tally_count(struct tally *tally, const struct decision *decision);
-void tally_write(const struct tally *tally, struct text *page);
-void tally_free(struct tally *tally);
+void plugin_metrics_count(struct plugin_metrics *metrics, const struct decision *decision);
+void plugin_metrics_write(const struct plugin_metrics *metrics, struct text *page);
+void plugin_metrics_free(struct plugin_metrics *metrics);
 
 #endif

@@ -33,28 +33,28 @@ void batch_clear(struct batch *batch)
     for (struct batch_entry *entry = batch->first; entry; entry = entry->next)
         free(entry->snapshot);
     free(batch->snapshot);
-    news_destroy(batch->news);
+    change_set_destroy(batch->changed);
 
     batch->spool = (struct spool){batch->memory, batch->memory + BATCH_BYTES};
     batch->first = batch->last = NULL;
     batch->snapshot = NULL;
-    batch->news = batch->last_news = NULL;
-    batch->news_items = batch->trouble_count = 0;
+    batch->changed = batch->last_changed = NULL;
+    batch->change_set_items = batch->fault_count = 0;
     batch->has_destination = false;
 }
 
 bool batch_has_work(const struct batch *batch)
 {
-    return batch->first || batch->snapshot || batch->news || batch->trouble_count > 0;
+    return batch->first || batch->snapshot || batch->changed || batch->fault_count > 0;
 }
 
-bool batch_add_decision(struct batch *batch, const struct inquiry *inquiry,
+bool batch_add_decision(struct batch *batch, const struct eval_input *input,
                         const struct verdict *verdict)
 {
     struct spool spool = batch->spool;
     struct batch_entry *entry = spool_take(&spool, sizeof(*entry));
 
-    if (!entry || !decision_copy(&entry->decision, inquiry, verdict, &spool))
+    if (!entry || !decision_copy(&entry->decision, input, verdict, &spool))
         return false;
     batch->spool = spool;
     entry->next = NULL;
@@ -71,30 +71,30 @@ void batch_add_snapshot(struct batch *batch, char *snapshot)
     batch->snapshot = snapshot;
 }
 
-void batch_add_news(struct batch *batch, struct news *news)
+void batch_add_changed(struct batch *batch, struct change_set *changed)
 {
-    struct news *last = batch->last_news;
+    struct change_set *last = batch->last_changed;
 
-    /* Surveys that find nothing must not pile up behind a hung disk. */
-    if (last && last->count == 0 && news->count == 0) {
-        last->time = news->time;
-        last->is_complete |= news->is_complete;
-        news_destroy(news);
+    /* Scans that find nothing must not pile up behind a hung disk. */
+    if (last && last->count == 0 && changed->count == 0) {
+        last->time = changed->time;
+        last->is_complete |= changed->is_complete;
+        change_set_destroy(changed);
         return;
     }
-    *(last ? &last->later : &batch->news) = news;
-    batch->last_news = news;
-    batch->news_items += news->count;
+    *(last ? &last->later : &batch->changed) = changed;
+    batch->last_changed = changed;
+    batch->change_set_items += changed->count;
 }
 
-void batch_add_trouble(struct batch *batch, enum trouble kind, const char *sentence)
+void batch_add_fault(struct batch *batch, enum fault_kind kind, const char *sentence)
 {
-    struct batch_trouble trouble = {.kind = kind};
+    struct batch_fault fault = {.kind = kind};
 
-    problem_set(&trouble.sentence, "%s", sentence);
-    for (size_t i = 0; i < batch->trouble_count; i++)
-        if (strcmp(batch->troubles[i].sentence.text, trouble.sentence.text) == 0)
+    problem_set(&fault.sentence, "%s", sentence);
+    for (size_t i = 0; i < batch->fault_count; i++)
+        if (strcmp(batch->faults[i].sentence.text, fault.sentence.text) == 0)
             return;
-    if (batch->trouble_count < BATCH_TROUBLES)
-        batch->troubles[batch->trouble_count++] = trouble;
+    if (batch->fault_count < BATCH_FAULTS)
+        batch->faults[batch->fault_count++] = fault;
 }

@@ -8,7 +8,7 @@
 
 /* About 8,000 ordinary decisions. */
 #define BATCH_BYTES (8 * MIB)
-#define BATCH_TROUBLES 8
+#define BATCH_FAULTS 8
 
 struct destination {
     char state_dir[PATH_MAX];
@@ -26,16 +26,16 @@ struct batch {
     struct spool spool;
     struct batch_entry *first, *last;
     char *snapshot; /* in force after the last decision, or NULL */
-    struct news *news, *last_news;
-    size_t news_items;
-    size_t trouble_count;
+    struct change_set *changed, *last_changed;
+    size_t change_set_items;
+    size_t fault_count;
     bool has_destination;
 
     char *memory;
-    struct batch_trouble {
-        enum trouble kind;
+    struct batch_fault {
+        enum fault_kind kind;
         struct problem sentence;
-    } troubles[BATCH_TROUBLES];
+    } faults[BATCH_FAULTS];
     struct destination destination;
 };
 
@@ -48,14 +48,14 @@ void batch_clear(struct batch *batch);
 bool batch_has_work(const struct batch *batch);
 
 /* False if it is full. */
-bool batch_add_decision(struct batch *batch, const struct inquiry *inquiry,
+bool batch_add_decision(struct batch *batch, const struct eval_input *input,
                         const struct verdict *verdict);
 
 /* These two take over what they are given. */
 void batch_add_snapshot(struct batch *batch, char *snapshot);
-void batch_add_news(struct batch *batch, struct news *news);
+void batch_add_changed(struct batch *batch, struct change_set *changed);
 
-/* Leaves out a repeat, and those beyond BATCH_TROUBLES. */
-void batch_add_trouble(struct batch *batch, enum trouble kind, const char *sentence);
+/* Leaves out a repeat, and those beyond BATCH_FAULTS. */
+void batch_add_fault(struct batch *batch, enum fault_kind kind, const char *sentence);
 
 #endif

@@ -16,42 +16,42 @@
 #define JOBS_PER_SAVE_MS 10 /* a ledger of 100,000 jobs is saved every 11 s */
 
 struct writer {
-    struct announcer *announcer;
+    struct notifier *notifier;
     struct destination destination;
     struct state_dir dir;
     bool has_started, is_waiting;
-    struct deadline handover, ledger_due, metrics_due;
+    struct deadline handover, run_tracker_due, metrics_due;
     bool is_naming;
     struct deadline naming_ends, naming_resumes;
 
     struct log_output output;
-    struct ledger ledger;
-    struct tally tally;
-    struct alarms alarms;
+    struct run_tracker tracker;
+    struct plugin_metrics metrics;
+    struct alert_limit alerts;
     struct text snapshot; /* the latest */
     bool is_snapshot_logged;
     struct text line, page; /* the page as last written */
-    struct grievance logging, saving, exporting;
+    struct fault_latch logging, saving, exporting;
 };
 
-struct writer *writer_create(struct identities *identities, struct announcer *announcer,
+struct writer *writer_create(struct name_cache *name_cache, struct notifier *notifier,
                              void (*complain)(const char *line))
 {
     struct writer *writer = calloc(1, sizeof(*writer));
 
     if (!writer)
         return NULL;
-    writer->announcer = writer->alarms.announcer = announcer;
+    writer->notifier = writer->alerts.notifier = notifier;
     writer->dir.lock = -1;
-    ledger_init(&writer->ledger, identities, &writer->output, announcer);
-    writer->logging = (struct grievance){
+    run_tracker_init(&writer->tracker, name_cache, &writer->output, notifier);
+    writer->logging = (struct fault_latch){
         complain, "lines wait in memory, and are dropped and counted once that is full",
         "the decision log is being written again", false};
     writer->saving =
-        (struct grievance){complain, "a restart may log a run or announce an exception twice",
-                           "the ledger is being saved again", false};
-    writer->exporting = (struct grievance){complain, "the metrics are out of date",
-                                           "the metrics are being written again", false};
+        (struct fault_latch){complain, "a restart may log a run or announce an exception twice",
+                             "the ledger is being saved again", false};
+    writer->exporting = (struct fault_latch){complain, "the metrics are out of date",
+                                             "the metrics are being written again", false};
     return writer;
 }
 
@@ -60,9 +60,9 @@ void writer_destroy(struct writer *writer)
     if (!writer)
         return;
     state_dir_release(&writer->dir);
-    ledger_free(&writer->ledger);
+    run_tracker_free(&writer->tracker);
     log_output_free(&writer->output);
-    tally_free(&writer->tally);
+    plugin_metrics_free(&writer->metrics);
     text_free(&writer->snapshot);
     text_free(&writer->line);
     text_free(&writer->page);
@@ -74,30 +74,32 @@ static void set_destination(struct writer *writer, const struct destination *des
 {
     if (strcmp(destination->state_dir, writer->dir.path) != 0) {
         state_dir_set(&writer->dir, destination->state_dir);
-        writer->ledger.has_changed |= writer->has_started;
+        writer->tracker.has_changed |= writer->has_started;
     }
     writer->destination = *destination;
     text_reset(&writer->page);
     if (writer->has_started) {
         state_dir_claim(&writer->dir);
-        announcer_configure(writer->announcer, writer->dir.path, &destination->notify);
+        notifier_configure(writer->notifier, writer->dir.path, &destination->notify);
     }
 }
 
 static void start(struct writer *writer)
 {
     struct problem problem;
-    const int result = ledger_load(&writer->ledger, writer->dir.ledger, writer->dir.log, &problem);
+    const int result =
+        run_tracker_load(&writer->tracker, writer->dir.tracker, writer->dir.log, &problem);
 
-    grievance_note(&writer->saving, result, &problem);
-    announcer_configure(writer->announcer, writer->dir.path, &writer->destination.notify);
+    fault_latch_note(&writer->saving, result, &problem);
+    notifier_configure(writer->notifier, writer->dir.path, &writer->destination.notify);
     writer->has_started = true;
 }
 
 void writer_leave_folder(struct writer *writer)
 {
-    ledger_free(&writer->ledger);
-    ledger_init(&writer->ledger, writer->ledger.identities, &writer->output, writer->announcer);
+    run_tracker_free(&writer->tracker);
+    run_tracker_init(&writer->tracker, writer->tracker.name_cache, &writer->output,
+                     writer->notifier);
     state_dir_release(&writer->dir);
     text_reset(&writer->page);
     writer->has_started = writer->is_waiting = false;
@@ -111,20 +113,20 @@ static bool lacks_names(const struct request *job)
 
 static bool has_all_names(const struct writer *writer, const struct batch *batch)
 {
-    struct identities *identities = writer->ledger.identities;
+    struct name_cache *name_cache = writer->tracker.name_cache;
     struct arena arena = {0};
     bool has_all = true;
 
     for (const struct batch_entry *entry = batch->first; entry; entry = entry->next) {
         struct request job = *entry->decision.job;
 
-        has_all &= !lacks_names(&job) || identities_fill_now(identities, &job, &arena);
+        has_all &= !lacks_names(&job) || name_cache_fill_now(name_cache, &job, &arena);
     }
-    for (const struct news *news = batch->news; news; news = news->later) {
-        for (const struct news_item *item = news->first; item; item = item->next) {
-            struct request job = {.uid = item->sighting.uid, .gid = item->sighting.gid};
+    for (const struct change_set *changed = batch->changed; changed; changed = changed->later) {
+        for (const struct job_change *item = changed->first; item; item = item->next) {
+            struct request job = {.uid = item->sample.uid, .gid = item->sample.gid};
 
-            has_all &= item->is_gone || identities_fill_now(identities, &job, &arena);
+            has_all &= item->is_gone || name_cache_fill_now(name_cache, &job, &arena);
         }
     }
     arena_free(&arena);
@@ -177,18 +179,18 @@ static bool log_snapshot(struct writer *writer, const char *snapshot, time_t tim
     }
     if (writer->is_snapshot_logged || writer->snapshot.length == 0)
         return true;
-    line_begin(&writer->line, LINE_START("cluster"), time);
-    line_add_key(&writer->line, "cluster");
+    log_line_begin(&writer->line, LINE_START("cluster"), time);
+    log_line_add_key(&writer->line, "cluster");
     text_add(&writer->line, writer->snapshot.data);
-    line_end(&writer->line);
+    log_line_end(&writer->line);
     writer->is_snapshot_logged = log_output_add(&writer->output, &writer->line, BACKLOG_FOR_ALL);
     return writer->is_snapshot_logged;
 }
 
 static void take_entry(struct writer *writer, const struct batch_entry *entry)
 {
-    tally_count(&writer->tally, &entry->decision);
-    alarms_of_decision(&writer->alarms, &entry->decision);
+    plugin_metrics_count(&writer->metrics, &entry->decision);
+    alerts_of_decision(&writer->alerts, &entry->decision);
     if (!log_snapshot(writer, entry->snapshot, entry->decision.time) ||
         entry->decision.event >= RECORDED_EVENTS)
         return;
@@ -197,7 +199,7 @@ static void take_entry(struct writer *writer, const struct batch_entry *entry)
     struct request job = *decision.job;
     struct arena arena = {0};
 
-    if (lacks_names(&job) && identities_fill_now(writer->ledger.identities, &job, &arena) &&
+    if (lacks_names(&job) && name_cache_fill_now(writer->tracker.name_cache, &job, &arena) &&
         !arena.failed)
         decision.job = &job;
     decision_write(&decision, &writer->line);
@@ -214,7 +216,7 @@ void writer_flush(struct writer *writer)
     int result = state_dir_make(&writer->dir, &problem);
     if (result == 0)
         result = log_output_flush(&writer->output, writer->dir.log, &problem);
-    grievance_note(&writer->logging, result, &problem);
+    fault_latch_note(&writer->logging, result, &problem);
 }
 
 /* Only a log that cannot be written should make lines drop, not a burst. */
@@ -232,29 +234,28 @@ void writer_take(struct writer *writer, const struct batch *batch)
     }
     if (batch->snapshot)
         log_snapshot(writer, batch->snapshot, time(NULL));
-    for (const struct news *news = batch->news; news; news = news->later) {
-        for (const struct news_item *item = news->first; item; item = item->next) {
-            ledger_note(&writer->ledger, item, news->time);
+    for (const struct change_set *changed = batch->changed; changed; changed = changed->later) {
+        for (const struct job_change *item = changed->first; item; item = item->next) {
+            run_tracker_note(&writer->tracker, item, changed->time);
             flush_if_long(writer);
         }
-        ledger_conclude(&writer->ledger, news);
+        run_tracker_conclude(&writer->tracker, changed);
     }
-    for (size_t i = 0; i < batch->trouble_count; i++)
-        alarms_of_trouble(&writer->alarms, batch->troubles[i].kind,
-                          batch->troubles[i].sentence.text);
+    for (size_t i = 0; i < batch->fault_count; i++)
+        alerts_of_fault(&writer->alerts, batch->faults[i].kind, batch->faults[i].sentence.text);
 }
 
 /* It must not claim a line or an announcement that a crash could still lose. */
-static void save_ledger(struct writer *writer)
+static void save_tracker(struct writer *writer)
 {
     struct problem problem;
 
-    if (writer->output.backlog.length > 0 || !announcer_has_stored_all(writer->announcer))
+    if (writer->output.backlog.length > 0 || !notifier_has_stored_all(writer->notifier))
         return;
     log_output_sync(writer->dir.log);
-    grievance_note(&writer->saving, ledger_save(&writer->ledger, writer->dir.ledger, &problem),
-                   &problem);
-    writer->ledger_due = deadline_in(SAVE_MS + writer->ledger.jobs.count / JOBS_PER_SAVE_MS);
+    fault_latch_note(&writer->saving,
+                     run_tracker_save(&writer->tracker, writer->dir.tracker, &problem), &problem);
+    writer->run_tracker_due = deadline_in(SAVE_MS + writer->tracker.jobs.count / JOBS_PER_SAVE_MS);
 }
 
 static void save_metrics(struct writer *writer, const struct hook_counts *counts)
@@ -262,14 +263,15 @@ static void save_metrics(struct writer *writer, const struct hook_counts *counts
     struct text page = {0};
     struct problem problem;
 
-    writer->tally.hook = *counts;
-    writer->tally.notices = announcer_status(writer->announcer);
-    writer->tally.lines_dropped = writer->output.dropped;
-    writer->tally.backlog = writer->output.backlog.length;
-    tally_write(&writer->tally, &page);
+    writer->metrics.hook = *counts;
+    writer->metrics.notices = notifier_status(writer->notifier);
+    writer->metrics.lines_dropped = writer->output.dropped;
+    writer->metrics.backlog = writer->output.backlog.length;
+    plugin_metrics_write(&writer->metrics, &page);
     if (writer->exporting.is_open || strcmp(text_string(&page), text_string(&writer->page)) != 0)
-        grievance_note(&writer->exporting,
-                       metrics_write(writer->destination.metrics_file, &page, &problem), &problem);
+        fault_latch_note(&writer->exporting,
+                         metrics_write(writer->destination.metrics_file, &page, &problem),
+                         &problem);
     text_free(&writer->page);
     writer->page = page;
     writer->metrics_due = deadline_in(SAVE_MS);
@@ -277,12 +279,13 @@ static void save_metrics(struct writer *writer, const struct hook_counts *counts
 
 void writer_save(struct writer *writer, const struct hook_counts *counts, bool is_last)
 {
-    const bool is_urgent = is_last || (writer->ledger.has_announced && !writer->saving.is_open);
+    const bool is_urgent = is_last || (writer->tracker.has_announced && !writer->saving.is_open);
 
     if (!writer->has_started)
         return;
-    if (writer->ledger.has_changed && (is_urgent || deadline_left_ms(writer->ledger_due) == 0))
-        save_ledger(writer);
+    if (writer->tracker.has_changed &&
+        (is_urgent || deadline_left_ms(writer->run_tracker_due) == 0))
+        save_tracker(writer);
     if (is_last || deadline_left_ms(writer->metrics_due) == 0)
         save_metrics(writer, counts);
 }

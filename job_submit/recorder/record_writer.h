@@ -8,8 +8,8 @@
 
 struct writer;
 
-/* Borrows the identities and the announcer. NULL for want of memory. */
-struct writer *writer_create(struct identities *identities, struct announcer *announcer,
+/* Borrows the name cache and the notifier. NULL for want of memory. */
+struct writer *writer_create(struct name_cache *name_cache, struct notifier *notifier,
                              void (*complain)(const char *line));
 void writer_destroy(struct writer *writer);
 

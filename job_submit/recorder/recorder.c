@@ -9,40 +9,40 @@
 
 #define POLL_MS 100
 #define STOP_MS 900
-#define ANNOUNCER_STOP_MS 400
+#define NOTIFIER_STOP_MS 400
 
 /* Changed jobs that may wait for the writer. */
-#define NEWS_MOST 200000
+#define CHANGE_SET_MOST 200000
 
 struct recorder {
-    struct worker worker;
+    struct thread thread;
     atomic_bool is_half_left;
     bool (*is_in_control)(void);
 
-    /* Under the worker's lock. */
+    /* Under the thread's lock. */
     struct batch *filling;
     struct hook_counts counts;
-    bool has_lost_news; /* so the next survey must report every job */
+    bool has_lost_changes; /* so the next scan must report every job */
 
     /* The writing thread's own. */
     struct batch *taken;
     struct writer *writer;
-    bool has_announcer_stopped;
+    bool has_notifier_stopped;
 
-    struct sieve sieve; /* the surveying thread's own */
-    struct announcer *announcer;
-    struct identities *identities;
+    struct job_changes changes; /* the scanning thread's own */
+    struct notifier *notifier;
+    struct name_cache *name_cache;
 };
 
 static void release(struct recorder *recorder)
 {
     writer_destroy(recorder->writer);
-    if (recorder->has_announcer_stopped)
-        announcer_destroy(recorder->announcer);
-    identities_destroy(recorder->identities);
+    if (recorder->has_notifier_stopped)
+        notifier_destroy(recorder->notifier);
+    name_cache_destroy(recorder->name_cache);
     batch_destroy(recorder->filling);
     batch_destroy(recorder->taken);
-    sieve_free(&recorder->sieve);
+    job_changes_free(&recorder->changes);
     free(recorder);
 }
 
@@ -64,7 +64,7 @@ static void write_batch(struct recorder *recorder, bool can_wait)
         batch = recorder->taken;
     }
     const struct hook_counts counts = recorder->counts;
-    worker_unlock(&recorder->worker);
+    thread_unlock(&recorder->thread);
     if (writer_is_ready(recorder->writer, batch, can_wait)) {
         writer_take(recorder->writer, batch);
         batch_clear(batch);
@@ -72,15 +72,15 @@ static void write_batch(struct recorder *recorder, bool can_wait)
         if (can_wait)
             writer_save(recorder->writer, &counts, false);
     }
-    worker_lock(&recorder->worker);
+    thread_lock(&recorder->thread);
 }
 
-static void drop_news(struct recorder *recorder)
+static void drop_changed(struct recorder *recorder)
 {
-    recorder->has_lost_news = true;
-    news_destroy(recorder->filling->news);
-    recorder->filling->news = recorder->filling->last_news = NULL;
-    recorder->filling->news_items = 0;
+    recorder->has_lost_changes = true;
+    change_set_destroy(recorder->filling->changed);
+    recorder->filling->changed = recorder->filling->last_changed = NULL;
+    recorder->filling->change_set_items = 0;
 }
 
 /* Lets go of the lock meanwhile. */
@@ -89,39 +89,39 @@ static void leave_folder(struct recorder *recorder)
     /* One batch may have waited for the folder, and the other has filled meanwhile. */
     write_batch(recorder, false);
     write_batch(recorder, false);
-    drop_news(recorder);
+    drop_changed(recorder);
 
     const struct hook_counts counts = recorder->counts;
-    worker_unlock(&recorder->worker);
-    announcer_leave_folder(recorder->announcer, deadline_in(ANNOUNCER_STOP_MS));
+    thread_unlock(&recorder->thread);
+    notifier_leave_folder(recorder->notifier, deadline_in(NOTIFIER_STOP_MS));
     writer_save(recorder->writer, &counts, true);
     writer_leave_folder(recorder->writer);
-    worker_lock(&recorder->worker);
+    thread_lock(&recorder->thread);
 }
 
 static void *serve(void *data)
 {
     struct recorder *recorder = data;
 
-    worker_lock(&recorder->worker);
+    thread_lock(&recorder->thread);
     for (bool had_control = false, is_last = false; !is_last;) {
-        if (!recorder->worker.stopping)
-            worker_wait(&recorder->worker, deadline_in(POLL_MS));
-        is_last = recorder->worker.stopping;
+        if (!recorder->thread.stopping)
+            thread_wait(&recorder->thread, deadline_in(POLL_MS));
+        is_last = recorder->thread.stopping;
 
         const bool has_control = recorder->is_in_control();
         if (has_control && !is_last)
             write_batch(recorder, true);
         else if (has_control || had_control || recorder->filling->first)
             leave_folder(recorder);
-        else if (recorder->filling->news)
-            drop_news(recorder);
+        else if (recorder->filling->changed)
+            drop_changed(recorder);
         had_control = has_control;
     }
-    worker_unlock(&recorder->worker);
+    thread_unlock(&recorder->thread);
 
-    recorder->has_announcer_stopped =
-        announcer_stop(recorder->announcer, deadline_in(ANNOUNCER_STOP_MS));
+    recorder->has_notifier_stopped =
+        notifier_stop(recorder->notifier, deadline_in(NOTIFIER_STOP_MS));
     leave(recorder);
     return NULL;
 }
@@ -129,20 +129,20 @@ static void *serve(void *data)
 static int start(struct recorder *recorder, void (*complain)(const char *line),
                  struct problem *problem)
 {
-    if (!(recorder->announcer = announcer_create(complain, problem)))
+    if (!(recorder->notifier = notifier_create(complain, problem)))
         return -1;
-    recorder->writer = writer_create(recorder->identities, recorder->announcer, complain);
+    recorder->writer = writer_create(recorder->name_cache, recorder->notifier, complain);
     recorder->filling = batch_create();
     recorder->taken = batch_create();
     if (!recorder->writer || !recorder->filling || !recorder->taken)
         problem_set(problem, "out of memory for the decision log");
-    else if (worker_start(&recorder->worker, "conduct-record", serve, recorder, problem) == 0)
+    else if (thread_start(&recorder->thread, "conduct-record", serve, recorder, problem) == 0)
         return 0;
-    recorder->has_announcer_stopped = announcer_stop(recorder->announcer, deadline_in(STOP_MS));
+    recorder->has_notifier_stopped = notifier_stop(recorder->notifier, deadline_in(STOP_MS));
     return -1;
 }
 
-struct recorder *recorder_create(struct identities *identities, void (*complain)(const char *line),
+struct recorder *recorder_create(struct name_cache *name_cache, void (*complain)(const char *line),
                                  bool (*is_in_control)(void), struct problem *problem)
 {
     struct recorder *recorder = calloc(1, sizeof(*recorder));
@@ -151,10 +151,10 @@ struct recorder *recorder_create(struct identities *identities, void (*complain)
         problem_set(problem, "out of memory for the decision log");
         return NULL;
     }
-    recorder->identities = identities_share(identities);
+    recorder->name_cache = name_cache_share(name_cache);
     recorder->is_in_control = is_in_control;
     recorder->counts = hook_counts_blank();
-    sieve_init(&recorder->sieve);
+    job_changes_init(&recorder->changes);
     if (start(recorder, complain, problem) == 0)
         return recorder;
     release(recorder);
@@ -165,12 +165,12 @@ void recorder_destroy(struct recorder *recorder)
 {
     if (!recorder)
         return;
-    announcer_hush(recorder->announcer);
-    worker_stop(&recorder->worker, deadline_in(STOP_MS));
+    notifier_hush(recorder->notifier);
+    thread_stop(&recorder->thread, deadline_in(STOP_MS));
     leave(recorder);
 }
 
-void recorder_configure(struct recorder *recorder, const struct config *config)
+void recorder_configure(struct recorder *recorder, const struct conduct_config *config)
 {
     struct destination destination;
 
@@ -178,10 +178,10 @@ void recorder_configure(struct recorder *recorder, const struct config *config)
     memcpy(destination.metrics_file, config->metrics_file, PATH_MAX);
     notify_read_settings(config->file, &destination.notify, NULL);
 
-    worker_lock(&recorder->worker);
+    thread_lock(&recorder->thread);
     recorder->filling->destination = destination;
     recorder->filling->has_destination = true;
-    worker_unlock(&recorder->worker);
+    thread_unlock(&recorder->thread);
 }
 
 void recorder_cluster(struct recorder *recorder, const struct cluster *cluster)
@@ -191,74 +191,74 @@ void recorder_cluster(struct recorder *recorder, const struct cluster *cluster)
     snapshot_write(cluster, SNAPSHOT_ONE_LINE, &json);
     char *snapshot = text_take(&json);
 
-    worker_lock(&recorder->worker);
+    thread_lock(&recorder->thread);
     if (snapshot)
         batch_add_snapshot(recorder->filling, snapshot);
     else
         recorder->counts.dropped++;
-    worker_unlock(&recorder->worker);
+    thread_unlock(&recorder->thread);
 }
 
-void recorder_decision(struct recorder *recorder, const struct inquiry *inquiry,
+void recorder_decision(struct recorder *recorder, const struct eval_input *input,
                        const struct verdict *verdict)
 {
-    worker_lock(&recorder->worker);
-    recorder->counts.dropped += !batch_add_decision(recorder->filling, inquiry, verdict);
-    worker_unlock(&recorder->worker);
+    thread_lock(&recorder->thread);
+    recorder->counts.dropped += !batch_add_decision(recorder->filling, input, verdict);
+    thread_unlock(&recorder->thread);
 }
 
 void recorder_hook_time(struct recorder *recorder, int64_t nanoseconds)
 {
-    worker_lock(&recorder->worker);
+    thread_lock(&recorder->thread);
     metrics_observe(&recorder->counts.seconds, (double)nanoseconds / 1e9);
-    worker_unlock(&recorder->worker);
+    thread_unlock(&recorder->thread);
 }
 
 void recorder_stale_files(struct recorder *recorder, size_t count)
 {
-    worker_lock(&recorder->worker);
+    thread_lock(&recorder->thread);
     recorder->counts.stale_files = (int64_t)count;
-    worker_unlock(&recorder->worker);
+    thread_unlock(&recorder->thread);
 }
 
-void recorder_trouble(struct recorder *recorder, enum trouble trouble, const char *sentence)
+void recorder_fault(struct recorder *recorder, enum fault_kind fault, const char *sentence)
 {
-    worker_lock(&recorder->worker);
-    recorder->counts.troubles[trouble]++;
-    batch_add_trouble(recorder->filling, trouble, sentence);
-    worker_unlock(&recorder->worker);
+    thread_lock(&recorder->thread);
+    recorder->counts.faults[fault]++;
+    batch_add_fault(recorder->filling, fault, sentence);
+    thread_unlock(&recorder->thread);
 }
 
-void recorder_survey_begin(struct recorder *recorder, time_t now)
+void recorder_scan_begin(struct recorder *recorder, time_t now)
 {
-    worker_lock(&recorder->worker);
-    const size_t room = NEWS_MOST - recorder->filling->news_items;
-    const bool starts_over = recorder->has_lost_news;
-    recorder->has_lost_news = false;
-    worker_unlock(&recorder->worker);
+    thread_lock(&recorder->thread);
+    const size_t room = CHANGE_SET_MOST - recorder->filling->change_set_items;
+    const bool starts_over = recorder->has_lost_changes;
+    recorder->has_lost_changes = false;
+    thread_unlock(&recorder->thread);
 
     if (starts_over) {
-        sieve_free(&recorder->sieve);
-        sieve_init(&recorder->sieve);
+        job_changes_free(&recorder->changes);
+        job_changes_init(&recorder->changes);
     }
-    sieve_begin(&recorder->sieve, now, room);
+    job_changes_begin(&recorder->changes, now, room);
 }
 
-void recorder_survey_job(struct recorder *recorder, const struct sighting *sighting)
+void recorder_scan_job(struct recorder *recorder, const struct job_sample *sample)
 {
-    sieve_job(&recorder->sieve, sighting);
+    job_changes_job(&recorder->changes, sample);
 }
 
-void recorder_survey_end(struct recorder *recorder)
+void recorder_scan_end(struct recorder *recorder)
 {
-    struct news *news = sieve_end(&recorder->sieve);
+    struct change_set *changed = job_changes_end(&recorder->changes);
 
-    if (!news)
+    if (!changed)
         return;
-    worker_lock(&recorder->worker);
-    if (recorder->has_lost_news)
-        news_destroy(news);
+    thread_lock(&recorder->thread);
+    if (recorder->has_lost_changes)
+        change_set_destroy(changed);
     else
-        batch_add_news(recorder->filling, news);
-    worker_unlock(&recorder->worker);
+        batch_add_changed(recorder->filling, changed);
+    thread_unlock(&recorder->thread);
 }

@@ -18,20 +18,20 @@ struct recorder;
  * `is_in_control` turns false, the recorder finishes its writing and leaves the folder to the next
  * controller. It then writes nothing, unless a request is still judged.
  */
-struct recorder *recorder_create(struct identities *identities, void (*complain)(const char *line),
+struct recorder *recorder_create(struct name_cache *name_cache, void (*complain)(const char *line),
                                  bool (*is_in_control)(void), struct problem *problem);
 
 /* Writes out what is queued and stops, within a second even if the disk or the webhook hangs. */
 void recorder_destroy(struct recorder *recorder);
 
 /* Call before the rest, and after each reload. Copies what it needs. */
-void recorder_configure(struct recorder *recorder, const struct config *config);
+void recorder_configure(struct recorder *recorder, const struct conduct_config *config);
 
 /* The facts behind the decisions that follow. Copies what it needs. */
 void recorder_cluster(struct recorder *recorder, const struct cluster *cluster);
 
 /* Counts and announces the policies that failed in it. Logs it too, unless it is a wait. */
-void recorder_decision(struct recorder *recorder, const struct inquiry *inquiry,
+void recorder_decision(struct recorder *recorder, const struct eval_input *input,
                        const struct verdict *verdict);
 
 /* Adds one call's time in the hook to the metrics. */
@@ -41,15 +41,15 @@ void recorder_hook_time(struct recorder *recorder, int64_t nanoseconds);
 void recorder_stale_files(struct recorder *recorder, size_t count);
 
 /* Counts it in the metrics, and tells the lab unless it was told the same a short while ago. */
-void recorder_trouble(struct recorder *recorder, enum trouble trouble, const char *sentence);
+void recorder_fault(struct recorder *recorder, enum fault_kind fault, const char *sentence);
 
 /*
  * About once a second, when jobs have changed, one thread shows the recorder every job, but for
  * pending ones that have never run and have no exception. That is how it learns which jobs really
  * exist, and what they really got. The controller's locks are held throughout.
  */
-void recorder_survey_begin(struct recorder *recorder, time_t now);
-void recorder_survey_job(struct recorder *recorder, const struct sighting *sighting);
-void recorder_survey_end(struct recorder *recorder);
+void recorder_scan_begin(struct recorder *recorder, time_t now);
+void recorder_scan_job(struct recorder *recorder, const struct job_sample *sample);
+void recorder_scan_end(struct recorder *recorder);
 
 #endif

@@ -12,22 +12,22 @@
 
 #define REASON_MOST 1024
 
-void ledger_init(struct ledger *ledger, struct identities *identities, struct log_output *output,
-                 struct announcer *announcer)
+void run_tracker_init(struct run_tracker *tracker, struct name_cache *name_cache,
+                      struct log_output *output, struct notifier *notifier)
 {
-    *ledger = (struct ledger){.jobs.item_size = sizeof(struct ledger_job),
-                              .families.item_size = sizeof(struct ledger_family),
-                              .identities = identities,
-                              .output = output,
-                              .announcer = announcer};
+    *tracker = (struct run_tracker){.jobs.item_size = sizeof(struct run_tracker_job),
+                                    .families.item_size = sizeof(struct run_tracker_family),
+                                    .name_cache = name_cache,
+                                    .output = output,
+                                    .notifier = notifier};
 }
 
-void ledger_free(struct ledger *ledger)
+void run_tracker_free(struct run_tracker *tracker)
 {
-    for (struct ledger_job *job = NULL; (job = id_table_next(&ledger->jobs, job));)
+    for (struct run_tracker_job *job = NULL; (job = id_table_next(&tracker->jobs, job));)
         free(job->details);
-    id_table_free(&ledger->jobs);
-    id_table_free(&ledger->families);
+    id_table_free(&tracker->jobs);
+    id_table_free(&tracker->families);
 }
 
 static void describe_exception(const struct exception *exception, struct text *message)
@@ -43,7 +43,7 @@ static void describe_exception(const struct exception *exception, struct text *m
 }
 
 /* False for want of memory. */
-static bool announce(const struct exception *exception, struct announcer *announcer)
+static bool announce(const struct exception *exception, struct notifier *notifier)
 {
     const struct notice_field fields[] = {
         {"job_id", .integer = exception->job_id},
@@ -56,33 +56,33 @@ static bool announce(const struct exception *exception, struct announcer *announ
     describe_exception(exception, &text);
     const bool is_described = !text.failed;
     if (is_described)
-        announcer_tell(announcer, &(struct notice){"exception", text.data, exception->time, fields,
-                                                   COUNT_OF(fields)});
+        notifier_tell(notifier, &(struct notice){"exception", text.data, exception->time, fields,
+                                                 COUNT_OF(fields)});
     text_free(&text);
     return is_described;
 }
 
-static const char *owner_of(const struct ledger *ledger, const struct sighting *sighting,
+static const char *owner_of(const struct run_tracker *tracker, const struct job_sample *sample,
                             struct arena *arena)
 {
-    struct request request = {.uid = sighting->uid, .gid = sighting->gid};
+    struct request request = {.uid = sample->uid, .gid = sample->gid};
 
-    identities_fill(ledger->identities, &request, arena);
+    name_cache_fill(tracker->name_cache, &request, arena);
     return request.user;
 }
 
 /* What a job had when it was first seen running stands: Slurm forgets it when a node fails. */
-static void learn_details(const struct ledger *ledger, struct ledger_job *job,
-                          const struct sighting *sighting)
+static void learn_details(const struct run_tracker *tracker, struct run_tracker_job *job,
+                          const struct job_sample *sample)
 {
     struct arena arena = {0};
 
     if (!job->details)
-        job->details = run_details(sighting, owner_of(ledger, sighting, &arena));
+        job->details = run_line_details(sample, owner_of(tracker, sample, &arena));
     arena_free(&arena);
 }
 
-static void log_run(struct ledger *ledger, struct ledger_job *job, struct run run)
+static void log_run(struct run_tracker *tracker, struct run_tracker_job *job, struct run run)
 {
     struct text line = {0};
 
@@ -90,8 +90,8 @@ static void log_run(struct ledger *ledger, struct ledger_job *job, struct run ru
     run.number = job->run;
     run.details = job->details;
     run.end = run.end > run.start ? run.end : run.start;
-    run_write(&run, &line);
-    log_output_add(ledger->output, &line, BACKLOG_FOR_ALL);
+    run_line_write(&run, &line);
+    log_output_add(tracker->output, &line, BACKLOG_FOR_ALL);
     text_free(&line);
 
     job->settled = job->run + 1;
@@ -102,101 +102,102 @@ static void log_run(struct ledger *ledger, struct ledger_job *job, struct run ru
 
 /*
  * Slurm keeps the times of a requeued run only while it cleans up after it. It then makes that
- * moment the job's submit time. A run that no survey saw was over within about a second.
+ * moment the job's submit time. A run that no scan saw was over within about a second.
  */
-static struct run requeued_run(const struct ledger_job *job, const struct sighting *sighting,
+static struct run requeued_run(const struct run_tracker_job *job, const struct job_sample *sample,
                                time_t now)
 {
-    const bool is_latest = job->run == sighting->restarts - 1;
-    struct run run = {.start = sighting->started, .end = sighting->ended, .state = "REQUEUED"};
+    const bool is_latest = job->run == sample->restarts - 1;
+    struct run run = {.start = sample->started, .end = sample->ended, .state = "REQUEUED"};
 
-    if (is_latest && sighting->state == SIGHTING_PENDING && run.start > 0 && run.start <= run.end &&
+    if (is_latest && sample->state == JOB_SAMPLE_PENDING && run.start > 0 && run.start <= run.end &&
         run.end <= now)
         return run;
-    const bool is_resubmitted = sighting->submitted > job->started && sighting->submitted < now;
-    run.end = is_resubmitted ? sighting->submitted : now;
+    const bool is_resubmitted = sample->submitted > job->started && sample->submitted < now;
+    run.end = is_resubmitted ? sample->submitted : now;
     run.start = job->details ? job->started : run.end;
     run.is_estimated = !job->details;
     return run;
 }
 
-static void note_requeues(struct ledger *ledger, struct ledger_job *job,
-                          const struct sighting *sighting, time_t now)
+static void note_requeues(struct run_tracker *tracker, struct run_tracker_job *job,
+                          const struct job_sample *sample, time_t now)
 {
-    struct sighting unseen = *sighting;
+    struct job_sample unseen = *sample;
 
     if (job->details)
-        log_run(ledger, job, requeued_run(job, sighting, now));
-    if (sighting->restarts - job->run > UNSEEN_RUNS_MOST)
-        job->run = sighting->restarts - 1;
-    for (; job->run < sighting->restarts; job->run++) {
-        const bool is_latest = job->run == sighting->restarts - 1;
-        const bool has_started_again = sighting->state != SIGHTING_PENDING && sighting->started;
+        log_run(tracker, job, requeued_run(job, sample, now));
+    if (sample->restarts - job->run > UNSEEN_RUNS_MOST)
+        job->run = sample->restarts - 1;
+    for (; job->run < sample->restarts; job->run++) {
+        const bool is_latest = job->run == sample->restarts - 1;
+        const bool has_started_again = sample->state != JOB_SAMPLE_PENDING && sample->started;
 
         if (job->run < job->settled)
             continue;
-        const struct run run = requeued_run(job, sighting, now);
-        unseen.gres_count = is_latest && !has_started_again ? sighting->gres_count : 0;
-        learn_details(ledger, job, &unseen);
-        log_run(ledger, job, run);
+        const struct run run = requeued_run(job, sample, now);
+        unseen.gres_count = is_latest && !has_started_again ? sample->gres_count : 0;
+        learn_details(tracker, job, &unseen);
+        log_run(tracker, job, run);
     }
-    job->run = sighting->restarts;
+    job->run = sample->restarts;
 }
 
 /*
  * The start tells runs apart when ids are used again, or a crashed controller forgot a run. A job
  * that is cancelled while Slurm requeues it still shows the run before.
  */
-static bool is_logged(const struct ledger_job *job, const struct sighting *sighting)
+static bool is_logged(const struct run_tracker_job *job, const struct job_sample *sample)
 {
-    const bool may_show_last = sighting->state == SIGHTING_ENDED && !job->details;
+    const bool may_show_last = sample->state == JOB_SAMPLE_ENDED && !job->details;
 
-    return job->last_start == sighting->started && job->settled + may_show_last > job->run;
+    return job->last_start == sample->started && job->settled + may_show_last > job->run;
 }
 
-static void note_run(struct ledger *ledger, struct ledger_job *job, const struct sighting *sighting)
+static void note_run(struct run_tracker *tracker, struct run_tracker_job *job,
+                     const struct job_sample *sample)
 {
-    if (sighting->state == SIGHTING_PENDING || (sighting->started && is_logged(job, sighting)))
+    if (sample->state == JOB_SAMPLE_PENDING || (sample->started && is_logged(job, sample)))
         return;
-    if (!sighting->started) {
+    if (!sample->started) {
         job->settled = job->run + 1;
         return;
     }
-    job->started = sighting->started;
-    learn_details(ledger, job, sighting);
-    if (sighting->state == SIGHTING_ENDED)
-        log_run(ledger, job,
-                (struct run){
-                    .start = job->started, .end = sighting->ended, .state = sighting->end_state});
+    job->started = sample->started;
+    learn_details(tracker, job, sample);
+    if (sample->state == JOB_SAMPLE_ENDED)
+        log_run(
+            tracker, job,
+            (struct run){.start = job->started, .end = sample->ended, .state = sample->end_state});
 }
 
-static void publish(struct ledger *ledger, struct ledger_family *family, bool has_line,
-                    const struct sighting *sighting, time_t now)
+static void publish(struct run_tracker *tracker, struct run_tracker_family *family, bool has_line,
+                    const struct job_sample *sample, time_t now)
 {
     struct arena arena = {0};
     struct text line = {0};
     const struct exception exception =
-        exception_of(sighting, owner_of(ledger, sighting, &arena), now, &arena);
+        exception_of(sample, owner_of(tracker, sample, &arena), now, &arena);
 
     line.failed = arena.failed;
     if (!has_line) {
         exception_write(&exception, &line);
-        log_output_add(ledger->output, &line, BACKLOG_FOR_ALL);
+        log_output_add(tracker->output, &line, BACKLOG_FOR_ALL);
     }
-    family->is_announced = !arena.failed && announce(&exception, ledger->announcer);
-    ledger->has_announced = true;
+    family->is_announced = !arena.failed && announce(&exception, tracker->notifier);
+    tracker->has_announced = true;
     text_free(&line);
     arena_free(&arena);
 }
 
-static void note_exception(struct ledger *ledger, struct ledger_job *job,
-                           const struct sighting *sighting, time_t now)
+static void note_exception(struct run_tracker *tracker, struct run_tracker_job *job,
+                           const struct job_sample *sample, time_t now)
 {
-    const bool has_line = id_table_find(&ledger->families, sighting->family) != NULL;
-    struct ledger_family *family = id_table_add(&ledger->families, sighting->family);
+    const bool has_line = id_table_find(&tracker->families, sample->family) != NULL;
+    struct run_tracker_family *family = id_table_add(&tracker->families, sample->family);
 
     if (!family) {
-        ledger->output->dropped++;
+        tracker->output->dropped++;
         return;
     }
     if (!job->family) {
@@ -204,92 +205,92 @@ static void note_exception(struct ledger *ledger, struct ledger_job *job,
         family->members++;
     }
     if (!family->is_announced)
-        publish(ledger, family, has_line, sighting, now);
+        publish(tracker, family, has_line, sample, now);
 }
 
 /* Slurm keeps a record of some jobs that it refuses, as having ended without a start. */
-static bool has_exception(const struct sighting *sighting)
+static bool has_exception(const struct job_sample *sample)
 {
-    return sighting->waived.length > 0 &&
-           (sighting->state != SIGHTING_ENDED || sighting->started || sighting->restarts > 0);
+    return sample->waived.length > 0 &&
+           (sample->state != JOB_SAMPLE_ENDED || sample->started || sample->restarts > 0);
 }
 
-static void note_sighting(struct ledger *ledger, const struct sighting *sighting, time_t now)
+static void note_sample(struct run_tracker *tracker, const struct job_sample *sample, time_t now)
 {
-    struct ledger_job *job = id_table_add(&ledger->jobs, sighting->id);
+    struct run_tracker_job *job = id_table_add(&tracker->jobs, sample->id);
 
     if (!job) {
-        ledger->output->dropped++;
+        tracker->output->dropped++;
         return;
     }
     /* Runs from before installation are none of our business. */
-    if (!ledger->surveyed && !job->details)
-        job->run = sighting->restarts;
+    if (!tracker->scanned && !job->details)
+        job->run = sample->restarts;
     job->has_been_seen = true;
-    if (has_exception(sighting))
-        note_exception(ledger, job, sighting, now);
-    if (sighting->restarts != job->run)
-        note_requeues(ledger, job, sighting, now);
-    note_run(ledger, job, sighting);
+    if (has_exception(sample))
+        note_exception(tracker, job, sample, now);
+    if (sample->restarts != job->run)
+        note_requeues(tracker, job, sample, now);
+    note_run(tracker, job, sample);
 }
 
 /* A job that ran when last seen has ended and been purged since. */
-static void close_job(struct ledger *ledger, struct ledger_job *job)
+static void close_job(struct run_tracker *tracker, struct run_tracker_job *job)
 {
-    struct ledger_family *family = id_table_find(&ledger->families, job->family);
+    struct run_tracker_family *family = id_table_find(&tracker->families, job->family);
 
     if (job->details)
-        log_run(ledger, job,
+        log_run(tracker, job,
                 (struct run){.start = job->started,
-                             .end = ledger->surveyed,
+                             .end = tracker->scanned,
                              .is_estimated = true,
                              .state = "UNKNOWN"});
     if (family && --family->members == 0)
-        id_table_remove(&ledger->families, family);
+        id_table_remove(&tracker->families, family);
 }
 
-static void note_gone(struct ledger *ledger, int64_t id)
+static void note_gone(struct run_tracker *tracker, int64_t id)
 {
-    struct ledger_job *job = id_table_find(&ledger->jobs, id);
+    struct run_tracker_job *job = id_table_find(&tracker->jobs, id);
 
     if (!job)
         return;
-    close_job(ledger, job);
-    id_table_remove(&ledger->jobs, job);
+    close_job(tracker, job);
+    id_table_remove(&tracker->jobs, job);
 }
 
-static bool keep_if_seen(void *item, void *ledger)
+static bool keep_if_seen(void *item, void *tracker)
 {
-    struct ledger_job *job = item;
+    struct run_tracker_job *job = item;
 
     if (!job->has_been_seen)
-        close_job(ledger, job);
+        close_job(tracker, job);
     return job->has_been_seen;
 }
 
 static bool keep_if_used(void *family, void *data)
 {
     (void)data;
-    return ((const struct ledger_family *)family)->members > 0;
+    return ((const struct run_tracker_family *)family)->members > 0;
 }
 
-void ledger_note(struct ledger *ledger, const struct news_item *item, time_t now)
+void run_tracker_note(struct run_tracker *tracker, const struct job_change *item, time_t now)
 {
     if (item->is_gone)
-        note_gone(ledger, item->sighting.id);
+        note_gone(tracker, item->sample.id);
     else
-        note_sighting(ledger, &item->sighting, now);
+        note_sample(tracker, &item->sample, now);
 }
 
-void ledger_conclude(struct ledger *ledger, const struct news *news)
+void run_tracker_conclude(struct run_tracker *tracker, const struct change_set *changed)
 {
-    ledger->has_changed |= news->count > 0 || !ledger->is_in_step;
-    if (!news->is_complete)
+    tracker->has_changed |= changed->count > 0 || !tracker->is_in_step;
+    if (!changed->is_complete)
         return;
-    if (!ledger->is_in_step) {
-        id_table_filter(&ledger->jobs, keep_if_seen, ledger);
-        id_table_filter(&ledger->families, keep_if_used, NULL);
+    if (!tracker->is_in_step) {
+        id_table_filter(&tracker->jobs, keep_if_seen, tracker);
+        id_table_filter(&tracker->families, keep_if_used, NULL);
     }
-    ledger->is_in_step = true;
-    ledger->surveyed = news->time;
+    tracker->is_in_step = true;
+    tracker->scanned = changed->time;
 }

@@ -1,6 +1,6 @@
 /*
  * Which runs and exceptions of the controller's present jobs are in the log already. It turns the
- * news of surveys into one line for each, across restarts too. For one thread.
+ * changes of scans into one line for each, across restarts too. For one thread.
  */
 #ifndef JOB_SUBMIT_RECORDER_RUN_TRACKER_H
 #define JOB_SUBMIT_RECORDER_RUN_TRACKER_H
@@ -11,7 +11,7 @@
 #include "job_submit/recorder/notifier.h"
 
 /* A job's runs are numbered by how often it had been requeued. */
-struct ledger_job {
+struct run_tracker_job {
     int64_t id;
     int64_t run;        /* the present one, or the next */
     int64_t settled;    /* the runs before this one need no line any more */
@@ -22,40 +22,40 @@ struct ledger_job {
     bool has_been_seen; /* by this process */
 };
 
-struct ledger_family {
+struct run_tracker_family {
     int64_t id;
     size_t members;
     bool is_announced; /* being here at all means that it is logged */
 };
 
-struct ledger {
+struct run_tracker {
     struct id_table jobs, families;
-    time_t surveyed;  /* 0 before the first survey since installation */
+    time_t scanned;   /* 0 before the first scan since installation */
     bool is_in_step;  /* it has been compared with all of the controller's jobs */
     bool has_changed; /* since it was saved */
     bool has_announced;
 
-    struct identities *identities;
+    struct name_cache *name_cache;
     struct log_output *output;
-    struct announcer *announcer;
+    struct notifier *notifier;
 };
 
-void ledger_init(struct ledger *ledger, struct identities *identities, struct log_output *output,
-                 struct announcer *announcer);
-void ledger_free(struct ledger *ledger);
+void run_tracker_init(struct run_tracker *tracker, struct name_cache *name_cache,
+                      struct log_output *output, struct notifier *notifier);
+void run_tracker_free(struct run_tracker *tracker);
 
-/* Call the first with each item of a survey's news, and then the second. */
-void ledger_note(struct ledger *ledger, const struct news_item *item, time_t now);
-void ledger_conclude(struct ledger *ledger, const struct news *news);
+/* Call the first with each item of a scan's changes, and then the second. */
+void run_tracker_note(struct run_tracker *tracker, const struct job_change *item, time_t now);
+void run_tracker_conclude(struct run_tracker *tracker, const struct change_set *changed);
 
 /* Save only when the log has all lines: after a crash, the file must not be ahead of the log. */
-int ledger_save(struct ledger *ledger, const char *path, struct problem *problem);
+int run_tracker_save(struct run_tracker *tracker, const char *path, struct problem *problem);
 
 /*
  * Reads the file, if there is one, and then from the end of the log what a crash kept from being
  * saved. After a failure it holds what could be read.
  */
-int ledger_load(struct ledger *ledger, const char *path, const char *log_path,
-                struct problem *problem);
+int run_tracker_load(struct run_tracker *tracker, const char *path, const char *log_path,
+                     struct problem *problem);
 
 #endif

@@ -18,29 +18,29 @@
 #include "joblog/log_line.h"
 
 #define HEADING "ledger/1 "
-#define LEDGER_MODE 0640
-#define LEDGER_MOST_BYTES (256 * MIB)
+#define RUN_TRACKER_MODE 0640
+#define RUN_TRACKER_MOST_BYTES (256 * MIB)
 #define NUMBER_MOST_DIGITS 12
 
 /* Far more than is logged between two saves. */
 #define TAIL_BYTES (32 * MIB)
 
-int ledger_save(struct ledger *ledger, const char *path, struct problem *problem)
+int run_tracker_save(struct run_tracker *tracker, const char *path, struct problem *problem)
 {
     struct text stored = {0};
 
-    text_printf(&stored, HEADING "%" PRId64 "\n", (int64_t)ledger->surveyed);
-    for (const struct ledger_job *job = NULL; (job = id_table_next(&ledger->jobs, job));)
+    text_printf(&stored, HEADING "%" PRId64 "\n", (int64_t)tracker->scanned);
+    for (const struct run_tracker_job *job = NULL; (job = id_table_next(&tracker->jobs, job));)
         text_printf(&stored,
                     "%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %s\n",
                     job->id, job->run, job->settled, (int64_t)job->last_start,
                     (int64_t)job->started, job->family, job->details ? job->details : "");
-    const int result = stored.failed
-                           ? problem_set(problem, "out of memory for %s", path)
-                           : file_replace(path, stored.data, stored.length, LEDGER_MODE, problem);
+    const int result =
+        stored.failed ? problem_set(problem, "out of memory for %s", path)
+                      : file_replace(path, stored.data, stored.length, RUN_TRACKER_MODE, problem);
     text_free(&stored);
     if (result == 0)
-        ledger->has_changed = ledger->has_announced = false;
+        tracker->has_changed = tracker->has_announced = false;
     return result;
 }
 
@@ -71,9 +71,9 @@ static bool read_time(const char **cursor, time_t *moment)
     return true;
 }
 
-static bool join_family(struct ledger *ledger, struct ledger_job *job, int64_t id)
+static bool join_family(struct run_tracker *tracker, struct run_tracker_job *job, int64_t id)
 {
-    struct ledger_family *family = id_table_add(&ledger->families, id);
+    struct run_tracker_family *family = id_table_add(&tracker->families, id);
 
     if (!family)
         return false;
@@ -83,7 +83,7 @@ static bool join_family(struct ledger *ledger, struct ledger_job *job, int64_t i
     return true;
 }
 
-static bool load_job(struct ledger *ledger, const char *line)
+static bool load_job(struct run_tracker *tracker, const char *line)
 {
     int64_t id, run, settled, last_start, started, family;
     int64_t *const numbers[] = {&id, &run, &settled, &last_start, &started, &family};
@@ -91,38 +91,39 @@ static bool load_job(struct ledger *ledger, const char *line)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (!read_number(&line, numbers[i]) || !skip(&line, " "))
             return false;
-    struct ledger_job *job =
-        id_table_find(&ledger->jobs, id) ? NULL : id_table_add(&ledger->jobs, id);
+    struct run_tracker_job *job =
+        id_table_find(&tracker->jobs, id) ? NULL : id_table_add(&tracker->jobs, id);
     if (!job)
         return false;
-    *job = (struct ledger_job){id, run, settled, last_start, started, NULL, 0, false};
+    *job = (struct run_tracker_job){id, run, settled, last_start, started, NULL, 0, false};
     if (*line && !(job->details = strdup(line)))
         return false;
-    return !family || join_family(ledger, job, family);
+    return !family || join_family(tracker, job, family);
 }
 
-static int load_lines(struct ledger *ledger, char *rest, const char *path, struct problem *problem)
+static int load_lines(struct run_tracker *tracker, char *rest, const char *path,
+                      struct problem *problem)
 {
     const char *heading = rest ? strsep(&rest, "\n") : "";
-    int64_t surveyed;
+    int64_t scanned;
     size_t unread = 0;
 
-    if (!skip(&heading, HEADING) || !read_number(&heading, &surveyed))
+    if (!skip(&heading, HEADING) || !read_number(&heading, &scanned))
         return problem_set(problem, "%s is damaged, or from a newer version", path);
-    ledger->surveyed = surveyed;
+    tracker->scanned = scanned;
     for (const char *line; (line = strsep(&rest, "\n"));)
-        unread += *line && !load_job(ledger, line);
+        unread += *line && !load_job(tracker, line);
     return unread ? problem_set(problem, "cannot read %zu lines of %s", unread, path) : 0;
 }
 
-static void recall_run(struct ledger *ledger, int64_t id, const char *rest)
+static void recall_run(struct run_tracker *tracker, int64_t id, const char *rest)
 {
-    struct ledger_job *job;
+    struct run_tracker_job *job;
     int64_t run;
     time_t start;
 
     if (!skip(&rest, ",\"run\":") || !read_number(&rest, &run) || !skip(&rest, ",\"start\":\"") ||
-        !read_time(&rest, &start) || !(job = id_table_add(&ledger->jobs, id)))
+        !read_time(&rest, &start) || !(job = id_table_add(&tracker->jobs, id)))
         return;
     if (run < job->run || start < job->last_start || (job->details && start < job->started))
         return;
@@ -134,7 +135,7 @@ static void recall_run(struct ledger *ledger, int64_t id, const char *rest)
 }
 
 /* An exception that only the log has may not have reached the outbox, so it is announced again. */
-static void recall(struct ledger *ledger, const char *line)
+static void recall(struct run_tracker *tracker, const char *line)
 {
     const bool is_run = skip(&line, LINE_START("run"));
     time_t logged;
@@ -144,12 +145,12 @@ static void recall(struct ledger *ledger, const char *line)
         !skip(&line, "\",\"job_id\":") || !read_number(&line, &id))
         return;
     if (is_run)
-        recall_run(ledger, id, line);
-    else if (logged >= ledger->surveyed)
-        id_table_add(&ledger->families, id);
+        recall_run(tracker, id, line);
+    else if (logged >= tracker->scanned)
+        id_table_add(&tracker->families, id);
 }
 
-static void recall_tail(struct ledger *ledger, const char *log_path)
+static void recall_tail(struct run_tracker *tracker, const char *log_path)
 {
     struct stat status;
     FILE *log =
@@ -163,22 +164,22 @@ static void recall_tail(struct ledger *ledger, const char *log_path)
         (void)fseeko(log, -TAIL_BYTES, SEEK_END);
     for (ssize_t length; (length = getline(&line, &capacity, log)) > 0;)
         if (length > 2 && strcmp(line + length - 2, "}\n") == 0)
-            recall(ledger, line);
+            recall(tracker, line);
     free(line);
     (void)fclose(log);
 }
 
-int ledger_load(struct ledger *ledger, const char *path, const char *log_path,
-                struct problem *problem)
+int run_tracker_load(struct run_tracker *tracker, const char *path, const char *log_path,
+                     struct problem *problem)
 {
     struct text stored = {0};
-    int result = file_read(path, LEDGER_MOST_BYTES, &stored, problem);
+    int result = file_read(path, RUN_TRACKER_MOST_BYTES, &stored, problem);
 
     if (result == 0)
-        result = load_lines(ledger, stored.data, path, problem);
+        result = load_lines(tracker, stored.data, path, problem);
     else if (errno == ENOENT || errno == ENOTDIR)
         result = 0;
     text_free(&stored);
-    recall_tail(ledger, log_path);
+    recall_tail(tracker, log_path);
     return result;
 }

@@ -15,7 +15,7 @@ void state_dir_set(struct state_dir *dir, const char *path)
     state_dir_release(dir);
     (void)snprintf(dir->path, sizeof(dir->path), "%s", path);
     (void)snprintf(dir->log, sizeof(dir->log), "%s/" LOG_NAME, dir->path);
-    (void)snprintf(dir->ledger, sizeof(dir->ledger), "%s/ledger", dir->path);
+    (void)snprintf(dir->tracker, sizeof(dir->tracker), "%s/ledger", dir->path);
 }
 
 int state_dir_make(const struct state_dir *dir, struct problem *problem)

@@ -15,7 +15,7 @@
 /* Starts as {.lock = -1}. */
 struct state_dir {
     char path[PATH_MAX];
-    char log[STATE_PATH_MAX], ledger[STATE_PATH_MAX];
+    char log[STATE_PATH_MAX], tracker[STATE_PATH_MAX];
     int lock;
 };
 

@@ -13,17 +13,17 @@ enum {
 
 static void on_count(lua_State *lua, lua_Debug *event);
 
-struct meter *meter_of(lua_State *lua)
+struct budget_meter *budget_meter_of(lua_State *lua)
 {
-    return *(struct meter **)lua_getextraspace(lua);
+    return *(struct budget_meter **)lua_getextraspace(lua);
 }
 
-static bool is_heavy(const struct meter *meter)
+static bool is_heavy(const struct budget_meter *meter)
 {
     return meter->large_bytes > BYTES_PER_READING / STEPS_PER_READING;
 }
 
-static int fitting_stride(const struct meter *meter)
+static int fitting_stride(const struct budget_meter *meter)
 {
     if (!is_heavy(meter))
         return STEPS_PER_READING;
@@ -35,34 +35,34 @@ static int fitting_stride(const struct meter *meter)
 /*
  * Lua allows lua_sethook() at any moment, even in a signal handler, so the allocator may call it.
  */
-static void set_stride(struct meter *meter, int stride)
+static void set_stride(struct budget_meter *meter, int stride)
 {
     meter->stride = stride;
     lua_sethook(meter->lua, on_count, LUA_MASKCOUNT, stride);
 }
 
-static void request_review(struct meter *meter)
+static void request_review(struct budget_meter *meter)
 {
     meter->review_due = true;
     if (meter->lua && meter->stride != 1)
         set_stride(meter, 1);
 }
 
-static void condemn(struct meter *meter, enum sandbox_result verdict)
+static void condemn(struct budget_meter *meter, enum sandbox_result verdict)
 {
     if (meter->verdict == SANDBOX_OK)
         meter->verdict = verdict;
     request_review(meter);
 }
 
-static void count_steps(struct meter *meter, size_t steps)
+static void count_steps(struct budget_meter *meter, size_t steps)
 {
     if (steps < meter->steps_left) {
         meter->steps_left -= steps;
         return;
     }
     meter->steps_left = STEPS_PER_READING;
-    if (meter->verdict == SANDBOX_OK && stopwatch_expired(&meter->stopwatch, is_heavy(meter)))
+    if (meter->verdict == SANDBOX_OK && cpu_timer_expired(&meter->timer, is_heavy(meter)))
         condemn(meter, SANDBOX_OUT_OF_TIME);
 }
 
@@ -71,7 +71,7 @@ static size_t large_part(size_t size)
     return size >= LARGE_BLOCK ? size : 0;
 }
 
-static void record_resize(struct meter *meter, size_t old_size, size_t size)
+static void record_resize(struct budget_meter *meter, size_t old_size, size_t size)
 {
     meter->bytes += size - old_size;
     meter->large_bytes += large_part(size) - large_part(old_size);
@@ -81,7 +81,7 @@ static void record_resize(struct meter *meter, size_t old_size, size_t size)
  * Refusing large blocks after a verdict is what stops a library function that is filling a buffer.
  * Small ones are still granted: each refusal costs a full collection, and unwinding needs a few.
  */
-static bool may_grow(struct meter *meter, size_t old_size, size_t size)
+static bool may_grow(struct budget_meter *meter, size_t old_size, size_t size)
 {
     count_steps(meter, size / SANDBOX_BYTES_PER_STEP);
     if (size >= LARGE_BLOCK && meter->verdict != SANDBOX_OK)
@@ -96,7 +96,7 @@ static bool may_grow(struct meter *meter, size_t old_size, size_t size)
 
 static void *allocate(void *context, void *block, size_t old_size, size_t size)
 {
-    struct meter *meter = context;
+    struct budget_meter *meter = context;
     if (!block)
         old_size = 0; /* it is a type tag then */
     if (size == 0) {
@@ -121,7 +121,7 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
     return resized;
 }
 
-static void collect(struct meter *meter)
+static void collect(struct budget_meter *meter)
 {
     lua_gc(meter->lua, LUA_GCCOLLECT);
     /* Or Lua 5.4.4 would not collect again until the heap was back at its old size. */
@@ -130,18 +130,18 @@ static void collect(struct meter *meter)
         condemn(meter, SANDBOX_OUT_OF_MEMORY);
 }
 
-static void judge_refusal(struct meter *meter)
+static void judge_refusal(struct budget_meter *meter)
 {
     if (meter->refused_size > 0)
         condemn(meter, SANDBOX_OUT_OF_MEMORY);
 }
 
-static void review(struct meter *meter)
+static void review(struct budget_meter *meter)
 {
     judge_refusal(meter);
     /* Noted even if all is well, because a refused allocation unwinds without telling where. */
     if (!meter->stopped)
-        place_find(&meter->place, meter->lua);
+        source_location_find(&meter->location, meter->lua);
     if (meter->verdict == SANDBOX_OK && meter->bytes > meter->byte_limit) {
         collect(meter);
         count_steps(meter, STEPS_PER_READING);
@@ -157,7 +157,7 @@ static void review(struct meter *meter)
 
 void sandbox_spend(lua_State *lua, size_t steps)
 {
-    struct meter *meter = meter_of(lua);
+    struct budget_meter *meter = budget_meter_of(lua);
     count_steps(meter, steps);
     if (meter->review_due)
         review(meter);
@@ -169,33 +169,33 @@ static void on_count(lua_State *lua, lua_Debug *event)
     sandbox_spend(lua, STEPS_PER_READING);
 }
 
-void meter_spend_operation(lua_State *lua)
+void budget_meter_spend_operation(lua_State *lua)
 {
-    sandbox_spend(lua, (size_t)(STEPS_PER_READING / meter_of(lua)->stride));
+    sandbox_spend(lua, (size_t)(STEPS_PER_READING / budget_meter_of(lua)->stride));
 }
 
-void meter_require_room(lua_State *lua, size_t count, size_t size)
+void budget_meter_require_room(lua_State *lua, size_t count, size_t size)
 {
-    struct meter *meter = meter_of(lua);
+    struct budget_meter *meter = budget_meter_of(lua);
     if (size > 0 && count > meter->byte_limit / size)
         condemn(meter, SANDBOX_OUT_OF_MEMORY);
     if (meter->review_due || count * size >= LARGE_BLOCK)
         review(meter);
 }
 
-void meter_start(struct meter *meter, int64_t milliseconds)
+void budget_meter_start(struct budget_meter *meter, int64_t milliseconds)
 {
     meter->verdict = SANDBOX_OK;
     meter->review_due = false;
     meter->stopped = false;
     meter->refused_size = 0;
     meter->steps_left = STEPS_PER_READING;
-    meter->place.line = 0;
-    stopwatch_reset(&meter->stopwatch, milliseconds);
+    meter->location.line = 0;
+    cpu_timer_reset(&meter->timer, milliseconds);
     set_stride(meter, fitting_stride(meter));
 }
 
-enum sandbox_result meter_finish(struct meter *meter)
+enum sandbox_result budget_meter_finish(struct budget_meter *meter)
 {
     judge_refusal(meter);
     if (meter->large_bytes < meter->large_bytes_kept)
@@ -207,24 +207,25 @@ enum sandbox_result meter_finish(struct meter *meter)
     /* The collector allocates in order to shrink the stack, which a verdict would forbid. */
     enum sandbox_result verdict = meter->verdict;
     meter->verdict = SANDBOX_OK;
-    stopwatch_reset(&meter->stopwatch, STOPWATCH_FOR_EVER);
+    cpu_timer_reset(&meter->timer, CPU_TIMER_FOR_EVER);
     collect(meter);
     meter->large_bytes_kept = meter->large_bytes;
     return verdict != SANDBOX_OK ? verdict : meter->verdict;
 }
 
-int meter_open(struct meter *meter, size_t byte_limit)
+int budget_meter_open(struct budget_meter *meter, size_t byte_limit)
 {
-    *meter = (struct meter){.byte_limit = byte_limit < SIZE_MAX / 4 ? byte_limit : SIZE_MAX / 4};
-    stopwatch_reset(&meter->stopwatch, STOPWATCH_FOR_EVER);
+    *meter =
+        (struct budget_meter){.byte_limit = byte_limit < SIZE_MAX / 4 ? byte_limit : SIZE_MAX / 4};
+    cpu_timer_reset(&meter->timer, CPU_TIMER_FOR_EVER);
     meter->lua = lua_newstate(allocate, meter);
     if (!meter->lua)
         return -1;
-    *(struct meter **)lua_getextraspace(meter->lua) = meter;
+    *(struct budget_meter **)lua_getextraspace(meter->lua) = meter;
     return 0;
 }
 
-void meter_close(struct meter *meter)
+void budget_meter_close(struct budget_meter *meter)
 {
     lua_State *lua = meter->lua;
     meter->lua = NULL;

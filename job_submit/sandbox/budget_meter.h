@@ -20,11 +20,11 @@
 #include "job_submit/sandbox/sandbox.h"
 #include "job_submit/sandbox/source_location.h"
 
-struct meter {
+struct budget_meter {
     lua_State *lua;
     enum sandbox_result verdict;
     bool review_due;   /* the allocator has seen something that cannot wait */
-    bool stopped;      /* the verdict has been raised, so `place` is final */
+    bool stopped;      /* the verdict has been raised, so `location` is final */
     int stride;        /* instructions between readings of the clock */
     size_t steps_left; /* until the next reading */
     size_t byte_limit;
@@ -32,26 +32,26 @@ struct meter {
     size_t refused_size;     /* of a request that did not fit, until a second try does */
     size_t large_bytes;      /* the part of `bytes` that is in large blocks */
     size_t large_bytes_kept; /* by the last collection between runs */
-    struct stopwatch stopwatch;
-    struct place place; /* where Lua code was last seen */
+    struct cpu_timer timer;
+    struct source_location location; /* where Lua code was last seen */
 };
 
 /* Creates meter->lua, or returns -1. The meter must not move afterwards. */
-int meter_open(struct meter *meter, size_t byte_limit);
-void meter_close(struct meter *meter);
+int budget_meter_open(struct budget_meter *meter, size_t byte_limit);
+void budget_meter_close(struct budget_meter *meter);
 
-struct meter *meter_of(lua_State *lua);
+struct budget_meter *budget_meter_of(lua_State *lua);
 
 /* Around each run. The result is SANDBOX_OK unless a budget ran out. */
-void meter_start(struct meter *meter, int64_t milliseconds);
-enum sandbox_result meter_finish(struct meter *meter);
+void budget_meter_start(struct budget_meter *meter, int64_t milliseconds);
+enum sandbox_result budget_meter_finish(struct budget_meter *meter);
 
 /*
  * Like sandbox_spend(), for what may be as dear as any instruction: an index, comparison or call.
  */
-void meter_spend_operation(lua_State *lua);
+void budget_meter_spend_operation(lua_State *lua);
 
 /* Ends the run if `count` pieces of `size` bytes could never fit in the budget. */
-void meter_require_room(lua_State *lua, size_t count, size_t size);
+void budget_meter_require_room(lua_State *lua, size_t count, size_t size);
 
 #endif

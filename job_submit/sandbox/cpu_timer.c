@@ -13,30 +13,30 @@ static int64_t read_clock(clockid_t clock)
     return now.tv_sec * SECOND + now.tv_nsec;
 }
 
-void stopwatch_reset(struct stopwatch *stopwatch, int64_t milliseconds)
+void cpu_timer_reset(struct cpu_timer *timer, int64_t milliseconds)
 {
     bool endless = milliseconds > LONGEST_ALLOWANCE / MILLISECOND;
-    stopwatch->phase = STOPWATCH_UNREAD;
-    stopwatch->allowance = endless ? LONGEST_ALLOWANCE : milliseconds * MILLISECOND;
+    timer->phase = CPU_TIMER_UNREAD;
+    timer->allowance = endless ? LONGEST_ALLOWANCE : milliseconds * MILLISECOND;
 }
 
-bool stopwatch_expired(struct stopwatch *stopwatch, bool start_now)
+bool cpu_timer_expired(struct cpu_timer *timer, bool start_now)
 {
     int64_t wall = read_clock(CLOCK_MONOTONIC_COARSE);
-    if (stopwatch->phase == STOPWATCH_UNREAD) {
-        stopwatch->phase = STOPWATCH_WAITING;
-        stopwatch->safe_until = wall;
+    if (timer->phase == CPU_TIMER_UNREAD) {
+        timer->phase = CPU_TIMER_WAITING;
+        timer->safe_until = wall;
     }
-    bool waiting = stopwatch->phase == STOPWATCH_WAITING;
-    if (wall <= stopwatch->safe_until && !(waiting && start_now))
+    bool waiting = timer->phase == CPU_TIMER_WAITING;
+    if (wall <= timer->safe_until && !(waiting && start_now))
         return false;
 
     int64_t processor = read_clock(CLOCK_THREAD_CPUTIME_ID);
     if (waiting) {
-        stopwatch->phase = STOPWATCH_RUNNING;
-        stopwatch->processor_start = processor;
+        timer->phase = CPU_TIMER_RUNNING;
+        timer->processor_start = processor;
     }
-    int64_t left = stopwatch->allowance - (processor - stopwatch->processor_start);
-    stopwatch->safe_until = wall + left;
+    int64_t left = timer->allowance - (processor - timer->processor_start);
+    timer->safe_until = wall + left;
     return left <= 0;
 }

@@ -8,13 +8,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define STOPWATCH_FOR_EVER INT64_MAX
+#define CPU_TIMER_FOR_EVER INT64_MAX
 
-struct stopwatch {
+struct cpu_timer {
     enum {
-        STOPWATCH_UNREAD,
-        STOPWATCH_WAITING,
-        STOPWATCH_RUNNING
+        CPU_TIMER_UNREAD,
+        CPU_TIMER_WAITING,
+        CPU_TIMER_RUNNING
     } phase;
     int64_t allowance;       /* all in nanoseconds */
     int64_t safe_until;      /* on the wall clock */
@@ -22,12 +22,12 @@ struct stopwatch {
 };
 
 /* Reads no clock. */
-void stopwatch_reset(struct stopwatch *stopwatch, int64_t milliseconds);
+void cpu_timer_reset(struct cpu_timer *timer, int64_t milliseconds);
 
 /*
  * Counting starts once the wall clock has ticked (1 to 10 ms) since the first call, so that most
  * short work makes no system call. `start_now` is for when the next call may be long in coming.
  */
-bool stopwatch_expired(struct stopwatch *stopwatch, bool start_now);
+bool cpu_timer_expired(struct cpu_timer *timer, bool start_now);
 
 #endif

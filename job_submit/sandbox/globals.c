@@ -51,7 +51,7 @@ static int call_guarded(lua_State *lua)
 /* An error raised by the hook reaches its handler with hooks still off. */
 static int handle_unless_stopped(lua_State *lua)
 {
-    if (meter_of(lua)->verdict != SANDBOX_OK)
+    if (budget_meter_of(lua)->verdict != SANDBOX_OK)
         return 1;
     lua_pushvalue(lua, lua_upvalueindex(1));
     lua_insert(lua, 1);
@@ -75,7 +75,7 @@ static int guard_xpcall(lua_State *lua)
 
 static int compare_and_spend(lua_State *lua)
 {
-    meter_spend_operation(lua);
+    budget_meter_spend_operation(lua);
     if (lua_isnil(lua, lua_upvalueindex(1))) {
         lua_pushboolean(lua, lua_compare(lua, 1, 2, LUA_OPLT));
         return 1;
@@ -102,7 +102,7 @@ static int guard_arguments(lua_State *lua)
     for (int argument = lua_gettop(lua); argument > 0; argument--)
         if (lua_type(lua, argument) == LUA_TSTRING)
             bytes += lua_rawlen(lua, argument);
-    meter_require_room(lua, 1, bytes);
+    budget_meter_require_room(lua, 1, bytes);
     sandbox_spend(lua, (size_t)lua_gettop(lua) + bytes / SANDBOX_BYTES_PER_STEP);
     return call_guarded(lua);
 }

@@ -41,7 +41,7 @@ static bool copy_has(lua_State *lua, const char *name)
 static int index_late(lua_State *lua)
 {
     lua_settop(lua, 2);
-    meter_spend_operation(lua);
+    budget_meter_spend_operation(lua);
     lua_pushliteral(lua, "__index");
 
     const int type = lua_rawget(lua, lua_upvalueindex(1));
@@ -59,7 +59,7 @@ static void push_copy(lua_State *lua)
 {
     lua_createtable(lua, 1, 2);
     for (lua_pushnil(lua); lua_next(lua, ORIGINAL); lua_pop(lua, 1)) {
-        meter_spend_operation(lua);
+        budget_meter_spend_operation(lua);
         copy_metamethod(lua);
     }
     if (!copy_has(lua, "__index")) {

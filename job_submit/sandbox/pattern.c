@@ -210,7 +210,7 @@ void pattern_compile(struct pattern *pattern, lua_State *lua, const char *source
         lua_pushnil(lua);
         return;
     }
-    meter_require_room(lua, count, sizeof(struct item));
+    budget_meter_require_room(lua, count, sizeof(struct item));
     pattern->items = lua_newuserdatauv(lua, count * sizeof(struct item), 0);
     parse_all(lua, parser, pattern->item_count);
 }

@@ -18,12 +18,12 @@ struct sandbox {
     void *owner;
     int64_t milliseconds;
     struct problem *problem; /* of the run in progress */
-    struct meter meter;
+    struct budget_meter meter;
 };
 
 static struct sandbox *sandbox_of(lua_State *lua)
 {
-    return (struct sandbox *)((char *)meter_of(lua) - offsetof(struct sandbox, meter));
+    return (struct sandbox *)((char *)budget_meter_of(lua) - offsetof(struct sandbox, meter));
 }
 
 void *sandbox_owner(lua_State *lua)
@@ -31,12 +31,13 @@ void *sandbox_owner(lua_State *lua)
     return sandbox_of(lua)->owner;
 }
 
-static void report(struct problem *problem, const struct place *place, const char *message)
+static void report(struct problem *problem, const struct source_location *location,
+                   const char *message)
 {
     int length = (int)strnlen(message, LONGEST_MESSAGE);
     while (length > 0 && ((unsigned char)message[length] & 0xC0) == 0x80)
         length--; /* not inside a UTF-8 character */
-    problem_set(problem, "%s%.*s%s", place_prefix(place), length, message,
+    problem_set(problem, "%s%.*s%s", source_location_prefix(location), length, message,
                 message[length] ? "..." : "");
 }
 
@@ -51,23 +52,23 @@ static int describe_error(lua_State *lua)
     if (!message)
         message =
             lua_pushfstring(lua, "the error is a %s value, not a message", luaL_typename(lua, 1));
-    struct place place = {0};
-    if (!place_starts(message, lua))
-        place_find(&place, lua);
-    report(sandbox->problem, &place, message);
+    struct source_location location = {0};
+    if (!source_location_starts(message, lua))
+        source_location_find(&location, lua);
+    report(sandbox->problem, &location, message);
     return 1;
 }
 
 static void report_verdict(const struct sandbox *sandbox, enum sandbox_result verdict)
 {
-    const char *place = place_prefix(&sandbox->meter.place);
+    const char *location = source_location_prefix(&sandbox->meter.location);
     if (verdict == SANDBOX_OUT_OF_TIME)
-        problem_set(sandbox->problem, "%sran out of time (the budget is %" PRId64 " ms)", place,
+        problem_set(sandbox->problem, "%sran out of time (the budget is %" PRId64 " ms)", location,
                     sandbox->milliseconds);
     else if (verdict == SANDBOX_STARVED)
-        problem_set(sandbox->problem, "%sthe machine ran out of memory", place);
+        problem_set(sandbox->problem, "%sthe machine ran out of memory", location);
     else
-        problem_set(sandbox->problem, "%sran out of memory (the budget is %zu bytes)", place,
+        problem_set(sandbox->problem, "%sran out of memory (the budget is %zu bytes)", location,
                     sandbox->meter.byte_limit);
 }
 
@@ -76,15 +77,15 @@ enum sandbox_result sandbox_run(struct sandbox *sandbox, lua_CFunction body,
 {
     lua_State *lua = sandbox->meter.lua;
     sandbox->problem = problem;
-    meter_start(&sandbox->meter, sandbox->milliseconds);
+    budget_meter_start(&sandbox->meter, sandbox->milliseconds);
     lua_pushcfunction(lua, body);
     int status = lua_pcall(lua, 0, 0, HANDLER_SLOT);
     if (status != LUA_OK && status != LUA_ERRRUN) /* these bypass the handler */
-        report(problem, &sandbox->meter.place,
+        report(problem, &sandbox->meter.location,
                lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "unknown error");
     lua_settop(lua, HANDLER_SLOT);
 
-    enum sandbox_result verdict = meter_finish(&sandbox->meter);
+    enum sandbox_result verdict = budget_meter_finish(&sandbox->meter);
     if (verdict == SANDBOX_OK)
         return status == LUA_OK ? SANDBOX_OK : SANDBOX_ERROR;
     report_verdict(sandbox, verdict);
@@ -135,11 +136,11 @@ static int furnish(lua_State *lua)
 
 static int set_up(struct sandbox *sandbox, struct sandbox_budget budget, struct problem *problem)
 {
-    if (meter_open(&sandbox->meter, (size_t)budget.bytes) < 0)
+    if (budget_meter_open(&sandbox->meter, (size_t)budget.bytes) < 0)
         return problem_set(problem, "ran out of memory (the budget is %" PRId64 " bytes)",
                            budget.bytes);
     lua_pushcfunction(sandbox->meter.lua, describe_error);
-    sandbox->milliseconds = STOPWATCH_FOR_EVER;
+    sandbox->milliseconds = CPU_TIMER_FOR_EVER;
     if (sandbox_run(sandbox, furnish, problem) != SANDBOX_OK)
         return -1;
     sandbox->milliseconds = budget.milliseconds;
@@ -169,6 +170,6 @@ void sandbox_destroy(struct sandbox *sandbox)
 {
     if (!sandbox)
         return;
-    meter_close(&sandbox->meter);
+    budget_meter_close(&sandbox->meter);
     free(sandbox);
 }

@@ -17,18 +17,19 @@ static bool next_lua_frame(lua_State *lua, int *level, lua_Debug *frame)
     return false;
 }
 
-void place_find(struct place *place, lua_State *lua)
+void source_location_find(struct source_location *location, lua_State *lua)
 {
     lua_Debug frame;
     int level = 0;
-    place->line = next_lua_frame(lua, &level, &frame) ? frame.currentline : 0;
-    if (place->line > 0)
-        (void)snprintf(place->text, sizeof place->text, "%s:%d: ", frame.short_src, place->line);
+    location->line = next_lua_frame(lua, &level, &frame) ? frame.currentline : 0;
+    if (location->line > 0)
+        (void)snprintf(location->text, sizeof location->text, "%s:%d: ", frame.short_src,
+                       location->line);
 }
 
-const char *place_prefix(const struct place *place)
+const char *source_location_prefix(const struct source_location *location)
 {
-    return place->line > 0 ? place->text : "";
+    return location->line > 0 ? location->text : "";
 }
 
 static bool starts_with_line_of(const char *message, const char *file)
@@ -41,7 +42,7 @@ static bool starts_with_line_of(const char *message, const char *file)
     return digits > 0 && strncmp(line + digits, ": ", 2) == 0;
 }
 
-bool place_starts(const char *message, lua_State *lua)
+bool source_location_starts(const char *message, lua_State *lua)
 {
     lua_Debug frame;
     int level = 0;

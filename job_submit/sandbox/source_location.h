@@ -5,18 +5,18 @@
 #include <lua.h>
 #include <stdbool.h>
 
-struct place {
+struct source_location {
     int line;                   /* 0 for nowhere */
     char text[LUA_IDSIZE + 16]; /* "FILE:LINE: " */
 };
 
 /* The innermost Lua function's current line. */
-void place_find(struct place *place, lua_State *lua);
+void source_location_find(struct source_location *location, lua_State *lua);
 
 /* "FILE:LINE: ", or "" for nowhere. */
-const char *place_prefix(const struct place *place);
+const char *source_location_prefix(const struct source_location *location);
 
 /* Whether `message` starts with the place of one of the innermost running functions. */
-bool place_starts(const char *message, lua_State *lua);
+bool source_location_starts(const char *message, lua_State *lua);
 
 #endif

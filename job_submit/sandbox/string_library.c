@@ -196,7 +196,7 @@ static void add_template(luaL_Buffer *result, const struct matcher *matcher)
 static void add_lookup(luaL_Buffer *result, const struct matcher *matcher)
 {
     lua_State *lua = matcher->lua;
-    meter_spend_operation(lua);
+    budget_meter_spend_operation(lua);
     if (lua_istable(lua, REPLACEMENT)) {
         push_capture(matcher, 0);
         lua_gettable(lua, REPLACEMENT);
@@ -257,7 +257,7 @@ static int string_rep(lua_State *lua)
         push_span(lua, (struct span){text.start, count > 0 ? text.end : text.start});
         return 1;
     }
-    meter_require_room(lua, (size_t)count, period);
+    budget_meter_require_room(lua, (size_t)count, period);
 
     size_t total = (size_t)count * period - separator_length;
     luaL_Buffer result;

@@ -33,7 +33,7 @@ static lua_Integer last_index(lua_State *lua, int argument)
 
 static void push_element(lua_State *lua, lua_Integer index)
 {
-    meter_spend_operation(lua);
+    budget_meter_spend_operation(lua);
     lua_geti(lua, LIST, index);
 }
 

@@ -57,22 +57,22 @@ static size_t index_in(const char *name, const char *const *names, size_t count)
     return index;
 }
 
-static bool read_rulings(json_object *list, struct decision *decision, struct arena *arena)
+static bool read_rule_outcomes(json_object *list, struct decision *decision, struct arena *arena)
 {
     const size_t count = list ? json_object_array_length(list) : 0;
-    struct ruling *rulings = arena_array(arena, count, sizeof(*rulings));
+    struct rule_outcome *rule_outcomes = arena_array(arena, count, sizeof(*rule_outcomes));
 
-    for (size_t i = 0; rulings && i < count; i++) {
+    for (size_t i = 0; rule_outcomes && i < count; i++) {
         json_object *item = json_object_array_get_idx(list, i);
 
-        rulings[i].rule = text_at(item, "rule");
-        rulings[i].outcome = index_in(text_at(item, "outcome"), outcome_names, OUTCOME_COUNT);
-        if (!rulings[i].rule || rulings[i].outcome == OUTCOME_COUNT)
+        rule_outcomes[i].rule = text_at(item, "rule");
+        rule_outcomes[i].outcome = index_in(text_at(item, "outcome"), outcome_names, OUTCOME_COUNT);
+        if (!rule_outcomes[i].rule || rule_outcomes[i].outcome == OUTCOME_COUNT)
             return false;
     }
-    decision->rulings = rulings;
-    decision->ruling_count = count;
-    return list && rulings;
+    decision->rule_outcomes = rule_outcomes;
+    decision->rule_outcome_count = count;
+    return list && rule_outcomes;
 }
 
 static bool read_changes(json_object *list, struct decision *decision, struct arena *arena)
@@ -119,7 +119,7 @@ static const struct request *read_request(json_object *object, struct arena *are
     return request;
 }
 
-static bool read_inquiry(json_object *root, struct decision *decision, struct arena *arena)
+static bool read_input(json_object *root, struct decision *decision, struct arena *arena)
 {
     decision->gpus = number_at(root, "gpus");
     decision->exception = text_at(root, "exception");
@@ -145,8 +145,9 @@ static bool read_decision(struct entry_parser *parser, struct log_entry *entry)
     decision->accepted = flag_at(root, "accepted");
     return entry->user && decision->event < RECORDED_EVENTS &&
            member(root, "accepted", json_type_boolean) &&
-           read_rulings(member(root, "findings", json_type_array), decision, &parser->arena) &&
-           (parser->depth == READ_OUTCOMES || read_inquiry(root, decision, &parser->arena));
+           read_rule_outcomes(member(root, "findings", json_type_array), decision,
+                              &parser->arena) &&
+           (parser->depth == READ_OUTCOMES || read_input(root, decision, &parser->arena));
 }
 
 static bool read_cluster(struct entry_parser *parser, struct log_entry *entry)

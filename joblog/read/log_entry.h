@@ -34,7 +34,8 @@ struct log_entry {
 };
 
 enum entry_depth {
-    READ_OUTCOMES, /* of a decision only the event, the verdict and the rulings; no snapshot */
+    READ_OUTCOMES, /* of a decision only the event, the verdict and the rule outcomes; no snapshot
+                    */
     READ_ALL,
 };
 

@@ -105,12 +105,12 @@ int sweep_report_main(int argc, char **argv)
         {"--peak", .value = &request.peak},
     };
     const struct syntax syntax = {report_help, TAKES_JSON, flags, COUNT_OF(flags), 1};
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
 
-    if (invocation.operand_count == 0)
+    if (arguments.operand_count == 0)
         return terminal_complain("name a sweep or a CSV file. See `conduct sweep report --help`.");
-    request.path = invocation.operands[0];
-    request.show = invocation.json ? SHOW_JSON : SHOW_TABLES;
+    request.path = arguments.operands[0];
+    request.show = arguments.json ? SHOW_JSON : SHOW_TABLES;
     return sweep_report(&request);
 }
 
@@ -143,17 +143,17 @@ int sweep_compare_main(int argc, char **argv)
     const char *trim = NULL;
     const struct flag flags[] = {{"--trim", .value = &trim}};
     const struct syntax syntax = {compare_help, 0, flags, COUNT_OF(flags), 2};
-    const struct invocation invocation = invocation_parse(argc, argv, &syntax);
+    const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     struct summary before = {0};
     struct summary after = {0};
     struct problem problem;
 
-    if (invocation.operand_count < 2)
+    if (arguments.operand_count < 2)
         return terminal_complain("name the old sweep and the new one. See `conduct sweep compare "
                                  "--help`.");
 
-    const bool compared = load(&before, invocation.operands[0], trim, &problem) == 0 &&
-                          load(&after, invocation.operands[1], trim, &problem) == 0 &&
+    const bool compared = load(&before, arguments.operands[0], trim, &problem) == 0 &&
+                          load(&after, arguments.operands[1], trim, &problem) == 0 &&
                           print_comparison(&before, &after, &problem) == 0;
     summary_free(&before);
     summary_free(&after);

@@ -131,12 +131,12 @@ static void check(struct verdict *verdict)
         assert(verdict->gpus <= (verdict->exception ? 4 : 2));
 }
 
-static void hear(const struct inquiry *inquiry)
+static void hear(const struct eval_input *input)
 {
     for (size_t i = 0; i < COUNT_OF(rulebooks); i++) {
         struct verdict verdict;
 
-        if (judge(rulebooks[i], inquiry, &verdict) < 0)
+        if (evaluate(rulebooks[i], input, &verdict) < 0)
             abort();
         check(&verdict);
         verdict_free(&verdict);
@@ -148,19 +148,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct arena arena = {0};
     struct slice rest = slice_of(arena_slice(&arena, (struct slice){(const char *)data, size}));
     struct request job = lab_job();
-    struct inquiry inquiry = {.stage = STAGE_SUBMIT, .job = &job, .cluster = cluster};
+    struct eval_input input = {.stage = STAGE_SUBMIT, .job = &job, .cluster = cluster};
 
     read_lines(&rest, &job, &arena);
     if (rest.length == 0) {
-        hear(&inquiry);
+        hear(&input);
     } else {
         const struct request before = job;
 
         read_lines(&rest, &job, &arena);
-        inquiry.event = EVENT_UPDATE;
-        inquiry.before = &before;
-        for (inquiry.stage = STAGE_EDIT; inquiry.stage <= STAGE_STARTED; inquiry.stage++)
-            hear(&inquiry);
+        input.event = EVENT_UPDATE;
+        input.before = &before;
+        for (input.stage = STAGE_EDIT; input.stage <= STAGE_STARTED; input.stage++)
+            hear(&input);
     }
     arena_free(&arena);
     return 0;

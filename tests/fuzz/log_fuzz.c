@@ -43,20 +43,20 @@ static void check_line(const uint8_t *data, size_t size, enum entry_depth depth)
 }
 
 /* The same bytes stand for the ledger and for the log's end. */
-static void check_ledger(const uint8_t *data, size_t size)
+static void check_tracker(const uint8_t *data, size_t size)
 {
     const int fd = memfd_create("ledger", 0);
-    struct ledger ledger;
+    struct run_tracker tracker;
     char path[32];
 
     if (write(fd, data, size) != (ssize_t)size)
         abort();
     (void)snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-    ledger_init(&ledger, NULL, NULL, NULL);
-    ledger_load(&ledger, path, path, NULL);
-    for (const struct ledger_job *job = NULL; (job = id_table_next(&ledger.jobs, job));)
-        assert(!job->family || id_table_find(&ledger.families, job->family));
-    ledger_free(&ledger);
+    run_tracker_init(&tracker, NULL, NULL, NULL);
+    run_tracker_load(&tracker, path, path, NULL);
+    for (const struct run_tracker_job *job = NULL; (job = id_table_next(&tracker.jobs, job));)
+        assert(!job->family || id_table_find(&tracker.families, job->family));
+    run_tracker_free(&tracker);
     close(fd);
 }
 
@@ -66,6 +66,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     check_line(data, size, READ_ALL);
     check_line(data, size, READ_OUTCOMES);
-    check_ledger(data, size);
+    check_tracker(data, size);
     return 0;
 }

@@ -16,19 +16,19 @@ static struct names look_up(int64_t uid, int64_t gid, struct arena *arena)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct identities *identities;
+    static struct name_cache *name_cache;
     char *stored = strndup((const char *)data, size);
     struct sources sources = {0};
 
-    if (!identities)
-        identities = identities_create_from((struct name_source){look_up, 60000, 60000}, NULL);
-    assert(stored && identities);
+    if (!name_cache)
+        name_cache = name_cache_create_from((struct name_source){look_up, 60000, 60000}, NULL);
+    assert(stored && name_cache);
     if (sources_parse(&sources, stored, "conduct.conf") < 0)
         assert(!sources.settings && !sources.files);
     for (const struct source *file = sources.files; file; file = file->next)
         assert(file->content.start[file->content.length] == '\0');
     sources_free(&sources);
-    identities_restore(identities, stored);
+    name_cache_restore(name_cache, stored);
     free(stored);
     return 0;
 }

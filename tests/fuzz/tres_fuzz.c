@@ -50,27 +50,27 @@ static void check_seats(const char *licenses, struct arena *arena)
 }
 
 /* Whatever a rule writes, it cannot pass for another note, and the other's comment is kept. */
-static void check_annotation(const char *string)
+static void check_admin_comment(const char *string)
 {
     struct change change = {"rule", "name", string, true, NULL};
     const struct verdict verdict = {.changes = &change, .job.tags = string};
     struct arena arena = {0};
     struct text text = {0};
 
-    annotation_write("kept", &verdict, &text);
+    admin_comment_write("kept", &verdict, &text);
     assert(strncmp(text_string(&text), "kept conduct{", 13) == 0);
     assert(strchr(text_string(&text), '}') == text_string(&text) + text.length - 1);
-    assert(!annotation_value(text_string(&text), "waived").start);
-    assert(slice_is(slice_of(annotation_tags(text_string(&text), &arena)), string));
-    annotation_tags(string, &arena);
+    assert(!admin_comment_value(text_string(&text), "waived").start);
+    assert(slice_is(slice_of(admin_comment_tags(text_string(&text), &arena)), string));
+    admin_comment_tags(string, &arena);
     arena_free(&arena);
     text_reset(&text);
 
-    assert(lies_in(annotation_value(string, "card"), string));
-    annotation_write(string, &verdict, &text);
-    assert(annotation_exists(text_string(&text)));
-    annotation_unsteer(string, &text);
-    annotation_waive(string, &verdict, &text);
+    assert(lies_in(admin_comment_value(string, "card"), string));
+    admin_comment_write(string, &verdict, &text);
+    assert(admin_comment_exists(text_string(&text)));
+    admin_comment_unsteer(string, &text);
+    admin_comment_waive(string, &verdict, &text);
     text_free(&text);
 }
 
@@ -93,7 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     check_tres(string, &arena);
     check_seats(string, &arena);
-    check_annotation(string);
+    check_admin_comment(string);
     check_constraint(string, &arena);
     assert(lies_in(launch_command(&job), string));
     assert(request_array_tasks(&job) >= 0);

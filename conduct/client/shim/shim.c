@@ -33,7 +33,7 @@ static void print_request(job_desc_msg_t *descriptor)
 {
     struct request request = request_blank();
     struct arena arena = {0};
-    struct text parcel = {0};
+    struct text encoded = {0};
 
     if (descriptor->user_id == NO_VAL || descriptor->user_id == ID_NOT_GIVEN)
         descriptor->user_id = getuid();
@@ -42,8 +42,8 @@ static void print_request(job_desc_msg_t *descriptor)
     descriptor_read(descriptor, time(NULL), &request, &arena);
     if (descriptor->core_spec != NO_VAL16 && (slurm_conf.conf_flags & CONF_FLAG_ASRU))
         request.exclusive = 1;
-    parcel_add(&parcel, &request);
-    if (arena.failed || parcel.failed || fwrite(parcel.data, parcel.length, 1, stdout) != 1 ||
+    request_encode(&encoded, &request);
+    if (arena.failed || encoded.failed || fwrite(encoded.data, encoded.length, 1, stdout) != 1 ||
         fflush(stdout) != 0)
         give_up("The request could not be passed on to conduct.");
 }

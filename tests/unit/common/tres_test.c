@@ -10,9 +10,9 @@ static const char *read_all(const char *list)
 
     while (tres_next(&rest, &entry))
         seen = arena_join(
-            &court.arena, seen,
-            arena_printf(&court.arena, "%s/%s/%lld", arena_slice(&court.arena, entry.name),
-                         arena_slice(&court.arena, entry.type), (long long)entry.count));
+            &fixture.arena, seen,
+            arena_printf(&fixture.arena, "%s/%s/%lld", arena_slice(&fixture.arena, entry.name),
+                         arena_slice(&fixture.arena, entry.type), (long long)entry.count));
     return seen;
 }
 
@@ -52,7 +52,7 @@ static void the_value_for_gpus_is_the_largest(void **state)
 static void retyping_keeps_the_spelling_and_the_other_entries(void **state)
 {
     (void)state;
-    struct arena *arena = &court.arena;
+    struct arena *arena = &fixture.arena;
 
     assert_string_equal(tres_retype("gres:gpu,gres:fpga:2", "", "t4", arena),
                         "gres:gpu:t4:1,gres:fpga:2");
@@ -64,18 +64,18 @@ static void retyping_keeps_the_spelling_and_the_other_entries(void **state)
 static void stripping_takes_gpus_and_their_shares(void **state)
 {
     (void)state;
-    assert_string_equal(tres_without_gpus("cpu=2,gres/gpu=1,gres/mps=50,gpuish:1", &court.arena),
+    assert_string_equal(tres_without_gpus("cpu=2,gres/gpu=1,gres/mps=50,gpuish:1", &fixture.arena),
                         "cpu=2,gpuish:1");
-    assert_null(tres_without_gpus("gres:gpu:t4:1,gres:shard:2", &court.arena));
+    assert_null(tres_without_gpus("gres:gpu:t4:1,gres:shard:2", &fixture.arena));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(every_spelling_is_read),
-        court_test(the_value_for_gpus_is_the_largest),
-        court_test(retyping_keeps_the_spelling_and_the_other_entries),
-        court_test(stripping_takes_gpus_and_their_shares),
+        fixture_test(every_spelling_is_read),
+        fixture_test(the_value_for_gpus_is_the_largest),
+        fixture_test(retyping_keeps_the_spelling_and_the_other_entries),
+        fixture_test(stripping_takes_gpus_and_their_shares),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

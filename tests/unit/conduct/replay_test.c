@@ -61,52 +61,54 @@ static void log_decision(struct rulebook *rulebook, const struct request *job,
                          const struct request *before, struct text *line)
 {
     static _Alignas(int64_t) char memory[64 * KIB];
-    const struct inquiry inquiry = {.event = before ? EVENT_UPDATE : EVENT_SUBMIT,
-                                    .stage = before ? STAGE_EDIT : STAGE_SUBMIT,
-                                    .job = job,
-                                    .before = before,
-                                    .cluster = cluster,
-                                    .live.within_quota = nothing_is_free,
-                                    .now = NOON_ON_1_MARCH_2025};
+    const struct eval_input input = {.event = before ? EVENT_UPDATE : EVENT_SUBMIT,
+                                     .stage = before ? STAGE_EDIT : STAGE_SUBMIT,
+                                     .job = job,
+                                     .before = before,
+                                     .cluster = cluster,
+                                     .live.within_quota = nothing_is_free,
+                                     .now = NOON_ON_1_MARCH_2025};
     struct spool spool = {memory, memory + sizeof(memory)};
     struct verdict verdict;
     struct decision decision;
 
-    assert_int_equal(judge(rulebook, &inquiry, &verdict), 0);
+    assert_int_equal(evaluate(rulebook, &input, &verdict), 0);
     assert_false(verdict_has(&verdict, NULL, OUTCOME_FAILED));
-    assert_true(decision_copy(&decision, &inquiry, &verdict, &spool));
+    assert_true(decision_copy(&decision, &input, &verdict, &spool));
     verdict_free(&verdict);
     rulebook_destroy(rulebook);
     decision_write(&decision, line);
 }
 
 /* "refused; a: - > refused; a lacks script, may differ" */
-static void describe(const struct retrial *retrial, struct text *text)
+static void describe(const struct replay_result *replayed, struct text *text)
 {
-    text_add(text, retrial->accepted ? "accepted" : "refused");
-    for (const struct difference *each = retrial->differences; each; each = each->next)
+    text_add(text, replayed->accepted ? "accepted" : "refused");
+    for (const struct difference *each = replayed->differences; each; each = each->next)
         text_printf(text, "; %s%s%s: %s > %s", each->rule, each->field ? " " : "",
                     each->field ? each->field : "", each->logged ? each->logged : "-",
                     each->now ? each->now : "-");
-    for (const struct doubt *doubt = retrial->doubts; doubt; doubt = doubt->next)
-        for (size_t gap = 0; gap < GAP_COUNT; gap++)
-            if (doubt->gaps[gap])
-                text_printf(text, "; %s lacks %s%s", doubt->rule, gap_names[gap],
-                            doubt->hides_difference ? ", may differ" : "");
+    for (const struct uncertainty *uncertainty = replayed->uncertainties; uncertainty;
+         uncertainty = uncertainty->next)
+        for (size_t missing_input = 0; missing_input < MISSING_INPUT_COUNT; missing_input++)
+            if (uncertainty->missing_inputs[missing_input])
+                text_printf(text, "; %s lacks %s%s", uncertainty->rule,
+                            missing_input_names[missing_input],
+                            uncertainty->hides_difference ? ", may differ" : "");
 }
 
 static void assert_replay(struct text *line, struct rulebook *candidate, const char *expected)
 {
     struct entry_parser parser = {.depth = READ_ALL};
     const struct log_entry entry = entry_parse(&parser, line->data, line->length - 1);
-    struct retrial retrial;
+    struct replay_result replayed;
     struct text found = {0};
 
     assert_int_equal(entry.type, ENTRY_DECISION);
-    assert_int_equal(retrial_run(&retrial, candidate, cluster, &entry.decision), 0);
-    describe(&retrial, &found);
+    assert_int_equal(replay_run(&replayed, candidate, cluster, &entry.decision), 0);
+    describe(&replayed, &found);
     assert_string_equal(found.data, expected);
-    retrial_free(&retrial);
+    replay_free(&replayed);
     entry_parser_free(&parser);
     rulebook_destroy(candidate);
     text_free(&found);
@@ -182,7 +184,7 @@ static void a_doubtful_rewrite_puts_no_blame_on_other_rules(void **state)
            "accepted; a lacks script, may differ");
 }
 
-static void filling_in_variables_leaves_the_rest_of_a_rule_beyond_doubt(void **state)
+static void filling_in_variables_leaves_the_rest_of_a_rule_beyond_uncertainty(void **state)
 {
     (void)state;
 #define FILL "job.env.THREADS = job.env.THREADS or 1"
@@ -225,7 +227,7 @@ int main(void)
         scratch_test(the_choice_of_a_card_is_no_difference),
         scratch_test(a_rule_that_reads_what_the_log_lacks_keeps_its_outcome),
         scratch_test(a_doubtful_rewrite_puts_no_blame_on_other_rules),
-        scratch_test(filling_in_variables_leaves_the_rest_of_a_rule_beyond_doubt),
+        scratch_test(filling_in_variables_leaves_the_rest_of_a_rule_beyond_uncertainty),
         scratch_test(grants_lapse_by_the_time_of_the_record),
         scratch_test(an_edit_is_weighed_against_the_job_before_it),
     };

@@ -20,37 +20,37 @@ static void requests_arrive_whole_among_other_output(void **state)
 {
     const struct request sent = sample();
     struct request received;
-    struct text parcel = {0};
+    struct text encoded = {0};
     struct arena arena = {0};
 
     (void)state;
-    text_add(&parcel, "a greeting from a cli_filter\n");
-    parcel_add(&parcel, &sent);
-    parcel_add(&parcel, &sent);
+    text_add(&encoded, "a greeting from a cli_filter\n");
+    request_encode(&encoded, &sent);
+    request_encode(&encoded, &sent);
 
-    struct slice rest = {parcel.data, parcel.length};
+    struct slice rest = {encoded.data, encoded.length};
     for (int i = 0; i < 2; i++) {
-        assert_true(parcel_next(&rest, &received, &arena));
+        assert_true(request_decode(&rest, &received, &arena));
         assert_true(request_equal(&sent, &received));
         assert_string_equal(request_getenv(&received, "B"), "two\nlines");
     }
-    assert_false(parcel_next(&rest, &received, &arena));
+    assert_false(request_decode(&rest, &received, &arena));
     arena_free(&arena);
-    text_free(&parcel);
+    text_free(&encoded);
 }
 
 static void a_request_that_is_cut_short_is_none(void **state)
 {
     struct request request = sample();
-    struct text parcel = {0};
+    struct text encoded = {0};
     struct arena arena = {0};
 
     (void)state;
-    parcel_add(&parcel, &request);
-    for (size_t length = 0; length < parcel.length; length++)
-        assert_false(parcel_next(&(struct slice){parcel.data, length}, &request, &arena));
+    request_encode(&encoded, &request);
+    for (size_t length = 0; length < encoded.length; length++)
+        assert_false(request_decode(&(struct slice){encoded.data, length}, &request, &arena));
     arena_free(&arena);
-    text_free(&parcel);
+    text_free(&encoded);
 }
 
 int main(void)

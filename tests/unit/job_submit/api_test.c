@@ -17,18 +17,18 @@ static const char SHOW[] =
 /* Runs `lua` as a rewrite. Gives its error, or what it returns: "1 nil [a b]". */
 static const char *run(const char *fields, const char *lua)
 {
-    court_policy(
+    fixture_policy(
         "a",
         arena_printf(
-            &court.arena,
+            &fixture.arena,
             "%s return { settings = { max = 2 }, rewrite = function(job, ctx)"
             "  local got = table.pack((function() %s end)())"
             "  for i = 1, got.n do got[i] = show(got[i]) end ctx.log(table.concat(got, ' ')) end }",
             SHOW, lua));
-    court_load("");
-    assert_string_equal(court.problems, "");
-    court_submit(fields);
-    return court_finding(court_finding(OUTCOME_FAILED) ? OUTCOME_FAILED : OUTCOME_LOGGED);
+    fixture_load("");
+    assert_string_equal(fixture.problems, "");
+    fixture_submit(fields);
+    return fixture_finding(fixture_finding(OUTCOME_FAILED) ? OUTCOME_FAILED : OUTCOME_LOGGED);
 }
 
 static void assert_examples(const struct example *examples, size_t count)
@@ -41,7 +41,7 @@ static void assert_errors(const char *const cases[][2], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         assert_contains(run("", cases[i][0]), cases[i][1]);
-        assert_contains(court_finding(OUTCOME_FAILED), "a.lua:1: ");
+        assert_contains(fixture_finding(OUTCOME_FAILED), "a.lua:1: ");
     }
 }
 
@@ -54,15 +54,15 @@ static void each_stored_field_reads_as_a_plain_value(void **state)
 
     for (size_t i = 0; i < request_field_count; i++) {
         const struct field *field = &request_fields[i];
-        const char *read = arena_printf(&court.arena, "return job.%s", field->name);
-        const char *got = run(arena_printf(&court.arena, "%s=1", field->name), read);
+        const char *read = arena_printf(&fixture.arena, "return job.%s", field->name);
+        const char *got = run(arena_printf(&fixture.arena, "%s=1", field->name), read);
 
         if (field->flags & FIELD_INTERNAL) {
             assert_contains(got, "job has no field");
             continue;
         }
         assert_string_equal(got, SHOWN[field->type]);
-        got = run(arena_printf(&court.arena, "%s=none", field->name), read);
+        got = run(arena_printf(&fixture.arena, "%s=none", field->name), read);
         assert_string_equal(got, field->type == FIELD_LIST ? "[]" : "nil");
     }
 }
@@ -78,17 +78,17 @@ static void each_stored_field_is_writable_or_says_that_it_is_not(void **state)
 
         if (field->flags & FIELD_INTERNAL)
             continue;
-        const char *got = run("", arena_printf(&court.arena, "job.%s = %s return job.%s",
+        const char *got = run("", arena_printf(&fixture.arena, "job.%s = %s return job.%s",
                                                field->name, value, field->name));
         if (field->writable == STAGE_NEVER) {
-            assert_contains(got, arena_printf(&court.arena, "job.%s is read-only", field->name));
+            assert_contains(got, arena_printf(&fixture.arena, "job.%s is read-only", field->name));
             continue;
         }
         assert_contains(got, field_is_text(field) ? "ondemand" : value);
-        assert_string_equal(court.verdict.changes->field, field->name);
-        assert_contains(run("", arena_printf(&court.arena, "job.%s = error", field->name)),
+        assert_string_equal(fixture.verdict.changes->field, field->name);
+        assert_contains(run("", arena_printf(&fixture.arena, "job.%s = error", field->name)),
                         field->name);
-        assert_non_null(court_finding(OUTCOME_FAILED));
+        assert_non_null(fixture_finding(OUTCOME_FAILED));
     }
 }
 
@@ -157,9 +157,9 @@ static void a_change_that_comes_too_late_is_ignored(void **state)
     const char *lua = "job.exclusive = true job.qos = 'q' job.role = 'r' job.env.A = 1 "
                       "return job.exclusive, job.qos, job.role, job.env.A";
 
-    court.inquiry.stage = STAGE_EDIT;
+    fixture.input.stage = STAGE_EDIT;
     assert_string_equal(run("", lua), "nil q r nil");
-    court.inquiry.stage = STAGE_STARTED;
+    fixture.input.stage = STAGE_STARTED;
     assert_string_equal(run("", lua), "nil nil r nil");
 }
 
@@ -170,10 +170,10 @@ static void a_check_changes_nothing(void **state)
                                          "ctx.use_card(ctx.cards[1])"};
 
     for (size_t i = 0; i < COUNT_OF(CHECKS); i++) {
-        court_hooks("a", NULL, CHECKS[i]);
-        court_load("");
-        court_submit("tres_per_job=gpu:1");
-        assert_contains(court_finding(OUTCOME_FAILED), "a check cannot change the job");
+        fixture_hooks("a", NULL, CHECKS[i]);
+        fixture_load("");
+        fixture_submit("tres_per_job=gpu:1");
+        assert_contains(fixture_finding(OUTCOME_FAILED), "a check cannot change the job");
     }
 }
 
@@ -185,7 +185,7 @@ static void the_environment_can_be_read_changed_and_listed(void **state)
                                 "table.sort(all) return all, job.env.A, job.env.PATH"),
                         "[A=1 HOME=/home/ana] 1 nil");
     run("", "job.env.HOME = job.env.HOME job.name = job.name");
-    assert_null(court.verdict.changes);
+    assert_null(fixture.verdict.changes);
 }
 
 static void the_cluster_can_be_read(void **state)
@@ -228,21 +228,21 @@ static void a_new_cluster_replaces_the_one_that_a_policy_saw(void **state)
 
     assert_string_equal(run("", "return #ctx.kinds"), "4");
     spec.node_count = 3;
-    court_use_cluster(spec);
-    court_submit("");
-    assert_string_equal(court_finding(OUTCOME_LOGGED), "2");
+    fixture_use_cluster(spec);
+    fixture_submit("");
+    assert_string_equal(fixture_finding(OUTCOME_LOGGED), "2");
 }
 
 static void a_job_can_be_steered(void **state)
 {
     (void)state;
     run("exclude=big1", "ctx.keep_to({ ctx.kinds[1] }, true)");
-    assert_string_equal(court.verdict.job.exclude, "big1,small1,mixed1,big2");
+    assert_string_equal(fixture.verdict.job.exclude, "big1,small1,mixed1,big2");
     run("", "ctx.keep_to({ ctx.kinds[1], ctx.kinds[4] })");
-    assert_string_equal(court.verdict.job.avoided, "small1,mixed1");
+    assert_string_equal(fixture.verdict.job.avoided, "small1,mixed1");
     assert_string_equal(
         run("tres_per_job=gpu:1", "ctx.use_card(ctx.cards[2]) return job.least_gpu_mem"), "24576");
-    assert_string_equal(court.verdict.job.card, "titanrtx");
+    assert_string_equal(fixture.verdict.job.card, "titanrtx");
 }
 
 static const struct other_job *other_jobs(void *data, const struct request *job,
@@ -265,12 +265,12 @@ static const char *stored_script(void *data, struct arena *arena)
     return arena_string(arena, "true # b\n\nb -x 'c d'; e");
 }
 
-static void other_jobs_and_a_stored_script_come_on_demand(void **state)
+static void other_jobs_and_a_stored_script_come_on_wanted(void **state)
 {
     (void)state;
     assert_string_equal(run("script=none", "return ctx.jobs(), job.script, ctx.commands('a')"),
                         "[] nil []");
-    court.inquiry.live = (struct live){.jobs = other_jobs, .script = stored_script};
+    fixture.input.live = (struct live){.jobs = other_jobs, .script = stored_script};
     assert_string_equal(
         run("",
             "local j, k = table.unpack(ctx.jobs()) return j.id, j.name, j.partitions, j.account, "
@@ -316,8 +316,8 @@ static void the_helpers_search_lists(void **state)
 static void settings_take_the_type_of_their_defaults(void **state)
 {
     (void)state;
-    court_policy(
-        "a", arena_printf(&court.arena, "%s %s", SHOW,
+    fixture_policy(
+        "a", arena_printf(&fixture.arena, "%s %s", SHOW,
                           "return { settings = { b = true, i = -1, r = 0.5, s = 'x', l = { 'a' }, "
                           "t = conduct.duration('1h'), "
                           "m = conduct.size(), c = conduct.choice('p', 'q'), x = conduct.text() }, "
@@ -325,17 +325,18 @@ static void settings_take_the_type_of_their_defaults(void **state)
                           "for k, v in pairs(ctx.settings) do all[#all + 1] = k .. '=' .. show(v) "
                           "end table.sort(all) "
                           "ctx.log(table.concat(all, ' ') .. ctx.text(' {b} {t} {m}', {})) end }"));
-    court_load("");
-    court_submit("");
-    assert_string_equal(court_finding(OUTCOME_LOGGED),
+    fixture_load("");
+    fixture_submit("");
+    assert_string_equal(fixture_finding(OUTCOME_LOGGED),
                         "b=true c=p i=-1 l=[a] r=0.5 s=x t=60 yes 01:00:00 none");
-    court_load("[a]\nb = no\ni = -7\nr = 2.25\ns = 12\nl = u, v w\nt = 61s\nm = 2G\nc = Q\nx = y");
-    court_submit("");
-    assert_string_equal(court_finding(OUTCOME_LOGGED),
+    fixture_load(
+        "[a]\nb = no\ni = -7\nr = 2.25\ns = 12\nl = u, v w\nt = 61s\nm = 2G\nc = Q\nx = y");
+    fixture_submit("");
+    assert_string_equal(fixture_finding(OUTCOME_LOGGED),
                         "b=false c=q i=-7 l=[u v w] m=2048 r=2.25 s=12 t=2 x=y no 00:02:00 2G");
-    court_load("[a]\nb = 2\ni = 1.5\nr = nan\nt = 0\nm = big\nc = z");
+    fixture_load("[a]\nb = 2\ni = 1.5\nr = nan\nt = 0\nm = big\nc = z");
     for (int line = 4; line <= 9; line++)
-        assert_contains(court.problems, arena_printf(&court.arena, "conduct.conf:%d: ", line));
+        assert_contains(fixture.problems, arena_printf(&fixture.arena, "conduct.conf:%d: ", line));
 }
 
 static void an_unknown_field_is_an_error_that_names_it(void **state)
@@ -425,23 +426,23 @@ static void a_wrong_argument_is_an_error_that_names_the_function(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(each_stored_field_reads_as_a_plain_value),
-        court_test(each_stored_field_is_writable_or_says_that_it_is_not),
-        court_test(facts_are_worked_out_from_the_request),
-        court_test(a_change_carries_with_it_what_hangs_on_it),
-        court_test(a_change_that_comes_too_late_is_ignored),
-        court_test(a_check_changes_nothing),
-        court_test(the_environment_can_be_read_changed_and_listed),
-        court_test(the_cluster_can_be_read),
-        court_test(a_new_cluster_replaces_the_one_that_a_policy_saw),
-        court_test(a_job_can_be_steered),
-        court_test(other_jobs_and_a_stored_script_come_on_demand),
-        court_test(values_go_into_sentences_as_text),
-        court_test(the_helpers_search_lists),
-        court_test(settings_take_the_type_of_their_defaults),
-        court_test(an_unknown_field_is_an_error_that_names_it),
-        court_test(a_wrong_value_is_an_error_that_says_what_is_right),
-        court_test(a_wrong_argument_is_an_error_that_names_the_function),
+        fixture_test(each_stored_field_reads_as_a_plain_value),
+        fixture_test(each_stored_field_is_writable_or_says_that_it_is_not),
+        fixture_test(facts_are_worked_out_from_the_request),
+        fixture_test(a_change_carries_with_it_what_hangs_on_it),
+        fixture_test(a_change_that_comes_too_late_is_ignored),
+        fixture_test(a_check_changes_nothing),
+        fixture_test(the_environment_can_be_read_changed_and_listed),
+        fixture_test(the_cluster_can_be_read),
+        fixture_test(a_new_cluster_replaces_the_one_that_a_policy_saw),
+        fixture_test(a_job_can_be_steered),
+        fixture_test(other_jobs_and_a_stored_script_come_on_wanted),
+        fixture_test(values_go_into_sentences_as_text),
+        fixture_test(the_helpers_search_lists),
+        fixture_test(settings_take_the_type_of_their_defaults),
+        fixture_test(an_unknown_field_is_an_error_that_names_it),
+        fixture_test(a_wrong_value_is_an_error_that_says_what_is_right),
+        fixture_test(a_wrong_argument_is_an_error_that_names_the_function),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -107,16 +107,16 @@ static size_t draw_choice(const char *const *row)
     return draw(2) ? 0 : draw(count);
 }
 
-static size_t list_rooms(void *data, size_t kind_index, struct room *rooms)
+static size_t list_rooms(void *data, size_t kind_index, struct node_free *rooms)
 {
-    const struct node_kind *kind = &court.cluster->kinds[kind_index];
+    const struct node_kind *kind = &fixture.cluster->kinds[kind_index];
     size_t count = 0;
 
     (void)data;
     for (const size_t *node = kind->members; node < kind->members + kind->count; node++) {
         if ((world.busy | world.down) & (1U << *node))
             continue;
-        rooms[count] = (struct room){*node, kind->spec.cpus, kind->spec.memory, .idle = true};
+        rooms[count] = (struct node_free){*node, kind->spec.cpus, kind->spec.memory, .idle = true};
         for (size_t slot = 0; slot < kind->slot_count; slot++)
             rooms[count].gpus[slot] = kind->slots[slot].count;
         count++;
@@ -126,7 +126,7 @@ static size_t list_rooms(void *data, size_t kind_index, struct room *rooms)
 
 static int64_t count_nodes_up(void *data, size_t kind_index)
 {
-    const struct node_kind *kind = &court.cluster->kinds[kind_index];
+    const struct node_kind *kind = &fixture.cluster->kinds[kind_index];
     int64_t up = 0;
 
     (void)data;
@@ -160,19 +160,19 @@ static void change_cluster(void)
     spec.accounts_enforced = draw(2);
     partitions[0].max_time = draw(2) ? UNLIMITED : 600;
     partitions[3].yields = draw(2);
-    court_use_cluster(spec);
+    fixture_use_cluster(spec);
 }
 
 static struct rulebook *load_rulebook(const char *settings, bool is_shipped)
 {
     if (is_shipped)
-        court_load_shipped(settings);
+        fixture_load_shipped(settings);
     else
-        court_load("");
-    assert_string_equal(court.problems, "");
+        fixture_load("");
+    assert_string_equal(fixture.problems, "");
 
-    struct rulebook *rulebook = court.rulebook;
-    court.rulebook = NULL;
+    struct rulebook *rulebook = fixture.rulebook;
+    fixture.rulebook = NULL;
     return rulebook;
 }
 
@@ -181,15 +181,15 @@ static void change_settings(bool is_shipped)
     const char *settings = "";
 
     for (size_t i = 0; i < COUNT_OF(SETTING_CHOICES); i++)
-        settings = arena_printf(&court.arena, "%s\n%s", settings,
+        settings = arena_printf(&fixture.arena, "%s\n%s", settings,
                                 SETTING_CHOICES[i][draw_choice(SETTING_CHOICES[i])]);
     rulebook_destroy(uncached);
     uncached = load_rulebook(settings, is_shipped);
-    court.rulebook = load_rulebook(settings, is_shipped);
+    fixture.rulebook = load_rulebook(settings, is_shipped);
     for (size_t i = 0; i < uncached->rule_count; i++) {
-        assert_non_null(court.rulebook->rules[i].policy->precedents[HOOK_CHECK]);
+        assert_non_null(fixture.rulebook->rules[i].policy->caches[HOOK_CHECK]);
         for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
-            uncached->rules[i].policy->precedents[hook] = NULL;
+            uncached->rules[i].policy->caches[hook] = NULL;
     }
 }
 
@@ -218,17 +218,17 @@ static const char *job_fields(void)
     const char *fields = "";
 
     for (size_t i = 0; i < COUNT_OF(JOB_CHOICES); i++)
-        fields = arena_printf(&court.arena, "%s %s", fields, JOB_CHOICES[i][world.job[i]]);
+        fields = arena_printf(&fixture.arena, "%s %s", fields, JOB_CHOICES[i][world.job[i]]);
     return fields;
 }
 
 /* Every part of the verdict, as text for the caller to free. */
-static char *verdict_of(struct rulebook *rulebook, const struct inquiry *inquiry)
+static char *verdict_of(struct rulebook *rulebook, const struct eval_input *input)
 {
     struct verdict verdict;
     struct text text = {0};
 
-    assert_int_equal(judge(rulebook, inquiry, &verdict), 0);
+    assert_int_equal(evaluate(rulebook, input, &verdict), 0);
     text_printf(&text, "accepted=%d code=%d gpus=%" PRId64 " exception=%s\n", verdict.accepted,
                 verdict.code, verdict.gpus, slice_of(verdict.exception).start);
     for (const struct finding *found = verdict.findings; found; found = found->next)
@@ -242,7 +242,7 @@ static char *verdict_of(struct rulebook *rulebook, const struct inquiry *inquiry
         text_printf(&text, "%s=%s\n", edit->name, slice_of(edit->value).start);
     for (const struct field *field = request_fields; field < request_fields + request_field_count;
          field++)
-        if (!field_equal(field, &verdict.job, inquiry->job))
+        if (!field_equal(field, &verdict.job, input->job))
             text_printf(&text, "%s=%s ", field->name,
                         field_label(field, &verdict.job, &verdict.arena));
     verdict_free(&verdict);
@@ -253,13 +253,13 @@ static void compare_verdicts(uint64_t round, const char *fields, const char *ear
 {
     static const char *const OTHER_ENV[] = {"HOME=/scratch", "OMP_PLACES=threads"};
     const struct moment *moment = &MOMENTS[world.moment];
-    struct request job = court_job(fields);
-    const struct request before = court_job(earlier_fields);
-    const struct inquiry inquiry = {
+    struct request job = fixture_job(fields);
+    const struct request before = fixture_job(earlier_fields);
+    const struct eval_input input = {
         .event = moment->event,
         .stage = moment->stage,
         .job = &job,
-        .cluster = court.cluster,
+        .cluster = fixture.cluster,
         .live = {.rooms = list_rooms, .nodes_up = count_nodes_up, .within_quota = is_within_quota},
         .now = world.now,
         .before = moment->event == EVENT_SUBMIT ? NULL : &before,
@@ -271,8 +271,8 @@ static void compare_verdicts(uint64_t round, const char *fields, const char *ear
         job.env_count = COUNT_OF(OTHER_ENV);
     }
 
-    char *with = verdict_of(court.rulebook, &inquiry);
-    char *without = verdict_of(uncached, &inquiry);
+    char *with = verdict_of(fixture.rulebook, &input);
+    char *without = verdict_of(uncached, &input);
     if (strcmp(with, without) != 0)
         fail_msg("round %" PRIu64 ", %s of%s\nwith the cache: %s\nwithout: %s", round,
                  event_names[moment->event], fields, with, without);
@@ -315,15 +315,15 @@ static void the_shipped_rules_decide_the_same_with_the_cache_as_without(void **s
 static void so_does_a_rule_that_mixes_its_changes_with_its_questions(void **state)
 {
     (void)state;
-    court_policy("site", SITE_POLICY);
+    fixture_policy("site", SITE_POLICY);
     compare_over_rounds(false);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(the_shipped_rules_decide_the_same_with_the_cache_as_without),
-        court_test(so_does_a_rule_that_mixes_its_changes_with_its_questions),
+        fixture_test(the_shipped_rules_decide_the_same_with_the_cache_as_without),
+        fixture_test(so_does_a_rule_that_mixes_its_changes_with_its_questions),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

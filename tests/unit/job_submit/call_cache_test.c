@@ -5,17 +5,18 @@
 /* Counting breaks the promise of `pure`, and so shows when Lua is entered. */
 static void load_counter(const char *declaration, const char *reads)
 {
-    court_policy("counter", arena_printf(&court.arena,
-                                         "local calls = 0 return { %s rewrite = function(job, ctx)"
-                                         " local _ = %s calls = calls + 1 job.nice = calls end }",
-                                         declaration, reads));
-    court_load("");
+    fixture_policy("counter",
+                   arena_printf(&fixture.arena,
+                                "local calls = 0 return { %s rewrite = function(job, ctx)"
+                                " local _ = %s calls = calls + 1 job.nice = calls end }",
+                                declaration, reads));
+    fixture_load("");
 }
 
 static int64_t calls_after(const char *fields)
 {
-    assert_true(court_submit(fields));
-    return court.verdict.job.nice;
+    assert_true(fixture_submit(fields));
+    return fixture.verdict.job.nice;
 }
 
 static void lua_is_entered_only_for_new_answers_or_a_new_cluster(void **state)
@@ -26,11 +27,11 @@ static void lua_is_entered_only_for_new_answers_or_a_new_cluster(void **state)
     assert_int_equal(calls_after("name=a tasks=4"), 1);
     assert_int_equal(calls_after("name=b"), 2);
     assert_int_equal(calls_after("name=a"), 1);
-    court_use_cluster(lab_spec());
+    fixture_use_cluster(lab_spec());
     assert_int_equal(calls_after("name=a"), 3);
 }
 
-static void what_cannot_be_asked_again_sets_no_precedent(void **state)
+static void what_cannot_be_asked_again_sets_no_cached(void **state)
 {
     static const char *const READS[] = {
         "ctx.now",          "job.env.HOME",          "ctx.jobs()",
@@ -48,8 +49,8 @@ static void what_cannot_be_asked_again_sets_no_precedent(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(lua_is_entered_only_for_new_answers_or_a_new_cluster),
-        court_test(what_cannot_be_asked_again_sets_no_precedent),
+        fixture_test(lua_is_entered_only_for_new_answers_or_a_new_cluster),
+        fixture_test(what_cannot_be_asked_again_sets_no_cached),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

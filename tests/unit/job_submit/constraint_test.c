@@ -7,8 +7,8 @@ static struct constraint_match match(const char *constraint, const char *names)
     const struct node_kind kind = {.spec.features = names};
     struct features features;
 
-    assert_int_equal(features_init(&features, &kind, 1, &court.arena, &court.arena), 0);
-    return constraint_match(constraint, &features, &court.arena);
+    assert_int_equal(features_init(&features, &kind, 1, &fixture.arena, &fixture.arena), 0);
+    return constraint_match(constraint, &features, &fixture.arena);
 }
 
 static bool meets(const char *constraint, const char *names)
@@ -67,15 +67,15 @@ static void each_of_many_kinds_is_matched_by_its_own_features(void **state)
 {
     (void)state;
     const size_t count = (size_t)3 * KINDS_PER_WORD;
-    struct node_kind *kinds = arena_array(&court.arena, count, sizeof(*kinds));
+    struct node_kind *kinds = arena_array(&fixture.arena, count, sizeof(*kinds));
     struct features features;
 
     for (size_t k = 0; k < count; k++)
-        kinds[k].spec.features = arena_printf(&court.arena, "n%zu,rack%zu,ib", k, k % 7);
-    assert_int_equal(features_init(&features, kinds, count, &court.arena, &court.arena), 0);
+        kinds[k].spec.features = arena_printf(&fixture.arena, "n%zu,rack%zu,ib", k, k % 7);
+    assert_int_equal(features_init(&features, kinds, count, &fixture.arena, &fixture.arena), 0);
 
     const struct constraint_match found =
-        constraint_match("ib&(rack3|n191|n0)", &features, &court.arena);
+        constraint_match("ib&(rack3|n191|n0)", &features, &fixture.arena);
     for (size_t k = 0; k < count; k++)
         assert_int_equal(constraint_is_met(found, k), k % 7 == 3 || k == 191 || k == 0);
 }
@@ -83,11 +83,11 @@ static void each_of_many_kinds_is_matched_by_its_own_features(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(and_and_or_bind_equally_from_the_left),
-        court_test(one_with_a_count_matches_any_feature_that_it_names),
-        court_test(one_that_cannot_be_followed_rules_out_no_node),
-        court_test(one_that_slurm_may_read_otherwise_binds_nothing),
-        court_test(each_of_many_kinds_is_matched_by_its_own_features),
+        fixture_test(and_and_or_bind_equally_from_the_left),
+        fixture_test(one_with_a_count_matches_any_feature_that_it_names),
+        fixture_test(one_that_cannot_be_followed_rules_out_no_node),
+        fixture_test(one_that_slurm_may_read_otherwise_binds_nothing),
+        fixture_test(each_of_many_kinds_is_matched_by_its_own_features),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,14 +14,14 @@ static const char *content_of(const char *path)
     struct text content = {0};
 
     assert_int_equal(file_read(path, MIB, &content, NULL), 0);
-    return arena_adopt(&court.arena, &content);
+    return arena_adopt(&fixture.arena, &content);
 }
 
 /* The lines of a class, up to the blank line that ends it. */
 static struct slice lines_of(const char *class)
 {
     const char *start =
-        strstr(content_of(DEFINITIONS), arena_printf(&court.arena, "---@class %s\n", class));
+        strstr(content_of(DEFINITIONS), arena_printf(&fixture.arena, "---@class %s\n", class));
 
     assert_non_null(start);
     const char *end = strstr(start, "\n\n");
@@ -46,7 +46,7 @@ static const char *fields_of(const char *class)
     const char *fields = NULL;
 
     while (next_field(&lines, &name, &about))
-        fields = arena_join(&court.arena, fields, arena_slice(&court.arena, name));
+        fields = arena_join(&fixture.arena, fields, arena_slice(&fixture.arena, name));
     assert_non_null(fields);
     return fields;
 }
@@ -59,7 +59,7 @@ static const char *about_job_field(const char *wanted)
 
     while (next_field(&lines, &name, &about))
         if (slice_is(name, wanted))
-            return arena_slice(&court.arena, about);
+            return arena_slice(&fixture.arena, about);
     fail_msg(DEFINITIONS " lacks job.%s", wanted);
     return NULL;
 }
@@ -90,19 +90,19 @@ static const struct other_job *one_other_job(void *data, const struct request *j
 /* Runs Lua code in a check, with the class's fields as the keys of `defined`. */
 static void assert_holds(const char *class, const char *code)
 {
-    court_hooks("probe", NULL,
-                arena_printf(&court.arena,
-                             "local defined = {} "
-                             "for key in ('%s'):gmatch('[^,]+') do defined[key] = true end "
-                             "%s ctx.warn('done')",
-                             fields_of(class), code));
-    court_load("");
-    assert_string_equal(court.problems, "");
-    court.inquiry.live.jobs = one_other_job;
-    court_submit("");
-    if (court_finding(OUTCOME_FAILED))
-        fail_msg("%s: %s", class, court_finding(OUTCOME_FAILED));
-    assert_string_equal(court_finding(OUTCOME_WARNED), "done");
+    fixture_hooks("probe", NULL,
+                  arena_printf(&fixture.arena,
+                               "local defined = {} "
+                               "for key in ('%s'):gmatch('[^,]+') do defined[key] = true end "
+                               "%s ctx.warn('done')",
+                               fields_of(class), code));
+    fixture_load("");
+    assert_string_equal(fixture.problems, "");
+    fixture.input.live.jobs = one_other_job;
+    fixture_submit("");
+    if (fixture_finding(OUTCOME_FAILED))
+        fail_msg("%s: %s", class, fixture_finding(OUTCOME_FAILED));
+    assert_string_equal(fixture_finding(OUTCOME_WARNED), "done");
 }
 
 static void every_field_of_job_is_defined_with_when_it_can_be_written(void **state)
@@ -143,15 +143,15 @@ static void each_table_has_just_the_defined_fields(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         assert_holds(tables[i].class,
-                     arena_printf(&court.arena, "local it = %s %s", tables[i].example, code));
+                     arena_printf(&fixture.arena, "local it = %s %s", tables[i].example, code));
 }
 
 /* pairs() does not list them, so this tries each word in the code that supplies them. */
-static void the_fields_that_ctx_looks_up_on_demand_are_defined(void **state)
+static void the_fields_that_ctx_looks_up_on_wanted_are_defined(void **state)
 {
     (void)state;
     assert_holds("conduct.Context",
-                 arena_printf(&court.arena,
+                 arena_printf(&fixture.arena,
                               "for key in ([==[%s]==]):gmatch('[%%w_]+') do "
                               "  local exists = pcall(function() return ctx[key] end) "
                               "  assert(defined[key] or not exists, key .. ' is not defined') "
@@ -162,25 +162,25 @@ static void the_fields_that_ctx_looks_up_on_demand_are_defined(void **state)
 static void a_policy_has_just_the_defined_keys(void **state)
 {
     (void)state;
-    court_policy("probe", "return { unheard_of = true }");
-    court_load("");
-    assert_contains(court.problems,
-                    arena_printf(&court.arena, "a policy has %s;", fields_of("conduct.Policy")));
+    fixture_policy("probe", "return { unheard_of = true }");
+    fixture_load("");
+    assert_contains(fixture.problems,
+                    arena_printf(&fixture.arena, "a policy has %s;", fields_of("conduct.Policy")));
 }
 
 /* Everything that settings can change, as text. */
 static const char *settings_in_force(void)
 {
-    const struct config *config = court.rulebook->config;
+    const struct conduct_config *config = fixture.rulebook->config;
     struct text text = {0};
 
     text_printf(&text, "%s %s %s %s %d %d %d %d %d %zu %zu\n", config->policy_dir,
                 config->state_dir, config->metrics_file, config->language, (int)config->seats,
                 config->count_shared_gpus, config->judge_admins, (int)config->time_budget,
                 (int)(config->memory_budget / MIB), config->gpu_sizes.count,
-                court.rulebook->grant_count);
-    for (size_t r = 0; r < court.rulebook->rule_count; r++) {
-        const struct rule *rule = &court.rulebook->rules[r];
+                fixture.rulebook->grant_count);
+    for (size_t r = 0; r < fixture.rulebook->rule_count; r++) {
+        const struct rule *rule = &fixture.rulebook->rules[r];
 
         text_printf(&text, "\n%s %d %d %d", rule->policy->id, rule->mode, rule->on_error,
                     rule->waivable);
@@ -189,7 +189,7 @@ static const char *settings_in_force(void)
             option_describe(&rule->policy->option_specs[i], rule->values[i], &text);
         }
     }
-    return arena_adopt(&court.arena, &text);
+    return arena_adopt(&fixture.arena, &text);
 }
 
 static const char *with_defaults_uncommented(const char *sample)
@@ -203,7 +203,7 @@ static const char *with_defaults_uncommented(const char *sample)
             slice_skip(&line, ";");
         text_printf(&text, "%.*s\n", (int)line.length, line.start);
     }
-    return arena_adopt(&court.arena, &text);
+    return arena_adopt(&fixture.arena, &text);
 }
 
 static void the_sample_settings_are_the_defaults_and_show_them_rightly(void **state)
@@ -211,12 +211,12 @@ static void the_sample_settings_are_the_defaults_and_show_them_rightly(void **st
     const char *sample = content_of("etc/conduct.conf");
 
     (void)state;
-    court_load_shipped("; Naming time_budget keeps the court from raising it.");
+    fixture_load_shipped("; Naming time_budget keeps the fixture from raising it.");
     const char *defaults = settings_in_force();
 
-    court_load_shipped(sample);
+    fixture_load_shipped(sample);
     assert_string_equal(settings_in_force(), defaults);
-    court_load_shipped(with_defaults_uncommented(sample));
+    fixture_load_shipped(with_defaults_uncommented(sample));
     assert_string_equal(settings_in_force(), defaults);
 }
 
@@ -225,30 +225,30 @@ static void the_sample_settings_show_every_setting_of_every_shipped_rule(void **
     const char *sample = content_of("etc/conduct.conf");
 
     (void)state;
-    court_load_shipped("");
-    for (size_t r = 0; r < court.rulebook->rule_count; r++) {
-        const struct policy *policy = court.rulebook->rules[r].policy;
-        const char *header = arena_printf(&court.arena, "\n[%s]\n", policy->id);
+    fixture_load_shipped("");
+    for (size_t r = 0; r < fixture.rulebook->rule_count; r++) {
+        const struct policy *policy = fixture.rulebook->rules[r].policy;
+        const char *header = arena_printf(&fixture.arena, "\n[%s]\n", policy->id);
 
         assert_contains(sample, header);
-        char *section = arena_string(&court.arena, strstr(sample, header) + 2);
+        char *section = arena_string(&fixture.arena, strstr(sample, header) + 2);
         section[strcspn(section, "[")] = '\0';
         for (size_t i = 0; i < policy->option_count; i++)
             assert_contains(section,
-                            arena_printf(&court.arena, "%s =", policy->option_specs[i].name));
+                            arena_printf(&fixture.arena, "%s =", policy->option_specs[i].name));
     }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(every_field_of_job_is_defined_with_when_it_can_be_written),
-        court_test(every_defined_field_of_job_exists),
-        court_test(each_table_has_just_the_defined_fields),
-        court_test(the_fields_that_ctx_looks_up_on_demand_are_defined),
-        court_test(a_policy_has_just_the_defined_keys),
-        court_test(the_sample_settings_are_the_defaults_and_show_them_rightly),
-        court_test(the_sample_settings_show_every_setting_of_every_shipped_rule),
+        fixture_test(every_field_of_job_is_defined_with_when_it_can_be_written),
+        fixture_test(every_defined_field_of_job_exists),
+        fixture_test(each_table_has_just_the_defined_fields),
+        fixture_test(the_fields_that_ctx_looks_up_on_wanted_are_defined),
+        fixture_test(a_policy_has_just_the_defined_keys),
+        fixture_test(the_sample_settings_are_the_defaults_and_show_them_rightly),
+        fixture_test(the_sample_settings_show_every_setting_of_every_shipped_rule),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

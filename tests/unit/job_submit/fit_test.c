@@ -41,7 +41,7 @@ static void the_fewest_idle_nodes_are_found(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         const int64_t nodes =
-            fit_nodes(court_place(CASES[i].fields), (struct where){0}, &court.arena);
+            fit_nodes(fixture_place(CASES[i].fields), (struct where){0}, &fixture.arena);
 
         if (nodes != CASES[i].nodes)
             fail_msg("%s fits on %lld nodes", CASES[i].fields, (long long)nodes);
@@ -52,22 +52,22 @@ static void the_search_can_be_kept_to_kinds_or_a_card(void **state)
 {
     (void)state;
     const bool only_small[] = {false, true, false, false};
-    const struct where smallest = {.card = &court.cluster->cards[0]};
-    const struct placement *four = court_place("tres_per_job=gpu:4");
+    const struct where smallest = {.card = &fixture.cluster->cards[0]};
+    const struct placement *four = fixture_place("tres_per_job=gpu:4");
 
-    assert_int_equal(fit_nodes(four, (struct where){.kinds = only_small}, &court.arena), 0);
-    assert_int_equal(fit_nodes(four, smallest, &court.arena), 2);
+    assert_int_equal(fit_nodes(four, (struct where){.kinds = only_small}, &fixture.arena), 0);
+    assert_int_equal(fit_nodes(four, smallest, &fixture.arena), 2);
     assert_true(fit_kind(four, SMALL));
-    assert_false(fit_kind(court_place("tres_per_node=gpu:4"), SMALL));
-    assert_true(fit_kind(court_place("tres_per_node=gpu:4"), BIG));
+    assert_false(fit_kind(fixture_place("tres_per_node=gpu:4"), SMALL));
+    assert_true(fit_kind(fixture_place("tres_per_node=gpu:4"), BIG));
 }
 
 /* Only the two big nodes have anything free: one GPU and 4 CPUs each. */
-static size_t few_rooms(void *data, size_t kind, struct room *rooms)
+static size_t few_rooms(void *data, size_t kind, struct node_free *rooms)
 {
     (void)data;
     for (size_t i = 0; kind == BIG && i < 2; i++)
-        rooms[i] = (struct room){court.cluster->kinds[kind].members[i], 4, 8000, {1}, false};
+        rooms[i] = (struct node_free){fixture.cluster->kinds[kind].members[i], 4, 8000, {1}, false};
     return kind == BIG ? 2 : 0;
 }
 
@@ -80,9 +80,9 @@ static int64_t promised(void *data, const char *type)
 static bool fits_now(const char *fields, int64_t gpus_promised)
 {
     const struct live live = {&gpus_promised, .rooms = few_rooms, .gpus_promised = promised};
-    const struct where largest = {.card = &court.cluster->cards[court.cluster->card_count - 1]};
+    const struct where largest = {.card = &fixture.cluster->cards[fixture.cluster->card_count - 1]};
 
-    return fit_now(court_place(fields), largest, &live, &court.arena);
+    return fit_now(fixture_place(fields), largest, &live, &fixture.arena);
 }
 
 static void only_what_is_free_and_not_promised_fits_now(void **state)
@@ -102,9 +102,9 @@ static void only_what_is_free_and_not_promised_fits_now(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(the_fewest_idle_nodes_are_found),
-        court_test(the_search_can_be_kept_to_kinds_or_a_card),
-        court_test(only_what_is_free_and_not_promised_fits_now),
+        fixture_test(the_fewest_idle_nodes_are_found),
+        fixture_test(the_search_can_be_kept_to_kinds_or_a_card),
+        fixture_test(only_what_is_free_and_not_promised_fits_now),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

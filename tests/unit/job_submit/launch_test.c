@@ -3,10 +3,10 @@
 
 static const char *command_of(const char *line, const char *fields)
 {
-    struct request job = court_job(arena_printf(&court.arena, "batch=0 %s", fields));
+    struct request job = fixture_job(arena_printf(&fixture.arena, "batch=0 %s", fields));
 
     job.command_line = line;
-    return arena_slice(&court.arena, launch_command(&job));
+    return arena_slice(&fixture.arena, launch_command(&job));
 }
 
 static void the_command_follows_the_options(void **state)
@@ -44,7 +44,7 @@ static void a_batch_job_has_none(void **state)
 static void after_endless_options_the_program_stands_in(void **state)
 {
     (void)state;
-    assert_string_equal(command_of(court_repeat("srun ", "-v ", 5000, "bash -l"), "program=bash"),
+    assert_string_equal(command_of(fixture_repeat("srun ", "-v ", 5000, "bash -l"), "program=bash"),
                         "bash");
 }
 
@@ -57,11 +57,11 @@ static void a_login_shell_that_nobody_typed_is_no_command(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(the_command_follows_the_options),
-        court_test(a_comment_or_name_may_have_blanks),
-        court_test(a_batch_job_has_none),
-        court_test(after_endless_options_the_program_stands_in),
-        court_test(a_login_shell_that_nobody_typed_is_no_command),
+        fixture_test(the_command_follows_the_options),
+        fixture_test(a_comment_or_name_may_have_blanks),
+        fixture_test(a_batch_job_has_none),
+        fixture_test(after_endless_options_the_program_stands_in),
+        fixture_test(a_login_shell_that_nobody_typed_is_no_command),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,141 +29,141 @@ static struct names look_up(int64_t uid, int64_t gid, struct arena *names)
     return (struct names){name, name, name, fails};
 }
 
-static struct identities *start(int64_t lifetime_ms)
+static struct name_cache *start(int64_t lifetime_ms)
 {
     hangs = is_hanging = fails = false;
     answer = "ana";
     questions = 0;
-    return identities_create_from((struct name_source){look_up, lifetime_ms, lifetime_ms}, NULL);
+    return name_cache_create_from((struct name_source){look_up, lifetime_ms, lifetime_ms}, NULL);
 }
 
-static struct request fill(struct identities *identities, int64_t uid)
+static struct request fill(struct name_cache *name_cache, int64_t uid)
 {
     struct request request = {.uid = uid, .gid = uid};
 
     arena_free(&arena);
-    identities_fill(identities, &request, &arena);
+    name_cache_fill(name_cache, &request, &arena);
     return request;
 }
 
-static void await_name(struct identities *identities, int64_t uid, const char *name)
+static void await_name(struct name_cache *name_cache, int64_t uid, const char *name)
 {
     const struct deadline deadline = deadline_in(20000);
 
-    while (strcmp(fill(identities, uid).user, name) != 0 && deadline_left_ms(deadline) > 0)
+    while (strcmp(fill(name_cache, uid).user, name) != 0 && deadline_left_ms(deadline) > 0)
         usleep(1000);
-    assert_string_equal(fill(identities, uid).user, name);
+    assert_string_equal(fill(name_cache, uid).user, name);
 }
 
 static void the_system_knows_root_and_no_stranger(void **state)
 {
     (void)state;
-    struct identities *identities = identities_create(NULL);
+    struct name_cache *name_cache = name_cache_create(NULL);
 
-    await_name(identities, 0, "root");
-    assert_string_equal(fill(identities, 0).group, "root");
-    assert_true(slice_listed(slice_of("root"), fill(identities, 0).groups));
-    assert_string_equal(fill(identities, 3999999).user, "3999999");
-    assert_string_equal(fill(identities, 3999999).groups, "3999999");
-    identities_destroy(identities);
+    await_name(name_cache, 0, "root");
+    assert_string_equal(fill(name_cache, 0).group, "root");
+    assert_true(slice_listed(slice_of("root"), fill(name_cache, 0).groups));
+    assert_string_equal(fill(name_cache, 3999999).user, "3999999");
+    assert_string_equal(fill(name_cache, 3999999).groups, "3999999");
+    name_cache_destroy(name_cache);
 }
 
 static void a_name_is_asked_for_once(void **state)
 {
     (void)state;
-    struct identities *identities = start(LONG_MS);
+    struct name_cache *name_cache = start(LONG_MS);
 
-    await_name(identities, 7, "ana");
+    await_name(name_cache, 7, "ana");
     for (int i = 0; i < 100; i++)
-        assert_string_equal(fill(identities, 7).user, "ana");
+        assert_string_equal(fill(name_cache, 7).user, "ana");
     assert_int_equal(questions, 1);
-    identities_destroy(identities);
+    name_cache_destroy(name_cache);
 }
 
 /* Were each of them waited for, this would take a quarter of an hour. */
 static void a_hanging_service_costs_one_wait_and_no_known_name(void **state)
 {
     (void)state;
-    struct identities *identities = start(LONG_MS);
+    struct name_cache *name_cache = start(LONG_MS);
 
-    await_name(identities, 7, "ana");
+    await_name(name_cache, 7, "ana");
     hangs = true;
-    assert_string_equal(fill(identities, 8).user, "8");
+    assert_string_equal(fill(name_cache, 8).user, "8");
     while (!is_hanging)
         usleep(1000);
     for (int64_t uid = 100; uid < 10000; uid++) {
-        assert_int_not_equal(fill(identities, uid).user[0], 'a');
-        assert_string_equal(fill(identities, 7).user, "ana");
+        assert_int_not_equal(fill(name_cache, uid).user[0], 'a');
+        assert_string_equal(fill(name_cache, 7).user, "ana");
     }
-    fill(identities, 8);
+    fill(name_cache, 8);
     hangs = false;
-    await_name(identities, 8, "ana");
-    identities_destroy(identities);
+    await_name(name_cache, 8, "ana");
+    name_cache_destroy(name_cache);
 }
 
 static void names_are_refreshed_but_never_given_up_for_none(void **state)
 {
     (void)state;
-    struct identities *identities = start(5);
+    struct name_cache *name_cache = start(5);
 
-    await_name(identities, 7, "ana");
+    await_name(name_cache, 7, "ana");
     answer = "ana-maria";
-    await_name(identities, 7, "ana-maria");
+    await_name(name_cache, 7, "ana-maria");
     answer = NULL;
     for (const int before = questions; questions < before + 3;)
         usleep(1000);
-    assert_string_equal(fill(identities, 7).user, "ana-maria");
-    identities_destroy(identities);
+    assert_string_equal(fill(name_cache, 7).user, "ana-maria");
+    name_cache_destroy(name_cache);
 }
 
-static bool is_known(struct identities *identities, int64_t uid)
+static bool is_known(struct name_cache *name_cache, int64_t uid)
 {
-    return identities_fill_now(identities, &(struct request){.uid = uid, .gid = uid}, &arena);
+    return name_cache_fill_now(name_cache, &(struct request){.uid = uid, .gid = uid}, &arena);
 }
 
 static void a_failure_is_no_answer_and_only_a_change_is_counted(void **state)
 {
     (void)state;
-    struct identities *identities = start(5);
+    struct name_cache *name_cache = start(5);
 
     fails = true;
     while (questions == 0)
-        assert_false(is_known(identities, 7));
-    assert_false(is_known(identities, 7));
-    assert_int_equal(identities_changes(identities), 0);
+        assert_false(is_known(name_cache, 7));
+    assert_false(is_known(name_cache, 7));
+    assert_int_equal(name_cache_changes(name_cache), 0);
     fails = false;
-    await_name(identities, 7, "ana");
+    await_name(name_cache, 7, "ana");
     for (const int before = questions; questions < before + 3;)
         usleep(1000);
-    assert_true(is_known(identities, 7));
-    assert_int_equal(identities_changes(identities), 1);
+    assert_true(is_known(name_cache, 7));
+    assert_int_equal(name_cache_changes(name_cache), 1);
     answer = "bo";
-    await_name(identities, 7, "bo");
-    assert_int_equal(identities_changes(identities), 2);
-    identities_destroy(identities);
+    await_name(name_cache, 7, "bo");
+    assert_int_equal(name_cache_changes(name_cache), 2);
+    name_cache_destroy(name_cache);
 }
 
 static void stored_names_serve_at_once_and_are_asked_about_again(void **state)
 {
     (void)state;
-    struct identities *identities = start(LONG_MS);
+    struct name_cache *name_cache = start(LONG_MS);
     struct text stored = {0};
 
-    await_name(identities, 7, "ana");
-    identities_store(identities, &stored);
+    await_name(name_cache, 7, "ana");
+    name_cache_store(name_cache, &stored);
     assert_string_equal(stored.data, "names/1\n7\t7\tana\tana\tana\n");
-    identities_destroy(identities);
+    name_cache_destroy(name_cache);
 
-    identities = start(LONG_MS);
+    name_cache = start(LONG_MS);
     hangs = true;
     answer = "bo";
-    assert_int_equal(identities_restore(identities, (char[]){"names/2\n"}), -1);
-    assert_int_equal(identities_restore(identities, stored.data), 0);
-    assert_true(is_known(identities, 7));
-    assert_string_equal(fill(identities, 7).user, "ana");
+    assert_int_equal(name_cache_restore(name_cache, (char[]){"names/2\n"}), -1);
+    assert_int_equal(name_cache_restore(name_cache, stored.data), 0);
+    assert_true(is_known(name_cache, 7));
+    assert_string_equal(fill(name_cache, 7).user, "ana");
     hangs = false;
-    await_name(identities, 7, "bo");
-    identities_destroy(identities);
+    await_name(name_cache, 7, "bo");
+    name_cache_destroy(name_cache);
     text_free(&stored);
 }
 
@@ -174,9 +174,9 @@ static void any_allocation_may_fail(void **state)
 
     for (size_t nth = 1; failed; nth++) {
         allocation_fail_at(nth);
-        struct identities *identities = identities_create(NULL);
-        const char *user = identities ? fill(identities, 0).user : NULL;
-        identities_destroy(identities);
+        struct name_cache *name_cache = name_cache_create(NULL);
+        const char *user = name_cache ? fill(name_cache, 0).user : NULL;
+        name_cache_destroy(name_cache);
         failed = allocation_restore();
         assert_true(user ? slice_listed(slice_of(user), "0,root") : failed);
     }

@@ -7,7 +7,7 @@ struct count {
 
 static void assert_gpus(const char *fields, int64_t wanted)
 {
-    const int64_t gpus = placement_gpus(court_place(fields), true);
+    const int64_t gpus = placement_gpus(fixture_place(fields), true);
 
     if (gpus != wanted)
         fail_msg("%s comes to %lld GPUs, not %lld", fields, (long long)gpus, (long long)wanted);
@@ -17,7 +17,7 @@ static void assert_gpus(const char *fields, int64_t wanted)
 static void assert_counts(const struct count *cases, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        char *respelt = arena_string(&court.arena, cases[i].fields);
+        char *respelt = arena_string(&fixture.arena, cases[i].fields);
 
         for (char *at = respelt; (at = strstr(at, "gres:"));)
             at[strlen("gres")] = '/';
@@ -41,13 +41,13 @@ static void a_slurm_that_repeats_gpus_gives_them_on_each_node_past_their_count(v
     struct cluster_spec spec = lab_spec();
 
     spec.repeats_gpus = true;
-    court_use_cluster(spec);
+    fixture_use_cluster(spec);
     assert_counts(CASES, COUNT_OF(CASES));
-    court_load_shipped("");
-    assert_true(court_submit("tres_per_job=gres:gpu:1 tasks=8"));
-    assert_int_equal(court.verdict.gpus, 1);
-    assert_false(court_submit("tres_per_job=gres:gpu:2 tasks=100"));
-    assert_contains(court.message, "(2 on each of 6 nodes)");
+    fixture_load_shipped("");
+    assert_true(fixture_submit("tres_per_job=gres:gpu:1 tasks=8"));
+    assert_int_equal(fixture.verdict.gpus, 1);
+    assert_false(fixture_submit("tres_per_job=gres:gpu:2 tasks=100"));
+    assert_contains(fixture.message, "(2 on each of 6 nodes)");
 }
 
 static void each_form_of_asking_is_counted(void **state)
@@ -74,7 +74,7 @@ static void each_form_of_asking_is_counted(void **state)
         {"tres_per_node=gpu:a,gpu:b,gpu:c,gpu:d,gpu:e,gpu:f,gpu:g,gpu:h,gpu:i", 2000000000},
     };
     assert_counts(CASES, COUNT_OF(CASES));
-    assert_int_equal(placement_gpus(court_place("tres_per_node=gres:shard:4"), false), 0);
+    assert_int_equal(placement_gpus(fixture_place("tres_per_node=gres:shard:4"), false), 0);
 }
 
 static void gpus_for_each_node_count_on_the_most_nodes(void **state)
@@ -148,13 +148,13 @@ static void what_slurm_reads_into_a_request_is_counted(void **state)
 
 static int64_t least_gigabytes(const char *fields)
 {
-    return placement_least_gpu_memory(court_place(fields)) / 1024;
+    return placement_least_gpu_memory(fixture_place(fields)) / 1024;
 }
 
 static void the_least_memory_is_of_the_cards_that_it_could_get(void **state)
 {
     (void)state;
-    assert_int_equal(placement_least_gpu_memory(court_place("")), UNSET);
+    assert_int_equal(placement_least_gpu_memory(fixture_place("")), UNSET);
     assert_int_equal(least_gigabytes("tres_per_node=gpu"), 11);
     assert_int_equal(least_gigabytes("tres_per_node=gpu card=titanrtx"), 24);
     assert_int_equal(least_gigabytes("tres_per_node=gpu nodelist=big1"), 80);
@@ -166,11 +166,12 @@ static void the_others_are_the_open_nodes_that_are_not_kept(void **state)
     (void)state;
     const bool keep[] = {true, false, true, false};
 
-    assert_string_equal(placement_others(court_place(""), keep, &court.arena), "small1,big[1-2]");
-    assert_string_equal(placement_others(court_place("exclude=big1,small1"), keep, &court.arena),
-                        "big2");
-    assert_null(placement_others(court_place("constraint=intel"), keep, &court.arena));
-    assert_string_equal(nodes_without(court.cluster, "big[1-2],cpu1", "big1", &court.arena),
+    assert_string_equal(placement_others(fixture_place(""), keep, &fixture.arena),
+                        "small1,big[1-2]");
+    assert_string_equal(
+        placement_others(fixture_place("exclude=big1,small1"), keep, &fixture.arena), "big2");
+    assert_null(placement_others(fixture_place("constraint=intel"), keep, &fixture.arena));
+    assert_string_equal(nodes_without(fixture.cluster, "big[1-2],cpu1", "big1", &fixture.arena),
                         "cpu1,big2");
 }
 
@@ -188,10 +189,10 @@ static void an_update_gives_what_starting_afresh_would(void **state)
     struct request job = lab_job();
     struct placement placement;
 
-    assert_int_equal(placement_init(&placement, &job, court.cluster, &court.arena), 0);
+    assert_int_equal(placement_init(&placement, &job, fixture.cluster, &fixture.arena), 0);
     for (size_t i = 0; i < COUNT_OF(STATES); i++) {
-        job = court_job(STATES[i]);
-        assert_int_equal(placement_update(&placement, &court.arena), 0);
+        job = fixture_job(STATES[i]);
+        assert_int_equal(placement_update(&placement, &fixture.arena), 0);
         assert_gpus(STATES[i], placement_gpus(&placement, true));
     }
 }
@@ -199,14 +200,14 @@ static void an_update_gives_what_starting_afresh_would(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(each_form_of_asking_is_counted),
-        court_test(a_slurm_that_repeats_gpus_gives_them_on_each_node_past_their_count),
-        court_test(gpus_for_each_node_count_on_the_most_nodes),
-        court_test(a_whole_node_comes_with_all_its_gpus),
-        court_test(what_slurm_reads_into_a_request_is_counted),
-        court_test(the_least_memory_is_of_the_cards_that_it_could_get),
-        court_test(the_others_are_the_open_nodes_that_are_not_kept),
-        court_test(an_update_gives_what_starting_afresh_would),
+        fixture_test(each_form_of_asking_is_counted),
+        fixture_test(a_slurm_that_repeats_gpus_gives_them_on_each_node_past_their_count),
+        fixture_test(gpus_for_each_node_count_on_the_most_nodes),
+        fixture_test(a_whole_node_comes_with_all_its_gpus),
+        fixture_test(what_slurm_reads_into_a_request_is_counted),
+        fixture_test(the_least_memory_is_of_the_cards_that_it_could_get),
+        fixture_test(the_others_are_the_open_nodes_that_are_not_kept),
+        fixture_test(an_update_gives_what_starting_afresh_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,7 +19,7 @@
 /* With no file of that name nothing is ever posted, and the notices stay in the outbox. */
 #define WITH_WEBHOOK "[notify]\nurl_file = missing\nformat = json\n"
 
-static struct identities *identities;
+static struct name_cache *name_cache;
 static struct recorder *recorder;
 static nlink_t other_threads;
 static atomic_int log_complaints;
@@ -45,22 +45,22 @@ static struct names look_up(int64_t uid, int64_t gid, struct arena *arena)
     return (struct names){"ana", "lab", "lab", false};
 }
 
-static struct config *config_of(const char *settings)
+static struct conduct_config *config_of(const char *settings)
 {
     char content[512];
 
     (void)snprintf(content, sizeof(content), "[conduct]\nstate_dir = state\n%s", settings);
-    return config_create(settings_read(scratch_write("conduct.conf", content), NULL), NULL);
+    return conduct_config_create(settings_read(scratch_write("conduct.conf", content), NULL), NULL);
 }
 
 static void start(const char *settings)
 {
-    struct config *config = config_of(settings);
+    struct conduct_config *config = config_of(settings);
 
     log_complaints = 0;
-    recorder = recorder_create(identities, complain, is_in_control, NULL);
+    recorder = recorder_create(name_cache, complain, is_in_control, NULL);
     recorder_configure(recorder, config);
-    config_destroy(config);
+    conduct_config_destroy(config);
 }
 
 static nlink_t thread_count(void)
@@ -120,46 +120,47 @@ static void decide(const char *name, enum outcome outcome)
     job.env = env;
     job.env_count = 1;
     job.time_limit = UNLIMITED;
-    recorder_decision(recorder, &(struct inquiry){.job = &job, .now = 86400},
+    recorder_decision(recorder, &(struct eval_input){.job = &job, .now = 86400},
                       &(struct verdict){.findings = &finding, .gpus = 3});
 }
 
-static struct sighting job(int64_t id, int state, time_t started, time_t ended, int64_t restarts)
+static struct job_sample job(int64_t id, int state, time_t started, time_t ended, int64_t restarts)
 {
     static const char *const gres[] = {"gpu:a100:2(IDX:0,3),gpu:t4:1(IDX:1)", "gpu:a100:1(IDX:0)"};
 
-    return (struct sighting){.id = id,
-                             .family = id,
-                             .array_task = UNSET,
-                             .state = state,
-                             .end_state = "COMPLETED",
-                             .started = started,
-                             .ended = ended,
-                             .restarts = restarts,
-                             .gres = gres,
-                             .gres_count = started || restarts ? 2 : 0};
+    return (struct job_sample){.id = id,
+                               .family = id,
+                               .array_task = UNSET,
+                               .state = state,
+                               .end_state = "COMPLETED",
+                               .started = started,
+                               .ended = ended,
+                               .restarts = restarts,
+                               .gres = gres,
+                               .gres_count = started || restarts ? 2 : 0};
 }
 
-static struct sighting excepted(int64_t id, int64_t family, const char *comment)
+static struct job_sample excepted(int64_t id, int64_t family, const char *comment)
 {
-    struct sighting sighting = job(id, SIGHTING_PENDING, 0, 0, 0);
+    struct job_sample sample = job(id, JOB_SAMPLE_PENDING, 0, 0, 0);
 
-    sighting.family = family;
-    sighting.comment = comment;
-    sighting.waived = slice_of("gpu-limit,notebook-time");
-    return sighting;
+    sample.family = family;
+    sample.comment = comment;
+    sample.waived = slice_of("gpu-limit,notebook-time");
+    return sample;
 }
 
-static void survey_all(time_t now, const struct sighting *sightings, size_t count)
+static void job_scan_all(time_t now, const struct job_sample *samples, size_t count)
 {
-    recorder_survey_begin(recorder, now);
+    recorder_scan_begin(recorder, now);
     for (size_t i = 0; i < count; i++)
-        recorder_survey_job(recorder, &sightings[i]);
-    recorder_survey_end(recorder);
+        recorder_scan_job(recorder, &samples[i]);
+    recorder_scan_end(recorder);
 }
 
-#define survey(now, ...)                                                                           \
-    survey_all(now, (struct sighting[]){__VA_ARGS__}, COUNT_OF(((struct sighting[]){__VA_ARGS__})))
+#define scan(now, ...)                                                                             \
+    job_scan_all(now, (struct job_sample[]){__VA_ARGS__},                                          \
+                 COUNT_OF(((struct job_sample[]){__VA_ARGS__})))
 
 /* Times are seconds of the first minute. */
 #define RUN(id, run, start, end, rest)                                                             \
@@ -227,11 +228,11 @@ static void each_run_gets_one_line_with_its_gpus(void **state)
 {
     (void)state;
     start("");
-    survey(10, job(1, SIGHTING_RUNNING, 10, 0, 0), job(2, SIGHTING_ENDED, 10, 10, 0),
-           job(3, SIGHTING_ENDED, 0, 10, 0));
+    scan(10, job(1, JOB_SAMPLE_RUNNING, 10, 0, 0), job(2, JOB_SAMPLE_ENDED, 10, 10, 0),
+         job(3, JOB_SAMPLE_ENDED, 0, 10, 0));
     for (time_t now = 20; now < 23; now++)
-        survey(now, job(1, SIGHTING_ENDED, 10, 19, 0), job(2, SIGHTING_ENDED, 10, 10, 0));
-    survey_all(30, NULL, 0);
+        scan(now, job(1, JOB_SAMPLE_ENDED, 10, 19, 0), job(2, JOB_SAMPLE_ENDED, 10, 10, 0));
+    job_scan_all(30, NULL, 0);
     stop();
     assert_contains(scratch_read(LOG), RUN(1, 0, "10", "19", "\"COMPLETED\",\"user\":\"ana\""));
     assert_contains(scratch_read(LOG), RUN(2, 0, "10", "10", "\"COMPLETED\""));
@@ -240,17 +241,18 @@ static void each_run_gets_one_line_with_its_gpus(void **state)
     assert_string_equal(scratch_read("state/ledger"), "ledger/1 30\n");
 }
 
-static void requeued_runs_are_logged_even_if_no_survey_saw_them(void **state)
+static void requeued_runs_are_logged_even_if_no_scan_saw_them(void **state)
 {
     (void)state;
-    struct sighting cleaned_up = job(1, SIGHTING_PENDING, 0, 0, 1);
+    struct job_sample cleaned_up = job(1, JOB_SAMPLE_PENDING, 0, 0, 1);
 
     cleaned_up.submitted = 18;
     start("");
-    survey(10, job(1, SIGHTING_RUNNING, 10, 0, 0), job(9, SIGHTING_PENDING, 0, 0, 4));
-    survey(20, cleaned_up, job(2, SIGHTING_PENDING, 0, 0, 1), job(3, SIGHTING_PENDING, 19, 20, 1));
-    survey(30, job(1, SIGHTING_ENDED, 29, 30, 1), job(2, SIGHTING_ENDED, 0, 30, 1));
-    survey(40, job(1, SIGHTING_PENDING, 0, 0, 2), job(2, SIGHTING_PENDING, 0, 0, 2));
+    scan(10, job(1, JOB_SAMPLE_RUNNING, 10, 0, 0), job(9, JOB_SAMPLE_PENDING, 0, 0, 4));
+    scan(20, cleaned_up, job(2, JOB_SAMPLE_PENDING, 0, 0, 1),
+         job(3, JOB_SAMPLE_PENDING, 19, 20, 1));
+    scan(30, job(1, JOB_SAMPLE_ENDED, 29, 30, 1), job(2, JOB_SAMPLE_ENDED, 0, 30, 1));
+    scan(40, job(1, JOB_SAMPLE_PENDING, 0, 0, 2), job(2, JOB_SAMPLE_PENDING, 0, 0, 2));
     stop();
     assert_contains(scratch_read(LOG), RUN(1, 0, "10", "18", "\"REQUEUED\",\"user\""));
     assert_contains(scratch_read(LOG), RUN(2, 0, "20", "20", "\"REQUEUED\",\"estimated\":true"));
@@ -264,8 +266,8 @@ static void a_job_that_is_cancelled_while_it_is_requeued_ran_once(void **state)
 {
     (void)state;
     start("");
-    survey(10, job(1, SIGHTING_RUNNING, 10, 0, 0));
-    survey(20, job(1, SIGHTING_ENDED, 10, 20, 1));
+    scan(10, job(1, JOB_SAMPLE_RUNNING, 10, 0, 0));
+    scan(20, job(1, JOB_SAMPLE_ENDED, 10, 20, 1));
     stop();
     assert_contains(scratch_read(LOG), RUN(1, 0, "10", "20", "\"REQUEUED\""));
     assert_int_equal(count_in(LOG, "\n"), 1);
@@ -274,14 +276,14 @@ static void a_job_that_is_cancelled_while_it_is_requeued_ran_once(void **state)
 static void a_restart_loses_no_run_and_repeats_none(void **state)
 {
     (void)state;
-    struct sighting stripped = job(2, SIGHTING_ENDED, 10, 15, 0);
+    struct job_sample stripped = job(2, JOB_SAMPLE_ENDED, 10, 15, 0);
 
     stripped.gres_count = 0;
     start("");
-    survey(12, job(1, SIGHTING_ENDED, 10, 11, 0), job(2, SIGHTING_RUNNING, 10, 0, 0),
-           job(3, SIGHTING_RUNNING, 10, 0, 0), job(4, SIGHTING_ENDED, 10, 11, 0));
+    scan(12, job(1, JOB_SAMPLE_ENDED, 10, 11, 0), job(2, JOB_SAMPLE_RUNNING, 10, 0, 0),
+         job(3, JOB_SAMPLE_RUNNING, 10, 0, 0), job(4, JOB_SAMPLE_ENDED, 10, 11, 0));
     restart();
-    survey(20, job(1, SIGHTING_ENDED, 10, 11, 0), stripped, job(4, SIGHTING_ENDED, 19, 20, 0));
+    scan(20, job(1, JOB_SAMPLE_ENDED, 10, 11, 0), stripped, job(4, JOB_SAMPLE_ENDED, 19, 20, 0));
     stop();
     assert_contains(scratch_read(LOG), RUN(2, 0, "10", "15", "\"COMPLETED\""));
     assert_contains(scratch_read(LOG), RUN(3, 0, "10", "12", "\"UNKNOWN\",\"estimated\":true"));
@@ -290,16 +292,16 @@ static void a_restart_loses_no_run_and_repeats_none(void **state)
     assert_int_equal(count_in(LOG, "\n"), 5);
 }
 
-static void a_stale_or_damaged_ledger_is_made_up_for_from_the_log(void **state)
+static void a_stale_or_damaged_tracker_is_made_up_for_from_the_log(void **state)
 {
     (void)state;
     start("");
-    survey(10, job(1, SIGHTING_RUNNING, 10, 0, 0), job(2, SIGHTING_RUNNING, 10, 0, 0));
+    scan(10, job(1, JOB_SAMPLE_RUNNING, 10, 0, 0), job(2, JOB_SAMPLE_RUNNING, 10, 0, 0));
     restart();
     const char *const ledgers[] = {scratch_read("state/ledger"), "", "ledger/1 10\n1 x\n", NULL};
     for (size_t i = 0; i < COUNT_OF(ledgers); i++) {
-        survey(20, job(1, SIGHTING_ENDED, 10, 19, 0), job(2, SIGHTING_PENDING, 0, 0, 1),
-               excepted(3, 3, "exception=why"));
+        scan(20, job(1, JOB_SAMPLE_ENDED, 10, 19, 0), job(2, JOB_SAMPLE_PENDING, 0, 0, 1),
+             excepted(3, 3, "exception=why"));
         stop();
         assert_int_equal(count_in(LOG, "\n"), 3);
         if (ledgers[i]) {
@@ -312,14 +314,14 @@ static void a_stale_or_damaged_ledger_is_made_up_for_from_the_log(void **state)
 static void an_exception_is_announced_once_for_its_family(void **state)
 {
     (void)state;
-    struct sighting refused = excepted(4, 4, "exception=never ran");
+    struct job_sample refused = excepted(4, 4, "exception=never ran");
 
-    refused.state = SIGHTING_ENDED;
+    refused.state = JOB_SAMPLE_ENDED;
     start(WITH_WEBHOOK);
-    survey(10, refused, excepted(5, 5, "gpumem=8G exception=due \"today\""));
-    survey(11, excepted(6, 5, "exception=due"), excepted(7, 7, NULL));
+    scan(10, refused, excepted(5, 5, "gpumem=8G exception=due \"today\""));
+    scan(11, excepted(6, 5, "exception=due"), excepted(7, 7, NULL));
     restart();
-    survey(20, excepted(8, 5, "exception=due"), excepted(7, 7, NULL));
+    scan(20, excepted(8, 5, "exception=due"), excepted(7, 7, NULL));
     stop();
     assert_contains(scratch_read(LOG), "\"job_id\":5,\"user\":\"ana\",\"rules\":\"gpu-limit,"
                                        "notebook-time\",\"reason\":\"due \\\"today\\\"\"}\n");
@@ -338,9 +340,9 @@ static void faults_are_announced_once_and_never_in_a_flood(void **state)
         char sentence[32];
 
         decide("job", OUTCOME_FAILED);
-        recorder_trouble(recorder, TROUBLE_RULEBOOK, "a.lua:3: broken");
+        recorder_fault(recorder, FAULT_RULEBOOK, "a.lua:3: broken");
         (void)snprintf(sentence, sizeof(sentence), "no seat %d", i);
-        recorder_trouble(recorder, TROUBLE_UNCOUNTED, sentence);
+        recorder_fault(recorder, FAULT_UNCOUNTED, sentence);
     }
     stop();
     assert_int_equal(count_in("state/outbox", "\"policy_failed\""), 1);
@@ -357,7 +359,7 @@ static void an_unwritable_log_is_complained_of_once_and_caught_up(void **state)
     scratch_write(LOG "/obstacle", "");
     start("");
     decide("first", OUTCOME_REFUSED);
-    survey(10, job(1, SIGHTING_ENDED, 10, 10, 0));
+    scan(10, job(1, JOB_SAMPLE_ENDED, 10, 10, 0));
     await("state/conduct.prom", "\nconduct_log_backlog_bytes");
     assert_lacks(scratch_read("state/conduct.prom"), "\nconduct_log_backlog_bytes 0");
     assert_null(scratch_read("state/ledger"));
@@ -368,7 +370,7 @@ static void an_unwritable_log_is_complained_of_once_and_caught_up(void **state)
 }
 
 /* As a controller does that is still finishing: it holds the lock, and saves its ledger last. */
-static _Noreturn void be_predecessor(const char *lock, const char *ledger, int ready)
+static _Noreturn void be_predecessor(const char *lock, const char *tracker, int ready)
 {
     static const char content[] = "ledger/1 10\n1 0 1 10 10 0 \n";
     struct flock whole = {.l_type = F_WRLCK};
@@ -376,25 +378,25 @@ static _Noreturn void be_predecessor(const char *lock, const char *ledger, int r
     if (fcntl(open(lock, O_RDWR), F_SETLK, &whole) < 0 || write(ready, "", 1) < 1)
         _exit(1);
     usleep(300000);
-    _exit(write(creat(ledger, 0600), content, sizeof(content) - 1) < 0);
+    _exit(write(creat(tracker, 0600), content, sizeof(content) - 1) < 0);
 }
 
 static void a_new_controller_waits_for_the_old_one_to_finish(void **state)
 {
     (void)state;
-    const char *lock = scratch_write("state/lock", ""), *ledger = scratch_path("state/ledger");
+    const char *lock = scratch_write("state/lock", ""), *tracker = scratch_path("state/ledger");
     int ready[2], status;
 
     assert_int_equal(pipe(ready), 0);
     const pid_t child = fork();
     if (child == 0)
-        be_predecessor(lock, ledger, ready[1]);
+        be_predecessor(lock, tracker, ready[1]);
     close(ready[1]);
     assert_int_equal(read(ready[0], &status, 1), 1);
     close(ready[0]);
 
     start("");
-    survey(20, job(1, SIGHTING_ENDED, 10, 10, 0), job(2, SIGHTING_ENDED, 20, 20, 0));
+    scan(20, job(1, JOB_SAMPLE_ENDED, 10, 10, 0), job(2, JOB_SAMPLE_ENDED, 20, 20, 0));
     await(LOG, "\"job_id\":2");
     stop();
     assert_true(waitpid(child, &status, 0) == child && status == 0);
@@ -404,26 +406,26 @@ static void a_new_controller_waits_for_the_old_one_to_finish(void **state)
 static void any_allocation_may_fail(void **state)
 {
     (void)state;
-    struct config *config = config_of(WITH_WEBHOOK);
-    const char *ledger = "ledger/1 5\n2 0 0 0 5 2 ,\"user\":\"ana\",\"gpus\":{}\n";
+    struct conduct_config *config = config_of(WITH_WEBHOOK);
+    const char *tracker = "ledger/1 5\n2 0 0 0 5 2 ,\"user\":\"ana\",\"gpus\":{}\n";
     bool failed = true;
 
     for (size_t nth = 1; failed; nth++) {
-        scratch_write("state/ledger", ledger);
+        scratch_write("state/ledger", tracker);
         scratch_write("state/outbox", "");
         scratch_write(LOG, "");
         allocation_fail_at(nth);
-        if ((recorder = recorder_create(identities, complain, is_in_control, NULL))) {
+        if ((recorder = recorder_create(name_cache, complain, is_in_control, NULL))) {
             recorder_configure(recorder, config);
             decide("job", OUTCOME_REFUSED);
-            survey(10, job(1, SIGHTING_ENDED, 10, 10, 0), excepted(3, 3, "exception=why"));
+            scan(10, job(1, JOB_SAMPLE_ENDED, 10, 10, 0), excepted(3, 3, "exception=why"));
         }
         stop();
         failed = allocation_restore();
         assert_int_equal(count_in(LOG, "{\"version\":1,"), count_in(LOG, "}\n"));
         assert_in_range(count_in(LOG, "\n"), failed ? 0 : 4, 4);
     }
-    config_destroy(config);
+    conduct_config_destroy(config);
 }
 
 /* Last, since its threads stay. */
@@ -448,10 +450,10 @@ int main(void)
         scratch_test(a_cluster_is_logged_when_it_changes_and_in_its_place),
         scratch_test(every_decision_of_a_flood_is_logged_or_counted),
         scratch_test(each_run_gets_one_line_with_its_gpus),
-        scratch_test(requeued_runs_are_logged_even_if_no_survey_saw_them),
+        scratch_test(requeued_runs_are_logged_even_if_no_scan_saw_them),
         scratch_test(a_job_that_is_cancelled_while_it_is_requeued_ran_once),
         scratch_test(a_restart_loses_no_run_and_repeats_none),
-        scratch_test(a_stale_or_damaged_ledger_is_made_up_for_from_the_log),
+        scratch_test(a_stale_or_damaged_tracker_is_made_up_for_from_the_log),
         scratch_test(an_exception_is_announced_once_for_its_family),
         scratch_test(faults_are_announced_once_and_never_in_a_flood),
         scratch_test(an_unwritable_log_is_complained_of_once_and_caught_up),
@@ -460,9 +462,9 @@ int main(void)
         scratch_test(a_writer_that_hangs_does_not_hold_up_the_end),
     };
 
-    identities = identities_create_from((struct name_source){look_up, 100000, 100000}, NULL);
+    name_cache = name_cache_create_from((struct name_source){look_up, 100000, 100000}, NULL);
     other_threads = thread_count();
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    identities_destroy(identities);
+    name_cache_destroy(name_cache);
     return failures;
 }

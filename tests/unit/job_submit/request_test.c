@@ -20,7 +20,7 @@ static void a_change_to_any_field_makes_requests_differ(void **state)
         const struct field *field = &request_fields[i];
         struct request job = request_blank();
 
-        assert_string_equal(field_label(field, &job, &court.arena), "none");
+        assert_string_equal(field_label(field, &job, &fixture.arena), "none");
         assert_true(request_equal(&job, &blank));
         if (field_is_text(field))
             field_set_text(field, &job, "");
@@ -38,18 +38,19 @@ static void labels_are_as_a_person_would_type_them(void **state)
         {"mem_per_cpu", "all"},     {"requeue", "no"},         {"nice", "-5"},
         {"name", "train"},
     };
-    const struct request job =
-        court_job("time_limit=90 time_min=all mem_per_node=4096 mem_per_cpu=all requeue=0 nice=-5");
+    const struct request job = fixture_job(
+        "time_limit=90 time_min=all mem_per_node=4096 mem_per_cpu=all requeue=0 nice=-5");
 
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
-        assert_string_equal(field_label(field_named(CASES[i][0]), &job, &court.arena), CASES[i][1]);
+        assert_string_equal(field_label(field_named(CASES[i][0]), &job, &fixture.arena),
+                            CASES[i][1]);
 }
 
 static void a_copy_has_its_own_texts_and_no_script(void **state)
 {
     (void)state;
     const struct request job = lab_job();
-    const struct request copy = request_copy(&job, &court.arena);
+    const struct request copy = request_copy(&job, &fixture.arena);
 
     assert_string_equal(copy.name, job.name);
     assert_ptr_not_equal(copy.name, job.name);
@@ -61,7 +62,7 @@ static void each_text_may_reach_its_limit_and_no_more(void **state)
 {
     (void)state;
     const size_t longest = 16 * MIB + 1;
-    const char *end = court_repeat("", "x", longest, "") + longest;
+    const char *end = fixture_repeat("", "x", longest, "") + longest;
     struct problem problem;
 
     for (size_t i = 0; i < request_field_count; i++) {
@@ -111,13 +112,13 @@ static void the_tasks_of_an_array_are_counted(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(the_table_has_every_member_once),
-        court_test(a_change_to_any_field_makes_requests_differ),
-        court_test(labels_are_as_a_person_would_type_them),
-        court_test(a_copy_has_its_own_texts_and_no_script),
-        court_test(each_text_may_reach_its_limit_and_no_more),
-        court_test(the_newest_edit_of_a_variable_wins),
-        court_test(the_tasks_of_an_array_are_counted),
+        fixture_test(the_table_has_every_member_once),
+        fixture_test(a_change_to_any_field_makes_requests_differ),
+        fixture_test(labels_are_as_a_person_would_type_them),
+        fixture_test(a_copy_has_its_own_texts_and_no_script),
+        fixture_test(each_text_may_reach_its_limit_and_no_more),
+        fixture_test(the_newest_edit_of_a_variable_wins),
+        fixture_test(the_tasks_of_an_array_are_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,9 +8,9 @@ static mode_t saved_mode(void)
 {
     struct stat status;
 
-    assert_int_equal(
-        sources_save(&court.rulebook->sources, scratch_path("conduct.d"), scratch_path("."), NULL),
-        0);
+    assert_int_equal(sources_save(&fixture.rulebook->sources, scratch_path("conduct.d"),
+                                  scratch_path("."), NULL),
+                     0);
     assert_int_equal(stat(scratch_path(SOURCES_FILE), &status), 0);
     return status.st_mode & 0777;
 }
@@ -23,8 +23,8 @@ static void every_byte_of_a_file_comes_back(void **state)
 
     for (size_t i = 0; i < sizeof(bytes); i++)
         bytes[i] = (char)i;
-    court_load("seats = 7");
-    sources_add(&court.rulebook->sources, "lib/odd.lua", (struct slice){bytes, sizeof(bytes)});
+    fixture_load("seats = 7");
+    sources_add(&fixture.rulebook->sources, "lib/odd.lua", (struct slice){bytes, sizeof(bytes)});
     saved_mode();
 
     assert_int_equal(sources_load(&loaded, scratch_path("."), "conduct.conf", NULL), 0);
@@ -40,14 +40,14 @@ static void the_copy_shows_others_nothing_that_the_originals_hide(void **state)
     (void)state;
     const mode_t before = umask(022);
 
-    court_hooks("a", NULL, "");
-    court_load("");
+    fixture_hooks("a", NULL, "");
+    fixture_load("");
     assert_int_equal(chmod(scratch_path("conduct.d"), 0755), 0);
     assert_int_equal(saved_mode(), 0644);
     assert_int_equal(chmod(scratch_path("conduct.d/a.lua"), 0640), 0);
     assert_int_equal(saved_mode(), 0600);
     assert_int_equal(chmod(scratch_path("conduct.d/a.lua"), 0644), 0);
-    court_load("[notify]\nurl = https://chat.invalid/secret");
+    fixture_load("[notify]\nurl = https://chat.invalid/secret");
     assert_int_equal(saved_mode(), 0600);
     umask(before);
 }
@@ -79,29 +79,29 @@ static void version_1_opens_and_nothing_else_does(void **state)
 static void a_broken_message_file_goes_over_its_last_good_version(void **state)
 {
     (void)state;
-    court_hooks("a", NULL, "ctx.reject('One.') ctx.reject('Two.')");
+    fixture_hooks("a", NULL, "ctx.reject('One.') ctx.reject('Two.')");
     scratch_write("conduct.d/messages/site.po",
                   "msgid \"One.\"\nmsgstr \"1\"\n\nmsgid \"Two.\"\nmsgstr \"2\"\n");
-    court_load("");
+    fixture_load("");
     scratch_write("conduct.d/messages/site.po",
                   "msgid \"One.\"\nmsgtsr \"1\"\n\nmsgid \"Two.\"\nmsgstr \"II\"\n");
-    court_load("");
-    court_load("");
-    assert_int_equal(court.rulebook->stale_count, 1);
-    assert_string_equal(catalog_translate(court.rulebook->catalog, "One."), "1");
-    assert_string_equal(catalog_translate(court.rulebook->catalog, "Two."), "II");
+    fixture_load("");
+    fixture_load("");
+    assert_int_equal(fixture.rulebook->stale_count, 1);
+    assert_string_equal(catalog_translate(fixture.rulebook->catalog, "One."), "1");
+    assert_string_equal(catalog_translate(fixture.rulebook->catalog, "Two."), "II");
 
-    court_load("policy_dir = missing");
-    assert_string_equal(catalog_translate(court.rulebook->catalog, "One."), "1");
+    fixture_load("policy_dir = missing");
+    assert_string_equal(catalog_translate(fixture.rulebook->catalog, "One."), "1");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(every_byte_of_a_file_comes_back),
-        court_test(the_copy_shows_others_nothing_that_the_originals_hide),
-        court_test(version_1_opens_and_nothing_else_does),
-        court_test(a_broken_message_file_goes_over_its_last_good_version),
+        fixture_test(every_byte_of_a_file_comes_back),
+        fixture_test(the_copy_shows_others_nothing_that_the_originals_hide),
+        fixture_test(version_1_opens_and_nothing_else_does),
+        fixture_test(a_broken_message_file_goes_over_its_last_good_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,16 +13,16 @@ static const char SAYS_MAX[] = "ctx.reject('max is {max}', nil, {})";
 static void rules_run_by_order_and_then_by_name(void **state)
 {
     (void)state;
-    court_hooks("b", NULL, "ctx.reject('b')");
-    court_hooks("a", NULL, "ctx.reject('a')");
-    court_policy("c",
-                 "\xEF\xBB\xBFreturn { order = 1, check = function(_, ctx) ctx.reject('c') end }");
+    fixture_hooks("b", NULL, "ctx.reject('b')");
+    fixture_hooks("a", NULL, "ctx.reject('a')");
+    fixture_policy(
+        "c", "\xEF\xBB\xBFreturn { order = 1, check = function(_, ctx) ctx.reject('c') end }");
     scratch_write("conduct.d/.#a.lua", "an editor's file");
     scratch_write("conduct.d/a.lua.orig", "another");
-    court_load("");
-    assert_string_equal(court.problems, "");
-    court_submit("");
-    assert_string_equal(court.message, "[c] c\n[a] a\n[b] b");
+    fixture_load("");
+    assert_string_equal(fixture.problems, "");
+    fixture_submit("");
+    assert_string_equal(fixture.message, "[c] c\n[a] a\n[b] b");
 }
 
 static void a_broken_policy_is_named_and_the_others_are_enforced(void **state)
@@ -49,54 +49,54 @@ static void a_broken_policy_is_named_and_the_others_are_enforced(void **state)
          "the setting t: "},
         {"local s = {} for i = 1, 65 do s['s' .. i] = 1 end return { settings = s }", "at most 64"},
     };
-    court_hooks("b", NULL, SAYS_MAX);
+    fixture_hooks("b", NULL, SAYS_MAX);
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        court_policy("a", CASES[i][0]);
-        court_load("[a]\nmode = warn");
-        assert_contains(court.problems, CASES[i][1]);
-        assert_contains(court.problems, "a.lua");
-        assert_contains(court.problems, "; a is NOT enforced\n");
-        assert_lacks(court.problems, "conduct.conf");
-        assert_false(court_submit(""));
+        fixture_policy("a", CASES[i][0]);
+        fixture_load("[a]\nmode = warn");
+        assert_contains(fixture.problems, CASES[i][1]);
+        assert_contains(fixture.problems, "a.lua");
+        assert_contains(fixture.problems, "; a is NOT enforced\n");
+        assert_lacks(fixture.problems, "conduct.conf");
+        assert_false(fixture_submit(""));
     }
 }
 
 static void a_fifo_an_endless_file_or_a_taken_name_is_no_policy(void **state)
 {
     (void)state;
-    court_hooks("notify", NULL, "");
-    court_policy("spin", "while true do end");
+    fixture_hooks("notify", NULL, "");
+    fixture_policy("spin", "while true do end");
     assert_int_equal(mkfifo(scratch_path("conduct.d/pipe.lua"), 0600), 0);
-    court_load("time_budget = 5ms");
-    assert_contains(court.problems, "the name notify is taken");
-    assert_contains(court.problems, "pipe is NOT enforced");
-    assert_contains(court.problems, "spin.lua:1: ran out of time");
-    assert_int_equal(court.rulebook->rule_count, 0);
+    fixture_load("time_budget = 5ms");
+    assert_contains(fixture.problems, "the name notify is taken");
+    assert_contains(fixture.problems, "pipe is NOT enforced");
+    assert_contains(fixture.problems, "spin.lua:1: ran out of time");
+    assert_int_equal(fixture.rulebook->rule_count, 0);
 }
 
 static void a_broken_edit_keeps_the_last_good_policy_under_new_settings(void **state)
 {
     (void)state;
-    court_hooks("a", NULL, SAYS_MAX);
-    court_load("");
-    court_policy("a", "return {");
-    court_load("");
-    court_load("[a]\nmax = 5");
-    assert_contains(court.problems, "a keeps its last good version");
-    court_submit("");
-    assert_string_equal(court.message, "[a] max is 5");
+    fixture_hooks("a", NULL, SAYS_MAX);
+    fixture_load("");
+    fixture_policy("a", "return {");
+    fixture_load("");
+    fixture_load("[a]\nmax = 5");
+    assert_contains(fixture.problems, "a keeps its last good version");
+    fixture_submit("");
+    assert_string_equal(fixture.message, "[a] max is 5");
 }
 
 static void a_missing_folder_keeps_the_last_good_rules(void **state)
 {
     (void)state;
-    court_load("");
-    assert_contains(court.problems, "conduct.d: No such file or directory; NO rule is enforced");
-    court_hooks("a", NULL, SAYS_MAX);
-    court_load("");
-    court_load("policy_dir = elsewhere");
-    assert_contains(court.problems, "the rules keep their last good versions");
-    assert_false(court_submit(""));
+    fixture_load("");
+    assert_contains(fixture.problems, "conduct.d: No such file or directory; NO rule is enforced");
+    fixture_hooks("a", NULL, SAYS_MAX);
+    fixture_load("");
+    fixture_load("policy_dir = elsewhere");
+    assert_contains(fixture.problems, "the rules keep their last good versions");
+    assert_false(fixture_submit(""));
 }
 
 static void a_broken_edit_keeps_the_last_good_settings(void **state)
@@ -114,90 +114,90 @@ static void a_broken_edit_keeps_the_last_good_settings(void **state)
         {"[gpu-memory]\na100 = 80", "give a unit"},
         {"[gpu-memory]\na100@n[1 = 80G", "no list of nodes"},
     };
-    court_hooks("a", NULL, SAYS_MAX);
-    court_load("[a]\nmax = 3");
+    fixture_hooks("a", NULL, SAYS_MAX);
+    fixture_load("[a]\nmax = 3");
     for (size_t i = 0; i < COUNT_OF(EDITS); i++) {
-        court_load(EDITS[i][0]);
-        assert_contains(court.problems, EDITS[i][1]);
-        assert_contains(court.problems, "the last good settings stay in force");
-        court_submit("");
-        assert_string_equal(court.message, "[a] max is 3");
+        fixture_load(EDITS[i][0]);
+        assert_contains(fixture.problems, EDITS[i][1]);
+        assert_contains(fixture.problems, "the last good settings stay in force");
+        fixture_submit("");
+        assert_string_equal(fixture.message, "[a] max is 3");
     }
 }
 
 static void the_section_of_a_removed_policy_blocks_no_later_edit(void **state)
 {
     (void)state;
-    court_hooks("a", NULL, SAYS_MAX);
-    court_hooks("gone", NULL, "");
-    court_load("[gone]\nmax = 1");
+    fixture_hooks("a", NULL, SAYS_MAX);
+    fixture_hooks("gone", NULL, "");
+    fixture_load("[gone]\nmax = 1");
     assert_int_equal(unlink(scratch_path("conduct.d/gone.lua")), 0);
-    court_load("[gone]\nmax = 1\n[a]\nmax = 7");
-    assert_contains(court.problems, "unknown section");
-    court_submit("");
-    assert_string_equal(court.message, "[a] max is 7");
+    fixture_load("[gone]\nmax = 1\n[a]\nmax = 7");
+    assert_contains(fixture.problems, "unknown section");
+    fixture_submit("");
+    assert_string_equal(fixture.message, "[a] max is 7");
 }
 
 static void the_data_section_is_known_and_a_policy_may_still_have_its_name(void **state)
 {
     (void)state;
-    court_hooks("a", NULL, "");
-    court_load("[data]\nregister = /shared/datasets");
-    assert_string_equal(court.problems, "");
-    court_hooks("data", NULL, SAYS_MAX);
-    court_load("[data]\nmax = 7");
-    assert_string_equal(court.problems, "");
-    court_submit("");
-    assert_string_equal(court.message, "[data] max is 7");
+    fixture_hooks("a", NULL, "");
+    fixture_load("[data]\nregister = /shared/datasets");
+    assert_string_equal(fixture.problems, "");
+    fixture_hooks("data", NULL, SAYS_MAX);
+    fixture_load("[data]\nmax = 7");
+    assert_string_equal(fixture.problems, "");
+    fixture_submit("");
+    assert_string_equal(fixture.message, "[data] max is 7");
 }
 
 static void an_old_mistake_makes_no_room_for_a_new_one(void **state)
 {
     (void)state;
-    court_hooks("a", NULL, SAYS_MAX);
-    court_load("[gone]\nmax = 1\n[a]\nmax = 7");
-    court_load("[a]\nmax = lots");
-    assert_contains(court.problems, "the last good settings stay in force");
-    court_submit("");
-    assert_string_equal(court.message, "[a] max is 7");
+    fixture_hooks("a", NULL, SAYS_MAX);
+    fixture_load("[gone]\nmax = 1\n[a]\nmax = 7");
+    fixture_load("[a]\nmax = lots");
+    assert_contains(fixture.problems, "the last good settings stay in force");
+    fixture_submit("");
+    assert_string_equal(fixture.message, "[a] max is 7");
 
-    court_load("\n\n[gone]\nmax = 1\n[a]\nmax = 8");
-    court_submit("");
-    assert_string_equal(court.message, "[a] max is 8");
+    fixture_load("\n\n[gone]\nmax = 1\n[a]\nmax = 8");
+    fixture_submit("");
+    assert_string_equal(fixture.message, "[a] max is 8");
 }
 
 static void a_lua_file_that_cannot_name_a_rule_is_reported(void **state)
 {
     (void)state;
-    court_hooks("a", NULL, "");
-    court_hooks("max.time", NULL, SAYS_MAX);
-    court_load("");
-    assert_contains(court.problems, "conduct.d/max.time.lua: a policy's name may have only");
-    assert_contains(court.problems, "it is NOT enforced");
-    assert_true(court_submit(""));
+    fixture_hooks("a", NULL, "");
+    fixture_hooks("max.time", NULL, SAYS_MAX);
+    fixture_load("");
+    assert_contains(fixture.problems, "conduct.d/max.time.lua: a policy's name may have only");
+    assert_contains(fixture.problems, "it is NOT enforced");
+    assert_true(fixture_submit(""));
 }
 
 static void the_section_of_a_broken_policy_is_known_in_any_spelling(void **state)
 {
     (void)state;
-    court_policy("Long_Jobs", "return {");
-    court_load("[long-jobs]\nmode = audit");
-    assert_lacks(court.problems, "unknown section");
+    fixture_policy("Long_Jobs", "return {");
+    fixture_load("[long-jobs]\nmode = audit");
+    assert_lacks(fixture.problems, "unknown section");
 }
 
 static void with_no_earlier_settings_the_sound_lines_count(void **state)
 {
     (void)state;
-    court_hooks("a", NULL, SAYS_MAX);
-    court_load("[a]\nmode = sometimes\nmax = 4");
-    assert_contains(court.problems, "conduct.conf:4: ");
-    assert_false(court_submit(""));
-    assert_string_equal(court.message, "[a] max is 4");
+    fixture_hooks("a", NULL, SAYS_MAX);
+    fixture_load("[a]\nmode = sometimes\nmax = 4");
+    assert_contains(fixture.problems, "conduct.conf:4: ");
+    assert_false(fixture_submit(""));
+    assert_string_equal(fixture.message, "[a] max is 4");
 }
 
 static uint64_t stamp(void)
 {
-    return stamp_of_rulebook(scratch_path("conduct.conf"), scratch_path("conduct.d"));
+    return rulebook_stamp(scratch_path("conduct.conf"), scratch_path("conduct.d"));
 }
 
 static void the_stamp_moves_with_each_file_that_is_read(void **state)
@@ -223,11 +223,11 @@ static atomic_int reloads_left;
 static void *reload(void *path)
 {
     for (; reloads_left > 0; reloads_left--) {
-        struct rulebook *old = court.rulebook;
+        struct rulebook *old = fixture.rulebook;
         struct rulebook *fresh = rulebook_load(path, NULL, old, NULL);
 
         pthread_mutex_lock(&mutex);
-        court.rulebook = fresh;
+        fixture.rulebook = fresh;
         pthread_mutex_unlock(&mutex);
         rulebook_destroy(old);
     }
@@ -240,43 +240,43 @@ static void jobs_are_judged_while_another_thread_reloads(void **state)
     pthread_t thread;
     bool any_accepted = false;
 
-    court_hooks("a", NULL, SAYS_MAX);
-    court_hooks("hungry", NULL, "return ('x'):rep(1 << 40)"); /* so it is renewed each time */
-    court_load("[a]\nmax = 3");
-    court_policy("a", "return {");
-    court_policy("hungry", "return {");
+    fixture_hooks("a", NULL, SAYS_MAX);
+    fixture_hooks("hungry", NULL, "return ('x'):rep(1 << 40)"); /* so it is renewed each time */
+    fixture_load("[a]\nmax = 3");
+    fixture_policy("a", "return {");
+    fixture_policy("hungry", "return {");
 
     const char *path = scratch_write("conduct.conf", "[a]\nmax = lots\n");
     reloads_left = 30;
     assert_int_equal(pthread_create(&thread, NULL, reload, (void *)path), 0);
     do {
         pthread_mutex_lock(&mutex);
-        any_accepted |= court_submit("");
+        any_accepted |= fixture_submit("");
         pthread_mutex_unlock(&mutex);
         sched_yield();
     } while (reloads_left > 0);
     assert_int_equal(pthread_join(thread, NULL), 0);
     assert_false(any_accepted);
-    assert_string_equal(court.message, "[a] max is 3");
+    assert_string_equal(fixture.message, "[a] max is 3");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(rules_run_by_order_and_then_by_name),
-        court_test(a_broken_policy_is_named_and_the_others_are_enforced),
-        court_test(a_fifo_an_endless_file_or_a_taken_name_is_no_policy),
-        court_test(a_broken_edit_keeps_the_last_good_policy_under_new_settings),
-        court_test(a_missing_folder_keeps_the_last_good_rules),
-        court_test(a_broken_edit_keeps_the_last_good_settings),
-        court_test(the_section_of_a_removed_policy_blocks_no_later_edit),
-        court_test(the_data_section_is_known_and_a_policy_may_still_have_its_name),
-        court_test(an_old_mistake_makes_no_room_for_a_new_one),
-        court_test(a_lua_file_that_cannot_name_a_rule_is_reported),
-        court_test(the_section_of_a_broken_policy_is_known_in_any_spelling),
-        court_test(with_no_earlier_settings_the_sound_lines_count),
-        court_test(the_stamp_moves_with_each_file_that_is_read),
-        court_test(jobs_are_judged_while_another_thread_reloads),
+        fixture_test(rules_run_by_order_and_then_by_name),
+        fixture_test(a_broken_policy_is_named_and_the_others_are_enforced),
+        fixture_test(a_fifo_an_endless_file_or_a_taken_name_is_no_policy),
+        fixture_test(a_broken_edit_keeps_the_last_good_policy_under_new_settings),
+        fixture_test(a_missing_folder_keeps_the_last_good_rules),
+        fixture_test(a_broken_edit_keeps_the_last_good_settings),
+        fixture_test(the_section_of_a_removed_policy_blocks_no_later_edit),
+        fixture_test(the_data_section_is_known_and_a_policy_may_still_have_its_name),
+        fixture_test(an_old_mistake_makes_no_room_for_a_new_one),
+        fixture_test(a_lua_file_that_cannot_name_a_rule_is_reported),
+        fixture_test(the_section_of_a_broken_policy_is_known_in_any_spelling),
+        fixture_test(with_no_earlier_settings_the_sound_lines_count),
+        fixture_test(the_stamp_moves_with_each_file_that_is_read),
+        fixture_test(jobs_are_judged_while_another_thread_reloads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,7 +20,7 @@ enum {
 #define STACK_SIZE MEGABYTE
 #endif
 
-struct trial {
+struct eval_state {
     const char *source;
     struct sandbox *sandbox;
     enum sandbox_result result;
@@ -29,26 +29,26 @@ struct trial {
 
 static int run_source(lua_State *lua)
 {
-    const struct trial *trial = sandbox_owner(lua);
-    sandbox_load(lua, "policy.lua", trial->source, strlen(trial->source));
+    const struct eval_state *eval = sandbox_owner(lua);
+    sandbox_load(lua, "policy.lua", eval->source, strlen(eval->source));
     lua_call(lua, 0, 0);
     return 0;
 }
 
-static void *run_trial(void *context)
+static void *run_eval(void *context)
 {
-    struct trial *trial = context;
-    trial->result = sandbox_run(trial->sandbox, run_source, &trial->problem);
+    struct eval_state *eval = context;
+    eval->result = sandbox_run(eval->sandbox, run_source, &eval->problem);
     return NULL;
 }
 
-static void run_on_a_stack_like_slurmctlds(struct trial *trial)
+static void run_on_a_stack_like_slurmctlds(struct eval_state *eval)
 {
     pthread_attr_t attributes;
     pthread_t thread;
     assert_int_equal(pthread_attr_init(&attributes), 0);
     assert_int_equal(pthread_attr_setstacksize(&attributes, STACK_SIZE), 0);
-    assert_int_equal(pthread_create(&thread, &attributes, run_trial, trial), 0);
+    assert_int_equal(pthread_create(&thread, &attributes, run_eval, eval), 0);
     assert_int_equal(pthread_join(thread, NULL), 0);
     pthread_attr_destroy(&attributes);
 }
@@ -67,21 +67,21 @@ static int set_long_string(lua_State *lua)
 static void assert_ends(const char *source, struct sandbox_budget budget, lua_CFunction prepare,
                         enum sandbox_result wanted)
 {
-    struct trial trial = {.source = source};
-    trial.sandbox = sandbox_create(budget, &trial, NULL);
-    assert_non_null(trial.sandbox);
+    struct eval_state eval = {.source = source};
+    eval.sandbox = sandbox_create(budget, &eval, NULL);
+    assert_non_null(eval.sandbox);
     if (prepare)
-        sandbox_run(trial.sandbox, prepare, NULL);
-    run_on_a_stack_like_slurmctlds(&trial);
-    if (trial.result != wanted)
-        fail_msg("%s\nended with %d, not %d: %s", source, trial.result, wanted, trial.problem.text);
+        sandbox_run(eval.sandbox, prepare, NULL);
+    run_on_a_stack_like_slurmctlds(&eval);
+    if (eval.result != wanted)
+        fail_msg("%s\nended with %d, not %d: %s", source, eval.result, wanted, eval.problem.text);
     if (wanted == SANDBOX_ERROR)
-        assert_contains(trial.problem.text, "policy.lua:1: ");
+        assert_contains(eval.problem.text, "policy.lua:1: ");
 
-    trial.source = "assert(('a b'):match('%s(%a)') == 'b')";
-    run_trial(&trial);
-    assert_int_equal(trial.result, SANDBOX_OK);
-    sandbox_destroy(trial.sandbox);
+    eval.source = "assert(('a b'):match('%s(%a)') == 'b')";
+    run_eval(&eval);
+    assert_int_equal(eval.result, SANDBOX_OK);
+    sandbox_destroy(eval.sandbox);
 }
 
 static void assert_all_time_out(const char *const *sources, lua_CFunction prepare)

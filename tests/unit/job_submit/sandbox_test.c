@@ -211,7 +211,7 @@ static void impossible_budgets_are_refused(void **state)
 }
 
 /* The functions that the sandbox replaces or guards, with every mix of some awkward arguments. */
-static const char LIBRARY_SURVEY[] =
+static const char LIBRARY_SCAN[] =
     "local sum = 0\n"
     "local function note(...) for i = 1, select('#', ...) do\n"
     "  local value = select(i, ...)\n"
@@ -249,8 +249,8 @@ static void replaced_functions_behave_like_luas_own(void **state)
     (void)state;
     lua_State *lua = luaL_newstate();
     luaL_openlibs(lua);
-    assert_int_equal(luaL_dostring(lua, LIBRARY_SURVEY), LUA_OK);
-    assert_string_equal(value_of(LIBRARY_SURVEY), lua_tostring(lua, -1));
+    assert_int_equal(luaL_dostring(lua, LIBRARY_SCAN), LUA_OK);
+    assert_string_equal(value_of(LIBRARY_SCAN), lua_tostring(lua, -1));
     lua_close(lua);
 }
 

@@ -17,7 +17,7 @@ static void a_seat_holds_exactly_the_limit(void **state)
 static void no_gpu_or_no_limit_costs_nothing(void **state)
 {
     (void)state;
-    const struct request job = court_job("gpu_ceiling=4");
+    const struct request job = fixture_job("gpu_ceiling=4");
 
     assert_int_equal(seat_charge(&job, 1).quota, 0);
     assert_int_equal(seat_charge(&job, 1).ceiling, SEAT_TOKENS / 4);
@@ -32,22 +32,22 @@ static void licences_read_back_as_written(void **state)
 
     seat_licenses(7, (struct charge){500000, 250000}, &text);
 
-    const char *licenses = arena_adopt(&court.arena, &text);
+    const char *licenses = arena_adopt(&fixture.arena, &text);
     assert_string_equal(licenses, "gpu_limit_7:500000,gpu_ceiling_7:250000");
     assert_int_equal(seat_in(licenses, &charge), 7);
     assert_int_equal(charge.quota, 500000);
     assert_int_equal(charge.ceiling, 250000);
     seat_licenses(7, (struct charge){0, 3}, &text);
-    assert_string_equal(arena_adopt(&court.arena, &text), "gpu_ceiling_7:3");
+    assert_string_equal(arena_adopt(&fixture.arena, &text), "gpu_ceiling_7:3");
 }
 
 static void the_sites_own_licences_are_kept(void **state)
 {
     (void)state;
     assert_int_equal(seat_in("matlab:2,gpu_limit_x,gpu_limit_1x:4", NULL), 0);
-    assert_string_equal(seat_removed("a:2;gpu_limit_3=1,b|c,gpu_ceiling_3", &court.arena),
+    assert_string_equal(seat_removed("a:2;gpu_limit_3=1,b|c,gpu_ceiling_3", &fixture.arena),
                         "a:2,b|c");
-    assert_null(seat_removed("gpu_limit_3*1", &court.arena));
+    assert_null(seat_removed("gpu_limit_3*1", &fixture.arena));
     assert_true(seat_is_named("license/gpu_ceiling_1=1"));
     assert_false(seat_is_named(NULL));
 }
@@ -66,11 +66,11 @@ static void only_whole_seats_in_a_row_are_defined(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(a_seat_holds_exactly_the_limit),
-        court_test(no_gpu_or_no_limit_costs_nothing),
-        court_test(licences_read_back_as_written),
-        court_test(the_sites_own_licences_are_kept),
-        court_test(only_whole_seats_in_a_row_are_defined),
+        fixture_test(a_seat_holds_exactly_the_limit),
+        fixture_test(no_gpu_or_no_limit_costs_nothing),
+        fixture_test(licences_read_back_as_written),
+        fixture_test(the_sites_own_licences_are_kept),
+        fixture_test(only_whole_seats_in_a_row_are_defined),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

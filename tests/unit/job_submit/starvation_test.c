@@ -13,7 +13,7 @@ static struct rulebook *load_failing(size_t nth, bool *failed)
     struct problem_list problems = {0};
 
     allocation_fail_at(nth);
-    struct rulebook *rulebook = rulebook_load(path, NULL, court.rulebook, &problems);
+    struct rulebook *rulebook = rulebook_load(path, NULL, fixture.rulebook, &problems);
     *failed = allocation_restore();
     problem_list_clear(&problems);
     return rulebook;
@@ -22,26 +22,26 @@ static struct rulebook *load_failing(size_t nth, bool *failed)
 /* What comes of it is the whole rulebook or none. */
 static void fail_each_allocation_of_loading(void)
 {
-    struct rulebook *previous = court.rulebook;
+    struct rulebook *previous = fixture.rulebook;
     bool failed = true;
 
     for (size_t nth = 1; failed; nth++) {
-        court.rulebook = load_failing(nth, &failed);
-        assert_true(court.rulebook || failed);
-        if (court.rulebook) {
-            assert_false(court_submit(""));
-            assert_string_equal(court.message, "[a] 600");
+        fixture.rulebook = load_failing(nth, &failed);
+        assert_true(fixture.rulebook || failed);
+        if (fixture.rulebook) {
+            assert_false(fixture_submit(""));
+            assert_string_equal(fixture.message, "[a] 600");
         }
-        rulebook_destroy(court.rulebook);
-        court.rulebook = previous;
+        rulebook_destroy(fixture.rulebook);
+        fixture.rulebook = previous;
     }
 }
 
 static void write_rules(void)
 {
-    court_policy("a", "return { settings = { list = {} }, "
-                      "check = function(_, ctx) ctx.reject(#ctx.settings.list) end }");
-    scratch_write("conduct.conf", court_repeat(SETTINGS, "z ", 600, "\n"));
+    fixture_policy("a", "return { settings = { list = {} }, "
+                        "check = function(_, ctx) ctx.reject(#ctx.settings.list) end }");
+    scratch_write("conduct.conf", fixture_repeat(SETTINGS, "z ", 600, "\n"));
 }
 
 static void loading_gives_all_or_nothing(void **state)
@@ -57,29 +57,29 @@ static void a_broken_edit_never_wins(void **state)
     bool failed;
 
     write_rules();
-    court.rulebook = load_failing(0, &failed);
-    court_policy("a", "return {");
+    fixture.rulebook = load_failing(0, &failed);
+    fixture_policy("a", "return {");
     scratch_write("conduct.conf", "[conduct]\ntime_budget = 5s\n[a]\nmode = off\nlost = 1\n");
     fail_each_allocation_of_loading();
 }
 
 /* What comes of it is the right verdict or none, and the rules are none the worse. */
-static void fail_each_allocation_of_judging(struct inquiry inquiry)
+static void fail_each_allocation_of_judging(struct eval_input input)
 {
     struct verdict wanted;
     bool failed = true;
 
-    assert_int_equal(judge(court.rulebook, &inquiry, &wanted), 0);
+    assert_int_equal(evaluate(fixture.rulebook, &input, &wanted), 0);
     for (size_t nth = 1; failed; nth++) {
-        verdict_free(&court.verdict);
+        verdict_free(&fixture.verdict);
         allocation_fail_at(nth);
-        const int result = judge(court.rulebook, &inquiry, &court.verdict);
+        const int result = evaluate(fixture.rulebook, &input, &fixture.verdict);
         failed = allocation_restore();
 
         assert_true(result == 0 || failed);
-        assert_int_equal(court.verdict.accepted, result == 0 && wanted.accepted);
-        assert_true(result < 0 || request_equal(&court.verdict.job, &wanted.job));
-        assert_null(court_finding(OUTCOME_SET_ASIDE));
+        assert_int_equal(fixture.verdict.accepted, result == 0 && wanted.accepted);
+        assert_true(result < 0 || request_equal(&fixture.verdict.job, &wanted.job));
+        assert_null(fixture_finding(OUTCOME_SET_ASIDE));
     }
     verdict_free(&wanted);
 }
@@ -97,16 +97,16 @@ static void judging_gives_the_right_verdict_or_none(void **state)
     };
     const struct request before = lab_job();
 
-    court_load_shipped("[debug-no-gpu]\naction = strip\n"
-                       "[grant g]\nuser = ana\nuntil = 2030-12-31\nnotebook-time.max_time = 1h");
+    fixture_load_shipped("[debug-no-gpu]\naction = strip\n"
+                         "[grant g]\nuser = ana\nuntil = 2030-12-31\nnotebook-time.max_time = 1h");
     for (size_t i = 0; i < 2 * COUNT_OF(JOBS); i++) {
-        const struct request job = court_job(JOBS[i / 2]);
-        struct inquiry inquiry = court.inquiry;
+        const struct request job = fixture_job(JOBS[i / 2]);
+        struct eval_input input = fixture.input;
 
-        inquiry.job = &job;
-        inquiry.before = i % 2 ? &before : NULL;
-        inquiry.predates_rules = i % 2;
-        fail_each_allocation_of_judging(inquiry);
+        input.job = &job;
+        input.before = i % 2 ? &before : NULL;
+        input.predates_rules = i % 2;
+        fail_each_allocation_of_judging(input);
     }
 }
 
@@ -115,24 +115,24 @@ static void a_renewal_that_fails_leaves_the_policy_at_work(void **state)
     (void)state;
     bool failed = true;
 
-    court_hooks("a", NULL, "ctx.reject('No.')");
-    court_load("");
+    fixture_hooks("a", NULL, "ctx.reject('No.')");
+    fixture_load("");
     for (size_t nth = 1; failed; nth++) {
         allocation_fail_at(nth);
-        const int result = policy_renew(court.rulebook->rules[0].policy);
+        const int result = policy_renew(fixture.rulebook->rules[0].policy);
         failed = allocation_restore();
         assert_int_equal(result, failed ? -1 : 0);
-        assert_false(court_submit(""));
+        assert_false(fixture_submit(""));
     }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        court_test(loading_gives_all_or_nothing),
-        court_test(a_broken_edit_never_wins),
-        court_test(judging_gives_the_right_verdict_or_none),
-        court_test(a_renewal_that_fails_leaves_the_policy_at_work),
+        fixture_test(loading_gives_all_or_nothing),
+        fixture_test(a_broken_edit_never_wins),
+        fixture_test(judging_gives_the_right_verdict_or_none),
+        fixture_test(a_renewal_that_fails_leaves_the_policy_at_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

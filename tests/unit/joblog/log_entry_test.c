@@ -49,8 +49,8 @@ static void write_update(struct text *line)
                                       .event = EVENT_UPDATE,
                                       .stage = STAGE_STARTED,
                                       .predates_rules = true,
-                                      .rulings = &(struct ruling){"a", OUTCOME_AUDITED},
-                                      .ruling_count = 1,
+                                      .rule_outcomes = &(struct rule_outcome){"a", OUTCOME_AUDITED},
+                                      .rule_outcome_count = 1,
                                       .job = &job,
                                       .before = &before},
                    line);

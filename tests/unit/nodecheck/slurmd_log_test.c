@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "common/problem.h"
 #include "nodecheck/slurm/slurmd_log.h"
 #include "tests/unit/support/scratch.h"
 #include "tests/unit/support/testing.h"
