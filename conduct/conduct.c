@@ -12,8 +12,7 @@
 #include "common/text.h"
 #include "conduct/subcommands.h"
 
-/* `conduct NAME` for a part that is a program of its own, conduct-NAME, installed beside this one.
- */
+/* Runs conduct-NAME, a program of its own that is installed beside this one. */
 static int exec_part(int argc, char **argv)
 {
     char self[PATH_MAX] = "";
@@ -36,6 +35,7 @@ static const struct subcommand {
     {"rules", rules_main, "Print the rules in force, and why they exist"},
     {"sweep", exec_part, "Time a program over thread or rank counts, and plot its speed-up"},
     {"data", exec_part, "Find a dataset in the lab's register, or find those stored twice"},
+    {"web", exec_part, "Serve a page on which to write, check, submit and follow jobs"},
     {"test", test_main, "Run the examples beside each policy"},
     {"replay", replay_main, "Show which logged jobs other policies would decide differently"},
     {"report", report_main, "Sum up refusals, exceptions and GPU-hours"},

@@ -207,7 +207,10 @@ static void check_section(const struct loading *loading, const struct settings_s
     const char *known[COUNT_OF(fixed_sections) + RULES_MOST];
     size_t count = 0;
 
-    /* `conduct data` reads [data]. It is no fixed section, since a policy may have that name. */
+    /* `conduct web` and `data` read theirs. They are not fixed, since a policy may have the name.
+     */
+    if (settings_same(section->kind, "program") && *section->name)
+        return;
     if (is_fixed_section(section->kind) || settings_same(section->kind, "data") ||
         rulebook_rule(rulebook, section->kind) || is_unloaded(loading, section->kind)) {
         if (*section->name)
