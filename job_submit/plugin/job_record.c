@@ -180,21 +180,38 @@ static int add_gpus_held(void *item, void *data)
     const gres_state_t *state = item;
     const gres_job_state_t *gres = state->gres_data;
     struct gpus_held *held = data;
+    const bool is_whole = !xstrcmp(state->gres_name, "gpu");
 
-    if (!xstrcmp(state->gres_name, "gpu"))
-        held->whole += (int64_t)gres->total_gres;
-    else if (tres_is_gpu_share(&(struct tres){.name = slice_of(state->gres_name)}))
-        held->shared = gres->total_gres > 0 ? gres->node_cnt : held->shared;
+    for (uint32_t node = 0; gres->gres_cnt_node_alloc && node < gres->node_cnt; node++) {
+        const uint64_t count = gres->gres_cnt_node_alloc[node];
+
+        if (count == 0 || count == NO_CONSUME_VAL64)
+            continue;
+        if (is_whole)
+            held->whole += (int64_t)count;
+        else if (tres_is_gpu_share(&(struct tres){.name = slice_of(state->gres_name)}))
+            held->shared++;
+    }
     return 0;
 }
 
+/*
+ * On a node that has not registered since a takeover, Slurm may count a job's GPUs only in the list
+ * of those that it asked for.
+ */
 int64_t job_gpus_held(const job_record_t *job, bool count_shares)
 {
-    struct gpus_held held = {0, 0};
+    list_t *const lists[] = {job->gres_list_alloc, job->gres_list_req};
+    int64_t most = 0;
 
-    if (job->gres_list_alloc)
-        list_for_each_ro(job->gres_list_alloc, add_gpus_held, &held);
-    return held.whole > 0 || !count_shares ? held.whole : held.shared;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        struct gpus_held held = {0, 0};
+
+        if (lists[i])
+            list_for_each_ro(lists[i], add_gpus_held, &held);
+        most = MAX(most, held.whole > 0 || !count_shares ? held.whole : held.shared);
+    }
+    return most;
 }
 
 time_t job_own_begin(const job_record_t *job)

@@ -1,6 +1,7 @@
 #include "job_submit/plugin/live_controller.h"
 
 #include "job_submit/model/gpu_request.h"
+#include "job_submit/plugin/job_record.h"
 #include "job_submit/plugin/plugin.h"
 #include "job_submit/slurm/descriptor.h"
 
@@ -66,7 +67,6 @@ static int add_other_job(void *item, void *data)
     if (job->user_id != search->job->uid || job->job_id == search->job->id || IS_JOB_FINISHED(job))
         return 0;
     struct other_job *other = arena_array(search->arena, 1, sizeof(*other));
-    list_t *gres = IS_JOB_PENDING(job) ? job->gres_list_req : job->gres_list_alloc;
     if (!other)
         return -1;
 
@@ -81,8 +81,10 @@ static int add_other_job(void *item, void *data)
         .time_limit = minutes_from_slurm(job->time_limit),
         .cpus = IS_JOB_PENDING(job) && job->details ? job->details->min_cpus : job->total_cpus,
     };
-    if (gres)
-        list_for_each_ro(gres, add_gpus, &other->gpus);
+    if (!IS_JOB_PENDING(job))
+        other->gpus = job_gpus_held(job, false);
+    else if (job->gres_list_req)
+        list_for_each_ro(job->gres_list_req, add_gpus, &other->gpus);
     *search->link = other;
     search->link = &other->next;
     return ++search->count < MOST_OTHER_JOBS ? 0 : -1;

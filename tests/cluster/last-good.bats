@@ -17,6 +17,10 @@ teardown_file() {
     stop_cluster
 }
 
+is_forgotten() {
+    ! grep -qF "$1" "$STATE/last-good.json"
+}
+
 three_gpus() {
     submit "$1" --test-only --gpus=3 --time=10 --mem=100M
 }
@@ -62,6 +66,7 @@ three_gpus() {
     cluster start-controller
     submit "$USER_A" -J odd --hold --time=10 --mem=100M
     eventually grep -qx 'conduct_stale_files 0' "$STATE/conduct.prom"
+    eventually is_forgotten site.lua
 
     cluster stop-controller
     echo 'retrun {' >"$RULES/site.lua"

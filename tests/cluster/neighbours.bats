@@ -86,7 +86,7 @@ assert_portal_gives() {
 # Usage: assert_portal_refuses OPTIONS FIELDS
 assert_portal_refuses() {
     run -0 portal_submit "$@"
-    assert_contains "$output" 'Job violates accounting'
+    assert_contains "$output" 'permission denied'
     assert_equal "$(squeue --noheader)" ''
 }
 

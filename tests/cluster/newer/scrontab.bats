@@ -21,7 +21,7 @@ schedule() {
 # scrontab drops a plugin's message when it refuses, and shows only the error code.
 @test "an entry over the limit is refused, and the decision log names the rule" {
     run ! schedule '--gpus=4 -t 10 --mem=1G'
-    assert_contains "$output" 'Job violates accounting'
+    assert_contains "$output" 'permission denied'
     eventually grep -E 'gpu-limit.*refused' "$CLUSTER/conduct-state/decisions.jsonl"
     assert_equal "$(squeue --noheader)" ''
 }
