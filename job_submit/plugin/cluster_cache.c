@@ -176,54 +176,53 @@ static void log_unknown_cards(const struct cluster *cluster)
 }
 
 /* Slurm's stamps are in seconds, so a change in the second of the check may have come after it. */
-bool cluster_cache_may_be_stale(const struct cluster_cache *cluster_cache)
+bool cluster_cache_may_be_stale(const struct cluster_cache *cache)
 {
-    return cluster_cache->fingerprint == 0 || cluster_cache->node_records != node_record_count ||
-           slurm_conf.last_update >= cluster_cache->checked ||
-           last_part_update >= cluster_cache->checked;
+    return cache->fingerprint == 0 || cache->node_records != node_record_count ||
+           slurm_conf.last_update >= cache->checked || last_part_update >= cache->checked;
 }
 
 bool cluster_cache_check(struct plugin *plugin, time_t now)
 {
-    struct cluster_cache *cluster_cache = &plugin->cluster_cache;
+    struct cluster_cache *cache = &plugin->cluster_cache;
     const uint64_t found = fingerprint();
     struct arena scratch = {0};
 
-    cluster_cache->checked = now;
-    cluster_cache->node_records = node_record_count;
-    if (found == cluster_cache->fingerprint)
+    cache->checked = now;
+    cache->node_records = node_record_count;
+    if (found == cache->fingerprint)
         return false;
 
     int *indexes = calloc((size_t)node_record_count + 1, sizeof(*indexes));
     struct cluster *cluster =
         indexes ? read_cluster(plugin->rulebook->config->gpu_sizes, indexes, &scratch) : NULL;
     arena_free(&scratch);
-    cluster_cache_free(cluster_cache);
+    cluster_cache_free(cache);
     if (!cluster) {
         free(indexes);
         return true;
     }
-    *cluster_cache = (struct cluster_cache){cluster, indexes, found, now, node_record_count};
+    *cache = (struct cluster_cache){cluster, indexes, found, now, node_record_count};
     log_unknown_cards(cluster);
     recorder_cluster(plugin->recorder, cluster);
     return true;
 }
 
-void cluster_cache_expire(struct cluster_cache *cluster_cache)
+void cluster_cache_expire(struct cluster_cache *cache)
 {
-    cluster_cache->fingerprint = 0;
+    cache->fingerprint = 0;
 }
 
-node_record_t *cluster_cache_node(const struct cluster_cache *cluster_cache, size_t node)
+node_record_t *cluster_cache_node(const struct cluster_cache *cache, size_t node)
 {
-    const int index = cluster_cache->indexes[node];
+    const int index = cache->indexes[node];
 
     return index < node_record_count ? node_record_table_ptr[index] : NULL;
 }
 
-void cluster_cache_free(struct cluster_cache *cluster_cache)
+void cluster_cache_free(struct cluster_cache *cache)
 {
-    cluster_destroy(cluster_cache->cluster);
-    free(cluster_cache->indexes);
-    *cluster_cache = (struct cluster_cache){0};
+    cluster_destroy(cache->cluster);
+    free(cache->indexes);
+    *cache = (struct cluster_cache){0};
 }

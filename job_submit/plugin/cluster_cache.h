@@ -16,17 +16,17 @@ struct cluster_cache {
 };
 
 /* Whether slurm.conf or a partition may have changed since the last check. It costs nothing. */
-bool cluster_cache_may_be_stale(const struct cluster_cache *cluster_cache);
+bool cluster_cache_may_be_stale(const struct cluster_cache *cache);
 
 /* Looks at every node, and makes the cluster again if need be. Gives whether it did. */
 bool cluster_cache_check(struct plugin *plugin, time_t now);
 
 /* Has the next check make the cluster again, even if Slurm's nodes and partitions are the same. */
-void cluster_cache_expire(struct cluster_cache *cluster_cache);
+void cluster_cache_expire(struct cluster_cache *cache);
 
 /* NULL if the node has gone since. */
-node_record_t *cluster_cache_node(const struct cluster_cache *cluster_cache, size_t node);
+node_record_t *cluster_cache_node(const struct cluster_cache *cache, size_t node);
 
-void cluster_cache_free(struct cluster_cache *cluster_cache);
+void cluster_cache_free(struct cluster_cache *cache);
 
 #endif

@@ -118,7 +118,7 @@ static int let_pass(struct job_context *context, job_desc_msg_t *descriptor, job
     } else if (IS_JOB_PENDING(record)) {
         if (edit_recheck_open(context, record, true) < 0)
             return controller_log_out_of_memory();
-        edit_recheck_bar(context, descriptor, record);
+        edit_recheck_delay(context, descriptor, record);
     }
     return SLURM_SUCCESS;
 }
@@ -144,7 +144,7 @@ static int decide(struct job_context *context, job_desc_msg_t *descriptor, job_r
     if (edit_recheck_open(context, record, false) < 0)
         return controller_log_out_of_memory();
     if (IS_JOB_PENDING(record)) {
-        edit_recheck_bar(context, descriptor, record);
+        edit_recheck_delay(context, descriptor, record);
         rewrite_edit(context, descriptor, record);
     } else if (context->verdict.exception) {
         struct text notes = {0};
@@ -155,8 +155,8 @@ static int decide(struct job_context *context, job_desc_msg_t *descriptor, job_r
     return SLURM_SUCCESS;
 }
 
-static int hear(struct job_context *context, job_desc_msg_t *descriptor, job_record_t *record,
-                bool by_admin, char **message)
+static int judge_edit(struct job_context *context, job_desc_msg_t *descriptor, job_record_t *record,
+                      bool by_admin, char **message)
 {
     const struct request before = job_context_read_record(context, record);
 
@@ -213,7 +213,7 @@ int edit_judge(struct plugin *plugin, job_desc_msg_t *descriptor, job_record_t *
     const bool by_admin = is_operator && !plugin->rulebook->config->judge_admins;
     const int result = job_context_open(&context, plugin, EVENT_UPDATE, stage) < 0
                            ? controller_log_out_of_memory()
-                           : hear(&context, descriptor, job, by_admin, message);
+                           : judge_edit(&context, descriptor, job, by_admin, message);
     job_context_close(&context);
     return result;
 }

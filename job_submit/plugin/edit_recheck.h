@@ -5,7 +5,7 @@
  * The hook cannot make an edit safe by rewriting it. Slurm applies an edit field by field and stops
  * at the first that it dislikes, so a user can have one half without the other. It also uses one
  * descriptor for every task of an array. So the hook only judges the job as it would become, and
- * then bars it from starting until it has been settled, a moment later.
+ * then delays its start until it has been checked again, a moment later.
  */
 #ifndef JOB_SUBMIT_PLUGIN_EDIT_RECHECK_H
 #define JOB_SUBMIT_PLUGIN_EDIT_RECHECK_H
@@ -16,8 +16,8 @@
 struct plugin;
 struct job_context;
 
-/* There is at most one: each edit begins by settling the one before. */
-struct recheck_list {
+/* There is at most one: each edit begins by closing the one before. */
+struct edit_recheck {
     uint32_t job_id; /* 0 for none */
     struct request before;
     bool predates_rules; /* as in struct eval_input */
@@ -31,8 +31,8 @@ struct recheck_list {
 
     /* Of a pending job. */
     time_t begin_time; /* its own */
-    time_t barred_until;
-    bool is_barred;
+    time_t delayed_until;
+    bool is_delayed;
 };
 
 /*
@@ -41,16 +41,15 @@ struct recheck_list {
  */
 int edit_recheck_open(struct job_context *context, const job_record_t *job, bool by_admin);
 
-/* Then, takes our steering off a pending job for the edit to meet its owner's request, and bars it.
- */
-void edit_recheck_bar(struct job_context *context, job_desc_msg_t *edit, job_record_t *job);
+/* Then takes our steering off a pending job, so the edit meets its owner's request. Delays it. */
+void edit_recheck_delay(struct job_context *context, job_desc_msg_t *edit, job_record_t *job);
 
-/* Logs the last edit, if any. Lifts its bar, and steers its job or holds it. */
+/* Logs the last edit, if any. Ends its delay, and steers its job or holds it. */
 void edit_recheck_close(struct plugin *plugin);
 
 /* Whether it was held because an edit left it breaking a rule, and no admin has released it. */
 bool edit_recheck_holds(const job_record_t *job);
 
-void edit_recheck_free(struct recheck_list *rechecks);
+void edit_recheck_free(struct edit_recheck *recheck);
 
 #endif

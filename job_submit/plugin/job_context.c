@@ -13,9 +13,7 @@
 #define MOST_ALTERNATES 8 /* partitions may name each other in a ring */
 #define COMPLAINT_SECONDS 60
 #define SLOW_MS 5
-#define SLOW_BUDGETS                                                                               \
-    10 /* how many of time_budget one request's slow judgements may take in all                    \
-        */
+#define SLOW_BUDGETS 10 /* times time_budget, for all of one request's slow judgements */
 
 int job_context_open(struct job_context *context, struct plugin *plugin, enum event event,
                      enum stage stage)
@@ -122,8 +120,7 @@ void job_context_complete(struct job_context *context, struct request *job)
 {
     struct name_cache *name_cache = context->plugin->name_cache;
 
-    /* Only a new request is worth a short wait. A job that exists is judged again when they come.
-     */
+    /* Only a new request waits a little for names. Any other is judged again when they come. */
     context->has_names =
         context->input.stage == STAGE_PENDING || context->assumption != ASSUMPTION_NEW_JOB
             ? name_cache_fill_now(name_cache, job, &context->arena)

@@ -15,8 +15,7 @@
 bool job_review(struct plugin *plugin, job_record_t *record, enum assumption assumption,
                 const char *waited_for);
 
-/* For a pending job that the job context has judged. It frees texts that the job context's requests
- * borrow.
+/* For a pending job that `context` has judged. It frees texts that the context's requests borrow.
  */
 void job_review_carry_out(struct job_context *context, job_record_t *record);
 

@@ -7,8 +7,7 @@
 
 struct plugin;
 
-/* Checks the cluster cache, and walks the jobs only if that or the seats have changed. For the
- * hooks. */
+/* For the hooks: checks the cluster, and walks the jobs only if it or the seats have changed. */
 void job_scan_refresh(struct plugin *plugin, time_t now);
 
 /* Walks the jobs, and sets the counts of the seats' licences by them. Needs the job write lock. */

@@ -25,20 +25,18 @@ struct kind_use {
     int64_t up;
 };
 
-static bool is_current(const struct node_usage *usage, const struct cluster_cache *cluster_cache)
+static bool is_current(const struct node_usage *usage, const struct cluster_cache *cache)
 {
-    return !usage->arena.failed && cluster_cache->cluster &&
-           usage->serial == cluster_cache->cluster->serial;
+    return !usage->arena.failed && cache->cluster && usage->serial == cache->cluster->serial;
 }
 
-void node_usage_begin(struct node_usage *usage, const struct cluster_cache *cluster_cache,
+void node_usage_begin(struct node_usage *usage, const struct cluster_cache *cache,
                       uint32_t next_job_id)
 {
     node_usage_free(usage);
-    usage->serial = cluster_cache->cluster->serial;
+    usage->serial = cache->cluster->serial;
     usage->first_new_id = usage->next_job_id = next_job_id;
-    usage->kinds =
-        arena_array(&usage->arena, cluster_cache->cluster->kind_count, sizeof(struct kind_use));
+    usage->kinds = arena_array(&usage->arena, cache->cluster->kind_count, sizeof(struct kind_use));
     usage->uses = arena_array(&usage->arena, (size_t)node_record_count, sizeof(struct node_use));
     usage->use_count = usage->uses ? node_record_count : 0;
 }
@@ -114,11 +112,11 @@ static int64_t free_gpus(const gres_node_state_t *gpus, const char *type)
 }
 
 /* A small kind is looked at whole. Of a large one, only nodes that had room at the scan are. */
-static void job_scan_kind(struct kind_use *use, const struct cluster_cache *cluster_cache,
+static void job_scan_kind(struct kind_use *use, const struct cluster_cache *cache,
                           const struct node_kind *kind)
 {
     for (size_t i = 0; i < kind->count; i++) {
-        const node_record_t *node = cluster_cache_node(cluster_cache, kind->members[i]);
+        const node_record_t *node = cluster_cache_node(cache, kind->members[i]);
 
         use->up += is_up(node);
         if (use->likely_count == ROOMS_MOST)
@@ -130,11 +128,10 @@ static void job_scan_kind(struct kind_use *use, const struct cluster_cache *clus
     }
 }
 
-void node_usage_end(struct node_usage *usage, const struct cluster_cache *cluster_cache)
+void node_usage_end(struct node_usage *usage, const struct cluster_cache *cache)
 {
-    for (size_t k = 0; is_current(usage, cluster_cache) && k < cluster_cache->cluster->kind_count;
-         k++)
-        job_scan_kind(&usage->kinds[k], cluster_cache, &cluster_cache->cluster->kinds[k]);
+    for (size_t k = 0; is_current(usage, cache) && k < cache->cluster->kind_count; k++)
+        job_scan_kind(&usage->kinds[k], cache, &cache->cluster->kinds[k]);
 }
 
 static void add_if_there(struct node_use *use, uint32_t job_id, int index)
@@ -266,38 +263,37 @@ static size_t nodes_to_try(const struct kind_use *use, const struct cluster *clu
     return count;
 }
 
-size_t node_usage_rooms(struct node_usage *usage, const struct cluster_cache *cluster_cache,
-                        size_t kind, bool has_reservation, const struct charged_jobs *leaving,
+size_t node_usage_rooms(struct node_usage *usage, const struct cluster_cache *cache, size_t kind,
+                        bool has_reservation, const struct charged_jobs *leaving,
                         struct node_free *rooms)
 {
     const uint32_t barred = has_reservation ? 0 : NODE_STATE_RES | NODE_STATE_MAINT;
     size_t nodes[ROOMS_MOST];
     size_t count = 0;
 
-    if (!is_current(usage, cluster_cache))
+    if (!is_current(usage, cache))
         return 0;
-    const size_t tried =
-        nodes_to_try(&usage->kinds[kind], cluster_cache->cluster, kind, leaving, nodes);
+    const size_t tried = nodes_to_try(&usage->kinds[kind], cache->cluster, kind, leaving, nodes);
     for (size_t i = 0; i < tried; i++) {
-        const node_record_t *node = cluster_cache_node(cluster_cache, nodes[i]);
+        const node_record_t *node = cluster_cache_node(cache, nodes[i]);
 
         rooms[count].node = nodes[i];
         if (is_up(node) && !(node->node_state & barred) &&
-            fill_room(&rooms[count], usage, cluster_cache->cluster, node, leaving))
+            fill_room(&rooms[count], usage, cache->cluster, node, leaving))
             count++;
     }
     return count;
 }
 
-int64_t node_usage_nodes_up(const struct node_usage *usage,
-                            const struct cluster_cache *cluster_cache, size_t kind)
+int64_t node_usage_nodes_up(const struct node_usage *usage, const struct cluster_cache *cache,
+                            size_t kind)
 {
-    const struct node_kind *nodes = &cluster_cache->cluster->kinds[kind];
+    const struct node_kind *nodes = &cache->cluster->kinds[kind];
     struct kind_use use = {0};
 
     if (nodes->count > ROOMS_MOST)
-        return is_current(usage, cluster_cache) ? usage->kinds[kind].up : (int64_t)nodes->count;
-    job_scan_kind(&use, cluster_cache, nodes);
+        return is_current(usage, cache) ? usage->kinds[kind].up : (int64_t)nodes->count;
+    job_scan_kind(&use, cache, nodes);
     return use.up;
 }
 

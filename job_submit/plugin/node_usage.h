@@ -19,20 +19,20 @@ struct node_usage {
 };
 
 /* A scan: begin, add each running job, end. If memory runs out, no node has room meanwhile. */
-void node_usage_begin(struct node_usage *usage, const struct cluster_cache *cluster_cache,
+void node_usage_begin(struct node_usage *usage, const struct cluster_cache *cache,
                       uint32_t next_job_id);
 void node_usage_add(struct node_usage *usage, const job_record_t *running_job);
-void node_usage_end(struct node_usage *usage, const struct cluster_cache *cluster_cache);
+void node_usage_end(struct node_usage *usage, const struct cluster_cache *cache);
 
 /*
  * As struct live has them. Nodes in a reservation are free only for a job that has one. The jobs in
  * `leaving`, which may be NULL, count as having ended.
  */
-size_t node_usage_rooms(struct node_usage *usage, const struct cluster_cache *cluster_cache,
-                        size_t kind, bool has_reservation, const struct charged_jobs *leaving,
+size_t node_usage_rooms(struct node_usage *usage, const struct cluster_cache *cache, size_t kind,
+                        bool has_reservation, const struct charged_jobs *leaving,
                         struct node_free *rooms);
-int64_t node_usage_nodes_up(const struct node_usage *usage,
-                            const struct cluster_cache *cluster_cache, size_t kind);
+int64_t node_usage_nodes_up(const struct node_usage *usage, const struct cluster_cache *cache,
+                            size_t kind);
 
 void node_usage_free(struct node_usage *usage);
 

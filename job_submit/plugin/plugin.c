@@ -56,7 +56,7 @@ static void destroy(struct plugin *plugin)
     node_usage_free(&plugin->usage);
     seat_table_free(&plugin->seat_table);
     queue_free(&plugin->queue);
-    edit_recheck_free(&plugin->rechecks);
+    edit_recheck_free(&plugin->recheck);
     free(plugin);
 }
 

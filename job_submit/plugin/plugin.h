@@ -26,7 +26,7 @@ struct plugin {
     struct seat_table seat_table;
     struct gpu_claims claims;
     struct queue queue;
-    struct recheck_list rechecks;
+    struct edit_recheck recheck;
 
     /* How long the rules may go on being asked, before slurmctld's locks are let go. */
     struct {

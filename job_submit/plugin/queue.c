@@ -11,8 +11,9 @@
 #include "job_submit/plugin/plugin.h"
 #include "job_submit/plugin/steering.h"
 
-/* A line is gone through this often even if no job has changed: nodes and the clock move too. */
-#define LINE_SECONDS 2
+/* A person's jobs are ordered this often even if no job has changed: nodes and the clock move too.
+ */
+#define REORDER_SECONDS 2
 
 struct queue queue_blank(void)
 {
@@ -198,8 +199,8 @@ static bool review_stale(void *item, void *data)
     return false;
 }
 
-static bool order_line(struct plugin *plugin, const struct waiting_job *jobs, size_t count,
-                       struct owner *owner, time_t now)
+static bool order_owner(struct plugin *plugin, const struct waiting_job *jobs, size_t count,
+                        struct owner *owner, time_t now)
 {
     size_t uncounted = 0;
 
@@ -209,22 +210,22 @@ static bool order_line(struct plugin *plugin, const struct waiting_job *jobs, si
     return start_order_apply(plugin, owner, jobs, count, now);
 }
 
-static uint64_t line_stamp(const struct queue *queue, const struct owner *owner, time_t now)
+static uint64_t owner_stamp(const struct queue *queue, const struct owner *owner, time_t now)
 {
     const uint64_t cluster = hash_number(queue->rules, queue->gpu_use);
 
-    return hash_number(hash_number(cluster, owner->fingerprint), (uint64_t)now / LINE_SECONDS);
+    return hash_number(hash_number(cluster, owner->fingerprint), (uint64_t)now / REORDER_SECONDS);
 }
 
 /* Leaves in `waiting`, sorted, the jobs of the owners for whom something has changed. */
-static void select_lines(struct queue *queue, time_t now)
+static void select_changed_owners(struct queue *queue, time_t now)
 {
     size_t kept = 0;
 
     for (size_t i = 0; i < queue->waiting_count; i++) {
         const struct owner *owner = owner_find(&queue->owners, queue->waiting[i].uid);
 
-        if (owner->ordered != line_stamp(queue, owner, now) &&
+        if (owner->ordered != owner_stamp(queue, owner, now) &&
             queue->waiting[i].uid >= queue->resume_at)
             queue->waiting[kept++] = waiting_job_of(queue->waiting[i].job); /* it may be released */
     }
@@ -233,12 +234,12 @@ static void select_lines(struct queue *queue, time_t now)
         qsort(queue->waiting, kept, sizeof(*queue->waiting), waiting_job_compare);
 }
 
-static bool order_lines(struct plugin *plugin, time_t now)
+static bool order_owners(struct plugin *plugin, time_t now)
 {
     struct queue *queue = &plugin->queue;
     bool is_complete = queue->resume_at == 0;
 
-    select_lines(queue, now);
+    select_changed_owners(queue, now);
     queue->resume_at = 0;
     for (size_t first = 0, end = 0; first < queue->waiting_count; first = end) {
         const uid_t uid = queue->waiting[first].uid;
@@ -250,8 +251,8 @@ static bool order_lines(struct plugin *plugin, time_t now)
         }
         while (end < queue->waiting_count && queue->waiting[end].uid == uid)
             end++;
-        if (order_line(plugin, &queue->waiting[first], end - first, owner, now))
-            owner->ordered = line_stamp(queue, owner, now);
+        if (order_owner(plugin, &queue->waiting[first], end - first, owner, now))
+            owner->ordered = owner_stamp(queue, owner, now);
         else
             is_complete = false;
     }
@@ -266,8 +267,8 @@ static bool keep_owner(void *item, void *data)
     return owner->scan == queue->scan;
 }
 
-/* What was ahead in a line that is now empty has started or gone. */
-static void forget_empty_lines(struct queue *queue)
+/* Of a person with no waiting job, what was ahead has started or gone. */
+static void forget_ended(struct queue *queue)
 {
     id_table_filter(&queue->owners, keep_owner, queue);
     for (struct owner *owner = NULL; (owner = id_table_next(&queue->owners, owner));) {
@@ -283,24 +284,24 @@ bool queue_order(struct plugin *plugin, time_t now)
 {
     struct queue *queue = &plugin->queue;
 
-    forget_empty_lines(queue);
+    forget_ended(queue);
     gpu_claims_drop_started(&plugin->claims);
     steering_prune(&queue->attempts);
 
-    /* The lines wait for the next scan, which prices the running jobs by their new notes. */
+    /* The ordering waits for the next scan, which prices the running jobs by their new notes. */
     if (queue->stale_running.count > 0 || queue->has_failed) {
         id_table_filter(&queue->stale_running, review_stale, plugin);
         return false;
     }
     if (!queue_is_stale(queue))
-        return order_lines(plugin, now);
+        return order_owners(plugin, now);
 
     /* A job that a review closes is opened again before the locks are let go. */
     const struct deadline end = plugin->judging.until;
     plugin->judging.until = deadline_in(deadline_left_ms(end) / 2);
     id_table_filter(&queue->stale_waiting, review_stale, plugin);
     plugin->judging.until = deadline_in(deadline_left_ms(end) + 1);
-    return order_lines(plugin, now) && !queue_is_stale(queue);
+    return order_owners(plugin, now) && !queue_is_stale(queue);
 }
 
 bool queue_has_room(const struct plugin *plugin, uid_t uid, struct charge price)

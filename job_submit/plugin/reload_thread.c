@@ -23,9 +23,9 @@ struct reload_thread {
     struct saved_state saved_state;
 };
 
-static uint64_t stamp(const struct reload_thread *reload_thread)
+static uint64_t stamp(const struct reload_thread *reloader)
 {
-    return rulebook_stamp(reload_thread->config_path, reload_thread->rulebook->config->policy_dir);
+    return rulebook_stamp(reloader->config_path, reloader->rulebook->config->policy_dir);
 }
 
 static void log_problems(const struct problem_list *problems)
@@ -63,47 +63,46 @@ static struct rulebook *install(struct plugin *plugin, struct rulebook *rulebook
     return old;
 }
 
-static bool is_stopping(struct reload_thread *reload_thread)
+static bool is_stopping(struct reload_thread *reloader)
 {
-    thread_lock(&reload_thread->thread);
-    const bool stopping = reload_thread->thread.stopping;
-    thread_unlock(&reload_thread->thread);
+    thread_lock(&reloader->thread);
+    const bool stopping = reloader->thread.stopping;
+    thread_unlock(&reloader->thread);
     return stopping;
 }
 
-static void reload(struct reload_thread *reload_thread)
+static void reload(struct reload_thread *reloader)
 {
     struct problem_list problems = {0};
     struct rulebook *rulebook =
-        rulebook_load(reload_thread->config_path, NULL, reload_thread->rulebook, &problems);
+        rulebook_load(reloader->config_path, NULL, reloader->rulebook, &problems);
     struct plugin *plugin = rulebook ? plugin_enter() : NULL;
     struct rulebook *spare = rulebook;
 
-    if (plugin && !is_stopping(reload_thread)) {
+    if (plugin && !is_stopping(reloader)) {
         spare = install(plugin, rulebook);
-        reload_thread->rulebook = rulebook;
-        reload_thread->loaded = reload_thread->seen;
+        reloader->rulebook = rulebook;
+        reloader->loaded = reloader->seen;
     }
     if (plugin)
         plugin_leave();
     if (spare != rulebook) {
         log_rules(rulebook, &problems);
-        problem_list_clear(&reload_thread->problems);
-        reload_thread->problems = problems;
-        reload_thread->are_problems_told = reload_thread->saved_state.are_rules_saved = false;
+        problem_list_clear(&reloader->problems);
+        reloader->problems = problems;
+        reloader->are_problems_told = reloader->saved_state.are_rules_saved = false;
     } else {
         problem_list_clear(&problems);
     }
     rulebook_destroy(spare);
 }
 
-static void tell_problems(struct reload_thread *reload_thread)
+static void tell_problems(struct reload_thread *reloader)
 {
-    const struct problem_list *problems = &reload_thread->problems;
+    const struct problem_list *problems = &reloader->problems;
 
-    if (reload_thread->are_problems_told) {
-        if (reload_thread->rulebook->stale_count == 0 ||
-            deadline_left_ms(reload_thread->reminder) > 0)
+    if (reloader->are_problems_told) {
+        if (reloader->rulebook->stale_count == 0 || deadline_left_ms(reloader->reminder) > 0)
             return;
         log_problems(problems);
     }
@@ -113,97 +112,96 @@ static void tell_problems(struct reload_thread *reload_thread)
     for (size_t i = 0; i < problems->count; i++)
         recorder_fault(plugin->recorder, FAULT_RULEBOOK, problems->items[i].text);
     plugin_leave();
-    reload_thread->are_problems_told = true;
-    reload_thread->reminder = deadline_in(REMINDER_MS);
+    reloader->are_problems_told = true;
+    reloader->reminder = deadline_in(REMINDER_MS);
 }
 
 /* An edit counts once the files have been still for one poll, so a half-saved one does not. */
 static void *run(void *data)
 {
-    struct reload_thread *reload_thread = data;
+    struct reload_thread *reloader = data;
 
     for (;;) {
-        thread_lock(&reload_thread->thread);
-        if (!reload_thread->thread.stopping)
-            thread_wait(&reload_thread->thread, deadline_in(POLL_MS));
-        thread_unlock(&reload_thread->thread);
-        if (is_stopping(reload_thread)) {
-            saved_state_stand_by(&reload_thread->saved_state, reload_thread->rulebook);
+        thread_lock(&reloader->thread);
+        if (!reloader->thread.stopping)
+            thread_wait(&reloader->thread, deadline_in(POLL_MS));
+        thread_unlock(&reloader->thread);
+        if (is_stopping(reloader)) {
+            saved_state_stand_by(&reloader->saved_state, reloader->rulebook);
             return NULL;
         }
 
-        const uint64_t now = stamp(reload_thread);
-        if (now == reload_thread->seen && now != reload_thread->loaded)
-            reload(reload_thread);
-        reload_thread->seen = now;
+        const uint64_t now = stamp(reloader);
+        if (now == reloader->seen && now != reloader->loaded)
+            reload(reloader);
+        reloader->seen = now;
         if (is_in_control()) {
-            tell_problems(reload_thread);
-            saved_state_save(&reload_thread->saved_state, reload_thread->rulebook);
+            tell_problems(reloader);
+            saved_state_save(&reloader->saved_state, reloader->rulebook);
         } else {
-            reload_thread->are_problems_told = false;
-            saved_state_stand_by(&reload_thread->saved_state, reload_thread->rulebook);
+            reloader->are_problems_told = false;
+            saved_state_stand_by(&reloader->saved_state, reloader->rulebook);
         }
     }
 }
 
-static int load_first(struct reload_thread *reload_thread, struct plugin *plugin,
+static int load_first(struct reload_thread *reloader, struct plugin *plugin,
                       struct problem *problem)
 {
-    const char *path = reload_thread->config_path;
+    const char *path = reloader->config_path;
     struct conduct_config *config = conduct_config_create(settings_read(path, NULL), NULL);
     struct sources last_good = {0};
     bool has_last_good = false;
 
     /* The stamp comes first, so that an edit made while the files are read is not missed. */
     if (config) {
-        reload_thread->loaded = rulebook_stamp(path, config->policy_dir);
-        has_last_good = saved_state_load_rules(&reload_thread->saved_state, config, &last_good);
+        reloader->loaded = rulebook_stamp(path, config->policy_dir);
+        has_last_good = saved_state_load_rules(&reloader->saved_state, config, &last_good);
     }
     conduct_config_destroy(config);
 
     struct rulebook *rulebook =
-        rulebook_resume(path, NULL, has_last_good ? &last_good : NULL, &reload_thread->problems);
+        rulebook_resume(path, NULL, has_last_good ? &last_good : NULL, &reloader->problems);
     sources_free(&last_good);
     if (!rulebook)
         return problem_set(problem, "out of memory for the rules");
     install(plugin, rulebook);
-    log_rules(rulebook, &reload_thread->problems);
-    reload_thread->rulebook = rulebook;
-    saved_state_stand_by(&reload_thread->saved_state, rulebook);
+    log_rules(rulebook, &reloader->problems);
+    reloader->rulebook = rulebook;
+    saved_state_stand_by(&reloader->saved_state, rulebook);
     return 0;
 }
 
-static void release(struct reload_thread *reload_thread)
+static void release(struct reload_thread *reloader)
 {
-    problem_list_clear(&reload_thread->problems);
-    saved_state_free(&reload_thread->saved_state);
-    free(reload_thread);
+    problem_list_clear(&reloader->problems);
+    saved_state_free(&reloader->saved_state);
+    free(reloader);
 }
 
 struct reload_thread *reload_thread_create(struct plugin *plugin, const char *slurm_conf_path,
                                            struct problem *problem)
 {
-    struct reload_thread *reload_thread = calloc(1, sizeof(*reload_thread));
+    struct reload_thread *reloader = calloc(1, sizeof(*reloader));
 
-    if (!reload_thread)
+    if (!reloader)
         return NULL;
-    conduct_config_path_beside(slurm_conf_path, reload_thread->config_path);
-    saved_state_init(&reload_thread->saved_state, plugin->name_cache,
-                     slurm_conf.state_save_location);
-    if (load_first(reload_thread, plugin, problem) < 0 ||
-        thread_start(&reload_thread->thread, "conduct-reload", run, reload_thread, problem) < 0) {
-        release(reload_thread);
+    conduct_config_path_beside(slurm_conf_path, reloader->config_path);
+    saved_state_init(&reloader->saved_state, plugin->name_cache, slurm_conf.state_save_location);
+    if (load_first(reloader, plugin, problem) < 0 ||
+        thread_start(&reloader->thread, "conduct-reload", run, reloader, problem) < 0) {
+        release(reloader);
         return NULL;
     }
-    return reload_thread;
+    return reloader;
 }
 
-bool reload_thread_destroy(struct reload_thread *reload_thread)
+bool reload_thread_destroy(struct reload_thread *reloader)
 {
-    if (!reload_thread)
+    if (!reloader)
         return true;
-    if (!thread_stop(&reload_thread->thread, deadline_in(STOP_MS)))
+    if (!thread_stop(&reloader->thread, deadline_in(STOP_MS)))
         return false;
-    release(reload_thread);
+    release(reloader);
     return true;
 }

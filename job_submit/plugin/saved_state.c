@@ -13,26 +13,26 @@
 #define NAMES_MOST_BYTES (256 * MIB)
 #define RETRY_MS 10000
 
-void saved_state_init(struct saved_state *saved_state, struct name_cache *name_cache,
+void saved_state_init(struct saved_state *saved, struct name_cache *name_cache,
                       const char *state_save_location)
 {
-    *saved_state = (struct saved_state){
+    *saved = (struct saved_state){
         .name_cache = name_cache_share(name_cache),
         .saving = {controller_log_error,
                    "a restart would forget the last good rules or the known names",
                    "the last good rules and the known names are being saved again", false}};
-    (void)snprintf(saved_state->link, PATH_MAX, "%s/conduct-state-dir", state_save_location);
+    (void)snprintf(saved->link, PATH_MAX, "%s/conduct-state-dir", state_save_location);
 }
 
-void saved_state_free(struct saved_state *saved_state)
+void saved_state_free(struct saved_state *saved)
 {
-    name_cache_destroy(saved_state->name_cache);
+    name_cache_destroy(saved->name_cache);
 }
 
-bool saved_state_load_rules(const struct saved_state *saved_state,
-                            const struct conduct_config *config, struct sources *last_good)
+bool saved_state_load_rules(const struct saved_state *saved, const struct conduct_config *config,
+                            struct sources *last_good)
 {
-    const char *const folders[] = {saved_state->link, config->state_dir};
+    const char *const folders[] = {saved->link, config->state_dir};
     struct problem problem;
 
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
@@ -45,25 +45,24 @@ bool saved_state_load_rules(const struct saved_state *saved_state,
 }
 
 /* What cannot be read is asked for anew, so no failure is worth a word. */
-static void load_names(struct saved_state *saved_state, const char *state_dir)
+static void load_names(struct saved_state *saved, const char *state_dir)
 {
     char path[STATE_PATH_MAX];
     struct text stored = {0};
 
     (void)snprintf(path, sizeof(path), "%s/names", state_dir);
     if (file_read(path, NAMES_MOST_BYTES, &stored, NULL) == 0)
-        name_cache_restore(saved_state->name_cache, stored.data);
+        name_cache_restore(saved->name_cache, stored.data);
     text_free(&stored);
 }
 
-static int save_names(struct saved_state *saved_state, const char *state_dir,
-                      struct problem *problem)
+static int save_names(struct saved_state *saved, const char *state_dir, struct problem *problem)
 {
     char path[STATE_PATH_MAX];
     struct text stored = {0};
 
     (void)snprintf(path, sizeof(path), "%s/names", state_dir);
-    name_cache_store(saved_state->name_cache, &stored);
+    name_cache_store(saved->name_cache, &stored);
     const int result = stored.failed
                            ? problem_set(problem, "out of memory for %s", path)
                            : file_replace(path, stored.data, stored.length, 0600, problem);
@@ -81,43 +80,43 @@ static int link_to(const char *link, const char *state_dir, struct problem *prob
     return symlink(state_dir, link) == 0 ? 0 : problem_set_errno(problem, "cannot make %s", link);
 }
 
-static void save(struct saved_state *saved_state, const struct rulebook *rulebook)
+static void save(struct saved_state *saved, const struct rulebook *rulebook)
 {
     const struct conduct_config *config = rulebook->config;
-    const uint64_t changes = name_cache_changes(saved_state->name_cache);
+    const uint64_t changes = name_cache_changes(saved->name_cache);
     struct problem problem;
 
-    if (saved_state->are_rules_saved && changes == saved_state->saved_changes)
+    if (saved->are_rules_saved && changes == saved->saved_changes)
         return;
     int result = file_make_folder(config->state_dir, STATE_DIR_MODE, &problem);
-    if (result == 0 && !saved_state->are_rules_saved)
+    if (result == 0 && !saved->are_rules_saved)
         result = sources_save(&rulebook->sources, config->policy_dir, config->state_dir, &problem);
     if (result == 0)
-        result = save_names(saved_state, config->state_dir, &problem);
+        result = save_names(saved, config->state_dir, &problem);
     if (result == 0)
-        result = link_to(saved_state->link, config->state_dir, &problem);
-    fault_latch_note(&saved_state->saving, result, &problem);
+        result = link_to(saved->link, config->state_dir, &problem);
+    fault_latch_note(&saved->saving, result, &problem);
 
-    saved_state->are_rules_saved = result == 0;
-    saved_state->saved_changes = changes;
-    saved_state->next_try = deadline_in(result == 0 ? 0 : RETRY_MS);
+    saved->are_rules_saved = result == 0;
+    saved->saved_changes = changes;
+    saved->next_try = deadline_in(result == 0 ? 0 : RETRY_MS);
 }
 
-void saved_state_save(struct saved_state *saved_state, const struct rulebook *rulebook)
+void saved_state_save(struct saved_state *saved, const struct rulebook *rulebook)
 {
-    if (!saved_state->has_control)
-        load_names(saved_state, rulebook->config->state_dir);
-    saved_state->has_started = saved_state->has_control = true;
-    if (deadline_left_ms(saved_state->next_try) == 0)
-        save(saved_state, rulebook);
+    if (!saved->has_control)
+        load_names(saved, rulebook->config->state_dir);
+    saved->has_started = saved->has_control = true;
+    if (deadline_left_ms(saved->next_try) == 0)
+        save(saved, rulebook);
 }
 
-void saved_state_stand_by(struct saved_state *saved_state, const struct rulebook *rulebook)
+void saved_state_stand_by(struct saved_state *saved, const struct rulebook *rulebook)
 {
-    if (!saved_state->has_started)
-        load_names(saved_state, rulebook->config->state_dir);
-    if (saved_state->has_control)
-        save(saved_state, rulebook);
-    saved_state->has_started = true;
-    saved_state->has_control = saved_state->are_rules_saved = false;
+    if (!saved->has_started)
+        load_names(saved, rulebook->config->state_dir);
+    if (saved->has_control)
+        save(saved, rulebook);
+    saved->has_started = true;
+    saved->has_control = saved->are_rules_saved = false;
 }

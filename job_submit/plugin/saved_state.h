@@ -19,20 +19,20 @@ struct saved_state {
     struct fault_latch saving;
 };
 
-void saved_state_init(struct saved_state *saved_state, struct name_cache *name_cache,
+void saved_state_init(struct saved_state *saved, struct name_cache *name_cache,
                       const char *state_save_location);
-void saved_state_free(struct saved_state *saved_state);
+void saved_state_free(struct saved_state *saved);
 
 /* `config` is what conduct.conf says now. False if nothing was saved, or it cannot be read. */
-bool saved_state_load_rules(const struct saved_state *saved_state,
-                            const struct conduct_config *config, struct sources *last_good);
+bool saved_state_load_rules(const struct saved_state *saved, const struct conduct_config *config,
+                            struct sources *last_good);
 
 /*
  * Call the first often while in control, and the second otherwise. The first saves what has
  * changed. The second saves only if control has just ended. Names are read at the first call of
  * either, and at a takeover.
  */
-void saved_state_save(struct saved_state *saved_state, const struct rulebook *rulebook);
-void saved_state_stand_by(struct saved_state *saved_state, const struct rulebook *rulebook);
+void saved_state_save(struct saved_state *saved, const struct rulebook *rulebook);
+void saved_state_stand_by(struct saved_state *saved, const struct rulebook *rulebook);
 
 #endif

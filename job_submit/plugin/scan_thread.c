@@ -35,20 +35,19 @@ struct scan_thread {
 };
 
 /* A reconfigure holds the locks that the thread may be waiting for, so either can be the last. */
-static void release(struct scan_thread *scan_thread)
+static void release(struct scan_thread *scanner)
 {
-    if (--scan_thread->owners == 0)
-        free(scan_thread);
+    if (--scanner->owners == 0)
+        free(scanner);
 }
 
-/* NULL, with no lock held, unless the controller has its jobs and this is the plugin's scan thread.
- */
-static struct plugin *enter(const struct scan_thread *scan_thread, slurmctld_lock_t locks)
+/* NULL, with no lock held, unless the controller has its jobs and this thread is the plugin's. */
+static struct plugin *enter(const struct scan_thread *scanner, slurmctld_lock_t locks)
 {
     lock_slurmctld(locks);
 
     struct plugin *plugin = plugin_enter();
-    if (plugin && plugin->scan_thread == scan_thread && job_list && part_list && is_in_control())
+    if (plugin && plugin->scan_thread == scanner && job_list && part_list && is_in_control())
         return plugin;
     if (plugin)
         plugin_leave();
@@ -71,110 +70,109 @@ static int64_t processor_microseconds(void)
 }
 
 /* These are read without their locks: a stale value only puts a scan off. */
-static bool is_reconfigured(const struct scan_thread *scan_thread)
+static bool is_reconfigured(const struct scan_thread *scanner)
 {
-    return __atomic_load_n(&slurm_conf.last_update, __ATOMIC_RELAXED) != scan_thread->configured;
+    return __atomic_load_n(&slurm_conf.last_update, __ATOMIC_RELAXED) != scanner->configured;
 }
 
-static bool is_scan_due(const struct scan_thread *scan_thread)
+static bool is_scan_due(const struct scan_thread *scanner)
 {
-    return is_reconfigured(scan_thread) ||
-           (deadline_left_ms(scan_thread->rested) == 0 &&
-            (scan_thread->has_backlog || deadline_left_ms(scan_thread->next_full) == 0 ||
-             __atomic_load_n(&last_job_update, __ATOMIC_RELAXED) >= scan_thread->scanned));
+    return is_reconfigured(scanner) ||
+           (deadline_left_ms(scanner->rested) == 0 &&
+            (scanner->has_backlog || deadline_left_ms(scanner->next_full) == 0 ||
+             __atomic_load_n(&last_job_update, __ATOMIC_RELAXED) >= scanner->scanned));
 }
 
-static void scan(struct scan_thread *scan_thread, struct plugin *plugin)
+static void scan(struct scan_thread *scanner, struct plugin *plugin)
 {
-    const bool is_full =
-        is_reconfigured(scan_thread) || deadline_left_ms(scan_thread->next_full) == 0;
+    const bool is_full = is_reconfigured(scanner) || deadline_left_ms(scanner->next_full) == 0;
     const int64_t started = processor_microseconds();
     const time_t now = time(NULL);
     const bool has_walked = job_scan_take(plugin, now, is_full);
     const int64_t walk = processor_microseconds() - started;
 
     plugin->judging.until = deadline_in(RULES_MS);
-    scan_thread->has_backlog = has_walked && !queue_order(plugin, now);
+    scanner->has_backlog = has_walked && !queue_order(plugin, now);
     plugin->judging.until = (struct deadline){0};
 
     const int64_t order = processor_microseconds() - started - walk;
-    const int64_t rest = scan_thread->has_backlog ? (walk + order) * REST_PER_BACKLOG
-                                                  : walk * REST_PER_WALK + order * REST_PER_ORDER;
-    scan_thread->rested = deadline_in(lesser(rest / 1000, SCAN_SECONDS_MOST * 1000));
+    const int64_t rest = scanner->has_backlog ? (walk + order) * REST_PER_BACKLOG
+                                              : walk * REST_PER_WALK + order * REST_PER_ORDER;
+    scanner->rested = deadline_in(lesser(rest / 1000, SCAN_SECONDS_MOST * 1000));
     if (is_full)
-        scan_thread->next_full = deadline_in(FULL_SCAN_MS);
-    scan_thread->scanned = now;
-    scan_thread->configured = slurm_conf.last_update;
+        scanner->next_full = deadline_in(FULL_SCAN_MS);
+    scanner->scanned = now;
+    scanner->configured = slurm_conf.last_update;
 }
 
-static void tend_jobs(struct scan_thread *scan_thread)
+static void tend_jobs(struct scan_thread *scanner)
 {
-    struct plugin *plugin = enter(scan_thread, to_change_jobs);
+    struct plugin *plugin = enter(scanner, to_change_jobs);
 
     if (!plugin)
         return;
-    if (scan_thread->was_on_standby) { /* the other controller has lent seats, and judged jobs */
+    if (scanner->was_on_standby) { /* the other controller has lent seats, and judged jobs */
         seat_table_free(&plugin->seat_table);
         cluster_cache_expire(&plugin->cluster_cache);
-        scan_thread->was_on_standby = false;
+        scanner->was_on_standby = false;
     }
     plugin->judging.slow_ms = 0;
     edit_recheck_close(plugin);
-    if (is_scan_due(scan_thread))
-        scan(scan_thread, plugin);
+    if (is_scan_due(scanner))
+        scan(scanner, plugin);
     leave(to_change_jobs);
 }
 
 static void *run(void *data)
 {
-    struct scan_thread *scan_thread = data;
+    struct scan_thread *scanner = data;
 
     for (;;) {
-        thread_lock(&scan_thread->thread);
-        if (!scan_thread->woken && !scan_thread->thread.stopping)
-            thread_wait(&scan_thread->thread, deadline_in(GLANCE_MS));
-        const bool woken = scan_thread->woken;
-        const bool stopping = scan_thread->thread.stopping;
-        scan_thread->woken = false;
-        thread_unlock(&scan_thread->thread);
+        thread_lock(&scanner->thread);
+        if (!scanner->woken && !scanner->thread.stopping)
+            thread_wait(&scanner->thread, deadline_in(GLANCE_MS));
+        const bool woken = scanner->woken;
+        const bool stopping = scanner->thread.stopping;
+        scanner->woken = false;
+        thread_unlock(&scanner->thread);
 
         if (stopping)
             break;
         if (!is_in_control())
-            scan_thread->was_on_standby = scan_thread->scanned != 0;
-        else if (woken || is_scan_due(scan_thread))
-            tend_jobs(scan_thread);
+            scanner->was_on_standby = scanner->scanned != 0;
+        else if (woken || is_scan_due(scanner))
+            tend_jobs(scanner);
     }
-    release(scan_thread);
+    release(scanner);
     return NULL;
 }
 
 struct scan_thread *scan_thread_create(struct problem *problem)
 {
-    struct scan_thread *scan_thread = calloc(1, sizeof(*scan_thread));
+    struct scan_thread *scanner = calloc(1, sizeof(*scanner));
 
-    if (!scan_thread)
+    if (!scanner)
         return NULL;
-    scan_thread->owners = 2;
-    if (thread_start(&scan_thread->thread, "conduct-watch", run, scan_thread, problem) < 0) {
-        free(scan_thread);
+    scanner->owners = 2;
+    if (thread_start(&scanner->thread, "conduct-watch", run, scanner, problem) < 0) {
+        free(scanner);
         return NULL;
     }
-    return scan_thread;
+    return scanner;
 }
 
-void scan_thread_wake(struct scan_thread *scan_thread)
+void scan_thread_wake(struct scan_thread *scanner)
 {
-    thread_lock(&scan_thread->thread);
-    scan_thread->woken = true;
-    thread_wake(&scan_thread->thread);
-    thread_unlock(&scan_thread->thread);
+    thread_lock(&scanner->thread);
+    scanner->woken = true;
+    thread_wake(&scanner->thread);
+    thread_unlock(&scanner->thread);
 }
 
-void scan_thread_destroy(struct scan_thread *scan_thread)
+void scan_thread_destroy(struct scan_thread *scanner)
 {
-    if (!scan_thread)
+    if (!scanner)
         return;
-    thread_stop(&scan_thread->thread, deadline_in(STOP_MS));
-    release(scan_thread);
+    thread_stop(&scanner->thread, deadline_in(STOP_MS));
+    release(scanner);
 }

@@ -11,7 +11,7 @@ struct scan_thread;
 
 struct scan_thread *scan_thread_create(struct problem *problem);
 
-/* Has it settle the last edit as soon as the locks are free. */
+/* Has it recheck the last edit as soon as the locks are free. */
 void scan_thread_wake(struct scan_thread *scan_thread);
 
 /* Does not wait long: the caller may hold a lock that the thread is waiting for. */

@@ -21,23 +21,23 @@ struct seat_table {
 };
 
 /* Follows the Licenses in slurm.conf. */
-void seat_table_resize(struct seat_table *seat_table, const char *licenses);
+void seat_table_resize(struct seat_table *table, const char *licenses);
 
 /* A scan: begin, then add every job. */
-void seat_table_begin(struct seat_table *seat_table, time_t now);
-void seat_table_add(struct seat_table *seat_table, const job_record_t *job);
+void seat_table_begin(struct seat_table *table, time_t now);
+void seat_table_add(struct seat_table *table, const job_record_t *job);
 
 /*
  * Slurm's count of a licence can go wrong for good. A reconfigure or a restart leaves out the jobs
  * that are still dying, which then give back what they were not counted for. These two compare its
  * counts with the scan just taken, and set them by it, which needs the job write lock.
  */
-bool seat_table_is_miscounted(const struct seat_table *seat_table);
-void seat_table_recount(const struct seat_table *seat_table);
+bool seat_table_is_miscounted(const struct seat_table *table);
+void seat_table_recount(const struct seat_table *table);
 
 /* The number of the user's seat, lending one if need be. 0 if there is none to lend. */
-int64_t seat_table_lend(struct seat_table *seat_table, uid_t uid, time_t now);
+int64_t seat_table_lend(struct seat_table *table, uid_t uid, time_t now);
 
-void seat_table_free(struct seat_table *seat_table);
+void seat_table_free(struct seat_table *table);
 
 #endif

@@ -7,13 +7,13 @@
 #include "job_submit/plugin/plugin.h"
 #include "job_submit/plugin/steering.h"
 
-/* Bounds on how much of one person's line the scheduler sees, and the rules are asked about. */
+/* Bounds on how much of one person's queue the scheduler sees, and the rules are asked about. */
 #define MOST_ASIDE 32    /* jobs that wait for unlike things, and hold up no other */
 #define MOST_LATER 4     /* those of them that wait for a dependency or a time */
 #define MOST_UNCOUNTED 8 /* jobs outside the limit, which are only steered */
 #define MOST_PARTITIONS 8
 
-struct line {
+struct ordering {
     struct plugin *plugin;
     struct owner *owner;
     time_t now;
@@ -24,7 +24,7 @@ struct line {
     struct charge taken; /* and by the jobs so far that wait only for their turn */
 
     /* A job that waits for any GPU of its partitions goes before later ones only there. */
-    struct partition_line {
+    struct partition_charge {
         uint64_t names;
         struct charge taken;
     } partitions[MOST_PARTITIONS];
@@ -68,50 +68,52 @@ int waiting_job_compare(const void *a, const void *b)
 }
 
 /* What is taken in the job's partitions alone. With too many, it is taken everywhere. */
-static struct charge *partition_taken(struct line *line, const job_record_t *job, bool to_add)
+static struct charge *partition_taken(struct ordering *order, const job_record_t *job, bool to_add)
 {
     const uint64_t names = hash_text(HASH_START, job->partition);
 
-    for (size_t i = 0; i < line->partition_count; i++)
-        if (line->partitions[i].names == names)
-            return &line->partitions[i].taken;
+    for (size_t i = 0; i < order->partition_count; i++)
+        if (order->partitions[i].names == names)
+            return &order->partitions[i].taken;
     if (!to_add)
         return NULL;
-    if (line->partition_count == MOST_PARTITIONS)
-        return &line->taken;
-    line->partitions[line->partition_count].names = names;
-    return &line->partitions[line->partition_count++].taken;
+    if (order->partition_count == MOST_PARTITIONS)
+        return &order->taken;
+    order->partitions[order->partition_count].names = names;
+    return &order->partitions[order->partition_count++].taken;
 }
 
-static struct charge taken_before(struct line *line, const job_record_t *job)
+static struct charge taken_before(struct ordering *order, const job_record_t *job)
 {
-    const struct charge *there = partition_taken(line, job, false);
+    const struct charge *there = partition_taken(order, job, false);
 
-    return there ? charge_sum(line->taken, *there) : line->taken;
+    return there ? charge_sum(order->taken, *there) : order->taken;
 }
 
-static bool is_like_one_aside(const struct line *line, const job_record_t *job, enum job_wait wait)
+static bool is_like_one_aside(const struct ordering *order, const job_record_t *job,
+                              enum job_wait wait)
 {
-    const uint64_t shape = line->aside_count > 0 ? hash_number(job_shape(job), wait) : 0;
+    const uint64_t shape = order->aside_count > 0 ? hash_number(job_shape(job), wait) : 0;
 
-    for (size_t i = 0; i < line->aside_count; i++)
-        if (line->aside[i].shape == shape && wait != JOB_WAITS_FOR_LATER)
+    for (size_t i = 0; i < order->aside_count; i++)
+        if (order->aside[i].shape == shape && wait != JOB_WAITS_FOR_LATER)
             return true;
     return false;
 }
 
-static void close_job(struct line *line, job_record_t *job, enum job_wait wait)
+static void close_job(struct ordering *order, job_record_t *job, enum job_wait wait)
 {
-    gate_close(job, line->owner, line->now);
+    gate_close(job, order->owner, order->now);
     if (wait == JOB_WAITS_FOR_NOTHING)
         job_show_wait(job, true);
 }
 
-static void open_job(struct line *line, job_record_t *job, struct charge price, enum job_wait wait)
+static void open_job(struct ordering *order, job_record_t *job, struct charge price,
+                     enum job_wait wait)
 {
-    const bool fits = charge_fits(line->held, price);
+    const bool fits = charge_fits(order->held, price);
 
-    if (gate_open(job, line->owner->seat, price) && fits)
+    if (gate_open(job, order->owner->seat, price) && fits)
         queue_job_scheduler();
     if (wait == JOB_WAITS_FOR_NOTHING)
         job_show_wait(job, !fits);
@@ -121,43 +123,43 @@ static void open_job(struct line *line, job_record_t *job, struct charge price, 
  * With no licences to stop an array's later tasks, its next one is split off, into `job`. Gives the
  * record of the others, which stays closed, or NULL.
  */
-static job_record_t *split_if_unguarded(struct line *line, job_record_t *job)
+static job_record_t *split_if_unguarded(struct ordering *order, job_record_t *job)
 {
-    if (!line->owner->is_unguarded || job_tasks_left(job) < 2)
+    if (!order->owner->is_unguarded || job_tasks_left(job) < 2)
         return NULL;
-    gate_close(job, line->owner, line->now);
+    gate_close(job, order->owner, order->now);
     return split_array_task(job);
 }
 
 /* A job that waits for something of its own. Slurm sees it, so that it can plan for it. */
-static void put_aside(struct line *line, job_record_t *job, struct charge price, enum job_wait wait,
-                      uint64_t shape, bool may_open)
+static void put_aside(struct ordering *order, job_record_t *job, struct charge price,
+                      enum job_wait wait, uint64_t shape, bool may_open)
 {
-    const bool waits_for_rest = line->owner->is_unguarded && wait != JOB_WAITS_FOR_LATER;
+    const bool waits_for_rest = order->owner->is_unguarded && wait != JOB_WAITS_FOR_LATER;
 
-    if (line->aside_count == MOST_ASIDE) {
-        close_job(line, job, wait);
+    if (order->aside_count == MOST_ASIDE) {
+        close_job(order, job, wait);
         return;
     }
     if (wait == JOB_WAITS_FOR_LATER) {
-        line->later_count++;
-        line->largest_later = charge_greater(line->largest_later, price);
-        may_open &= price.ceiling == line->largest_later.ceiling;
+        order->later_count++;
+        order->largest_later = charge_greater(order->largest_later, price);
+        may_open &= price.ceiling == order->largest_later.ceiling;
     }
-    line->aside[line->aside_count++] =
+    order->aside[order->aside_count++] =
         (struct aside){hash_number(shape, wait), waits_for_rest ? job : NULL, price};
-    if (may_open && !line->owner->is_unguarded)
-        open_job(line, job, price, wait);
+    if (may_open && !order->owner->is_unguarded)
+        open_job(order, job, price, wait);
     else if (!waits_for_rest)
-        close_job(line, job, wait);
+        close_job(order, job, wait);
 }
 
-/* Counts the job, or as many of its tasks as fit. The first that does not fit ends the line. */
-static void take_turn(struct line *line, job_record_t *job, const struct pending_job *pending)
+/* Counts the job, or as many of its tasks as fit. The first that does not fit closes the rest. */
+static void take_turn(struct ordering *order, job_record_t *job, const struct pending_job *pending)
 {
-    const bool is_everywhere = pending->has_room || line->owner->is_unguarded;
-    const struct charge before = taken_before(line, job);
-    struct charge *taken = is_everywhere ? &line->taken : partition_taken(line, job, true);
+    const bool is_everywhere = pending->has_room || order->owner->is_unguarded;
+    const struct charge before = taken_before(order, job);
+    struct charge *taken = is_everywhere ? &order->taken : partition_taken(order, job, true);
     struct charge added = {0, 0};
     int64_t tasks = job_tasks_left(job);
 
@@ -166,50 +168,50 @@ static void take_turn(struct line *line, job_record_t *job, const struct pending
     if (tasks > 0)
         added = charge_sum(added, charge_excess(charge_sum(before, added), pending->price));
     *taken = charge_sum(*taken, added);
-    charged_jobs_add(&line->owner->ahead, job->job_id, added);
+    charged_jobs_add(&order->owner->ahead, job->job_id, added);
 }
 
-static void claim_cards(struct line *line, const job_record_t *job, int64_t gpus)
+static void claim_cards(struct ordering *order, const job_record_t *job, int64_t gpus)
 {
     const struct slice card = admin_comment_value(job->admin_comment, "card");
 
     if (card.start && !job->het_job_id)
-        gpu_claims_add(&line->plugin->claims, job->job_id, job->user_id, card, gpus,
-                       (struct charge){0, 0}, line->now);
+        gpu_claims_add(&order->plugin->claims, job->job_id, job->user_id, card, gpus,
+                       (struct charge){0, 0}, order->now);
 }
 
 /*
  * Asks the rules about the job, as things will be when it starts. False if it may not be opened: it
  * has not been judged since the rules changed, or it is held now.
  */
-static bool review(struct line *line, job_record_t *job, enum job_wait wait,
+static bool review(struct ordering *order, job_record_t *job, enum job_wait wait,
                    struct pending_job *pending)
 {
-    struct plugin *plugin = line->plugin;
+    struct plugin *plugin = order->plugin;
 
     if (pending_job_read(plugin, job, ASSUMPTION_NOW, pending) < 0)
         return false;
 
-    const bool is_due = wait != JOB_WAITS_FOR_LATER && charge_fits(line->held, pending->price);
+    const bool is_due = wait != JOB_WAITS_FOR_LATER && charge_fits(order->held, pending->price);
     const bool judged = steering_review(
-        plugin, job, is_due ? ASSUMPTION_NOW : ASSUMPTION_AFTER_OWN_JOBS, pending, line->now);
+        plugin, job, is_due ? ASSUMPTION_NOW : ASSUMPTION_AFTER_OWN_JOBS, pending, order->now);
 
-    line->is_complete &= judged;
+    order->is_complete &= judged;
     return (judged || !queue_is_stale(&plugin->queue)) &&
-           job_wait(job, line->now) != JOB_WAITS_FOR_RELEASE;
+           job_wait(job, order->now) != JOB_WAITS_FOR_RELEASE;
 }
 
-static void steer_uncounted(struct line *line, job_record_t *job, enum job_wait wait)
+static void steer_uncounted(struct ordering *order, job_record_t *job, enum job_wait wait)
 {
     struct pending_job pending = {0};
     const bool is_steered = job->gres_list_req && wait != JOB_WAITS_FOR_RELEASE &&
-                            line->uncounted_count++ < MOST_UNCOUNTED;
+                            order->uncounted_count++ < MOST_UNCOUNTED;
 
-    if (is_steered && review(line, job, wait, &pending) && job_waits_for_nodes(job))
-        claim_cards(line, job, pending.gpus);
+    if (is_steered && review(order, job, wait, &pending) && job_waits_for_nodes(job))
+        claim_cards(order, job, pending.gpus);
     if (!charge_is_none(gate_whole_charge(job))) { /* the rules count it from now on */
-        close_job(line, job, wait);
-        line->is_complete = false;
+        close_job(order, job, wait);
+        order->is_complete = false;
     } else if (gate_open(job, 0, (struct charge){0, 0})) {
         if (wait == JOB_WAITS_FOR_NOTHING)
             job_show_wait(job, false);
@@ -217,82 +219,82 @@ static void steer_uncounted(struct line *line, job_record_t *job, enum job_wait 
     }
 }
 
-static bool is_beyond_line(struct line *line, const job_record_t *job, struct charge whole,
-                           enum job_wait wait)
+static bool stays_closed(struct ordering *order, const job_record_t *job, struct charge whole,
+                         enum job_wait wait)
 {
-    const bool is_never_aside = line->owner->is_unguarded || job->het_job_id;
+    const bool is_never_aside = order->owner->is_unguarded || job->het_job_id;
 
-    return wait == JOB_WAITS_FOR_RELEASE || charge_is_blocked(taken_before(line, job), whole) ||
-           (wait == JOB_WAITS_FOR_LATER && (is_never_aside || line->later_count == MOST_LATER)) ||
-           is_like_one_aside(line, job, wait);
+    return wait == JOB_WAITS_FOR_RELEASE || charge_is_blocked(taken_before(order, job), whole) ||
+           (wait == JOB_WAITS_FOR_LATER && (is_never_aside || order->later_count == MOST_LATER)) ||
+           is_like_one_aside(order, job, wait);
 }
 
 /* Gives the record of an array's other tasks, if they are to be placed next. */
-static job_record_t *place(struct line *line, job_record_t *job)
+static job_record_t *place(struct ordering *order, job_record_t *job)
 {
-    const enum job_wait wait = job_wait(job, line->now);
+    const enum job_wait wait = job_wait(job, order->now);
     const struct charge whole = gate_whole_charge(job);
     struct pending_job pending;
 
     if (charge_is_none(whole)) {
-        steer_uncounted(line, job, wait);
+        steer_uncounted(order, job, wait);
         return NULL;
     }
-    if (is_beyond_line(line, job, whole, wait)) {
+    if (stays_closed(order, job, whole, wait)) {
         /* Slurm does not look at a closed job's nodes again, so that reason would go stale. */
         if (job->state_reason == WAIT_NODE_NOT_AVAIL &&
-            charge_is_blocked(taken_before(line, job), whole))
+            charge_is_blocked(taken_before(order, job), whole))
             job->state_reason = WAIT_PRIORITY;
-        close_job(line, job, wait);
+        close_job(order, job, wait);
         return NULL;
     }
     const uint64_t shape = job_shape(job);
-    if (!review(line, job, wait, &pending)) {
-        close_job(line, job, wait);
+    if (!review(order, job, wait, &pending)) {
+        close_job(order, job, wait);
         return NULL;
     }
 
     /* The licences hold back a job that does not fit beside the running ones, until one ends. */
-    const bool fits = charge_fits(taken_before(line, job), pending.price);
+    const bool fits = charge_fits(taken_before(order, job), pending.price);
     const bool may_open =
-        fits || (!line->owner->is_unguarded && !charge_fits(line->held, pending.price));
+        fits || (!order->owner->is_unguarded && !charge_fits(order->held, pending.price));
     if (charge_is_none(pending.price)) {
-        open_job(line, job, pending.price, wait);
+        open_job(order, job, pending.price, wait);
         return NULL;
     }
     if (wait != JOB_WAITS_FOR_NOTHING || (!pending.has_room && pending.is_particular)) {
-        put_aside(line, job, pending.price, wait, shape, may_open);
+        put_aside(order, job, pending.price, wait, shape, may_open);
         return NULL;
     }
 
-    job_record_t *others = fits ? split_if_unguarded(line, job) : NULL;
-    take_turn(line, job, &pending);
+    job_record_t *others = fits ? split_if_unguarded(order, job) : NULL;
+    take_turn(order, job, &pending);
     if (may_open)
-        open_job(line, job, pending.price, wait);
+        open_job(order, job, pending.price, wait);
     else
-        close_job(line, job, wait);
+        close_job(order, job, wait);
     if (fits)
-        claim_cards(line, job, pending.gpus);
+        claim_cards(order, job, pending.gpus);
     return others;
 }
 
 /* Where licences are no guard, the jobs put aside share what the others have left. */
-static void open_rest(struct line *line)
+static void open_rest(struct ordering *order)
 {
-    for (const struct aside *aside = line->aside; aside < line->aside + line->aside_count;
+    for (const struct aside *aside = order->aside; aside < order->aside + order->aside_count;
          aside++) {
         job_record_t *job = aside->job;
 
         if (!job)
             continue;
-        if (!charge_fits(line->taken, aside->price)) {
-            close_job(line, job, job_wait(job, line->now));
+        if (!charge_fits(order->taken, aside->price)) {
+            close_job(order, job, job_wait(job, order->now));
             continue;
         }
-        split_if_unguarded(line, job);
-        open_job(line, job, aside->price, job_wait(job, line->now));
-        line->taken = charge_sum(line->taken, aside->price);
-        charged_jobs_add(&line->owner->ahead, job->job_id, aside->price);
+        split_if_unguarded(order, job);
+        open_job(order, job, aside->price, job_wait(job, order->now));
+        order->taken = charge_sum(order->taken, aside->price);
+        charged_jobs_add(&order->owner->ahead, job->job_id, aside->price);
     }
 }
 
@@ -309,7 +311,7 @@ bool start_order_apply(struct plugin *plugin, struct owner *owner, const struct 
                        size_t count, time_t now)
 {
     const struct charge held = charged_jobs_sum(&owner->holding);
-    struct line line = {plugin, owner, now, .is_complete = true, .held = held, .taken = held};
+    struct ordering order = {plugin, owner, now, .is_complete = true, .held = held, .taken = held};
 
     gpu_claims_drop_found(&plugin->claims, jobs->uid);
     owner->ahead = (struct charged_jobs){0};
@@ -319,7 +321,7 @@ bool start_order_apply(struct plugin *plugin, struct owner *owner, const struct 
 
     for (size_t i = 0; i < count; i++)
         for (job_record_t *job = jobs[i].job; job;)
-            job = place(&line, job);
-    open_rest(&line);
-    return line.is_complete;
+            job = place(&order, job);
+    open_rest(&order);
+    return order.is_complete;
 }

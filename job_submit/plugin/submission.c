@@ -63,14 +63,14 @@ static void note_component(const job_desc_msg_t *descriptor, int64_t gpus)
     het.gpus = gpus;
 }
 
-/* How a new job joins its owner's line, until a scan has seen it. See job_gate.h. */
+/* How a new job joins its owner's waiting jobs, until a scan has seen it. See job_gate.h. */
 struct entry {
     const char *licenses;
     struct charge claimed;
     bool is_delayed;
 };
 
-static struct entry join_line(struct job_context *context)
+static struct entry join_queue(struct job_context *context)
 {
     struct plugin *plugin = context->plugin;
     const struct request *job = &context->verdict.job;
@@ -112,7 +112,7 @@ static struct entry join_line(struct job_context *context)
 static int admit(struct job_context *context, job_desc_msg_t *descriptor)
 {
     const struct verdict *verdict = &context->verdict;
-    const struct entry entry = join_line(context);
+    const struct entry entry = join_queue(context);
     const time_t now = context->input.now;
     struct request job = verdict->job;
     struct text notes = {0};

@@ -265,17 +265,23 @@ heard() {
     scancel "$STEERED"
 }
 
-@test "jobs with the release's licences still count toward their owner's limit" {
-    local new other
-    new=$(submit "$USER_A" "${LIMITS[@]}" --gres=gpu:1)
+@test "jobs with the release's licences still count toward their owner's limit, and keep their place" {
+    local large later other
+    large=$(submit "$USER_A" "${LIMITS[@]}" --gres=gpu:2)
+    later=$(submit "$USER_A" "${LIMITS[@]}" --gres=gpu:1)
     other=$(submit "$USER_B" "${LIMITS[@]}" --gres=gpu:1)
     wait_running "$other"
     assert_field "$RUNNING" JobState RUNNING
     assert_field "$WAITING" JobState PENDING
-    assert_field "$new" JobState PENDING
+    assert_field "$later" JobState PENDING
     scancel "$RUNNING" "$other"
-    wait_running "$WAITING" "$new"
-    scancel "$WAITING" "$new"
+    wait_running "$WAITING"
+    other=$(submit "$USER_B" "${LIMITS[@]}" --gres=gpu:1)
+    wait_running "$other"
+    assert_field "$later" JobState PENDING
+    scancel "$WAITING" "$other"
+    wait_running "$large"
+    scancel "$large" "$later"
 }
 
 @test "the release's policies refuse, rewrite and see the queue in the controller" {
