@@ -50,7 +50,7 @@ assert_keeps_its_place() {
     large=$(job "$USER_A" --gpus=2)
     small=$(job "$USER_A" --gpus=1)
     assert_pending "$small"
-    as "$USER_A" scontrol update JobId="$large" Nice=1000
+    scontrol update JobId="$small" Nice=-1000
     wait_running "$small"
 }
 

@@ -146,11 +146,11 @@ END
     assert_logged 'loops'
     write_conduct_conf '[small-gpu-first]' 'strict = yes' '[gpu-limit]' 'max = 99'
     wait_running "$(eventually job "$USER_B" --gpus=2080ti:4)"
-    for _ in {1..40}; do ids+=("$(job "$USER_A" --gpus=1)"); done
+    for _ in {1..40}; do job "$USER_A" --gpus=1; done
     assert_logged '[loops] failed on a job of daemon'
     eventually grep -q 'rule="loops",outcome="failed"' "$CLUSTER/conduct-state/conduct.prom"
     scancel --user="$USER_B"
-    wait_running "${ids[@]:0:4}"
+    eventually assert_holds "$USER_A" 4
 }
 
 @test "an edit of many tasks ends once slow policies have had their time" {
