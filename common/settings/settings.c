@@ -88,23 +88,20 @@ struct settings_file *settings_copy(const struct settings_file *file)
     return copy;
 }
 
-static void free_section(struct settings_section *section)
-{
-    for (size_t i = 0; i < section->count; i++) {
-        free(section->entries[i].key);
-        free(section->entries[i].value);
-    }
-    free(section->entries);
-    free(section->kind);
-    free(section->name);
-}
-
 void settings_destroy(struct settings_file *file)
 {
     if (!file)
         return;
-    for (size_t i = 0; i < file->count; i++)
-        free_section(&file->sections[i]);
+    for (size_t i = 0; i < file->count; i++) {
+        struct settings_section *section = &file->sections[i];
+        for (size_t j = 0; j < section->count; j++) {
+            free(section->entries[j].key);
+            free(section->entries[j].value);
+        }
+        free(section->entries);
+        free(section->kind);
+        free(section->name);
+    }
     free(file->sections);
     free(file->path);
     free(file);
@@ -155,7 +152,7 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* How many slips of the hand (a letter too many, too few, wrong, or two swapped) lie between. */
+/* How many typos (a letter too many, too few, wrong, or two swapped) lie between. */
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t a_length = strlen(a);
@@ -179,20 +176,15 @@ static size_t edit_distance(const char *a, const char *b)
     return cost[a_length][b_length];
 }
 
-static bool is_plausible(const char *word, const char *known, size_t distance)
-{
-    size_t shorter = smaller(strlen(word), strlen(known));
-    bool is_part = shorter >= 3 && (strcasestr(word, known) || strcasestr(known, word));
-    return distance <= (strlen(known) + 1) / 3 || is_part;
-}
-
 const char *settings_nearest(const char *word, const char *const *known, size_t known_count)
 {
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < known_count; i++) {
         size_t distance = edit_distance(word, known[i]);
-        if (distance < least && is_plausible(word, known[i], distance)) {
+        bool is_part = smaller(strlen(word), strlen(known[i])) >= 3 &&
+                       (strcasestr(word, known[i]) || strcasestr(known[i], word));
+        if (distance < least && (distance <= (strlen(known[i]) + 1) / 3 || is_part)) {
             nearest = known[i];
             least = distance;
         }

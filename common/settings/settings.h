@@ -66,7 +66,7 @@ const struct setting *settings_find(const struct settings_section *section, cons
 void settings_report(const struct settings_file *file, int line, struct problem_list *problems,
                      const char *format, ...) PRINTF_LIKE(4);
 
-/* The one of `known` that `word` may be a slip for, or NULL. */
+/* The one of `known` that `word` may be a typo of, or NULL. */
 const char *settings_nearest(const char *word, const char *const *known, size_t known_count);
 
 /* Reports that `word` is no known `noun` ("key", "section"), and the nearest of `known`. */

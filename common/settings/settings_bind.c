@@ -8,13 +8,6 @@
 #include "common/text.h"
 #include "common/units.h"
 
-struct binding {
-    const struct settings_file *file;
-    const struct setting_spec *spec;
-    const char *value;
-    void *member;
-};
-
 static struct units_label integer_label(int64_t number)
 {
     struct units_label label;
@@ -51,12 +44,12 @@ static const struct {
     [SETTING_DURATION] = {units_parse_duration, milliseconds_label},
 };
 
-static int bind_number(const struct binding *binding, struct problem *problem)
+static int bind_number(const struct setting_spec *spec, const char *value, int64_t *member,
+                       struct problem *problem)
 {
-    const struct setting_spec *spec = binding->spec;
     struct units_label (*label)(int64_t) = number_types[spec->type].label;
     int64_t number;
-    if (number_types[spec->type].parse(binding->value, &number, problem) < 0)
+    if (number_types[spec->type].parse(value, &number, problem) < 0)
         return -1;
     if (number < spec->least)
         return problem_set(problem, "must be at least %s, not %s", label(spec->least).text,
@@ -64,21 +57,16 @@ static int bind_number(const struct binding *binding, struct problem *problem)
     if (spec->most != 0 && number > spec->most)
         return problem_set(problem, "must be at most %s, not %s", label(spec->most).text,
                            label(number).text);
-    *(int64_t *)binding->member = number;
+    *member = number;
     return 0;
 }
 
-static int bind_bool(const struct binding *binding, struct problem *problem)
+static int bind_choice(const char *const *choices, const char *value, int *member,
+                       struct problem *problem)
 {
-    return units_parse_bool(binding->value, binding->member, problem);
-}
-
-static int bind_choice(const struct binding *binding, struct problem *problem)
-{
-    const char *const *choices = binding->spec->choices;
     for (int i = 0; choices[i]; i++) {
-        if (settings_same(binding->value, choices[i])) {
-            *(int *)binding->member = i;
+        if (settings_same(value, choices[i])) {
+            *member = i;
             return 0;
         }
     }
@@ -87,47 +75,37 @@ static int bind_choice(const struct binding *binding, struct problem *problem)
         const char *separator = choices[i + 1] ? ", " : " or ";
         problem_set(&list, "%s%s%s", list.text, i == 0 ? "" : separator, choices[i]);
     }
-    return problem_set(problem, "\"%s\" is not %s", text_excerpt(binding->value).text, list.text);
+    return problem_set(problem, "\"%s\" is not %s", text_excerpt(value).text, list.text);
 }
 
-static int bind_text(const struct binding *binding, struct problem *problem)
-{
-    (void)problem;
-    *(const char **)binding->member = binding->value;
-    return 0;
-}
-
-static int bind_path(const struct binding *binding, struct problem *problem)
-{
-    return settings_resolve_path(binding->file, binding->value, binding->member, problem);
-}
-
-static int bind_custom(const struct binding *binding, struct problem *problem)
-{
-    return binding->spec->parse(binding->value, binding->member, problem);
-}
-
-static int (*const binders[])(const struct binding *binding, struct problem *problem) = {
-    [SETTING_BOOL] = bind_bool,       [SETTING_INTEGER] = bind_number, [SETTING_SIZE] = bind_number,
-    [SETTING_DURATION] = bind_number, [SETTING_CHOICE] = bind_choice,  [SETTING_TEXT] = bind_text,
-    [SETTING_PATH] = bind_path,       [SETTING_CUSTOM] = bind_custom,
-};
-
-static int store(const struct binding *binding, struct problem *problem)
+static int bind_value(const struct settings_file *file, const struct setting_spec *spec,
+                      const char *value, void *member, struct problem *problem)
 {
     /* A webhook's URL under the wrong key must not be quoted, now or later as a path. */
-    enum setting_type type = binding->spec->type;
-    if (type != SETTING_TEXT && type != SETTING_CUSTOM && strstr(binding->value, "://"))
+    if (spec->type != SETTING_TEXT && spec->type != SETTING_CUSTOM && strstr(value, "://"))
         return problem_set(problem, "a URL does not belong here");
-    return binders[type](binding, problem);
+    switch (spec->type) {
+    case SETTING_BOOL:
+        return units_parse_bool(value, member, problem);
+    case SETTING_CHOICE:
+        return bind_choice(spec->choices, value, member, problem);
+    case SETTING_TEXT:
+        *(const char **)member = value;
+        return 0;
+    case SETTING_PATH:
+        return settings_resolve_path(file, value, member, problem);
+    case SETTING_CUSTOM:
+        return spec->parse(value, member, problem);
+    default:
+        return bind_number(spec, value, member, problem);
+    }
 }
 
 int settings_bind_one(const struct settings_file *file, const struct setting *entry,
                       const struct setting_spec *spec, void *target, struct problem_list *problems)
 {
-    const struct binding binding = {file, spec, entry->value, (char *)target + spec->offset};
     struct problem problem = {"the value is not valid"};
-    if (store(&binding, &problem) == 0)
+    if (bind_value(file, spec, entry->value, (char *)target + spec->offset, &problem) == 0)
         return 0;
     settings_report(file, entry->line, problems, "%s: %s", text_excerpt(entry->key).text,
                     problem.text);
