@@ -134,63 +134,18 @@ bool decision_copy(struct decision *decision, const struct eval_input *input,
     return spool->next != spool->end;
 }
 
-static void write_rule_outcomes(const struct decision *decision, struct text *line)
-{
-    text_add(line, ",\"findings\":[");
-    for (size_t i = 0; i < decision->rule_outcome_count; i++) {
-        log_line_add_comma(line);
-        text_add(line, "{");
-        log_line_add_text(line, "rule", decision->rule_outcomes[i].rule);
-        log_line_add_text(line, "outcome", outcome_names[decision->rule_outcomes[i].outcome]);
-        text_add(line, "}");
-    }
-    text_add(line, "]");
-}
-
-static void write_changes(const struct change *change, struct text *line)
-{
-    text_add(line, ",\"changes\":[");
-    for (; change; change = change->next) {
-        log_line_add_comma(line);
-        text_add(line, "{");
-        log_line_add_text(line, "rule", change->rule);
-        log_line_add_text(line, "field", change->field);
-        log_line_add_text(line, "value", change->value);
-        text_add(line, change->applied ? ",\"applied\":true}" : ",\"applied\":false}");
-    }
-    text_add(line, "]");
-}
-
-static void write_withheld(const bool *withheld, struct text *line)
-{
-    text_add(line, ",\"withheld\":[");
-    for (size_t i = 0; i < WITHHELD_COUNT; i++) {
-        if (!withheld[i])
-            continue;
-        log_line_add_comma(line);
-        text_add_json(line, withheld_names[i]);
-    }
-    text_add(line, "]");
-}
-
-static void write_field(const struct field *field, const struct request *request, struct text *line)
-{
-    if (field_is_text(field)) {
-        log_line_add_text(line, field->name, field_text(field, request));
-    } else if (field->type != FIELD_FLAG) {
-        log_line_add_number(line, field->name, field_number(field, request));
-    } else if (field_number(field, request) != UNSET) {
-        log_line_add_key(line, field->name);
-        text_add(line, field_number(field, request) ? "true" : "false");
-    }
-}
-
 static void write_request(const char *key, const struct request *request, struct text *line)
 {
-    log_line_add_key(line, key);
-    text_add(line, "{");
-    for (size_t i = 0; i < request_field_count; i++)
-        write_field(&request_fields[i], request, line);
+    json_open(line, key, "{");
+    for (const struct field *field = request_fields; field < request_fields + request_field_count;
+         field++) {
+        if (field_is_text(field))
+            json_add_text(line, field->name, field_text(field, request));
+        else if (field->type != FIELD_FLAG)
+            json_add_number(line, field->name, field_number(field, request));
+        else if (field_number(field, request) != UNSET)
+            json_add_flag(line, field->name, field_number(field, request));
+    }
     text_add(line, "}");
 }
 
@@ -198,19 +153,43 @@ static void write_request(const char *key, const struct request *request, struct
 void decision_write(const struct decision *decision, struct text *line)
 {
     log_line_begin(line, LINE_START("decision"), decision->time);
-    log_line_add_text(line, "event", event_names[decision->event]);
-    log_line_add_text(line, "user", decision->job->user ? decision->job->user : "");
-    text_add(line, decision->accepted ? ",\"accepted\":true" : ",\"accepted\":false");
-    write_rule_outcomes(decision, line);
-    write_changes(decision->changes, line);
-    log_line_add_number(line, "gpus", decision->gpus);
-    log_line_add_text(line, "exception", decision->exception);
-    write_withheld(decision->withheld, line);
-    log_line_add_flag(line, "cut", decision->is_cut);
+    json_add_text(line, "event", event_names[decision->event]);
+    json_add_text(line, "user", decision->job->user ? decision->job->user : "");
+    json_add_flag(line, "accepted", decision->accepted);
+
+    json_open(line, "findings", "[");
+    for (size_t i = 0; i < decision->rule_outcome_count; i++) {
+        json_open(line, NULL, "{");
+        json_add_text(line, "rule", decision->rule_outcomes[i].rule);
+        json_add_text(line, "outcome", outcome_names[decision->rule_outcomes[i].outcome]);
+        text_add(line, "}");
+    }
+    text_add(line, "]");
+
+    json_open(line, "changes", "[");
+    for (const struct change *change = decision->changes; change; change = change->next) {
+        json_open(line, NULL, "{");
+        json_add_text(line, "rule", change->rule);
+        json_add_text(line, "field", change->field);
+        json_add_text(line, "value", change->value);
+        json_add_flag(line, "applied", change->applied);
+        text_add(line, "}");
+    }
+    text_add(line, "]");
+
+    json_add_number(line, "gpus", decision->gpus);
+    json_add_text(line, "exception", decision->exception);
+    json_open(line, "withheld", "[");
+    for (size_t i = 0; i < WITHHELD_COUNT; i++)
+        json_add_text(line, NULL, decision->withheld[i] ? withheld_names[i] : NULL);
+    text_add(line, "]");
+    if (decision->is_cut)
+        json_add_flag(line, "cut", true);
     write_request("job", decision->job, line);
     if (decision->before) {
-        log_line_add_text(line, "stage", stage_names[decision->stage]);
-        log_line_add_flag(line, "predates_rules", decision->predates_rules);
+        json_add_text(line, "stage", stage_names[decision->stage]);
+        if (decision->predates_rules)
+            json_add_flag(line, "predates_rules", true);
         write_request("before", decision->before, line);
     }
     log_line_end(line);

@@ -18,9 +18,9 @@ struct exception exception_of(const struct job_sample *sample, const char *user,
 void exception_write(const struct exception *exception, struct text *line)
 {
     log_line_begin(line, LINE_START("exception"), exception->time);
-    log_line_add_number(line, "job_id", exception->job_id);
-    log_line_add_text(line, "user", exception->user);
-    log_line_add_text(line, "rules", exception->rules);
-    log_line_add_text(line, "reason", exception->reason);
+    json_add_number(line, "job_id", exception->job_id);
+    json_add_text(line, "user", exception->user);
+    json_add_text(line, "rules", exception->rules);
+    json_add_text(line, "reason", exception->reason);
     log_line_end(line);
 }

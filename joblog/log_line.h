@@ -1,11 +1,9 @@
-/* Writing one line of decisions.jsonl. docs/record.md describes the format. */
+/* How each line of decisions.jsonl starts and ends. docs/record.md describes the format. */
 #ifndef JOBLOG_LOG_LINE_H
 #define JOBLOG_LOG_LINE_H
 
-#include <stdint.h>
-#include <time.h>
-
-#include "common/text.h"
+#include "common/json_writer.h"
+#include "common/timestamp.h"
 
 #define LOG_NAME "decisions.jsonl"
 #define LOG_VERSION 1
@@ -14,18 +12,14 @@
 #define LINE_START(type) "{\"version\":1,\"type\":\"" type "\",\"time\":\""
 
 /* `start` is a LINE_START(). */
-void log_line_begin(struct text *line, const char *start, time_t time);
-void log_line_end(struct text *line);
+static inline void log_line_begin(struct text *line, const char *start, time_t time)
+{
+    text_printf(line, "%s%s\"", start, timestamp_of(time).text);
+}
 
-/* Each adds a comma and a member, or nothing for NULL, UNSET and false. */
-void log_line_add_text(struct text *line, const char *key, const char *value);
-void log_line_add_number(struct text *line, const char *key, int64_t value);
-void log_line_add_flag(struct text *line, const char *key, bool value);
-
-/* The comma that is due before the next item of a list or an object, if one is. */
-void log_line_add_comma(struct text *line);
-
-/* A comma if one is due, the key and a colon. */
-void log_line_add_key(struct text *line, const char *key);
+static inline void log_line_end(struct text *line)
+{
+    text_add(line, "}\n");
+}
 
 #endif

@@ -40,14 +40,14 @@ static void add_gpus(const struct job_sample *sample, struct text *line)
 
     for (size_t i = 0; i < sample->gres_count; i++)
         count = add_node(sample->gres[i], holdings, count);
-    text_add(line, ",\"gpus\":{");
+    json_open(line, "gpus", "{");
     for (size_t i = 0; i < count; i++) {
         const struct slice type = holdings[i].type;
         char name[256] = "gpu";
 
         if (type.length > 0)
             (void)snprintf(name, sizeof(name), "%.*s", (int)type.length, type.start);
-        log_line_add_number(line, name, holdings[i].count);
+        json_add_number(line, name, holdings[i].count);
     }
     text_add(line, "}");
 }
@@ -56,12 +56,12 @@ char *run_line_details(const struct job_sample *sample, const char *user)
 {
     struct text details = {0};
 
-    log_line_add_text(&details, "user", user);
-    log_line_add_number(&details, "uid", sample->uid);
-    log_line_add_number(&details, "family", sample->family);
-    log_line_add_number(&details, "array_task", sample->array_task);
-    log_line_add_text(&details, "partition", sample->partition);
-    log_line_add_text(&details, "account", sample->account);
+    json_add_text(&details, "user", user);
+    json_add_number(&details, "uid", sample->uid);
+    json_add_number(&details, "family", sample->family);
+    json_add_number(&details, "array_task", sample->array_task);
+    json_add_text(&details, "partition", sample->partition);
+    json_add_text(&details, "account", sample->account);
     add_gpus(sample, &details);
     details.failed |= !user;
     return text_take(&details);
@@ -70,11 +70,12 @@ char *run_line_details(const struct job_sample *sample, const char *user)
 void run_line_write(const struct run *run, struct text *line)
 {
     log_line_begin(line, LINE_START("run"), run->end);
-    log_line_add_number(line, "job_id", run->job_id);
-    log_line_add_number(line, "run", run->number);
-    log_line_add_text(line, "start", timestamp_of(run->start).text);
-    log_line_add_text(line, "state", run->state);
-    log_line_add_flag(line, "estimated", run->is_estimated);
+    json_add_number(line, "job_id", run->job_id);
+    json_add_number(line, "run", run->number);
+    json_add_text(line, "start", timestamp_of(run->start).text);
+    json_add_text(line, "state", run->state);
+    if (run->is_estimated)
+        json_add_flag(line, "estimated", true);
     if (run->details)
         text_add(line, run->details);
     else

@@ -1,7 +1,8 @@
 #include "joblog/snapshot.h"
 
-#include <inttypes.h>
+#include <string.h>
 
+#include "common/json_writer.h"
 #include "job_submit/model/request.h"
 #include "joblog/snapshot_keys.h"
 
@@ -44,78 +45,73 @@ const struct key node_keys[] = {
     {0},
 };
 
-static const struct spacing {
-    const char *colon, *comma, *section, *item;
-} spacings[] = {
-    [SNAPSHOT_ONE_LINE] = {":", ",", "", ""},
-    [SNAPSHOT_READABLE] = {": ", ", ", "\n ", "\n  "},
-};
-
 /* Text is always written, since no "partitions" would mean all of them. */
-static bool is_left_out(const struct key *key, const void *member)
-{
-    switch (key->type) {
-    case KEY_TEXT:
-        return false;
-    case KEY_FLAG:
-        return !*(const bool *)member;
-    case KEY_NESTED:
-        return true;
-    default:
-        return *(const int64_t *)member == key->fallback;
-    }
-}
-
-static void add_value(const struct key *key, const void *member, struct text *json)
-{
-    if (key->type == KEY_TEXT)
-        text_add_json(json, *(const char *const *)member);
-    else if (key->type == KEY_FLAG)
-        text_add(json, "true");
-    else if (*(const int64_t *)member == UNLIMITED)
-        text_add(json, "\"unlimited\"");
-    else
-        text_printf(json, "%" PRId64, *(const int64_t *)member);
-}
-
-static void add_members(const struct key *keys, const void *object, const char *opening,
-                        const struct spacing *spacing, struct text *json)
+static void add_members(const struct key *keys, const void *object, struct text *json)
 {
     for (const struct key *key = keys; key->name; key++) {
         const void *member = (const char *)object + key->offset;
 
-        if (is_left_out(key, member))
-            continue;
-        text_printf(json, "%s\"%s\"%s", opening, key->name, spacing->colon);
-        add_value(key, member, json);
-        opening = spacing->comma;
+        if (key->type == KEY_TEXT) {
+            json_add_key(json, key->name);
+            text_add_json(json, *(const char *const *)member);
+        } else if (key->type == KEY_FLAG) {
+            if (*(const bool *)member)
+                json_add_flag(json, key->name, true);
+        } else if (key->type != KEY_NESTED && *(const int64_t *)member != key->fallback) {
+            json_add_number(json, key->name, *(const int64_t *)member);
+        }
     }
 }
 
-static void add_item(const struct key *keys, const void *object, size_t index,
-                     const struct spacing *spacing, struct text *json)
+/* Copies a snapshot with a line for each list and each item, and a space after other punctuation.
+ */
+static void add_spaced(const char *compact, struct text *json)
 {
-    text_printf(json, "%s%s", index > 0 ? "," : "", spacing->item);
-    add_members(keys, object, "{", spacing, json);
-    text_add(json, "}");
+    bool is_quoted = false;
+
+    for (const char *at = compact; *at; at++) {
+        text_add_bytes(json, at, 1);
+        if (*at == '\\' && at[1])
+            text_add_bytes(json, ++at, 1);
+        else if (*at == '"')
+            is_quoted = !is_quoted;
+        else if (!is_quoted && at[1] == '{')
+            text_add(json, "\n  ");
+        else if (!is_quoted && (*at == ',' || *at == ':'))
+            text_add(json, *at == ',' && strchr(at, ':')[1] == '[' ? "\n " : " ");
+    }
 }
 
 void snapshot_write(const struct cluster *cluster, enum snapshot_layout layout, struct text *json)
 {
-    const struct spacing *spacing = &spacings[layout];
+    struct text compact = {0};
     const struct cluster_spec flags = {.one_task_per_core = cluster->one_task_per_core,
                                        .repeats_gpus = cluster->repeats_gpus,
                                        .accounts_enforced = cluster->accounts_enforced};
 
-    text_printf(json, "{\"version\"%s%d", spacing->colon, SNAPSHOT_VERSION);
-    add_members(cluster_keys, &flags, spacing->comma, spacing, json);
+    text_add(&compact, "{");
+    json_add_number(&compact, "version", SNAPSHOT_VERSION);
+    add_members(cluster_keys, &flags, &compact);
+    json_open(&compact, "partitions", "[");
+    for (size_t i = 0; i < cluster->partition_count; i++) {
+        json_open(&compact, NULL, "{");
+        add_members(partition_keys, &cluster->partitions[i], &compact);
+        text_add(&compact, "}");
+    }
+    text_add(&compact, "]");
+    json_open(&compact, "nodes", "[");
+    for (size_t i = 0; i < cluster->kind_count; i++) {
+        json_open(&compact, NULL, "{");
+        add_members(node_keys, &cluster->kinds[i].spec, &compact);
+        text_add(&compact, "}");
+    }
+    text_add(&compact, "]}");
 
-    text_printf(json, ",%s\"partitions\"%s[", spacing->section, spacing->colon);
-    for (size_t i = 0; i < cluster->partition_count; i++)
-        add_item(partition_keys, &cluster->partitions[i], i, spacing, json);
-
-    text_printf(json, "],%s\"nodes\"%s[", spacing->section, spacing->colon);
-    for (size_t i = 0; i < cluster->kind_count; i++)
-        add_item(node_keys, &cluster->kinds[i].spec, i, spacing, json);
-    text_add(json, "]}");
+    if (compact.failed)
+        json->failed = true;
+    else if (layout == SNAPSHOT_READABLE)
+        add_spaced(compact.data, json);
+    else
+        text_add(json, compact.data);
+    text_free(&compact);
 }

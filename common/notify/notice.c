@@ -1,9 +1,10 @@
 #include "common/notify/notice.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "common/ascii.h"
+#include "common/json_writer.h"
+#include "common/timestamp.h"
 #include "common/utf8.h"
 
 #define STRING_MAX 3000
@@ -40,11 +41,10 @@ static void add_printable_lines(struct text *text, const char *string)
     size_t length = strlen(string);
     const char *end = string + utf8_cut(string, length, STRING_MAX);
     for (const char *line = string; line < end;) {
-        const char *log_line_end = memchr(line, '\n', (size_t)(end - line));
-        text_add_printable(text, line, (size_t)((log_line_end ? log_line_end : end) - line),
-                           SIZE_MAX);
-        text_add(text, log_line_end ? "\n" : "");
-        line = log_line_end ? log_line_end + 1 : end;
+        const char *line_end = memchr(line, '\n', (size_t)(end - line));
+        text_add_printable(text, line, (size_t)((line_end ? line_end : end) - line), SIZE_MAX);
+        text_add(text, line_end ? "\n" : "");
+        line = line_end ? line_end + 1 : end;
     }
     text_add(text, end < string + length ? "..." : "");
 }
@@ -57,22 +57,18 @@ static void render_slack(const struct notice *notice, struct text *body)
     for (const char *at = text_string(&printable); *at; at++)
         add_inert_character(&inert, at);
 
-    text_add(body, "{\"text\":");
-    text_add_json(body, text_string(&inert));
-    text_add(body, ",\"mrkdwn\":false,\"parse\":\"none\",\"unfurl_links\":false}");
+    text_add(body, "{");
+    json_add_text(body, "text", text_string(&inert));
+    json_add_flag(body, "mrkdwn", false);
+    json_add_text(body, "parse", "none");
+    json_add_flag(body, "unfurl_links", false);
+    text_add(body, "}");
     body->failed |= printable.failed || inert.failed;
     text_free(&printable);
     text_free(&inert);
 }
 
-static void add_key(struct text *body, const char *name)
-{
-    text_add(body, ",");
-    text_add_json(body, name);
-    text_add(body, ":");
-}
-
-static void add_string_member(struct text *body, const char *name, const char *string)
+static void add_cut_text(struct text *body, const char *name, const char *string)
 {
     char cut[STRING_MAX + sizeof "..."];
     size_t length = strlen(string);
@@ -80,33 +76,24 @@ static void add_string_member(struct text *body, const char *name, const char *s
         memcpy(mempcpy(cut, string, utf8_cut(string, length, STRING_MAX)), "...", sizeof "...");
         string = cut;
     }
-    add_key(body, name);
-    text_add_json(body, string);
-}
-
-static void add_field(struct text *body, const struct notice_field *field)
-{
-    if (field->string) {
-        add_string_member(body, field->name, field->string);
-        return;
-    }
-    add_key(body, field->name);
-    text_printf(body, "%" PRId64, field->integer);
+    json_add_text(body, name, string);
 }
 
 static void render_json(const struct notice *notice, struct text *body)
 {
-    char time[64] = "";
-    struct tm parts;
-    if (gmtime_r(&notice->time, &parts))
-        strftime(time, sizeof time, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    text_add(body, "{");
+    json_add_number(body, "version", 1);
+    add_cut_text(body, "event", notice->event);
+    json_add_text(body, "time", timestamp_of(notice->time).text);
+    add_cut_text(body, "message", notice->message);
+    for (size_t i = 0; i < notice->field_count; i++) {
+        const struct notice_field *field = &notice->fields[i];
 
-    text_add(body, "{\"version\":1");
-    add_string_member(body, "event", notice->event);
-    add_string_member(body, "time", time);
-    add_string_member(body, "message", notice->message);
-    for (size_t i = 0; i < notice->field_count; i++)
-        add_field(body, &notice->fields[i]);
+        if (field->string)
+            add_cut_text(body, field->name, field->string);
+        else
+            json_add_number(body, field->name, field->integer);
+    }
     text_add(body, "}");
 }
 

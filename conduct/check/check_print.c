@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/cli/json_output.h"
 #include "common/cli/terminal.h"
 
 #define VALUE_MOST 200
@@ -122,38 +123,41 @@ void check_print(const struct job_check *job_check, const struct rulebook *ruleb
     }
 }
 
-static void print_json_component(const struct verdict *verdict)
+static void put_component(json_object *component, const struct verdict *verdict)
 {
-    fputs("{\"findings\":[", stdout);
+    json_object *findings = json_put(component, "findings", json_object_new_array());
+    json_object *changes = json_put(component, "changes", json_object_new_array());
+
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
-        terminal_json("{\"rule\":", finding->rule);
-        terminal_json(",\"outcome\":", outcome_names[finding->outcome]);
-        terminal_json(",\"text\":", finding->text);
-        terminal_json(",\"why\":", finding->why);
-        terminal_json(",\"fix\":", finding->fix);
-        terminal_json(",\"link\":", finding->link);
-        fputs(finding->next ? "}," : "}", stdout);
+        json_object *item = json_put(findings, NULL, json_object_new_object());
+
+        json_put_text(item, "rule", finding->rule);
+        json_put_text(item, "outcome", outcome_names[finding->outcome]);
+        json_put_text(item, "text", finding->text);
+        json_put_text(item, "why", finding->why);
+        json_put_text(item, "fix", finding->fix);
+        json_put_text(item, "link", finding->link);
     }
-    fputs("],\"changes\":[", stdout);
     for (const struct change *change = verdict->changes; change; change = change->next) {
-        terminal_json("{\"rule\":", change->rule);
-        terminal_json(",\"field\":", change->field);
-        terminal_json(",\"value\":", value_of(change, verdict));
-        printf(",\"applied\":%s}%s", change->applied && verdict->accepted ? "true" : "false",
-               change->next ? "," : "");
+        json_object *item = json_put(changes, NULL, json_object_new_object());
+
+        json_put_text(item, "rule", change->rule);
+        json_put_text(item, "field", change->field);
+        json_put_text(item, "value", value_of(change, verdict));
+        json_put(item, "applied", json_object_new_boolean(change->applied && verdict->accepted));
     }
-    fputs("]}", stdout);
 }
 
 void check_print_json(const struct job_check *job_check)
 {
-    printf("{\"version\":1,\"accepted\":%s,\"gpus\":%" PRId64,
-           job_check->accepted ? "true" : "false", job_check->verdicts[job_check->count - 1].gpus);
-    terminal_json(",\"message\":", text_string(&job_check->message));
-    fputs(",\"components\":[", stdout);
-    for (size_t i = 0; i < job_check->count; i++) {
-        fputs(i > 0 ? "," : "", stdout);
-        print_json_component(&job_check->verdicts[i]);
-    }
-    fputs("]}\n", stdout);
+    json_object *root = json_output_create();
+
+    json_put(root, "accepted", json_object_new_boolean(job_check->accepted));
+    json_put(root, "gpus", json_object_new_int64(job_check->verdicts[job_check->count - 1].gpus));
+    json_put_text(root, "message", text_string(&job_check->message));
+    json_object *components = json_put(root, "components", json_object_new_array());
+    for (size_t i = 0; i < job_check->count; i++)
+        put_component(json_put(components, NULL, json_object_new_object()),
+                      &job_check->verdicts[i]);
+    json_output_print(root);
 }

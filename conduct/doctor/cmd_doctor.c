@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "common/cli/json_output.h"
 #include "common/cli/terminal.h"
 #include "conduct/doctor/diagnosis.h"
 #include "conduct/site.h"
@@ -73,16 +74,19 @@ static void print_plain(const struct doctor *doctor)
 
 static void print_json(const struct doctor *doctor)
 {
-    printf("{\"version\":1,\"healthy\":%s,\"findings\":[",
-           count_problems(doctor) == 0 ? "true" : "false");
+    json_object *root = json_output_create();
+
+    json_put(root, "healthy", json_object_new_boolean(count_problems(doctor) == 0));
+    json_object *findings = json_put(root, "findings", json_object_new_array());
     for (const struct diagnosis *found = doctor->diagnoses; found; found = found->next) {
-        terminal_json("{\"severity\":", severity_names[found->severity]);
-        terminal_json(",\"topic\":", found->topic);
-        terminal_json(",\"text\":", found->text);
-        terminal_json(",\"fix\":", found->fix);
-        fputs(found->next ? "}," : "}", stdout);
+        json_object *item = json_put(findings, NULL, json_object_new_object());
+
+        json_put_text(item, "severity", severity_names[found->severity]);
+        json_put_text(item, "topic", found->topic);
+        json_put_text(item, "text", found->text);
+        json_put_text(item, "fix", found->fix);
     }
-    fputs("]}\n", stdout);
+    json_output_print(root);
 }
 
 static int examine(struct doctor *doctor, const struct problem_list *load_problems, bool as_json)

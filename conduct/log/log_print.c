@@ -26,19 +26,21 @@ static size_t sum_count(const struct log_table *table)
     return count;
 }
 
-static void print_json(const struct log_table *table, const struct total *rows, size_t count)
+static void put_rows(json_object *list, const struct log_table *table, const struct total *rows,
+                     size_t count)
 {
-    printf("\"%s\":[", table->key);
     for (const struct total *row = rows; row < rows + count; row++) {
-        printf("%s\n{\"%s\"", row > rows ? "," : "", table->first);
-        terminal_json(":", row->first);
-        printf(",\"%s\"", table->second);
-        terminal_json(":", row->second);
-        for (size_t i = 0; i < sum_count(table); i++)
-            printf(",\"%s\":%.*f", table->sums[i], 2 * table->decimals, row->sums[i]);
-        putchar('}');
+        json_object *item = json_put(list, NULL, json_object_new_object());
+
+        json_put_text(item, table->first, row->first);
+        json_put_text(item, table->second, row->second);
+        for (size_t i = 0; i < sum_count(table); i++) {
+            char digits[64];
+
+            snprintf(digits, sizeof(digits), "%.*f", 2 * table->decimals, row->sums[i]);
+            json_put(item, table->sums[i], json_object_new_double_s(row->sums[i], digits));
+        }
     }
-    puts("],");
 }
 
 static int wider(int width, const char *name)
@@ -82,14 +84,14 @@ static void print_text(const struct log_table *table, const struct total *rows, 
     }
 }
 
-int log_print_table(const struct log_table *table, struct totals *totals, bool as_json)
+int log_print_table(const struct log_table *table, struct totals *totals, json_object *json)
 {
     const struct total *rows = totals_sorted(totals);
 
     if (totals->arena.failed)
         return -1;
-    if (as_json) {
-        print_json(table, rows, totals->count);
+    if (json) {
+        put_rows(json_put(json, table->key, json_object_new_array()), table, rows, totals->count);
         return 0;
     }
     terminal_print(STYLE_BOLD, "%s\n", table->title);

@@ -4,6 +4,7 @@
 
 #include <time.h>
 
+#include "common/cli/json_output.h"
 #include "joblog/read/totals.h"
 
 /* "2025-03-01 09:30", in local time. */
@@ -18,7 +19,7 @@ struct log_table {
     bool has_total;
 };
 
-/* A member of a JSON object with a comma after it, or a titled table. -1 for want of memory. */
-int log_print_table(const struct log_table *table, struct totals *totals, bool as_json);
+/* Prints a titled table, or adds it to `json` if that is not NULL. -1 for want of memory. */
+int log_print_table(const struct log_table *table, struct totals *totals, json_object *json);
 
 #endif

@@ -108,13 +108,14 @@ int log_walk_run(struct log_walk *walk, enum entry_depth depth,
     return result;
 }
 
-void log_walk_print_json(const struct log_walk *walk)
+void log_walk_print_end(const struct log_walk *walk, json_object *json)
 {
-    printf("\"damaged_lines\":%" PRId64 ",\"newer_lines\":%" PRId64, walk->damaged, walk->newer);
-}
-
-void log_walk_print_text(const struct log_walk *walk)
-{
+    if (json) {
+        json_put(json, "damaged_lines", json_object_new_int64(walk->damaged));
+        json_put(json, "newer_lines", json_object_new_int64(walk->newer));
+        json_stream_end(json);
+        return;
+    }
     if (walk->damaged > 0)
         terminal_print(STYLE_WARNING, "Damaged lines, skipped: %" PRId64 "\n", walk->damaged);
     if (walk->newer > 0)

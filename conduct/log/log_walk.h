@@ -3,6 +3,7 @@
 #define CONDUCT_LOG_LOG_WALK_H
 
 #include "common/cli/arguments.h"
+#include "common/cli/json_output.h"
 #include "joblog/read/log_entry.h"
 #include "joblog/read/period.h"
 
@@ -34,8 +35,7 @@ void log_walk_free(struct log_walk *walk);
 int log_walk_run(struct log_walk *walk, enum entry_depth depth,
                  bool (*visit)(const struct log_entry *entry, void *data), void *data);
 
-/* Say how many lines were passed over: as members of a JSON object, or in words if any were. */
-void log_walk_print_json(const struct log_walk *walk);
-void log_walk_print_text(const struct log_walk *walk);
+/* Ends the output with the numbers of skipped lines: in words, or by json_stream_end(`json`). */
+void log_walk_print_end(const struct log_walk *walk, json_object *json);
 
 #endif

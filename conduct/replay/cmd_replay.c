@@ -119,7 +119,8 @@ static bool visit(const struct log_entry *entry, void *data)
 
 static int run(struct replay *replay)
 {
-    replay_print_start(&replay->results);
+    if (replay->results.as_json)
+        json_stream_begin("requests");
     if (log_walk_run(&replay->walk, READ_ALL, visit, replay) < 0)
         return STATUS_TROUBLE;
     if (replay_print_end(&replay->results, &replay->walk) < 0)

@@ -30,34 +30,27 @@ static const char *verdict_name(bool accepted)
     return accepted ? "accepted" : "refused";
 }
 
-void replay_print_start(const struct replay_results *results)
-{
-    if (results->as_json)
-        fputs("{\"version\":1,\"requests\":[", stdout);
-}
-
 static void print_json(const struct log_entry *entry, const struct replay_result *replayed,
                        bool is_first)
 {
-    const struct decision *logged = &entry->decision;
+    json_object *request = json_object_new_object();
 
-    fputs(is_first ? "\n{" : ",\n{", stdout);
-    terminal_json("\"time\":", timestamp_of(entry->time).text);
-    terminal_json(",\"event\":", event_names[logged->event]);
-    terminal_json(",\"user\":", entry->user);
-    terminal_json(",\"name\":", logged->job->name);
-    terminal_json(",\"logged\":", verdict_name(logged->accepted));
-    terminal_json(",\"now\":", verdict_name(replayed->accepted));
-    fputs(",\"differences\":[", stdout);
+    json_put_text(request, "time", timestamp_of(entry->time).text);
+    json_put_text(request, "event", event_names[entry->decision.event]);
+    json_put_text(request, "user", entry->user);
+    json_put_text(request, "name", entry->decision.job->name);
+    json_put_text(request, "logged", verdict_name(entry->decision.accepted));
+    json_put_text(request, "now", verdict_name(replayed->accepted));
+    json_object *differences = json_put(request, "differences", json_object_new_array());
     for (const struct difference *each = replayed->differences; each; each = each->next) {
-        fputs(each == replayed->differences ? "{" : ",{", stdout);
-        terminal_json("\"rule\":", each->rule);
-        terminal_json(",\"field\":", each->field);
-        terminal_json(",\"logged\":", each->logged);
-        terminal_json(",\"now\":", each->now);
-        putchar('}');
+        json_object *item = json_put(differences, NULL, json_object_new_object());
+
+        json_put_text(item, "rule", each->rule);
+        json_put_text(item, "field", each->field);
+        json_put_text(item, "logged", each->logged);
+        json_put_text(item, "now", each->now);
     }
-    fputs("]}", stdout);
+    json_stream_item(request, is_first);
 }
 
 /* Of the rule's gravest finding. */
@@ -115,16 +108,7 @@ void replay_print_request(const struct replay_results *results, const struct log
         print_text(entry, replayed);
 }
 
-static void print_counts_json(const struct replay_results *results, const struct log_walk *walk)
-{
-    printf("\"replayed\":%" PRId64 ",\"different\":%" PRId64 ",\"without_cluster\":%" PRId64
-           ",\"cut\":%" PRId64 ",",
-           results->replayed, results->different, results->without_cluster, results->cut);
-    log_walk_print_json(walk);
-    puts("}");
-}
-
-static void print_counts_text(const struct replay_results *results, const struct log_walk *walk)
+static void print_counts(const struct replay_results *results)
 {
     printf("Requests replayed: %" PRId64 ". Decided differently: %" PRId64 ".\n", results->replayed,
            results->different);
@@ -136,21 +120,30 @@ static void print_counts_text(const struct replay_results *results, const struct
         terminal_print(STYLE_WARNING,
                        "Requests too long to be logged whole, skipped: %" PRId64 "\n",
                        results->cut);
-    log_walk_print_text(walk);
 }
 
 int replay_print_end(struct replay_results *results, const struct log_walk *walk)
 {
-    const bool as_json = results->as_json;
+    json_object *json = results->as_json ? json_object_new_object() : NULL;
 
-    if (as_json || results->different > 0) {
-        puts(as_json ? "]," : "");
-        if (log_print_table(&effects_table, &results->effects, as_json) < 0)
-            return -1;
-    }
-    if ((as_json || results->uncertainties.count > 0) &&
-        log_print_table(&uncertainties_table, &results->uncertainties, as_json) < 0)
+    if (!results->as_json && results->different > 0)
+        putchar('\n');
+    if ((results->as_json && !json) ||
+        ((json || results->different > 0) &&
+         log_print_table(&effects_table, &results->effects, json) < 0) ||
+        ((json || results->uncertainties.count > 0) &&
+         log_print_table(&uncertainties_table, &results->uncertainties, json) < 0)) {
+        json_object_put(json);
         return -1;
-    (as_json ? print_counts_json : print_counts_text)(results, walk);
+    }
+    if (json) {
+        json_put(json, "replayed", json_object_new_int64(results->replayed));
+        json_put(json, "different", json_object_new_int64(results->different));
+        json_put(json, "without_cluster", json_object_new_int64(results->without_cluster));
+        json_put(json, "cut", json_object_new_int64(results->cut));
+    } else {
+        print_counts(results);
+    }
+    log_walk_print_end(walk, json);
     return 0;
 }

@@ -24,8 +24,6 @@ struct replay_results {
     struct totals uncertainties;  /* by rule and what it lacked */
 };
 
-void replay_print_start(const struct replay_results *results);
-
 /* Call it before counting the request among the different ones. */
 void replay_print_request(const struct replay_results *results, const struct log_entry *entry,
                           const struct replay_result *replayed);

@@ -78,13 +78,14 @@ static void count_run(struct report *report, const struct log_entry *entry)
 
 static void print_exception_json(const struct exception *exception, bool is_first)
 {
-    fputs(is_first ? "\n{" : ",\n{", stdout);
-    terminal_json("\"time\":", timestamp_of(exception->time).text);
-    printf(",\"job_id\":%" PRId64, exception->job_id);
-    terminal_json(",\"user\":", exception->user);
-    terminal_json(",\"rules\":", exception->rules);
-    terminal_json(",\"reason\":", exception->reason);
-    putchar('}');
+    json_object *item = json_object_new_object();
+
+    json_put_text(item, "time", timestamp_of(exception->time).text);
+    json_put(item, "job_id", json_object_new_int64(exception->job_id));
+    json_put_text(item, "user", exception->user);
+    json_put_text(item, "rules", exception->rules);
+    json_put_text(item, "reason", exception->reason);
+    json_stream_item(item, is_first);
 }
 
 static void print_exception_text(const struct exception *exception)
@@ -118,33 +119,33 @@ static bool visit(const struct log_entry *entry, void *data)
     return true;
 }
 
-static void print_counts(const struct report *report)
-{
-    if (report->as_json) {
-        printf("\"requests\":%" PRId64 ",\"refused\":%" PRId64 ",\"runs\":%" PRId64 ",",
-               report->requests, report->refused, report->runs);
-        log_walk_print_json(&report->walk);
-        puts("}");
-        return;
-    }
-    printf("Requests: %" PRId64 ". Refused: %" PRId64 ". Runs of jobs: %" PRId64 ".\n",
-           report->requests, report->refused, report->runs);
-    log_walk_print_text(&report->walk);
-}
-
 static int print_report(struct report *report)
 {
     if (report->as_json)
-        fputs("{\"version\":1,\"exceptions\":[", stdout);
+        json_stream_begin("exceptions");
     else
         terminal_print(STYLE_BOLD, "Exceptions\n");
     if (log_walk_run(&report->walk, READ_OUTCOMES, visit, report) < 0)
         return STATUS_TROUBLE;
-    puts(report->as_json ? "]," : report->exceptions > 0 ? "" : "  none\n");
-    if (log_print_table(&findings_table, &report->findings, report->as_json) < 0 ||
-        log_print_table(&usage_table, &report->usage, report->as_json) < 0)
+    if (!report->as_json)
+        puts(report->exceptions > 0 ? "" : "  none\n");
+
+    json_object *json = report->as_json ? json_object_new_object() : NULL;
+    if ((report->as_json && !json) ||
+        log_print_table(&findings_table, &report->findings, json) < 0 ||
+        log_print_table(&usage_table, &report->usage, json) < 0) {
+        json_object_put(json);
         return terminal_complain("out of memory");
-    print_counts(report);
+    }
+    if (json) {
+        json_put(json, "requests", json_object_new_int64(report->requests));
+        json_put(json, "refused", json_object_new_int64(report->refused));
+        json_put(json, "runs", json_object_new_int64(report->runs));
+    } else {
+        printf("Requests: %" PRId64 ". Refused: %" PRId64 ". Runs of jobs: %" PRId64 ".\n",
+               report->requests, report->refused, report->runs);
+    }
+    log_walk_print_end(&report->walk, json);
     return STATUS_YES;
 }
 

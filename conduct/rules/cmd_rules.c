@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/cli/json_output.h"
 #include "common/cli/terminal.h"
 #include "conduct/rules/rule_description.h"
 #include "conduct/site.h"
@@ -84,50 +85,37 @@ static void print_markdown(const struct rule_description *description, bool is_f
         printf("\nMore: <%s>\n", description->rule->link);
 }
 
-static void print_json_grants(const struct rule_description *description)
-{
-    for (size_t i = 0; i < description->grant_count; i++) {
-        const struct grant *grant = description->grants[i].grant;
-
-        terminal_json(i > 0 ? ",{\"name\":" : "{\"name\":", grant->name);
-        terminal_json(",\"user\":", grant->users);
-        terminal_json(",\"group\":", grant->groups);
-        terminal_json(",\"account\":", grant->accounts);
-        terminal_json(",\"until\":", grant->until);
-        terminal_json(",\"terms\":", description->grants[i].terms);
-        putchar('}');
-    }
-}
-
-static void print_json(const struct rule_description *description, bool is_first)
+static void put_rule(json_object *object, const struct rule_description *description)
 {
     const struct rule *rule = description->rule;
 
-    terminal_json(is_first ? "{\"id\":" : ",{\"id\":", rule->policy->id);
-    terminal_json(",\"mode\":", mode_names[rule->mode]);
-    printf(",\"waivable\":%s", rule->waivable ? "true" : "false");
-    terminal_json(",\"summary\":", description->summary);
-    terminal_json(",\"why\":", description->why);
-    terminal_json(",\"link\":", rule->link);
-    fputs(",\"settings\":{", stdout);
-    for (size_t i = 0; i < rule->policy->option_count; i++) {
-        terminal_json(i > 0 ? "," : "", rule->policy->option_specs[i].name);
-        terminal_json(":", description->values[i]);
+    json_put_text(object, "id", rule->policy->id);
+    json_put_text(object, "mode", mode_names[rule->mode]);
+    json_put(object, "waivable", json_object_new_boolean(rule->waivable));
+    json_put_text(object, "summary", description->summary);
+    json_put_text(object, "why", description->why);
+    json_put_text(object, "link", rule->link);
+
+    json_object *settings = json_put(object, "settings", json_object_new_object());
+    for (size_t i = 0; i < rule->policy->option_count; i++)
+        json_put_text(settings, rule->policy->option_specs[i].name, description->values[i]);
+
+    json_object *grants = json_put(object, "grants", json_object_new_array());
+    for (size_t i = 0; i < description->grant_count; i++) {
+        const struct grant *grant = description->grants[i].grant;
+        json_object *item = json_put(grants, NULL, json_object_new_object());
+
+        json_put_text(item, "name", grant->name);
+        json_put_text(item, "user", grant->users);
+        json_put_text(item, "group", grant->groups);
+        json_put_text(item, "account", grant->accounts);
+        json_put_text(item, "until", grant->until);
+        json_put_text(item, "terms", description->grants[i].terms);
     }
-    fputs("},\"grants\":[", stdout);
-    print_json_grants(description);
-    fputs("]}", stdout);
 }
 
-static const struct format {
-    const char *start, *end;
-    void (*print)(const struct rule_description *description, bool is_first);
-    bool shows_all; /* also the rules that are off */
-} plain = {"", "", print_plain, true},
-  markdown = {"# Rules of this cluster\n\n", "", print_markdown, false},
-  json = {"{\"version\":1,\"rules\":[", "]}\n", print_json, true};
-
-static int print_rules(const struct rulebook *rulebook, const char *id, const struct format *format)
+static int print_rules(const struct rulebook *rulebook, const char *id, bool as_json,
+                       bool as_markdown)
 {
     const struct rule *only = id ? rulebook_rule(rulebook, id) : NULL;
     struct arena arena = {0};
@@ -136,13 +124,22 @@ static int print_rules(const struct rulebook *rulebook, const char *id, const st
 
     if (id && !only)
         return site_complain_of_rule(rulebook, id);
-    fputs(format->start, stdout);
-    for (const struct rule *rule = rulebook->rules; rule < rulebook->rules + rulebook->rule_count;
-         rule++)
-        if ((only ? rule == only : rule->mode != MODE_OFF || format->shows_all) &&
-            rule_description_fill(&description, rulebook, rule, time(NULL), &arena) == 0)
-            format->print(&description, printed++ == 0);
-    fputs(format->end, stdout);
+    json_object *root = as_json ? json_output_create() : NULL;
+    json_object *rules = as_json ? json_put(root, "rules", json_object_new_array()) : NULL;
+    fputs(as_markdown ? "# Rules of this cluster\n\n" : "", stdout);
+    for (size_t i = 0; i < rulebook->rule_count; i++) {
+        const struct rule *rule = &rulebook->rules[i];
+
+        if ((only ? rule != only : as_markdown && rule->mode == MODE_OFF) ||
+            rule_description_fill(&description, rulebook, rule, time(NULL), &arena) < 0)
+            continue;
+        if (as_json)
+            put_rule(json_put(rules, NULL, json_object_new_object()), &description);
+        else
+            (as_markdown ? print_markdown : print_plain)(&description, printed++ == 0);
+    }
+    if (as_json)
+        json_output_print(root);
 
     const int status = arena.failed ? terminal_complain("out of memory") : STATUS_YES;
     arena_free(&arena);
@@ -162,8 +159,9 @@ int rules_main(int argc, char **argv)
         return terminal_complain("choose one of --markdown and --json");
 
     struct rulebook *rulebook = site_rulebook(&arguments, &problems);
-    const struct format *format = arguments.json ? &json : as_markdown ? &markdown : &plain;
-    int status = rulebook ? print_rules(rulebook, arguments.operands[0], format) : STATUS_TROUBLE;
+    int status = rulebook
+                     ? print_rules(rulebook, arguments.operands[0], arguments.json, as_markdown)
+                     : STATUS_TROUBLE;
 
     site_complain(&problems);
     if (status == STATUS_YES && problem_list_total(&problems) > 0)

@@ -180,7 +180,7 @@ static bool log_snapshot(struct writer *writer, const char *snapshot, time_t tim
     if (writer->is_snapshot_logged || writer->snapshot.length == 0)
         return true;
     log_line_begin(&writer->line, LINE_START("cluster"), time);
-    log_line_add_key(&writer->line, "cluster");
+    json_add_key(&writer->line, "cluster");
     text_add(&writer->line, writer->snapshot.data);
     log_line_end(&writer->line);
     writer->is_snapshot_logged = log_output_add(&writer->output, &writer->line, BACKLOG_FOR_ALL);
