@@ -24,25 +24,6 @@ static void close_keeping_errno(int fd)
     errno = error;
 }
 
-/* Reads to the end instead of trusting the size, which is 0 in /proc and may change meanwhile. */
-static int read_all(int fd, size_t most, struct text *content)
-{
-    char block[8192];
-    for (size_t total = 0;;) {
-        ssize_t count = TEMP_FAILURE_RETRY(read(fd, block, sizeof block));
-        if (count < 0)
-            return -1;
-        total += (size_t)count;
-        if (total > most)
-            return fail_with(EFBIG);
-        text_add_bytes(content, block, (size_t)count);
-        if (content->failed)
-            return fail_with(ENOMEM);
-        if (count == 0)
-            return 0;
-    }
-}
-
 static int refuse_irregular(const char *verb, const char *path, mode_t mode,
                             struct problem *problem)
 {
@@ -51,18 +32,29 @@ static int refuse_irregular(const char *verb, const char *path, mode_t mode,
                        S_ISDIR(mode) ? "a folder" : "not a regular file");
 }
 
+/* Reads to the end instead of trusting the size, which is 0 in /proc and may change meanwhile. */
 static int read_open_file(int fd, const char *path, size_t most, struct text *content,
                           struct problem *problem)
 {
+    const size_t length_before = content->length;
+    char block[8192];
     struct stat status;
     if (fstat(fd, &status) < 0)
         return problem_set_errno(problem, "cannot read %s", path);
     if (!S_ISREG(status.st_mode))
         return refuse_irregular("read", path, status.st_mode, problem);
 
-    size_t length_before = content->length;
-    if (read_all(fd, most, content) == 0)
-        return 0;
+    for (ssize_t count; (count = TEMP_FAILURE_RETRY(read(fd, block, sizeof block))) >= 0;) {
+        const bool fits = content->length - length_before + (size_t)count <= most;
+        if (fits)
+            text_add_bytes(content, block, (size_t)count);
+        if (!fits || content->failed) {
+            errno = fits ? ENOMEM : EFBIG;
+            break;
+        }
+        if (count == 0)
+            return 0;
+    }
     text_truncate(content, length_before);
     if (errno == EFBIG)
         return problem_set(problem, "cannot read %s: it is larger than %zu bytes", path, most);
@@ -79,20 +71,20 @@ int file_read(const char *path, size_t most, struct text *content, struct proble
     return result;
 }
 
-static int write_all(int fd, const char *bytes, size_t length)
+size_t file_write(int fd, const char *bytes, size_t length)
 {
-    for (size_t done = 0; done < length;) {
-        ssize_t count = TEMP_FAILURE_RETRY(write(fd, bytes + done, length - done));
-        if (count <= 0)
-            return count < 0 ? -1 : fail_with(ENOSPC);
-        done += (size_t)count;
+    size_t done = 0;
+    for (ssize_t count; done < length; done += (size_t)count) {
+        errno = ENOSPC;
+        if ((count = TEMP_FAILURE_RETRY(write(fd, bytes + done, length - done))) <= 0)
+            break;
     }
-    return 0;
+    return done;
 }
 
 static int fill_and_close(int fd, const char *bytes, size_t length, mode_t mode)
 {
-    if (write_all(fd, bytes, length) == 0 && fchmod(fd, mode) == 0 && fsync(fd) == 0)
+    if (file_write(fd, bytes, length) == length && fchmod(fd, mode) == 0 && fsync(fd) == 0)
         return close(fd);
     close_keeping_errno(fd);
     return -1;
@@ -100,17 +92,17 @@ static int fill_and_close(int fd, const char *bytes, size_t length, mode_t mode)
 
 static int replace(const char *path, const char *bytes, size_t length, mode_t mode)
 {
-    /* A suffix, so that whoever collects *.prom never reads a draft. */
-    char draft[PATH_MAX];
-    if (snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= (int)sizeof draft)
+    /* A suffix, so that whoever collects *.prom never reads half a file. */
+    char temporary[PATH_MAX];
+    if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= (int)sizeof temporary)
         return fail_with(ENAMETOOLONG);
-    int fd = mkostemp(draft, O_CLOEXEC);
+    int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return -1;
-    if (fill_and_close(fd, bytes, length, mode) == 0 && rename(draft, path) == 0)
+    if (fill_and_close(fd, bytes, length, mode) == 0 && rename(temporary, path) == 0)
         return 0;
     int error = errno;
-    unlink(draft);
+    unlink(temporary);
     return fail_with(error);
 }
 

@@ -18,6 +18,9 @@ int file_read(const char *path, size_t most, struct text *content, struct proble
 int file_replace(const char *path, const char *bytes, size_t length, mode_t mode,
                  struct problem *problem);
 
+/* Gives how much was written, and sets errno if that is not all. */
+size_t file_write(int fd, const char *bytes, size_t length);
+
 /* Creates the folder with `mode` and its parents with 0755, where they are missing. */
 int file_make_folder(const char *path, mode_t mode, struct problem *problem);
 

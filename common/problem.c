@@ -52,17 +52,6 @@ int problem_set_errno(struct problem *problem, const char *format, ...)
     return -1;
 }
 
-static struct problem *append(struct problem_list *list)
-{
-    if (list->count == LIST_MAX)
-        return NULL;
-    struct problem *items = realloc(list->items, (list->count + 1) * sizeof *items);
-    if (!items)
-        return NULL;
-    list->items = items;
-    return &items[list->count++];
-}
-
 void problem_list_add(struct problem_list *list, const char *format, ...)
 {
     if (!list)
@@ -73,11 +62,14 @@ void problem_list_add(struct problem_list *list, const char *format, ...)
     write_sentence(fresh.text, sizeof fresh.text, format, arguments);
     va_end(arguments);
 
-    struct problem *item = append(list);
-    if (item)
-        *item = fresh;
-    else
+    struct problem *items =
+        list->count < LIST_MAX ? realloc(list->items, (list->count + 1) * sizeof *items) : NULL;
+    if (items) {
+        list->items = items;
+        items[list->count++] = fresh;
+    } else {
         list->dropped++;
+    }
 }
 
 size_t problem_list_total(const struct problem_list *list)

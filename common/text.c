@@ -108,12 +108,6 @@ static bool is_control(uint32_t code)
     return false;
 }
 
-static void add_escaped_bytes(struct text *text, const char *bytes, size_t length)
-{
-    for (size_t i = 0; i < length; i++)
-        text_printf(text, "\\x%02x", (unsigned char)bytes[i]);
-}
-
 void text_add_printable(struct text *text, const char *bytes, size_t length, size_t most)
 {
     size_t kept = utf8_cut(bytes, length, most);
@@ -122,7 +116,8 @@ void text_add_printable(struct text *text, const char *bytes, size_t length, siz
         if (bytes[at] == '\t' || bytes[at] == '\n' || bytes[at] == '\r')
             text_add(text, " ");
         else if (character.code == UTF8_INVALID || is_control(character.code))
-            add_escaped_bytes(text, bytes + at, character.length);
+            for (size_t i = 0; i < character.length; i++)
+                text_printf(text, "\\x%02x", (unsigned char)bytes[at + i]);
         else
             text_add_bytes(text, bytes + at, character.length);
         at += character.length;
@@ -140,24 +135,24 @@ struct text_excerpt text_excerpt(const char *string)
     return excerpt;
 }
 
-static const char *json_escape(uint32_t code)
+void text_add_json(struct text *text, const char *string)
 {
     static const char *const escapes[] = {
         ['\t'] = "\\t", ['\n'] = "\\n", ['\r'] = "\\r", ['"'] = "\\\"", ['\\'] = "\\\\",
     };
-    if (code == UTF8_INVALID)
-        return "\xef\xbf\xbd";
-    return code < COUNT_OF(escapes) ? escapes[code] : NULL;
-}
+    text_add(text, string ? "\"" : "null");
+    if (!string)
+        return;
 
-static void add_json_characters(struct text *text, const char *bytes, size_t length)
-{
+    const size_t length = strlen(string);
     size_t added = 0; /* runs of ordinary characters are added in one piece */
     for (size_t at = 0; at < length;) {
-        struct utf8_character character = utf8_decode(bytes + at, length - at);
-        const char *escape = json_escape(character.code);
+        const struct utf8_character character = utf8_decode(string + at, length - at);
+        const char *escape = character.code == UTF8_INVALID       ? "\xef\xbf\xbd"
+                             : character.code < COUNT_OF(escapes) ? escapes[character.code]
+                                                                  : NULL;
         if (escape || is_control(character.code)) {
-            text_add_bytes(text, bytes + added, at - added);
+            text_add_bytes(text, string + added, at - added);
             if (escape)
                 text_add(text, escape);
             else
@@ -166,17 +161,7 @@ static void add_json_characters(struct text *text, const char *bytes, size_t len
         }
         at += character.length;
     }
-    text_add_bytes(text, bytes + added, length - added);
-}
-
-void text_add_json(struct text *text, const char *string)
-{
-    if (!string) {
-        text_add(text, "null");
-        return;
-    }
-    text_add(text, "\"");
-    add_json_characters(text, string, strlen(string));
+    text_add_bytes(text, string + added, length - added);
     text_add(text, "\"");
 }
 

@@ -17,24 +17,19 @@ static struct timespec moment_of(struct deadline deadline, clockid_t clock)
     return (struct timespec){now.tv_sec + milliseconds / 1000, milliseconds % 1000 * 1000000};
 }
 
-/* With glibc these allocate nothing, and cannot fail. */
-static void init(struct thread *thread)
-{
-    pthread_condattr_t attributes;
-
-    *thread = (struct thread){.lock = PTHREAD_MUTEX_INITIALIZER, .process = getpid()};
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&thread->news, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
-
 int thread_start(struct thread *thread, const char *name, void *(*run)(void *data), void *data,
                  struct problem *problem)
 {
+    pthread_condattr_t attributes;
     sigset_t all, before;
 
-    init(thread);
+    /* With glibc these allocate nothing, and cannot fail. */
+    *thread = (struct thread){.lock = PTHREAD_MUTEX_INITIALIZER, .process = getpid()};
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&thread->wakeup, &attributes);
+    pthread_condattr_destroy(&attributes);
+
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const int error = pthread_create(&thread->thread, NULL, run, data);
@@ -61,12 +56,12 @@ void thread_wait(struct thread *thread, struct deadline deadline)
 {
     const struct timespec until = moment_of(deadline, CLOCK_MONOTONIC);
 
-    pthread_cond_timedwait(&thread->news, &thread->lock, &until);
+    pthread_cond_timedwait(&thread->wakeup, &thread->lock, &until);
 }
 
 void thread_wake(struct thread *thread)
 {
-    pthread_cond_broadcast(&thread->news);
+    pthread_cond_broadcast(&thread->wakeup);
 }
 
 bool thread_stop(struct thread *thread, struct deadline deadline)

@@ -1,4 +1,4 @@
-/* A background thread that is fit to live in slurmctld, with its lock and its alarm. */
+/* A background thread for slurmctld: it takes no signal, and stopping it has a deadline. */
 #ifndef COMMON_THREAD_H
 #define COMMON_THREAD_H
 
@@ -11,7 +11,7 @@
 
 struct thread {
     pthread_mutex_t lock; /* guards `stopping`, and whatever the owner shares with the thread */
-    pthread_cond_t news;
+    pthread_cond_t wakeup;
     bool stopping;
     pthread_t thread;
     pid_t process;

@@ -144,8 +144,8 @@ static int64_t scale(struct scanner *scanner, struct decimal number, int64_t wor
     return multiply_add(scanner, number.whole, worth, (int64_t)part);
 }
 
-static int conclude(const struct scanner *scanner, const char *string, const char *expected,
-                    struct problem *problem)
+static int check_end(const struct scanner *scanner, const char *string, const char *expected,
+                     struct problem *problem)
 {
     if (scanner->malformed || !is_at_end(scanner))
         return problem_set(problem, "\"%s\" is not %s", text_excerpt(string).text, expected);
@@ -161,7 +161,7 @@ int units_parse_size(const char *string, int64_t *bytes, struct problem *problem
     /* A fraction needs its unit: to many, a bare 16.000 means sixteen thousand. */
     bool is_bare = is_at_end(&scanner) && !number.has_point;
     int64_t size = scale(&scanner, number, is_bare ? MIB : take_unit(&scanner, size_units));
-    if (conclude(&scanner, string, "a size such as 512M, 20G or 1.5T", problem) < 0)
+    if (check_end(&scanner, string, "a size such as 512M, 20G or 1.5T", problem) < 0)
         return -1;
     *bytes = size;
     return 0;
@@ -217,7 +217,7 @@ int units_parse_duration(const char *string, int64_t *milliseconds, struct probl
         total = take_spans(&scanner);
     }
     scanner.overflowed |= total == UNLIMITED;
-    if (conclude(&scanner, string, "a time such as 30s, 90m, 8h or 1-00:00:00", problem) < 0)
+    if (check_end(&scanner, string, "a time such as 30s, 90m, 8h or 1-00:00:00", problem) < 0)
         return -1;
     *milliseconds = total;
     return 0;
@@ -228,7 +228,7 @@ int units_parse_integer(const char *string, int64_t *value, struct problem *prob
     struct scanner scanner = scan(string);
     bool is_negative = !take(&scanner, '+') && take(&scanner, '-');
     int64_t number = take_digits(&scanner, is_negative ? -1 : 1);
-    if (conclude(&scanner, string, "a whole number in plain digits", problem) < 0)
+    if (check_end(&scanner, string, "a whole number in plain digits", problem) < 0)
         return -1;
     *value = number;
     return 0;
@@ -251,13 +251,6 @@ static int take_date_field(struct scanner *scanner, long least_digits, long most
     return scanner->malformed ? 0 : (int)value;
 }
 
-static bool is_in_calendar(struct tm date)
-{
-    struct tm normal = date;
-    timegm(&normal);
-    return normal.tm_mon == date.tm_mon && normal.tm_mday == date.tm_mday;
-}
-
 static time_t local_midnight(struct tm date, int days_later)
 {
     date.tm_mday += days_later;
@@ -273,9 +266,11 @@ int units_parse_date(const char *string, time_t *start, time_t *end, struct prob
     date.tm_mon = take_date_field(&scanner, 1, 2) - 1;
     scanner.malformed |= !take(&scanner, '-');
     date.tm_mday = take_date_field(&scanner, 1, 2);
-    if (conclude(&scanner, string, "a date in the form YYYY-MM-DD", problem) < 0)
+    if (check_end(&scanner, string, "a date in the form YYYY-MM-DD", problem) < 0)
         return -1;
-    if (!is_in_calendar(date))
+    struct tm normal = date;
+    timegm(&normal);
+    if (normal.tm_mon != date.tm_mon || normal.tm_mday != date.tm_mday)
         return problem_set(problem, "\"%s\" is not in the calendar: the form is YYYY-MM-DD",
                            text_excerpt(string).text);
     *start = local_midnight(date, 0);

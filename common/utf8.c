@@ -1,30 +1,15 @@
 #include "common/utf8.h"
 
-static size_t announced_length(unsigned char lead)
-{
-    if (lead < 0xc0 || lead >= 0xf8)
-        return 0;
-    if (lead < 0xe0)
-        return 2;
-    return lead < 0xf0 ? 3 : 4;
-}
-
-static bool is_well_formed(uint32_t code, size_t length)
-{
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least[length] && code <= 0x10ffff && !is_surrogate;
-}
-
 struct utf8_character utf8_decode(const char *bytes, size_t length)
 {
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
     const struct utf8_character invalid = {UTF8_INVALID, 1};
     const unsigned char *unit = (const unsigned char *)bytes;
     if (unit[0] < 0x80)
         return (struct utf8_character){unit[0], 1};
 
-    size_t count = announced_length(unit[0]);
-    if (count == 0 || count > length)
+    size_t count = unit[0] < 0xe0 ? 2 : unit[0] < 0xf0 ? 3 : 4;
+    if (unit[0] < 0xc0 || unit[0] >= 0xf8 || count > length)
         return invalid;
     uint32_t code = unit[0] & (0x7fU >> count);
     for (size_t i = 1; i < count; i++) {
@@ -32,7 +17,10 @@ struct utf8_character utf8_decode(const char *bytes, size_t length)
             return invalid;
         code = code << 6 | (unit[i] & 0x3fU);
     }
-    return is_well_formed(code, count) ? (struct utf8_character){code, count} : invalid;
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    if (code < least[count] || code > 0x10ffff || is_surrogate)
+        return invalid;
+    return (struct utf8_character){code, count};
 }
 
 bool utf8_is_valid(const char *bytes, size_t length)

@@ -76,16 +76,15 @@ static void copy_rule_outcomes(struct decision *decision, const struct finding *
 
     for (const struct finding *finding = findings; finding; finding = finding->next)
         count++;
-    struct rule_outcome *rule_outcomes = spool_take(spool, count * sizeof(*rule_outcomes));
-    decision->rule_outcomes = rule_outcomes;
-    for (const struct finding *finding = findings; rule_outcomes && finding;
-         finding = finding->next) {
+    struct rule_outcome *outcomes = spool_take(spool, count * sizeof(*outcomes));
+    decision->rule_outcomes = outcomes;
+    for (const struct finding *finding = findings; outcomes && finding; finding = finding->next) {
         if (finding->outcome == OUTCOME_LOGGED ||
             decision_has(decision, finding->rule, finding->outcome))
             continue;
         const char *rule = copy_text(decision, finding->rule, spool);
         if (rule)
-            rule_outcomes[decision->rule_outcome_count++] =
+            outcomes[decision->rule_outcome_count++] =
                 (struct rule_outcome){rule, finding->outcome};
     }
 }

@@ -6,6 +6,9 @@
 #include "common/text.h"
 #include "joblog/job_sample.h"
 
+/* How many bytes of a reason are shown to people. */
+#define EXCEPTION_REASON_SHOWN 1024
+
 struct exception {
     time_t time;
     int64_t job_id; /* the one that sbatch printed */

@@ -10,12 +10,12 @@
 /* Further types are counted in the last, so that the total stays right. */
 #define TYPES_MOST 64
 
-struct holding {
+struct gpu_total {
     struct slice type;
     int64_t count;
 };
 
-static size_t add_node(const char *gres, struct holding *holdings, size_t count)
+static size_t add_node(const char *gres, struct gpu_total *totals, size_t count)
 {
     struct slice rest = slice_of(gres);
 
@@ -24,30 +24,30 @@ static size_t add_node(const char *gres, struct holding *holdings, size_t count)
 
         if (!slice_is(entry.name, "gpu") || entry.count == 0)
             continue;
-        while (at < count && at < TYPES_MOST - 1 && !slice_equals(holdings[at].type, entry.type))
+        while (at < count && at < TYPES_MOST - 1 && !slice_equals(totals[at].type, entry.type))
             at++;
         if (at == count)
-            holdings[count++] = (struct holding){entry.type, 0};
-        holdings[at].count += entry.count;
+            totals[count++] = (struct gpu_total){entry.type, 0};
+        totals[at].count += entry.count;
     }
     return count;
 }
 
 static void add_gpus(const struct job_sample *sample, struct text *line)
 {
-    struct holding holdings[TYPES_MOST];
+    struct gpu_total totals[TYPES_MOST];
     size_t count = 0;
 
     for (size_t i = 0; i < sample->gres_count; i++)
-        count = add_node(sample->gres[i], holdings, count);
+        count = add_node(sample->gres[i], totals, count);
     json_open(line, "gpus", "{");
     for (size_t i = 0; i < count; i++) {
-        const struct slice type = holdings[i].type;
+        const struct slice type = totals[i].type;
         char name[256] = "gpu";
 
         if (type.length > 0)
             (void)snprintf(name, sizeof(name), "%.*s", (int)type.length, type.start);
-        json_add_number(line, name, holdings[i].count);
+        json_add_number(line, name, totals[i].count);
     }
     text_add(line, "}");
 }

@@ -13,7 +13,7 @@ struct run {
     const char *details;
 };
 
-/* Whose job it is and what it has, as members of the line. NULL for want of memory. */
+/* Whose job it is and what it has, as JSON members after a comma. NULL for want of memory. */
 char *run_line_details(const struct job_sample *sample, const char *user);
 
 void run_line_write(const struct run *run, struct text *line);

@@ -4,18 +4,13 @@
 
 #include "common/ascii.h"
 
-static bool escapes(const char *at, char quote)
-{
-    return *at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$`", at[1])));
-}
-
 /* Gives the end of the word, or NULL if a quote stays open. */
 static const char *read_word(const char *at, struct text *word)
 {
     char quote = '\0';
 
     for (; *at && (quote || !ascii_is_space(*at)); at++) {
-        if (escapes(at, quote))
+        if (*at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$`", at[1]))))
             text_add_bytes(word, ++at, 1);
         else if (*at == quote)
             quote = '\0';

@@ -13,21 +13,16 @@
 
 #define COLUMNS 100
 
-static bool wants_colour(void)
-{
-    const char *refusal = getenv("NO_COLOR");
-    const char *term = getenv("TERM");
-
-    return !(refusal && *refusal) && !(term && strcmp(term, "dumb") == 0) && isatty(STDOUT_FILENO);
-}
-
 void terminal_print(enum style style, const char *format, ...)
 {
     static const char *const codes[] = {
         [STYLE_BOLD] = "1",     [STYLE_DIM] = "2",  [STYLE_GOOD] = "32",
         [STYLE_WARNING] = "33", [STYLE_BAD] = "31",
     };
-    const bool coloured = style != STYLE_PLAIN && wants_colour();
+    const char *no_colour = getenv("NO_COLOR");
+    const char *term = getenv("TERM");
+    const bool coloured = style != STYLE_PLAIN && !(no_colour && *no_colour) &&
+                          !(term && strcmp(term, "dumb") == 0) && isatty(STDOUT_FILENO);
     va_list arguments;
 
     if (coloured)

@@ -1,4 +1,4 @@
-/* What the command prints: colour, paragraphs and complaints. */
+/* Prints for people: in colour where that is wanted, folded, and with errors on stderr. */
 #ifndef COMMON_CLI_TERMINAL_H
 #define COMMON_CLI_TERMINAL_H
 
@@ -21,6 +21,9 @@ void terminal_paragraph(const char *lead, const char *words);
 
 /* Prints each of the lines after `indent`. */
 void terminal_indented(const char *indent, const char *lines);
+
+/* As much of one field's value as is worth showing. */
+#define TERMINAL_VALUE_MOST 200
 
 /* Prints up to `most` bytes of someone else's words, such that no terminal acts on them. */
 void terminal_words(const char *words, size_t most);

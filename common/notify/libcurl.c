@@ -21,16 +21,6 @@ static const struct {
 
 _Static_assert(COUNT_OF(symbols) * sizeof(void *) == sizeof(struct libcurl), "a symbol is missing");
 
-static void *open_library(struct problem *problem)
-{
-    const int flags = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
-    void *library = dlopen("libcurl.so.4", flags);
-    if (library)
-        return library;
-    problem_set(problem, "notifications need libcurl: %s", dlerror());
-    return dlopen("libcurl-gnutls.so.4", flags);
-}
-
 /* OpenSSL would otherwise free its state at exit, before anything can stop a post that uses it. */
 static void keep_openssl_at_exit(void *library)
 {
@@ -45,8 +35,11 @@ static void keep_openssl_at_exit(void *library)
 
 static int load(struct libcurl *curl, struct problem *problem)
 {
-    void *library = open_library(problem);
+    const int flags = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
+    void *library = dlopen("libcurl.so.4", flags);
     if (!library)
+        problem_set(problem, "notifications need libcurl: %s", dlerror());
+    if (!library && !(library = dlopen("libcurl-gnutls.so.4", flags)))
         return -1;
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         void *function = dlsym(library, symbols[i].name);

@@ -5,6 +5,7 @@
 
 #include "common/ascii.h"
 #include "common/file.h"
+#include "common/notify/libcurl.h"
 #include "common/utf8.h"
 
 static int store_url(const char *url, size_t length, char *stored, struct problem *problem)
@@ -77,36 +78,30 @@ static int parse_url_file(const struct text *content, char *url, struct problem 
     return store_url(start, (size_t)(end - start), url, problem);
 }
 
-static int find_url(const struct notify_settings *settings, char *url, struct problem *problem)
+/* Finds the URL, and sees that the certificates can be read. */
+static int prepare(const struct notify_settings *settings, char *url, struct problem *problem)
 {
     if (!notify_is_on(settings))
         return problem_set(problem, "[notify] sets neither url nor url_file");
-    if (settings->url[0])
-        return parse_url(settings->url, url, problem);
 
     struct text content = {0};
     struct problem cause;
-    int result = file_read(settings->url_file, 2 * WEBHOOK_URL_MAX, &content, problem);
-    if (result == 0 && parse_url_file(&content, url, &cause) < 0)
+    int result = settings->url[0]
+                     ? parse_url(settings->url, url, problem)
+                     : file_read(settings->url_file, 2 * WEBHOOK_URL_MAX, &content, problem);
+    if (result == 0 && !settings->url[0] && parse_url_file(&content, url, &cause) < 0)
         result = problem_set(problem, "%s must hold only the webhook's URL: %s", settings->url_file,
                              cause.text);
     text_free(&content);
-    return result;
-}
-
-static int check_ca_file(const struct notify_settings *settings, struct problem *problem)
-{
-    if (settings->ca_file[0] && eaccess(settings->ca_file, R_OK) < 0)
+    if (result == 0 && settings->ca_file[0] && eaccess(settings->ca_file, R_OK) < 0)
         return problem_set_errno(problem, "cannot read %s", settings->ca_file);
-    return 0;
+    return result;
 }
 
 int notify_check(const struct notify_settings *settings, struct problem *problem)
 {
     char url[WEBHOOK_URL_MAX];
-    if (find_url(settings, url, problem) < 0 || check_ca_file(settings, problem) < 0)
-        return -1;
-    return webhook_load(problem);
+    return prepare(settings, url, problem) == 0 && libcurl_load(problem) ? 0 : -1;
 }
 
 struct webhook_reply notify_send(const struct notify_settings *settings, const char *body,
@@ -114,7 +109,7 @@ struct webhook_reply notify_send(const struct notify_settings *settings, const c
                                  struct problem *problem)
 {
     char url[WEBHOOK_URL_MAX];
-    if (find_url(settings, url, problem) < 0 || check_ca_file(settings, problem) < 0)
+    if (prepare(settings, url, problem) < 0)
         return (struct webhook_reply){.outcome = WEBHOOK_FAILED};
     const struct webhook_request request = {url, settings->ca_file, body, timeout_ms, cancel};
     return webhook_post(&request, problem);

@@ -115,47 +115,30 @@ static void move_on(struct outbox_queue *queue)
     queue->counts.retry_at = 0;
 }
 
-/* A filter's 403 or a parser's 500 can be about one body too, but look like a passing fault. */
-static bool is_hopeless(const struct outbox_counts *counts, struct webhook_reply reply)
-{
-    bool is_refusal = reply.status != 0 && reply.status != TOO_MANY_REQUESTS;
-    return counts->rejections >= REJECTIONS_MAX || (is_refusal && counts->streak >= STREAK_MAX);
-}
-
-static void note_failure(struct outbox_queue *queue, struct webhook_reply reply, time_t now,
-                         struct problem *problem)
-{
-    struct outbox_counts *counts = &queue->counts;
-    counts->failed++;
-    counts->streak++;
-    counts->rejections += reply.outcome == WEBHOOK_REJECTED;
-    counts->retry_at = now + seconds_to_wait(counts->streak, reply.retry_after);
-    if (!is_hopeless(counts, reply))
-        return;
-    move_on(queue);
-    counts->dropped++;
-    problem_set(problem, "a notification was dropped: %s", problem->text);
-}
-
-static bool is_due(const struct outbox_queue *queue, time_t now)
-{
-    /* A wait longer than any that we set means that the clock was put back. */
-    int64_t wait = queue->counts.retry_at - now;
-    return queue->length > 0 && (wait <= 0 || wait > 2 * LONGEST_REQUESTED_WAIT);
-}
-
 /* Saves after each post, so that being killed repeats one notice at most. */
 static int record(struct outbox *outbox, struct webhook_reply reply, time_t now,
                   struct problem *problem)
 {
-    if (reply.outcome != WEBHOOK_DELIVERED) {
-        note_failure(&outbox->queue, reply, now, problem);
-        save(outbox, NULL);
-        return -1;
+    struct outbox_counts *counts = &outbox->queue.counts;
+    if (reply.outcome == WEBHOOK_DELIVERED) {
+        move_on(&outbox->queue);
+        counts->sent++;
+        return save(outbox, problem);
     }
-    move_on(&outbox->queue);
-    outbox->queue.counts.sent++;
-    return save(outbox, problem);
+    counts->failed++;
+    counts->streak++;
+    counts->rejections += reply.outcome == WEBHOOK_REJECTED;
+    counts->retry_at = now + seconds_to_wait(counts->streak, reply.retry_after);
+
+    /* A filter's 403 or a parser's 500 can be about one body too, but look like a passing fault. */
+    bool is_refusal = reply.status != 0 && reply.status != TOO_MANY_REQUESTS;
+    if (counts->rejections >= REJECTIONS_MAX || (is_refusal && counts->streak >= STREAK_MAX)) {
+        move_on(&outbox->queue);
+        counts->dropped++;
+        problem_set(problem, "a notification was dropped: %s", problem->text);
+    }
+    save(outbox, NULL);
+    return -1;
 }
 
 int outbox_flush(struct outbox *outbox, const struct notify_settings *settings, time_t now,
@@ -166,8 +149,11 @@ int outbox_flush(struct outbox *outbox, const struct notify_settings *settings, 
         save(outbox, NULL); /* the failure was reported when it first happened */
 
     int result = 0;
-    while (notify_is_on(settings) && is_due(&outbox->queue, now) &&
-           deadline_left_ms(deadline) > 0) {
+    while (notify_is_on(settings) && outbox->queue.length > 0 && deadline_left_ms(deadline) > 0) {
+        /* A wait longer than any that we set means that the clock was put back. */
+        int64_t wait = outbox->queue.counts.retry_at - now;
+        if (wait > 0 && wait <= 2 * LONGEST_REQUESTED_WAIT)
+            break;
         struct problem cause;
         const char *body = outbox->queue.entries[0].bodies[settings->format];
         struct webhook_reply reply =

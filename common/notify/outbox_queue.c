@@ -9,7 +9,7 @@
 
 #define STATE_KIND "state/1"
 #define NOTICE_KIND "notice/1"
-#define SEAL_LENGTH (sizeof "01234567\t" - 1)
+#define CHECKSUM_LENGTH (sizeof "01234567\t" - 1)
 
 /* Far beyond any real count or time, and far from overflowing. */
 #define COUNT_MAX (INT64_MAX / 4)
@@ -77,24 +77,24 @@ int outbox_queue_push(struct outbox_queue *queue, const struct notice *notice,
     return problem_set(problem, "a notification was dropped: %s", cause);
 }
 
-struct seal {
-    char text[SEAL_LENGTH + 1];
+struct checksum {
+    char text[CHECKSUM_LENGTH + 1];
 };
 
-static struct seal seal_of(const char *bytes, size_t length)
+static struct checksum checksum_of(const char *bytes, size_t length)
 {
     uint32_t hash = 2166136261U;
     for (size_t i = 0; i < length; i++)
         hash = (hash ^ (unsigned char)bytes[i]) * 16777619U;
-    struct seal seal;
-    snprintf(seal.text, sizeof seal.text, "%08" PRIx32 "\t", hash);
-    return seal;
+    struct checksum checksum;
+    snprintf(checksum.text, sizeof checksum.text, "%08" PRIx32 "\t", hash);
+    return checksum;
 }
 
 /* Moves `line` to the end of `stored`. */
 static void store_line(struct text *stored, struct text *line)
 {
-    text_printf(stored, "%s%s\n", seal_of(line->data, line->length).text, text_string(line));
+    text_printf(stored, "%s%s\n", checksum_of(line->data, line->length).text, text_string(line));
     stored->failed |= line->failed;
     text_reset(line);
 }
@@ -148,10 +148,10 @@ static enum line_result load_notice(struct outbox_queue *queue, char *fields)
 
 static enum line_result load_line(struct outbox_queue *queue, char *line, size_t length)
 {
-    if (length < SEAL_LENGTH)
+    if (length < CHECKSUM_LENGTH)
         return LINE_DAMAGED;
-    char *fields = line + SEAL_LENGTH;
-    if (memcmp(line, seal_of(fields, length - SEAL_LENGTH).text, SEAL_LENGTH) != 0)
+    char *fields = line + CHECKSUM_LENGTH;
+    if (memcmp(line, checksum_of(fields, length - CHECKSUM_LENGTH).text, CHECKSUM_LENGTH) != 0)
         return LINE_DAMAGED;
     line[length] = '\0';
     const char *kind = strsep(&fields, "\t");

@@ -32,62 +32,45 @@ static size_t refuse_body(const char *bytes, size_t size, size_t count, void *co
     return 0;
 }
 
-static CURLcode allow_only_http(const struct post *post)
-{
-#if CURL_AT_LEAST_VERSION(7, 85, 0)
-    return post->curl->easy_setopt(post->easy, CURLOPT_PROTOCOLS_STR, "http,https");
-#else
-    return post->curl->easy_setopt(post->easy, CURLOPT_PROTOCOLS,
-                                   (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
-#endif
-}
-
-static CURLcode set_switches(const struct post *post)
+static CURLcode set_options(const struct post *post)
 {
     static const struct {
         CURLoption option;
         long value;
-    } switches[] = {
+    } numbers[] = {
         {CURLOPT_NOSIGNAL, 1},
         {CURLOPT_FOLLOWLOCATION, 0},
         {CURLOPT_SSL_VERIFYPEER, 1},
         {CURLOPT_SSL_VERIFYHOST, 2},
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
         {CURLOPT_QUICK_EXIT, 1}, /* leave a name lookup to end, and free itself, on its own */
+#elif !CURL_AT_LEAST_VERSION(7, 85, 0)
+        {CURLOPT_PROTOCOLS, CURLPROTO_HTTP | CURLPROTO_HTTPS},
 #endif
     };
-    CURLcode code = CURLE_OK;
-    for (size_t i = 0; code == CURLE_OK && i < COUNT_OF(switches); i++)
-        code = post->curl->easy_setopt(post->easy, switches[i].option, switches[i].value);
-    return code;
-}
-
-static CURLcode set_request(const struct post *post)
-{
     const struct webhook_request *request = post->request;
     const struct {
         CURLoption option;
         const void *value;
-    } options[] = {
+    } pointers[] = {
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+        {CURLOPT_PROTOCOLS_STR, "http,https"},
+#endif
         {CURLOPT_URL, request->url},
         {CURLOPT_POSTFIELDS, request->body},
         {CURLOPT_HTTPHEADER, post->headers},
         {CURLOPT_USERAGENT, "slurm-conduct"},
     };
     CURLcode code = post->curl->easy_setopt(post->easy, CURLOPT_WRITEFUNCTION, refuse_body);
-    for (size_t i = 0; code == CURLE_OK && i < COUNT_OF(options); i++)
-        code = post->curl->easy_setopt(post->easy, options[i].option, options[i].value);
-    return code;
-}
-
-static CURLcode set_trust(const struct post *post)
-{
-    const char *ca_file = post->request->ca_file;
-    if (!ca_file || ca_file[0] == '\0')
-        return CURLE_OK;
+    for (size_t i = 0; code == CURLE_OK && i < COUNT_OF(numbers); i++)
+        code = post->curl->easy_setopt(post->easy, numbers[i].option, numbers[i].value);
+    for (size_t i = 0; code == CURLE_OK && i < COUNT_OF(pointers); i++)
+        code = post->curl->easy_setopt(post->easy, pointers[i].option, pointers[i].value);
+    if (code != CURLE_OK || !request->ca_file || !*request->ca_file)
+        return code;
     /* Fails only where libcurl reads no folder of certificates anyway. */
     post->curl->easy_setopt(post->easy, CURLOPT_CAPATH, NULL);
-    return post->curl->easy_setopt(post->easy, CURLOPT_CAINFO, ca_file);
+    return post->curl->easy_setopt(post->easy, CURLOPT_CAINFO, request->ca_file);
 }
 
 static CURLcode prepare(struct post *post)
@@ -100,47 +83,15 @@ static CURLcode prepare(struct post *post)
         !curl->slist_append(post->headers, "Expect:"))
         return CURLE_OUT_OF_MEMORY;
 
-    static CURLcode (*const steps[])(const struct post *) = {
-        allow_only_http,
-        set_switches,
-        set_request,
-        set_trust,
-    };
-    for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        CURLcode code = steps[i](post);
-        if (code != CURLE_OK)
-            return code;
-    }
-    bool is_added = curl->multi_add_handle(post->multi, post->easy) == CURLM_OK;
-    return is_added ? CURLE_OK : CURLE_OUT_OF_MEMORY;
-}
-
-static void clean_up(const struct post *post)
-{
-    if (post->multi && post->easy)
-        post->curl->multi_remove_handle(post->multi, post->easy);
-    post->curl->easy_cleanup(post->easy);
-    if (post->multi)
-        post->curl->multi_cleanup(post->multi);
-    post->curl->slist_free_all(post->headers);
-}
-
-static bool is_cancelled(const struct webhook_request *request)
-{
-    return request->cancel && atomic_load(request->cancel);
-}
-
-static void wait_for_traffic(const struct post *post)
-{
-    int ready = 0;
-    post->curl->multi_wait(post->multi, NULL, 0, TICK_MS, &ready);
-    if (ready == 0)
-        poll(NULL, 0, 1); /* with no socket to watch, libcurl returns at once */
+    CURLcode code = set_options(post);
+    if (code == CURLE_OK && curl->multi_add_handle(post->multi, post->easy) != CURLM_OK)
+        return CURLE_OUT_OF_MEMORY;
+    return code;
 }
 
 static CURLcode transfer(const struct post *post)
 {
-    while (!is_cancelled(post->request)) {
+    while (!(post->request->cancel && atomic_load(post->request->cancel))) {
         if (deadline_left_ms(post->deadline) == 0)
             return CURLE_OPERATION_TIMEDOUT;
         int count;
@@ -149,7 +100,10 @@ static CURLcode transfer(const struct post *post)
         const CURLMsg *message = post->curl->multi_info_read(post->multi, &count);
         if (message)
             return message->data.result;
-        wait_for_traffic(post);
+        int ready = 0;
+        post->curl->multi_wait(post->multi, NULL, 0, TICK_MS, &ready);
+        if (ready == 0)
+            poll(NULL, 0, 1); /* with no socket to watch, libcurl returns at once */
     }
     return CURLE_ABORTED_BY_CALLBACK;
 }
@@ -180,7 +134,7 @@ static const struct {
     {429, 429, WEBHOOK_FAILED, " (too many requests)"},
 };
 
-static enum webhook_outcome judge_status(long status, struct problem *problem)
+static enum webhook_outcome outcome_of(long status, struct problem *problem)
 {
     if (status < 300)
         return WEBHOOK_DELIVERED;
@@ -195,15 +149,14 @@ static enum webhook_outcome judge_status(long status, struct problem *problem)
 }
 
 /* libcurl's detailed messages name the host, so only its fixed ones are used. */
-static struct webhook_reply evaluate(const struct post *post, CURLcode code,
+static struct webhook_reply reply_of(const struct post *post, CURLcode code,
                                      struct problem *problem)
 {
     long status = 0;
     if (post->easy)
         post->curl->easy_getinfo(post->easy, CURLINFO_RESPONSE_CODE, &status);
     if (status >= 200)
-        return (struct webhook_reply){judge_status(status, problem), (int)status,
-                                      retry_after(post)};
+        return (struct webhook_reply){outcome_of(status, problem), (int)status, retry_after(post)};
     if (code == CURLE_ABORTED_BY_CALLBACK) {
         problem_set(problem, "sending to the webhook was cancelled");
         return (struct webhook_reply){.outcome = WEBHOOK_CANCELLED};
@@ -212,14 +165,6 @@ static struct webhook_reply evaluate(const struct post *post, CURLcode code,
     problem_set(problem, "cannot reach the webhook: %s%s", post->curl->easy_strerror(code),
                 is_untrusted ? "; for a private authority, set ca_file in [notify]" : "");
     return (struct webhook_reply){.outcome = WEBHOOK_FAILED};
-}
-
-static void note_if_resolving(const struct post *post)
-{
-    double resolved_after = 0;
-    post->curl->easy_getinfo(post->easy, CURLINFO_NAMELOOKUP_TIME, &resolved_after);
-    if (resolved_after <= 0)
-        is_lookup_left_behind = true;
 }
 
 bool webhook_left_lookup_behind(void)
@@ -236,10 +181,19 @@ static struct webhook_reply run(const struct webhook_request *request, struct pr
     CURLcode code = prepare(&post);
     if (code == CURLE_OK)
         code = transfer(&post);
-    if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_OPERATION_TIMEDOUT)
-        note_if_resolving(&post);
-    struct webhook_reply reply = evaluate(&post, code, problem);
-    clean_up(&post);
+    if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_OPERATION_TIMEDOUT) {
+        double resolved_after = 0;
+        post.curl->easy_getinfo(post.easy, CURLINFO_NAMELOOKUP_TIME, &resolved_after);
+        if (resolved_after <= 0)
+            is_lookup_left_behind = true;
+    }
+    struct webhook_reply reply = reply_of(&post, code, problem);
+    if (post.multi && post.easy)
+        post.curl->multi_remove_handle(post.multi, post.easy);
+    post.curl->easy_cleanup(post.easy);
+    if (post.multi)
+        post.curl->multi_cleanup(post.multi);
+    post.curl->slist_free_all(post.headers);
     return reply;
 }
 
@@ -255,9 +209,4 @@ struct webhook_reply webhook_post(const struct webhook_request *request, struct 
     sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return reply;
-}
-
-int webhook_load(struct problem *problem)
-{
-    return libcurl_load(problem) ? 0 : -1;
 }

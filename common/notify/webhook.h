@@ -41,7 +41,4 @@ struct webhook_reply webhook_post(const struct webhook_request *request, struct 
 /* Whether a post was ever given up before its host's name was resolved: a thread may still try. */
 bool webhook_left_lookup_behind(void);
 
-/* Loads libcurl now, to learn whether it is installed. */
-int webhook_load(struct problem *problem);
-
 #endif

@@ -71,25 +71,21 @@ static struct slice take_entry(struct slice *rest)
     return entry;
 }
 
-/* Slurm looks for "gres" anywhere, and passes over what comes before it. */
-static struct slice take_prefix(struct slice *body)
-{
-    const char *gres = memmem(body->start, body->length, "gres", 4);
-
-    if (!gres)
-        return (struct slice){body->start, 0};
-    *body = (struct slice){gres + 4, body->length - (size_t)(gres + 4 - body->start)};
-    (void)(slice_skip(body, ":") || slice_skip(body, "/"));
-    return (struct slice){gres, (size_t)(body->start - gres)};
-}
-
 static void parse(struct slice text, struct tres *entry)
 {
     struct slice body = text;
     struct slice word;
 
     *entry = (struct tres){.text = text, .type = {"", 0}, .count = 1};
-    entry->prefix = take_prefix(&body);
+
+    /* Slurm looks for "gres" anywhere, and passes over what comes before it. */
+    const char *gres = memmem(body.start, body.length, "gres", 4);
+    entry->prefix = (struct slice){body.start, 0};
+    if (gres) {
+        body = (struct slice){gres + 4, body.length - (size_t)(gres + 4 - body.start)};
+        (void)(slice_skip(&body, ":") || slice_skip(&body, "/"));
+        entry->prefix = (struct slice){gres, (size_t)(body.start - gres)};
+    }
 
     const char *detail = memchr(body.start, '(', body.length);
     if (detail)

@@ -7,8 +7,6 @@
 #include "common/cli/json_output.h"
 #include "common/cli/terminal.h"
 
-#define VALUE_MOST 200
-
 /* The owner's message comes below, so only the findings that it leaves out show their words. */
 static const struct {
     const char *label;
@@ -49,41 +47,32 @@ static const char *value_of(const struct change *change, const struct verdict *v
     return value ? value : change->value;
 }
 
-static void print_change(struct row *row, const struct change *change,
-                         const struct verdict *verdict)
+static void print_rule(const struct rule *rule, const struct verdict *verdict, int width)
 {
-    start_line(row);
-    printf("%s %s = ", change->applied && verdict->accepted ? "sets" : "would set", change->field);
-    terminal_words(value_of(change, verdict), VALUE_MOST);
-    putchar('\n');
-}
+    struct row row = {rule->policy->id, width, 0};
 
-static void print_findings(struct row *row, const struct verdict *verdict)
-{
     const struct finding *last = NULL;
 
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
         const bool shows_text = outcomes[finding->outcome].shows_text && finding->text;
 
-        if (strcmp(finding->rule, row->id) != 0 ||
+        if (strcmp(finding->rule, row.id) != 0 ||
             (finding->outcome == OUTCOME_TOLD && !verdict->accepted) ||
             (last && last->outcome == finding->outcome && !shows_text))
             continue;
-        start_line(row);
+        start_line(&row);
         terminal_print(outcomes[finding->outcome].style, "%s", outcomes[finding->outcome].label);
         printf("%s%s\n", shows_text ? ": " : "", shows_text ? finding->text : "");
         last = finding;
     }
-}
-
-static void print_rule(const struct rule *rule, const struct verdict *verdict, int width)
-{
-    struct row row = {rule->policy->id, width, 0};
-
-    print_findings(&row, verdict);
     for (const struct change *change = verdict->changes; change; change = change->next)
-        if (strcmp(change->rule, row.id) == 0)
-            print_change(&row, change, verdict);
+        if (strcmp(change->rule, row.id) == 0) {
+            start_line(&row);
+            printf("%s %s = ", change->applied && verdict->accepted ? "sets" : "would set",
+                   change->field);
+            terminal_words(value_of(change, verdict), TERMINAL_VALUE_MOST);
+            putchar('\n');
+        }
     if (row.lines == 0) {
         start_line(&row);
         terminal_print(STYLE_DIM, "%s", rule->mode == MODE_OFF ? "off" : "ok");
@@ -91,35 +80,30 @@ static void print_rule(const struct rule *rule, const struct verdict *verdict, i
     }
 }
 
-static void print_rules(const struct rulebook *rulebook, const struct verdict *verdict)
+void check_print(const struct job_check *check, const struct rulebook *rulebook)
 {
+    const int64_t gpus = check->verdicts[check->count - 1].gpus;
     size_t width = 0;
 
     for (size_t i = 0; i < rulebook->rule_count; i++)
         if (strlen(rulebook->rules[i].policy->id) > width)
             width = strlen(rulebook->rules[i].policy->id);
-    for (size_t i = 0; i < rulebook->rule_count; i++)
-        print_rule(&rulebook->rules[i], verdict, (int)width);
-}
 
-void check_print(const struct job_check *job_check, const struct rulebook *rulebook)
-{
-    const int64_t gpus = job_check->verdicts[job_check->count - 1].gpus;
-
-    terminal_print(job_check->accepted ? STYLE_GOOD : STYLE_BAD, "The rules %s this job.",
-                   job_check->accepted ? "accept" : "refuse");
+    terminal_print(check->accepted ? STYLE_GOOD : STYLE_BAD, "The rules %s this job.",
+                   check->accepted ? "accept" : "refuse");
     if (gpus > 0)
         printf(" It could get %" PRId64 " GPU%s.", gpus, gpus == 1 ? "" : "s");
     putchar('\n');
-    for (size_t i = 0; i < job_check->count; i++) {
+    for (size_t i = 0; i < check->count; i++) {
         putchar('\n');
-        if (job_check->verdicts[i].job.component != UNSET)
+        if (check->verdicts[i].job.component != UNSET)
             printf("Component %zu:\n", i);
-        print_rules(rulebook, &job_check->verdicts[i]);
+        for (size_t j = 0; j < rulebook->rule_count; j++)
+            print_rule(&rulebook->rules[j], &check->verdicts[i], (int)width);
     }
-    if (job_check->message.length > 0) {
+    if (check->message.length > 0) {
         fputs("\nIts owner reads:\n\n", stdout);
-        terminal_indented("  ", text_string(&job_check->message));
+        terminal_indented("  ", text_string(&check->message));
     }
 }
 
@@ -148,16 +132,15 @@ static void put_component(json_object *component, const struct verdict *verdict)
     }
 }
 
-void check_print_json(const struct job_check *job_check)
+void check_print_json(const struct job_check *check)
 {
     json_object *root = json_output_create();
 
-    json_put(root, "accepted", json_object_new_boolean(job_check->accepted));
-    json_put(root, "gpus", json_object_new_int64(job_check->verdicts[job_check->count - 1].gpus));
-    json_put_text(root, "message", text_string(&job_check->message));
+    json_put(root, "accepted", json_object_new_boolean(check->accepted));
+    json_put(root, "gpus", json_object_new_int64(check->verdicts[check->count - 1].gpus));
+    json_put_text(root, "message", text_string(&check->message));
     json_object *components = json_put(root, "components", json_object_new_array());
-    for (size_t i = 0; i < job_check->count; i++)
-        put_component(json_put(components, NULL, json_object_new_object()),
-                      &job_check->verdicts[i]);
+    for (size_t i = 0; i < check->count; i++)
+        put_component(json_put(components, NULL, json_object_new_object()), &check->verdicts[i]);
     json_output_print(root);
 }

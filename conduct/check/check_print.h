@@ -4,7 +4,7 @@
 
 #include "conduct/check/job_check.h"
 
-void check_print(const struct job_check *job_check, const struct rulebook *rulebook);
-void check_print_json(const struct job_check *job_check);
+void check_print(const struct job_check *check, const struct rulebook *rulebook);
+void check_print_json(const struct job_check *check);
 
 #endif

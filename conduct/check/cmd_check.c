@@ -35,7 +35,7 @@ struct check {
     struct request_capture capture;
 };
 
-static int request_capture_job(struct check *check, struct problem *problem)
+static int capture_job(struct check *check, struct problem *problem)
 {
     const size_t count = check->arguments->operand_count;
     const char **words = arena_array(&check->capture.arena, count + 2, sizeof(*words));
@@ -54,7 +54,7 @@ static int request_capture_job(struct check *check, struct problem *problem)
     return request_capture_run(&check->capture, &line, problem);
 }
 
-static int fill_in(struct check *check, struct problem *problem)
+static int fill_in_names(struct check *check, struct problem *problem)
 {
     struct request_capture *capture = &check->capture;
     struct name_cache *name_cache = name_cache_create(problem);
@@ -87,13 +87,13 @@ static int judge_job(struct check *check)
 {
     struct job_check job_check = {0};
     struct problem problem;
-    int result = request_capture_job(check, &problem);
+    int result = capture_job(check, &problem);
 
     fputs(slice_of(check->capture.said).start, stderr);
     if (result < 0)
         point_to_late_option(check->arguments);
     if (result == 0)
-        result = fill_in(check, &problem);
+        result = fill_in_names(check, &problem);
     check->input.now = time(NULL);
     if (result == 0)
         result =
@@ -111,32 +111,27 @@ static int judge_job(struct check *check)
     return status;
 }
 
-static int judge_on_snapshot(struct check *check, const char *path)
+static int judge_on_cluster(struct check *check, const char *snapshot)
 {
-    struct problem problem;
-    struct cluster *cluster = snapshot_load(path, check->rulebook->config->gpu_sizes, &problem);
-
-    check->input.cluster = cluster;
-
-    const int status = cluster ? judge_job(check) : terminal_complain("%s", problem.text);
-    cluster_destroy(cluster);
-    return status;
-}
-
-static int judge_on_controller(struct check *check)
-{
+    const struct gpu_sizes sizes = check->rulebook->config->gpu_sizes;
+    struct cluster *saved = NULL;
     struct problem problem;
 
-    check->query = cluster_query_create(site_slurm_conf(), check->rulebook->config->gpu_sizes,
-                                        STATUS_TROUBLE, &problem);
-    if (!check->query)
-        return terminal_complain("%s. With --snapshot FILE, no controller is needed.",
-                                 problem.text);
-    check->input.cluster = cluster_query_cluster(check->query);
-    check->input.live = live_client(check->query);
-
+    if (snapshot) {
+        if (!(check->input.cluster = saved = snapshot_load(snapshot, sizes, &problem)))
+            return terminal_complain("%s", problem.text);
+    } else {
+        check->query = cluster_query_create(site_slurm_conf(), sizes, STATUS_TROUBLE, &problem);
+        if (!check->query)
+            return terminal_complain("%s. With --snapshot FILE, no controller is needed.",
+                                     problem.text);
+        check->input.cluster = cluster_query_cluster(check->query);
+        check->input.live = live_client(check->query);
+    }
     const int status = judge_job(check);
-    cluster_query_destroy(check->query);
+    cluster_destroy(saved);
+    if (check->query)
+        cluster_query_destroy(check->query);
     return status;
 }
 
@@ -159,7 +154,7 @@ int check_main(int argc, char **argv)
 
     site_complain(&problems);
     if (check.rulebook)
-        status = snapshot ? judge_on_snapshot(&check, snapshot) : judge_on_controller(&check);
+        status = judge_on_cluster(&check, snapshot);
 
     /* The controller may still hold a last good version of what does not load here. */
     if (status != STATUS_TROUBLE && problem_list_total(&problems) > 0)

@@ -1,4 +1,4 @@
-/* A captured job before the rules, put to them just as the controller would put it. */
+/* Judges a captured job just as the controller would, component by component. */
 #ifndef CONDUCT_CHECK_JOB_CHECK_H
 #define CONDUCT_CHECK_JOB_CHECK_H
 
@@ -17,9 +17,9 @@ struct job_check {
  * `input` gives the cluster, its live facts and the time. The components already have their
  * owner's names and their reservation's nodes. Fails only for want of memory.
  */
-int job_check_run(struct job_check *job_check, struct rulebook *rulebook, struct eval_input input,
+int job_check_run(struct job_check *check, struct rulebook *rulebook, struct eval_input input,
                   struct request_capture *capture, struct problem *problem);
 
-void job_check_free(struct job_check *job_check);
+void job_check_free(struct job_check *check);
 
 #endif

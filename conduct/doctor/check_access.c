@@ -1,21 +1,45 @@
 #include <errno.h>
+#include <grp.h>
 #include <libgen.h>
+#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/notify/notify.h"
 #include "conduct/doctor/diagnosis.h"
-#include "conduct/doctor/permission.h"
 #include "joblog/log_line.h"
 
-static const struct passwd *slurm_user(const struct doctor *doctor)
-{
-    const char *name = doctor_setting(doctor, "SlurmUser");
-    int64_t uid = 0;
+enum permission {
+    PERMISSION_YES,
+    PERMISSION_NO,
+    PERMISSION_UNKNOWN /* only root and the user can know */
+};
 
-    return name && units_parse_integer(name, &uid, NULL) < 0 ? getpwnam(name)
-                                                             : getpwuid((uid_t)uid);
+static enum permission own_permission(const char *path, int mode)
+{
+    return access(path, mode) == 0 ? PERMISSION_YES : PERMISSION_NO;
+}
+
+/* Only the kernel knows of ACLs and read-only mounts, so a child becomes the user and asks it. */
+static enum permission permission_of(const struct passwd *user, const char *path, int mode)
+{
+    int status;
+
+    if (getuid() == user->pw_uid)
+        return own_permission(path, mode);
+
+    const pid_t child = fork();
+    if (child == 0) {
+        const bool changed = initgroups(user->pw_name, user->pw_gid) == 0 &&
+                             setgid(user->pw_gid) == 0 && setuid(user->pw_uid) == 0;
+
+        _exit(changed ? (int)own_permission(path, mode) : PERMISSION_UNKNOWN);
+    }
+    if (child < 0 || waitpid(child, &status, 0) < 0 || !WIFEXITED(status))
+        return PERMISSION_UNKNOWN;
+    return (enum permission)WEXITSTATUS(status);
 }
 
 static enum permission may_write_in(const struct passwd *user, const char *folder)
@@ -44,13 +68,13 @@ static void require_writable(struct doctor *doctor, const struct passwd *user, c
         may_write_in(user, is_made_by_plugin ? nearest_existing(doctor, folder) : folder);
 
     if (permission == PERMISSION_NO)
-        doctor_find(doctor, SEVERITY_PROBLEM,
-                    arena_printf(&doctor->arena, "install -d -o %s %s", user->pw_name, folder),
-                    "SlurmUser (%s) cannot write in %s, so %s.", user->pw_name, folder, loss);
+        doctor_report(doctor, SEVERITY_PROBLEM,
+                      arena_printf(&doctor->arena, "install -d -o %s %s", user->pw_name, folder),
+                      "SlurmUser (%s) cannot write in %s, so %s.", user->pw_name, folder, loss);
     else if (permission == PERMISSION_UNKNOWN)
-        doctor_find(doctor, SEVERITY_ADVICE, "run conduct doctor as root, or as that user",
-                    "You cannot see whether SlurmUser (%s) may write in %s.", user->pw_name,
-                    folder);
+        doctor_report(doctor, SEVERITY_ADVICE, "run conduct doctor as root, or as that user",
+                      "You cannot see whether SlurmUser (%s) may write in %s.", user->pw_name,
+                      folder);
 }
 
 /* A missing file is either no fault, or one that another topic reports. */
@@ -62,9 +86,9 @@ static bool is_denied(const struct passwd *user, const char *path, int mode)
 static void require_readable(struct doctor *doctor, const struct passwd *user, const char *path)
 {
     if (is_denied(user, path, R_OK))
-        doctor_find(doctor, SEVERITY_PROBLEM,
-                    "change its owner or mode, or those of the folders above it",
-                    "SlurmUser (%s) cannot read %s.", user->pw_name, path);
+        doctor_report(doctor, SEVERITY_PROBLEM,
+                      "change its owner or mode, or those of the folders above it",
+                      "SlurmUser (%s) cannot read %s.", user->pw_name, path);
 }
 
 static const char *folder_of(struct doctor *doctor, const char *path)
@@ -72,7 +96,7 @@ static const char *folder_of(struct doctor *doctor, const char *path)
     return dirname(arena_string(&doctor->arena, path));
 }
 
-static void examine_outputs(struct doctor *doctor, const struct passwd *user)
+static void check_outputs(struct doctor *doctor, const struct passwd *user)
 {
     const struct conduct_config *config = doctor->rulebook->config;
     const char *log = arena_printf(&doctor->arena, "%s/" LOG_NAME, config->state_dir);
@@ -85,13 +109,13 @@ static void examine_outputs(struct doctor *doctor, const struct passwd *user)
 
     /* The other files are replaced whole, for which the folder's permission is enough. */
     if (is_denied(user, log, R_OK | W_OK))
-        doctor_find(doctor, SEVERITY_PROBLEM,
-                    arena_printf(&doctor->arena, "chown %s %s", user->pw_name, log),
-                    "SlurmUser (%s) cannot write %s, so no decision is logged.", user->pw_name,
-                    log);
+        doctor_report(doctor, SEVERITY_PROBLEM,
+                      arena_printf(&doctor->arena, "chown %s %s", user->pw_name, log),
+                      "SlurmUser (%s) cannot write %s, so no decision is logged.", user->pw_name,
+                      log);
 }
 
-static void examine_inputs(struct doctor *doctor, const struct passwd *user)
+static void check_inputs(struct doctor *doctor, const struct passwd *user)
 {
     const struct conduct_config *config = doctor->rulebook->config;
     const char *messages = arena_printf(&doctor->arena, "%s/" MESSAGE_FOLDER, config->policy_dir);
@@ -117,14 +141,16 @@ static void examine_inputs(struct doctor *doctor, const struct passwd *user)
 
 void check_access(struct doctor *doctor)
 {
-    const struct passwd *user = slurm_user(doctor);
+    const char *name = doctor_setting(doctor, "SlurmUser");
+    int64_t uid = 0;
+    const struct passwd *user =
+        name && units_parse_integer(name, &uid, NULL) < 0 ? getpwnam(name) : getpwuid((uid_t)uid);
 
     if (!user) {
-        doctor_find(doctor, SEVERITY_PROBLEM, "create the user, or correct slurm.conf",
-                    "SlurmUser=%s is no user of this machine.",
-                    doctor_setting(doctor, "SlurmUser"));
+        doctor_report(doctor, SEVERITY_PROBLEM, "create the user, or correct slurm.conf",
+                      "SlurmUser=%s is no user of this machine.", name);
         return;
     }
-    examine_outputs(doctor, user);
-    examine_inputs(doctor, user);
+    check_outputs(doctor, user);
+    check_inputs(doctor, user);
 }

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "conduct/doctor/diagnosis.h"
+#include "conduct/rules/rule_description.h"
 #include "job_submit/model/request.h"
 
 static const char *nodes_with(struct doctor *doctor, size_t card)
@@ -24,7 +25,7 @@ void check_gpu_memory(struct doctor *doctor)
         const char *type = *card->type ? card->type : "gpu";
 
         if (card->memory == 0)
-            doctor_find(
+            doctor_report(
                 doctor, SEVERITY_PROBLEM,
                 arena_printf(&doctor->arena,
                              "under [gpu-memory] in conduct.conf, give its size, as in: %s = 40G",
@@ -79,7 +80,7 @@ void check_weights(struct doctor *doctor)
 
         if (!small)
             continue;
-        doctor_find(
+        doctor_report(
             doctor, large->spec.weight < small->spec.weight ? SEVERITY_PROBLEM : SEVERITY_ADVICE,
             arena_printf(&doctor->arena,
                          "give %s a Weight above %" PRId64 ", rising with the memory of the cards",
@@ -93,41 +94,38 @@ void check_weights(struct doctor *doctor)
 }
 
 /* Letter case counts in a partition's name, for Slurm and for the policies. */
-static bool is_listed(const char *name, const char *list)
-{
-    return slice_listed(slice_of(name), list);
-}
-
 void check_debug_partition(struct doctor *doctor)
 {
     const struct partition *partition = cluster_default_partition(doctor->cluster);
 
-    if (partition &&
-        is_listed(partition->name, doctor_option(doctor, "debug-no-gpu", "partitions")))
-        doctor_find(doctor, SEVERITY_PROBLEM,
-                    "rename the partition, or under [debug-no-gpu] in conduct.conf list others, or "
-                    "none: partitions =",
-                    "The default partition is %s, so a job that names no other is a debug run and "
-                    "gets no GPU.",
-                    partition->name);
+    if (partition && slice_listed(slice_of(partition->name),
+                                  rule_setting(doctor->rulebook, "debug-no-gpu", "partitions")))
+        doctor_report(
+            doctor, SEVERITY_PROBLEM,
+            "rename the partition, or under [debug-no-gpu] in conduct.conf list others, or "
+            "none: partitions =",
+            "The default partition is %s, so a job that names no other is a debug run and "
+            "gets no GPU.",
+            partition->name);
 }
 
 void check_idle_partitions(struct doctor *doctor)
 {
-    const char *listed = doctor_option(doctor, "idle-backfill", "partitions");
+    const char *listed = rule_setting(doctor->rulebook, "idle-backfill", "partitions");
 
     for (size_t p = 0; p < doctor->cluster->partition_count; p++) {
         const struct partition *partition = &doctor->cluster->partitions[p];
 
-        if (partition->preemptible || !is_listed(partition->name, listed))
+        if (partition->preemptible || !slice_listed(slice_of(partition->name), listed))
             continue;
-        doctor_find(doctor, SEVERITY_PROBLEM,
-                    partition->yields
-                        ? "give it a lower PriorityTier than every other partition on its nodes"
-                        : "set PreemptType=preempt/partition_prio and PreemptMode=REQUEUE, with "
-                          "PreemptMode=OFF on the other partitions",
-                    "Jobs in the partition %s do not yield to others, so they count toward the GPU "
-                    "limit like any job.",
-                    partition->name);
+        doctor_report(
+            doctor, SEVERITY_PROBLEM,
+            partition->yields
+                ? "give it a lower PriorityTier than every other partition on its nodes"
+                : "set PreemptType=preempt/partition_prio and PreemptMode=REQUEUE, with "
+                  "PreemptMode=OFF on the other partitions",
+            "Jobs in the partition %s do not yield to others, so they count toward the GPU "
+            "limit like any job.",
+            partition->name);
     }
 }

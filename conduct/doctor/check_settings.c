@@ -13,11 +13,11 @@ void check_grants(struct doctor *doctor)
     for (const struct grant *grant = rulebook->grants;
          grant < rulebook->grants + rulebook->grant_count; grant++) {
         if (doctor->now >= grant->lapses)
-            doctor_find(doctor, SEVERITY_ADVICE, "remove it, or give it a later date",
-                        "%s:%d: [grant %s] lapsed after %s.", path, grant->line, grant->name,
-                        grant->until);
+            doctor_report(doctor, SEVERITY_ADVICE, "remove it, or give it a later date",
+                          "%s:%d: [grant %s] lapsed after %s.", path, grant->line, grant->name,
+                          grant->until);
         else if (!grant->users && !grant->groups && !doctor->cluster->accounts_enforced)
-            doctor_find(
+            doctor_report(
                 doctor, SEVERITY_PROBLEM,
                 "name a user or a group in it, or set AccountingStorageEnforce=associations",
                 "%s:%d: [grant %s] has no effect: it names only an account, and here anyone "
@@ -31,10 +31,10 @@ static void require_secret(struct doctor *doctor, const char *path, const char *
     struct stat status;
 
     if (stat(path, &status) == 0 && (status.st_mode & S_IROTH))
-        doctor_find(doctor, SEVERITY_PROBLEM, fix,
-                    "The webhook's URL is in %s, where every user can read it and so post to the "
-                    "lab's chat.",
-                    path);
+        doctor_report(doctor, SEVERITY_PROBLEM, fix,
+                      "The webhook's URL is in %s, where every user can read it and so post to the "
+                      "lab's chat.",
+                      path);
 }
 
 void check_notify(struct doctor *doctor)
@@ -58,6 +58,6 @@ void check_notify(struct doctor *doctor)
     if (*notify.url_file && access(notify.url_file, R_OK) != 0 && errno == EACCES)
         return;
     if (notify_check(&notify, &problem) < 0)
-        doctor_find(doctor, SEVERITY_PROBLEM, "mend that, or remove [notify] from conduct.conf",
-                    "Nothing can be announced: %s.", problem.text);
+        doctor_report(doctor, SEVERITY_PROBLEM, "mend that, or remove [notify] from conduct.conf",
+                      "Nothing can be announced: %s.", problem.text);
 }

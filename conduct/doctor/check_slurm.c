@@ -39,13 +39,13 @@ static void compare_versions(struct doctor *doctor, const char *path, const char
     const char *rebuild = "build slurm-conduct again on this machine, and install it";
 
     if (!ours)
-        doctor_find(doctor, SEVERITY_PROBLEM, rebuild, "%s.", problem.text);
+        doctor_report(doctor, SEVERITY_PROBLEM, rebuild, "%s.", problem.text);
     else if (!slurms)
-        doctor_find(doctor, SEVERITY_PROBLEM,
-                    "add the folder of Slurm's plugins to PluginDir, after a colon",
-                    "Slurm's own plugins are not in %s, so slurmctld will not start.", folders);
+        doctor_report(doctor, SEVERITY_PROBLEM,
+                      "add the folder of Slurm's plugins to PluginDir, after a colon",
+                      "Slurm's own plugins are not in %s, so slurmctld will not start.", folders);
     else if (strcmp(ours, slurms) != 0)
-        doctor_find(
+        doctor_report(
             doctor, SEVERITY_PROBLEM, rebuild,
             "%s was built for Slurm %s, and this is Slurm %s. slurmctld will not start with it.",
             path, ours, slurms);
@@ -59,19 +59,19 @@ void check_plugin(struct doctor *doctor)
     const char *comma = plugins ? strrchr(plugins, ',') : NULL;
 
     if (!slurm_lines_has_plugin(plugins))
-        doctor_find(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
-                    "JobSubmitPlugins does not list conduct, so no rule is applied.");
+        doctor_report(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
+                      "JobSubmitPlugins does not list conduct, so no rule is applied.");
     else if (comma && comma[1] && !slurm_lines_has_plugin(comma + 1))
-        doctor_find(doctor, SEVERITY_ADVICE, "put conduct last in JobSubmitPlugins",
-                    "The plugin %s runs after conduct, so no rule sees what it changes.",
-                    comma + 1);
+        doctor_report(doctor, SEVERITY_ADVICE, "put conduct last in JobSubmitPlugins",
+                      "The plugin %s runs after conduct, so no rule sees what it changes.",
+                      comma + 1);
 
     if (path)
         compare_versions(doctor, path, folders);
     else
-        doctor_find(doctor, SEVERITY_PROBLEM, "install it there, or add its folder to PluginDir",
-                    PLUGIN " is not in %s. slurmctld will not start if it is told to load it.",
-                    folders ? folders : "Slurm's plugin folder");
+        doctor_report(doctor, SEVERITY_PROBLEM, "install it there, or add its folder to PluginDir",
+                      PLUGIN " is not in %s. slurmctld will not start if it is told to load it.",
+                      folders ? folders : "Slurm's plugin folder");
 }
 
 void check_seats(struct doctor *doctor)
@@ -80,14 +80,14 @@ void check_seats(struct doctor *doctor)
     const int64_t defined = seats_defined(doctor_setting(doctor, "Licenses"));
 
     if (needed > 0 && defined == 0)
-        doctor_find(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
-                    "Licenses has no seats, so the GPU jobs that wait for their owner's limit "
-                    "start late, with the reason BeginTime.");
+        doctor_report(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
+                      "Licenses has no seats, so the GPU jobs that wait for their owner's limit "
+                      "start late, with the reason BeginTime.");
     else if (defined < needed)
-        doctor_find(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
-                    "Licenses has seats for %" PRId64 " people, and conduct.conf asks for %" PRId64
-                    ".",
-                    defined, needed);
+        doctor_report(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
+                      "Licenses has seats for %" PRId64
+                      " people, and conduct.conf asks for %" PRId64 ".",
+                      defined, needed);
 }
 
 void check_scheduler(struct doctor *doctor)
@@ -95,7 +95,7 @@ void check_scheduler(struct doctor *doctor)
     const char *parameters = doctor_setting(doctor, "SchedulerParameters");
 
     if (slurm_lines_seats(doctor->rulebook) > 0 && slurm_has_word(parameters, "bf_licenses"))
-        doctor_find(
+        doctor_report(
             doctor, SEVERITY_PROBLEM, "take bf_licenses out of SchedulerParameters",
             "With bf_licenses, a job that waits for its owner's GPUs holds up everyone behind it.");
 }
@@ -106,12 +106,12 @@ void check_job_age(struct doctor *doctor)
     const int64_t seconds = slurm_number(doctor->slurm->settings, "MinJobAge", 0);
 
     if (seconds > 0 && seconds <= SCAN_SECONDS_MOST)
-        doctor_find(doctor, SEVERITY_ADVICE,
-                    arena_printf(&doctor->arena, "set MinJobAge above %d", SCAN_SECONDS_MOST),
-                    "With MinJobAge=%" PRId64
-                    " and a very long queue, Slurm can forget a short job "
-                    "before the plugin has seen it. Its run and its exception then go unrecorded.",
-                    seconds);
+        doctor_report(
+            doctor, SEVERITY_ADVICE,
+            arena_printf(&doctor->arena, "set MinJobAge above %d", SCAN_SECONDS_MOST),
+            "With MinJobAge=%" PRId64 " and a very long queue, Slurm can forget a short job "
+            "before the plugin has seen it. Its run and its exception then go unrecorded.",
+            seconds);
 }
 
 void check_health_check(struct doctor *doctor)
@@ -123,7 +123,7 @@ void check_health_check(struct doctor *doctor)
         arena_printf(&doctor->arena, "set HealthCheckInterval=%d", HEALTH_CHECK_INTERVAL);
 
     if (!program || !*program)
-        doctor_find(
+        doctor_report(
             doctor, SEVERITY_ADVICE,
             arena_printf(
                 &doctor->arena,
@@ -131,35 +131,35 @@ void check_health_check(struct doctor *doctor)
                 HEALTH_CHECK_INTERVAL),
             "No HealthCheckProgram is set, so nothing finds hung GPUs or full disks.");
     else if (interval == 0)
-        doctor_find(doctor, SEVERITY_PROBLEM, usual,
-                    "HealthCheckInterval is 0, so %s is not run regularly.", program);
+        doctor_report(doctor, SEVERITY_PROBLEM, usual,
+                      "HealthCheckInterval is 0, so %s is not run regularly.", program);
     else if (timeout >= interval)
-        doctor_find(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
-                    "HealthCheckTimeout=%" PRId64 " must be less than HealthCheckInterval=%" PRId64
-                    ".",
-                    timeout, interval);
+        doctor_report(doctor, SEVERITY_PROBLEM, fix_by_appending(doctor),
+                      "HealthCheckTimeout=%" PRId64
+                      " must be less than HealthCheckInterval=%" PRId64 ".",
+                      timeout, interval);
     else if (timeout > 0 && timeout < NODECHECK_SECONDS && strstr(program, "nodecheck"))
-        doctor_find(
+        doctor_report(
             doctor, SEVERITY_PROBLEM,
             arena_printf(&doctor->arena, "set HealthCheckTimeout to %d or more", NODECHECK_SECONDS),
             "With HealthCheckTimeout=%" PRId64
             ", Slurm may kill nodecheck before it has drained a hung node.",
             timeout);
     else if (timeout == 0 && interval <= HEALTH_CHECK_TIMEOUT)
-        doctor_find(doctor, SEVERITY_ADVICE, usual,
-                    "From Slurm 26.05, HealthCheckInterval=%" PRId64
-                    " must be more than HealthCheckTimeout, which is %d unless set.",
-                    interval, HEALTH_CHECK_TIMEOUT);
+        doctor_report(doctor, SEVERITY_ADVICE, usual,
+                      "From Slurm 26.05, HealthCheckInterval=%" PRId64
+                      " must be more than HealthCheckTimeout, which is %d unless set.",
+                      interval, HEALTH_CHECK_TIMEOUT);
     else if (access(program, X_OK) != 0)
-        doctor_find(doctor, SEVERITY_ADVICE, "see that every node has it at that path",
-                    "The HealthCheckProgram %s is not on this machine.", program);
+        doctor_report(doctor, SEVERITY_ADVICE, "see that every node has it at that path",
+                      "The HealthCheckProgram %s is not on this machine.", program);
 }
 
 void check_benchmark(struct doctor *doctor)
 {
     if (doctor_has_rule(doctor, "benchmark") &&
         !slurm_has_word(doctor_setting(doctor, "LaunchParameters"), "batch_step_set_cpu_freq"))
-        doctor_find(doctor, SEVERITY_ADVICE, "add batch_step_set_cpu_freq to LaunchParameters",
-                    "A benchmark gets the performance governor in its srun steps, but not in its "
-                    "batch script.");
+        doctor_report(doctor, SEVERITY_ADVICE, "add batch_step_set_cpu_freq to LaunchParameters",
+                      "A benchmark gets the performance governor in its srun steps, but not in its "
+                      "batch script.");
 }

@@ -24,10 +24,10 @@ static const struct syntax syntax = {
     .takes = TAKES_CONFIG | TAKES_POLICIES | TAKES_JSON,
 };
 
-static const struct part {
+static const struct {
     const char *topic;
-    void (*examine)(struct doctor *doctor);
-} parts[] = {
+    void (*run)(struct doctor *doctor);
+} checks[] = {
     {"plugin", check_plugin},
     {"seats", check_seats},
     {"scheduler", check_scheduler},
@@ -89,7 +89,7 @@ static void print_json(const struct doctor *doctor)
     json_output_print(root);
 }
 
-static int examine(struct doctor *doctor, const struct problem_list *load_problems, bool as_json)
+static int run_checks(struct doctor *doctor, const struct problem_list *load_problems, bool as_json)
 {
     const char *fix = doctor->rulebook->stale_count > 0
                           ? "mend it: until then the controller goes by stale rules"
@@ -97,10 +97,10 @@ static int examine(struct doctor *doctor, const struct problem_list *load_proble
 
     doctor->topic = "rules";
     for (size_t i = 0; i < load_problems->count; i++)
-        doctor_find(doctor, SEVERITY_PROBLEM, fix, "%s", load_problems->items[i].text);
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        doctor->topic = parts[i].topic;
-        parts[i].examine(doctor);
+        doctor_report(doctor, SEVERITY_PROBLEM, fix, "%s", load_problems->items[i].text);
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        doctor->topic = checks[i].topic;
+        checks[i].run(doctor);
     }
     if (doctor->arena.failed)
         return terminal_complain("out of memory");
@@ -123,7 +123,7 @@ int doctor_main(int argc, char **argv)
         cluster = slurm_cluster_create(&slurm, rulebook->config->gpu_sizes, &problem);
 
     struct doctor doctor = {site_slurm_conf(), &slurm, cluster, rulebook, .now = time(NULL)};
-    const int status = cluster ? examine(&doctor, &load_problems, arguments.json)
+    const int status = cluster ? run_checks(&doctor, &load_problems, arguments.json)
                                : terminal_complain("%s", problem.text);
 
     arena_free(&doctor.arena);

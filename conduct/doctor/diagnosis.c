@@ -1,7 +1,7 @@
 #include "conduct/doctor/diagnosis.h"
 
-void doctor_find(struct doctor *doctor, enum severity severity, const char *fix, const char *format,
-                 ...)
+void doctor_report(struct doctor *doctor, enum severity severity, const char *fix,
+                   const char *format, ...)
 {
     struct diagnosis **end = &doctor->diagnoses;
     struct text text = {0};
@@ -31,14 +31,4 @@ bool doctor_has_rule(const struct doctor *doctor, const char *id)
     const struct rule *rule = rulebook_rule(doctor->rulebook, id);
 
     return rule && rule->mode != MODE_OFF;
-}
-
-const char *doctor_option(const struct doctor *doctor, const char *id, const char *name)
-{
-    if (!doctor_has_rule(doctor, id))
-        return NULL;
-
-    const struct rule *rule = rulebook_rule(doctor->rulebook, id);
-    const struct option *option = policy_option(rule->policy, slice_of(name));
-    return option ? rule->values[option - rule->policy->option_specs].text : NULL;
 }

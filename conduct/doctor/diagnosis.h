@@ -1,4 +1,5 @@
-/* What `conduct doctor` looks at, and what it finds. */
+/* The checks of `conduct doctor`. Each only reads, and adds a diagnosis for every fault it finds.
+ */
 #ifndef CONDUCT_DOCTOR_DIAGNOSIS_H
 #define CONDUCT_DOCTOR_DIAGNOSIS_H
 
@@ -23,23 +24,20 @@ struct doctor {
     const struct rulebook *rulebook;
     time_t now;
 
-    const char *topic; /* of the part that is running */
+    const char *topic; /* of the check that is running */
     struct diagnosis *diagnoses;
     struct arena arena;
 };
 
 /* Adds a diagnosis under the present topic. `fix` must last as long as the doctor. */
-void doctor_find(struct doctor *doctor, enum severity severity, const char *fix, const char *format,
-                 ...) PRINTF_LIKE(4);
+void doctor_report(struct doctor *doctor, enum severity severity, const char *fix,
+                   const char *format, ...) PRINTF_LIKE(4);
 
 /* A setting of slurm.conf, or NULL. */
 const char *doctor_setting(const struct doctor *doctor, const char *key);
 
 /* Whether that rule is there and not off. */
 bool doctor_has_rule(const struct doctor *doctor, const char *id);
-
-/* The text or list that a rule's setting has, or NULL, also if the rule is absent or off. */
-const char *doctor_option(const struct doctor *doctor, const char *id, const char *name);
 
 /* The file that slurmctld would load as our plugin, or NULL. */
 const char *doctor_plugin_path(struct doctor *doctor);

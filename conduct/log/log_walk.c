@@ -12,15 +12,6 @@
 #include "joblog/read/log_files.h"
 #include "joblog/read/log_input.h"
 
-static const char *advice(int error, bool is_named)
-{
-    if (error == EACCES)
-        return ". The log is only for Slurm's user and group, and root.";
-    if (error == ENOENT && !is_named)
-        return ". The plugin writes it on the controller's machine, from its first decision on.";
-    return "";
-}
-
 int log_walk_prepare(struct log_walk *walk, const struct arguments *arguments,
                      const char *state_dir)
 {
@@ -39,8 +30,13 @@ int log_walk_prepare(struct log_walk *walk, const struct arguments *arguments,
     }
     for (const char *const *path = walk->paths; *path; path++) {
         if (strcmp(*path, "-") != 0 && access(*path, R_OK) != 0) {
-            terminal_complain("cannot read %s: %s%s", *path, strerror(errno),
-                              advice(errno, is_named));
+            const char *advice =
+                errno == EACCES ? ". The log is only for Slurm's user and group, and root."
+                : errno == ENOENT && !is_named ? ". The plugin writes it on the controller's "
+                                                 "machine, from its first decision on."
+                                               : "";
+
+            terminal_complain("cannot read %s: %s%s", *path, strerror(errno), advice);
             return -1;
         }
     }
@@ -52,7 +48,7 @@ void log_walk_free(struct log_walk *walk)
     arena_free(&walk->arena);
 }
 
-/* A glance at its start spares the parsing of a decision that is of no use. */
+/* Reading only its start spares the parsing of a decision that is of no use. */
 static bool is_outside(const struct log_walk *walk, const char *line, size_t length)
 {
     static const char start[] = LINE_START("decision");

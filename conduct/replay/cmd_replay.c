@@ -30,48 +30,44 @@ struct replay {
     struct replay_results results;
 };
 
-static bool is_first_of_rule(const struct difference *difference, const struct difference *first)
-{
-    while (strcmp(first->rule, difference->rule) != 0)
-        first = first->next;
-    return first == difference;
-}
-
-static enum effect effect_of(const struct replay_result *replayed,
-                             const struct difference *difference)
-{
-    const bool accepted = replayed->accepted;
-    const char *refusing_side = accepted ? difference->logged : difference->now;
-
-    if (accepted == replayed->logged->accepted ||
-        !slice_listed(slice_of(outcome_names[OUTCOME_REFUSED]), refusing_side))
-        return EFFECT_OTHER;
-    return accepted ? EFFECT_NOW_ACCEPTED : EFFECT_NOW_REFUSED;
-}
-
+/* Once for each rule, by its first difference. */
 static void count_effects(struct totals *effects, const struct replay_result *replayed,
                           const char *user)
 {
-    for (const struct difference *each = replayed->differences; each; each = each->next)
-        if (is_first_of_rule(each, replayed->differences))
-            totals_add(effects, each->rule, user, effect_of(replayed, each), 1);
+    const bool accepted = replayed->accepted;
+
+    for (const struct difference *each = replayed->differences; each; each = each->next) {
+        const struct difference *first = replayed->differences;
+        const bool turns_verdict = accepted != replayed->logged->accepted &&
+                                   slice_listed(slice_of(outcome_names[OUTCOME_REFUSED]),
+                                                accepted ? each->logged : each->now);
+
+        while (strcmp(first->rule, each->rule) != 0)
+            first = first->next;
+        if (first == each)
+            totals_add(effects, each->rule, user,
+                       !turns_verdict ? EFFECT_OTHER
+                       : accepted     ? EFFECT_NOW_ACCEPTED
+                                      : EFFECT_NOW_REFUSED,
+                       1);
+    }
 }
 
 static void count_uncertainties(struct totals *uncertainties, const struct uncertainty *uncertainty)
 {
     for (; uncertainty; uncertainty = uncertainty->next) {
-        for (size_t missing_input = 0; missing_input < MISSING_INPUT_COUNT; missing_input++) {
-            if (!uncertainty->missing_inputs[missing_input])
+        for (size_t input = 0; input < MISSING_INPUT_COUNT; input++) {
+            if (!uncertainty->missing_inputs[input])
                 continue;
-            totals_add(uncertainties, uncertainty->rule, missing_input_names[missing_input],
+            totals_add(uncertainties, uncertainty->rule, missing_input_names[input],
                        UNCERTAINTY_REQUESTS, 1);
-            totals_add(uncertainties, uncertainty->rule, missing_input_names[missing_input],
+            totals_add(uncertainties, uncertainty->rule, missing_input_names[input],
                        UNCERTAINTY_MAY_DIFFER, uncertainty->hides_difference);
         }
     }
 }
 
-static bool retry(struct replay *replay, const struct log_entry *entry)
+static bool replay_decision(struct replay *replay, const struct log_entry *entry)
 {
     struct replay_results *results = &replay->results;
     struct replay_result replayed;
@@ -89,21 +85,19 @@ static bool retry(struct replay *replay, const struct log_entry *entry)
     return is_done;
 }
 
-/* Each file names its own cluster, so their order does not matter. */
-static void change_cluster(struct replay *replay, const char *snapshot)
-{
-    cluster_destroy(replay->cluster);
-    replay->cluster =
-        snapshot ? snapshot_parse(snapshot, replay->rulebook->config->gpu_sizes, NULL) : NULL;
-    replay->walk.damaged += snapshot && !replay->cluster;
-}
-
 static bool visit(const struct log_entry *entry, void *data)
 {
     struct replay *replay = data;
 
-    if (entry->type == ENTRY_CLUSTER)
-        change_cluster(replay, entry->snapshot);
+    if (entry->type == ENTRY_CLUSTER) {
+        /* Each file names its own cluster, so their order does not matter. */
+        cluster_destroy(replay->cluster);
+        replay->cluster =
+            entry->snapshot
+                ? snapshot_parse(entry->snapshot, replay->rulebook->config->gpu_sizes, NULL)
+                : NULL;
+        replay->walk.damaged += entry->snapshot && !replay->cluster;
+    }
     if (entry->type != ENTRY_DECISION || !period_has(replay->walk.period, entry->time))
         return true;
     if (decision_has(&entry->decision, RULE_OF_SLURM, OUTCOME_REFUSED))
@@ -113,7 +107,7 @@ static bool visit(const struct log_entry *entry, void *data)
     else if (entry->decision.is_cut)
         replay->results.cut++;
     else
-        return retry(replay, entry);
+        return replay_decision(replay, entry);
     return true;
 }
 
@@ -131,21 +125,6 @@ static int run(struct replay *replay)
     return replay->results.different > 0 ? STATUS_NO : STATUS_YES;
 }
 
-/* With part of the candidate missing, "no difference" would mean nothing. */
-static struct rulebook *load_candidate(const struct arguments *arguments)
-{
-    struct problem_list problems = {0};
-    struct rulebook *rulebook = site_rulebook(arguments, &problems);
-
-    site_complain(&problems);
-    if (problem_list_total(&problems) > 0) {
-        rulebook_destroy(rulebook);
-        rulebook = NULL;
-    }
-    problem_list_clear(&problems);
-    return rulebook;
-}
-
 int replay_main(int argc, char **argv)
 {
     struct replay replay = {0};
@@ -154,13 +133,17 @@ int replay_main(int argc, char **argv)
     const struct syntax syntax = {help, TAKES_CONFIG | TAKES_POLICIES | TAKES_JSON, flags,
                                   COUNT_OF(flags), SIZE_MAX};
     const struct arguments arguments = arguments_parse(argc, argv, &syntax);
+    struct problem_list problems = {0};
     int status = STATUS_TROUBLE;
 
     replay.results.as_json = arguments.json;
-    replay.rulebook = load_candidate(&arguments);
-    if (replay.rulebook &&
+    replay.rulebook = site_rulebook(&arguments, &problems);
+    site_complain(&problems);
+    /* With part of the candidate missing, "no difference" would mean nothing. */
+    if (replay.rulebook && problem_list_total(&problems) == 0 &&
         log_walk_prepare(&replay.walk, &arguments, replay.rulebook->config->state_dir) == 0)
         status = run(&replay);
+    problem_list_clear(&problems);
     log_walk_free(&replay.walk);
     totals_free(&replay.results.effects);
     totals_free(&replay.results.uncertainties);

@@ -9,7 +9,8 @@ static const enum outcome compared[] = {OUTCOME_REFUSED, OUTCOME_WARNED,    OUTC
 struct comparison {
     struct replay_result *replayed;
     struct difference **end;
-    bool is_misled; /* a doubtful rewrite came out otherwise, so any other rule may be off too */
+    bool is_unreliable; /* an uncertain rewrite came out otherwise, so any other rule may be off too
+                         */
 };
 
 static bool same(const char *a, const char *b)
@@ -48,7 +49,7 @@ static const char *change_label(const struct change *change, struct arena *arena
 }
 
 /* Which card is free depends on the moment, and a variable that the user had set is left alone. */
-static bool is_passing(const char *field, const struct uncertainty *uncertainty)
+static bool depends_on_moment(const char *field, const struct uncertainty *uncertainty)
 {
     return same(field, "card") || same(field, "avoided") || same(field, "card_nodes") ||
            (uncertainty && uncertainty->missing_inputs[MISSING_INPUT_ENV] &&
@@ -63,12 +64,12 @@ static void compare_change(struct comparison *comparison, const struct change *l
     struct uncertainty *uncertainty = replay_uncertainty(replayed, either->rule);
     const bool has_failed = verdict_has(&replayed->verdict, either->rule, OUTCOME_FAILED);
 
-    if (same_change(logged, now) || is_passing(either->field, uncertainty))
+    if (same_change(logged, now) || depends_on_moment(either->field, uncertainty))
         return;
-    if (uncertainty && (uncertainty->sways_changes || has_failed) &&
-        !same_change(now, find_change(uncertainty->sure_changes, either))) {
+    if (uncertainty && (uncertainty->affects_changes || has_failed) &&
+        !same_change(now, find_change(uncertainty->certain_changes, either))) {
         uncertainty->hides_difference = true;
-        comparison->is_misled |= (logged && logged->applied) || (now && now->applied);
+        comparison->is_unreliable |= (logged && logged->applied) || (now && now->applied);
         return;
     }
     add_difference(comparison, (struct difference){either->rule, either->field,
@@ -76,20 +77,7 @@ static void compare_change(struct comparison *comparison, const struct change *l
                                                    change_label(now, &replayed->arena), NULL});
 }
 
-static void compare_changes(struct comparison *comparison)
-{
-    const struct change *logged = comparison->replayed->logged->changes;
-    const struct change *now = comparison->replayed->verdict.changes;
-
-    for (const struct change *change = now; change; change = change->next)
-        compare_change(comparison, find_change(logged, change), change);
-    for (const struct change *change = logged; change; change = change->next)
-        if (!find_change(now, change))
-            compare_change(comparison, change, NULL);
-}
-
-/* Gives whether the rule refuses the job, by the log's word where the replay's is uncertain.
- */
+/* Gives whether the rule refuses the job: as logged, where the replay is uncertain. */
 static bool compare_outcomes(struct comparison *comparison, const char *rule)
 {
     struct replay_result *replayed = comparison->replayed;
@@ -107,7 +95,7 @@ static bool compare_outcomes(struct comparison *comparison, const char *rule)
     }
     if (!same(difference.logged, difference.now)) {
         if (uncertainty &&
-            (uncertainty->sways_outcomes || uncertainty->hides_difference || has_failed)) {
+            (uncertainty->affects_outcomes || uncertainty->hides_difference || has_failed)) {
             uncertainty->hides_difference = true;
             return decision_has(replayed->logged, rule, OUTCOME_REFUSED);
         }
@@ -154,8 +142,12 @@ void replay_compare(struct replay_result *replayed)
     struct comparison comparison = {replayed, &rewrites, false};
 
     replayed->accepted = replayed->logged->accepted;
-    compare_changes(&comparison);
-    if (comparison.is_misled)
+    for (const struct change *now = replayed->verdict.changes; now; now = now->next)
+        compare_change(&comparison, find_change(replayed->logged->changes, now), now);
+    for (const struct change *logged = replayed->logged->changes; logged; logged = logged->next)
+        if (!find_change(replayed->verdict.changes, logged))
+            compare_change(&comparison, logged, NULL);
+    if (comparison.is_unreliable)
         return;
     comparison.end = &replayed->differences;
     replayed->accepted = !compare_findings(&comparison);

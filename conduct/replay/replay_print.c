@@ -7,8 +7,6 @@
 #include "common/timestamp.h"
 #include "conduct/log/log_print.h"
 
-#define VALUE_MOST 200
-
 static const struct log_table effects_table = {
     .key = "effects",
     .title = "Requests that would be decided differently",
@@ -74,9 +72,9 @@ static void print_difference(const struct difference *difference, const struct v
     printf("  [%s] ", text_excerpt(difference->rule).text);
     if (difference->field)
         printf("%s: ", text_excerpt(difference->field).text);
-    terminal_words(difference->logged ? difference->logged : nothing, VALUE_MOST);
+    terminal_words(difference->logged ? difference->logged : nothing, TERMINAL_VALUE_MOST);
     fputs(" -> ", stdout);
-    terminal_words(difference->now ? difference->now : nothing, VALUE_MOST);
+    terminal_words(difference->now ? difference->now : nothing, TERMINAL_VALUE_MOST);
     if (words)
         printf(": %s", words);
     putchar('\n');

@@ -1,4 +1,4 @@
-/* What replay has found, and how it says so. */
+/* Prints each request that differs as it is found, and the totals at the end. */
 #ifndef CONDUCT_REPLAY_REPLAY_PRINT_H
 #define CONDUCT_REPLAY_REPLAY_PRINT_H
 
@@ -11,6 +11,7 @@ enum effect {
     EFFECT_NOW_ACCEPTED,
     EFFECT_OTHER
 };
+
 enum uncertainty_sum {
     UNCERTAINTY_REQUESTS,
     UNCERTAINTY_MAY_DIFFER

@@ -15,7 +15,7 @@ struct uncertainty *replay_uncertainty(const struct replay_result *replayed, con
     return uncertainty;
 }
 
-static const struct eval_state *eval_state_at_work(const struct rulebook *rulebook)
+static const struct eval_state *running_eval(const struct rulebook *rulebook)
 {
     for (size_t i = 0; i < rulebook->rule_count; i++)
         if (rulebook->rules[i].policy->eval)
@@ -23,31 +23,28 @@ static const struct eval_state *eval_state_at_work(const struct rulebook *rulebo
     return NULL;
 }
 
-static void keep_sure_changes(struct uncertainty *uncertainty, const struct change *change,
-                              struct arena *arena)
-{
-    for (struct change *copy; change; change = change->next) {
-        if (strcmp(change->rule, uncertainty->rule) != 0 ||
-            !(copy = arena_array(arena, 1, sizeof(*copy))))
-            continue;
-        *copy = (struct change){uncertainty->rule, arena_string(arena, change->field),
-                                arena_string(arena, change->value), change->applied,
-                                uncertainty->sure_changes};
-        uncertainty->sure_changes = copy;
-    }
-}
-
 static struct uncertainty *open_uncertainty(struct replay_result *replayed,
                                             const struct eval_state *eval)
 {
     const char *rule = eval->rule->policy->id;
+    struct arena *arena = &replayed->arena;
     struct uncertainty *uncertainty = replay_uncertainty(replayed, rule);
 
-    if (uncertainty || !(uncertainty = arena_array(&replayed->arena, 1, sizeof(*uncertainty))))
+    if (uncertainty || !(uncertainty = arena_array(arena, 1, sizeof(*uncertainty))))
         return uncertainty;
-    *uncertainty = (struct uncertainty){
-        .rule = rule, .sways_changes = eval->hook == HOOK_REWRITE, .next = replayed->uncertainties};
-    keep_sure_changes(uncertainty, eval->verdict->changes, &replayed->arena);
+    *uncertainty = (struct uncertainty){.rule = rule,
+                                        .affects_changes = eval->hook == HOOK_REWRITE,
+                                        .next = replayed->uncertainties};
+    for (const struct change *change = eval->verdict->changes; change; change = change->next) {
+        struct change *copy;
+
+        if (strcmp(change->rule, rule) != 0 || !(copy = arena_array(arena, 1, sizeof(*copy))))
+            continue;
+        *copy = (struct change){rule, arena_string(arena, change->field),
+                                arena_string(arena, change->value), change->applied,
+                                uncertainty->certain_changes};
+        uncertainty->certain_changes = copy;
+    }
     return replayed->uncertainties = uncertainty;
 }
 
@@ -55,16 +52,16 @@ static struct uncertainty *open_uncertainty(struct replay_result *replayed,
  * A rewrite asks what is free in order to place the job, and reads variables in order to fill in
  * those that are missing. That is `routine`, and leaves what the rule's check says certain.
  */
-static void note_missing_input(struct replay_result *replayed, enum missing_input missing_input,
+static void note_missing_input(struct replay_result *replayed, enum missing_input input,
                                bool is_routine)
 {
-    const struct eval_state *eval = eval_state_at_work(replayed->rulebook);
+    const struct eval_state *eval = running_eval(replayed->rulebook);
     struct uncertainty *uncertainty = eval ? open_uncertainty(replayed, eval) : NULL;
 
     if (!uncertainty)
         return;
-    uncertainty->missing_inputs[missing_input] = true;
-    uncertainty->sways_outcomes |=
+    uncertainty->missing_inputs[input] = true;
+    uncertainty->affects_outcomes |=
         !is_routine || eval->hook == HOOK_CHECK || !eval->rule->policy->has_hook[HOOK_CHECK];
 }
 
@@ -85,7 +82,7 @@ static void reads_private(void *data, const char *field)
 }
 
 /* Reading variables is routine only in a rule that sets some. */
-static void uncertainty_mere_readers(struct replay_result *replayed)
+static void mark_env_readers(struct replay_result *replayed)
 {
     for (struct uncertainty *uncertainty = replayed->uncertainties; uncertainty;
          uncertainty = uncertainty->next) {
@@ -94,7 +91,7 @@ static void uncertainty_mere_readers(struct replay_result *replayed)
         while (change && !(strcmp(change->rule, uncertainty->rule) == 0 &&
                            strncmp(change->field, "env.", 4) == 0))
             change = change->next;
-        uncertainty->sways_outcomes |= uncertainty->missing_inputs[MISSING_INPUT_ENV] && !change;
+        uncertainty->affects_outcomes |= uncertainty->missing_inputs[MISSING_INPUT_ENV] && !change;
     }
 }
 
@@ -117,7 +114,7 @@ static bool within_quota(void *data, const struct request *job, int64_t gpus)
 /* For a rewrite only the card that was chosen then is free, so that checks see the same job. */
 static bool is_free(const struct replay_result *replayed, const struct card *card)
 {
-    const struct eval_state *eval = eval_state_at_work(replayed->rulebook);
+    const struct eval_state *eval = running_eval(replayed->rulebook);
 
     for (const struct change *change = replayed->logged->changes; change; change = change->next)
         if (strcmp(change->field, "card") == 0 && strcmp(change->value, card->type) == 0)
@@ -179,7 +176,7 @@ int replay_run(struct replay_result *replayed, struct rulebook *rulebook,
     *replayed = (struct replay_result){.rulebook = rulebook, .cluster = cluster, .logged = logged};
     if (evaluate(rulebook, &input, &replayed->verdict) < 0 || replayed->arena.failed)
         return -1;
-    uncertainty_mere_readers(replayed);
+    mark_env_readers(replayed);
     replay_compare(replayed);
     return replayed->arena.failed ? -1 : 0;
 }

@@ -31,8 +31,8 @@ struct uncertainty {
     bool missing_inputs[MISSING_INPUT_COUNT];
     bool hides_difference; /* without them, it did come out differently */
 
-    bool sways_changes, sways_outcomes;
-    struct change *sure_changes; /* those that it had made before */
+    bool affects_changes, affects_outcomes;
+    struct change *certain_changes; /* those that it had made before */
     struct uncertainty *next;
 };
 

@@ -8,8 +8,6 @@
 #include "conduct/site.h"
 #include "conduct/subcommands.h"
 
-#define REASON_MOST 1024
-
 static const char help[] =
     "Usage: conduct report [--since WHEN] [--until WHEN] [--json] [--config FILE] [LOG...]\n"
     "\n"
@@ -94,7 +92,8 @@ static void print_exception_text(const struct exception *exception)
     log_print_time(exception->time);
     printf("  %s  job %" PRId64 "  [%s]  ", text_excerpt(exception->user).text, exception->job_id,
            text_excerpt(exception->rules).text);
-    terminal_words(*exception->reason ? exception->reason : "(edited away)", REASON_MOST);
+    terminal_words(*exception->reason ? exception->reason : "(edited away)",
+                   EXCEPTION_REASON_SHOWN);
     putchar('\n');
 }
 
@@ -149,18 +148,6 @@ static int print_report(struct report *report)
     return STATUS_YES;
 }
 
-/* Needs only state_dir, so a broken policy is none of its business. */
-static struct conduct_config *load_config(const struct arguments *arguments)
-{
-    struct problem_list problems = {0};
-    struct conduct_config *config = site_config(arguments, &problems);
-
-    if (arguments->operand_count == 0)
-        site_complain(&problems);
-    problem_list_clear(&problems);
-    return config;
-}
-
 int report_main(int argc, char **argv)
 {
     struct report report = {0};
@@ -169,8 +156,14 @@ int report_main(int argc, char **argv)
     const struct syntax syntax = {help, TAKES_CONFIG | TAKES_JSON, flags, COUNT_OF(flags),
                                   SIZE_MAX};
     const struct arguments arguments = arguments_parse(argc, argv, &syntax);
-    struct conduct_config *config = load_config(&arguments);
+    struct problem_list problems = {0};
+    /* Only state_dir is needed, so the policies are not loaded. */
+    struct conduct_config *config = site_config(&arguments, &problems);
     int status = STATUS_TROUBLE;
+
+    if (arguments.operand_count == 0)
+        site_complain(&problems);
+    problem_list_clear(&problems);
 
     report.as_json = arguments.json;
     if (config && log_walk_prepare(&report.walk, &arguments, config->state_dir) == 0)

@@ -29,7 +29,7 @@ static const char *const mode_meanings[] = {
     [MODE_OFF] = "Switched off",
 };
 
-static const char *standing_of(const struct rule *rule)
+static const char *mode_in_words(const struct rule *rule)
 {
     return rule->waivable && rule->mode == MODE_ENFORCE
                ? "Enforced, unless the job has an exception"
@@ -41,7 +41,7 @@ static void print_plain(const struct rule_description *description, bool is_firs
     fputs(is_first ? "" : "\n", stdout);
     terminal_print(STYLE_BOLD, "[%s]", description->rule->policy->id);
     terminal_print(description->rule->mode == MODE_ENFORCE ? STYLE_DIM : STYLE_WARNING, " %s",
-                   standing_of(description->rule));
+                   mode_in_words(description->rule));
     putchar('\n');
     terminal_paragraph("  ", description->summary);
     if (description->why)
@@ -72,7 +72,7 @@ static void print_markdown(const struct rule_description *description, bool is_f
     print_escaped("\n**", description->summary, "**\n");
     if (description->why)
         print_escaped("\n", description->why, "\n");
-    printf("\n%s.\n", standing_of(description->rule));
+    printf("\n%s.\n", mode_in_words(description->rule));
     if (policy->option_count > 0)
         fputs("\n| Setting | Value |\n|---|---|\n", stdout);
     for (size_t i = 0; i < policy->option_count; i++) {

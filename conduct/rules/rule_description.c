@@ -13,16 +13,6 @@ static const char *sentence_of(const struct rulebook *rulebook, const struct rul
     return arena_adopt(arena, &text);
 }
 
-static const char *label_of(const struct option *option, struct option_value value,
-                            struct arena *arena)
-{
-    struct text text = {0};
-
-    option_describe(option, value, &text);
-    text_add(&text, text.length == 0 ? "none" : "");
-    return arena_adopt(arena, &text);
-}
-
 /* NULL if the grant does nothing to the rule. */
 static const char *terms_of(const struct grant *grant, const struct rule *rule, struct arena *arena)
 {
@@ -75,8 +65,13 @@ int rule_description_fill(struct rule_description *description, const struct rul
         .values = arena_array(arena, policy->option_count, sizeof(char *)),
         .grants = arena_array(arena, rulebook->grant_count, sizeof(struct grant_entry)),
     };
-    for (size_t i = 0; i < policy->option_count && !arena->failed; i++)
-        description->values[i] = label_of(&policy->option_specs[i], rule->values[i], arena);
+    for (size_t i = 0; i < policy->option_count && !arena->failed; i++) {
+        struct text label = {0};
+
+        option_describe(&policy->option_specs[i], rule->values[i], &label);
+        text_add(&label, label.length == 0 ? "none" : "");
+        description->values[i] = arena_adopt(arena, &label);
+    }
     for (size_t i = 0; i < rulebook->grant_count && !arena->failed; i++) {
         const struct grant *grant = &rulebook->grants[i];
         const char *terms = now < grant->lapses ? terms_of(grant, rule, arena) : NULL;
@@ -86,4 +81,13 @@ int rule_description_fill(struct rule_description *description, const struct rul
                 (struct grant_entry){grant, terms, grant_sentence(grant, terms, arena)};
     }
     return arena->failed ? -1 : 0;
+}
+
+const char *rule_setting(const struct rulebook *rulebook, const char *id, const char *name)
+{
+    const struct rule *rule = rulebook_rule(rulebook, id);
+    const struct option *option =
+        rule && rule->mode != MODE_OFF ? policy_option(rule->policy, slice_of(name)) : NULL;
+
+    return option ? rule->values[option - rule->policy->option_specs].text : NULL;
 }

@@ -23,4 +23,7 @@ struct rule_description {
 int rule_description_fill(struct rule_description *description, const struct rulebook *rulebook,
                           const struct rule *rule, time_t now, struct arena *arena);
 
+/* The text or list that a rule's setting has, or NULL, also if the rule is absent or off. */
+const char *rule_setting(const struct rulebook *rulebook, const char *id, const char *name);
+
 #endif

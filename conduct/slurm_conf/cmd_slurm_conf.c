@@ -40,14 +40,6 @@ static int print_lines(const char *path, int64_t seats)
     return result == 0 ? STATUS_YES : terminal_complain("%s", problem.text);
 }
 
-/* gpu-limit may be what did not load, or not be installed yet. Spare seats do no harm. */
-static int64_t seats_for(const struct rulebook *rulebook, const struct problem_list *problems)
-{
-    if (problem_list_total(problems) > 0 && !rulebook_rule(rulebook, "gpu-limit"))
-        return rulebook->config->seats;
-    return slurm_lines_seats(rulebook);
-}
-
 int slurm_conf_main(int argc, char **argv)
 {
     const struct arguments arguments = arguments_parse(argc, argv, &syntax);
@@ -56,8 +48,15 @@ int slurm_conf_main(int argc, char **argv)
 
     site_complain(&problems);
 
-    const int status =
-        rulebook ? print_lines(site_slurm_conf(), seats_for(rulebook, &problems)) : STATUS_TROUBLE;
+    int status = STATUS_TROUBLE;
+    if (rulebook) {
+        /* gpu-limit may be what did not load, or not be installed yet. Spare seats do no harm. */
+        const bool is_unknown =
+            problem_list_total(&problems) > 0 && !rulebook_rule(rulebook, "gpu-limit");
+
+        status = print_lines(site_slurm_conf(),
+                             is_unknown ? rulebook->config->seats : slurm_lines_seats(rulebook));
+    }
     problem_list_clear(&problems);
     rulebook_destroy(rulebook);
     return status;

@@ -3,20 +3,13 @@
 #include "common/slurm/nodelist.h"
 #include "job_submit/model/request.h"
 
-struct plan {
+struct builder {
     const struct slurm_file *file;
     const struct slurm_record *record; /* the NodeName line that is being expanded */
     struct node_spec *nodes;           /* NULL while they are only counted */
     size_t node_count;
     struct arena arena;
 };
-
-static const char *features_of(const struct slurm_pair *pairs)
-{
-    const char *features = slurm_value(pairs, "Features");
-
-    return features ? features : slurm_value(pairs, "Feature");
-}
 
 static bool is_in_set(const struct slurm_record *set, const struct node_spec *node)
 {
@@ -39,61 +32,54 @@ static bool is_in_partition(const struct slurm_file *file, const struct slurm_re
     return slurm_has_word(nodes, "ALL") || nodelist_contains(nodes, node->name);
 }
 
-static struct node_spec node_of(struct plan *plan, const char *name)
+static struct node_spec node_of(struct builder *builder, const char *name)
 {
-    const struct slurm_pair *pairs = plan->record->pairs;
+    const struct slurm_pair *pairs = builder->record->pairs;
     const int64_t sockets =
         slurm_number(pairs, "Sockets",
                      slurm_number(pairs, "Boards", 1) * slurm_number(pairs, "SocketsPerBoard", 1));
     const int64_t threads = slurm_number(pairs, "ThreadsPerCore", 1);
+    const char *features = slurm_value(pairs, "Features");
     struct node_spec node = {
-        .name = arena_string(&plan->arena, name),
+        .name = arena_string(&builder->arena, name),
         .cpus = slurm_number(pairs, "CPUs",
                              sockets * slurm_number(pairs, "CoresPerSocket", 1) * threads),
         .sockets = sockets,
         .threads_per_core = threads,
         .memory = slurm_number(pairs, "RealMemory", 1) - slurm_number(pairs, "MemSpecLimit", 0),
         .weight = slurm_number(pairs, "Weight", 1),
-        .features = features_of(pairs),
+        .features = features ? features : slurm_value(pairs, "Feature"),
         .gres = slurm_value(pairs, "Gres"),
     };
 
-    for (const struct slurm_record *partition = plan->file->records;
+    for (const struct slurm_record *partition = builder->file->records;
          node.name && (partition = slurm_record(partition, "PartitionName"));
          partition = partition->next)
-        if (is_in_partition(plan->file, partition, &node))
-            node.partitions = arena_join(&plan->arena, node.partitions, partition->name);
+        if (is_in_partition(builder->file, partition, &node))
+            node.partitions = arena_join(&builder->arena, node.partitions, partition->name);
     return node;
 }
 
 static bool add_node(const char *name, void *data)
 {
-    struct plan *plan = data;
+    struct builder *builder = data;
 
-    if (plan->nodes)
-        plan->nodes[plan->node_count] = node_of(plan, name);
-    plan->node_count++;
+    if (builder->nodes)
+        builder->nodes[builder->node_count] = node_of(builder, name);
+    builder->node_count++;
     return true;
 }
 
-static int walk_nodes(struct plan *plan, struct problem *problem)
+static int walk_nodes(struct builder *builder, struct problem *problem)
 {
-    plan->node_count = 0;
-    for (plan->record = plan->file->records;
-         (plan->record = slurm_record(plan->record, "NodeName")); plan->record = plan->record->next)
-        if (nodelist_each(plan->record->name, add_node, plan) < 0)
+    builder->node_count = 0;
+    for (builder->record = builder->file->records;
+         (builder->record = slurm_record(builder->record, "NodeName"));
+         builder->record = builder->record->next)
+        if (nodelist_each(builder->record->name, add_node, builder) < 0)
             return problem_set(problem, "NodeName=%s is no list of nodes",
-                               text_excerpt(plan->record->name).text);
+                               text_excerpt(builder->record->name).text);
     return 0;
-}
-
-static bool yields(const struct slurm_file *file, const struct slurm_pair *pairs)
-{
-    const char *own = slurm_value(pairs, "PreemptMode");
-    const char *mode = own ? own : slurm_value(file->settings, "PreemptMode");
-
-    return slurm_has_word(slurm_value(file->settings, "PreemptType"), "preempt/partition_prio") &&
-           (slurm_has_word(mode, "REQUEUE") || slurm_has_word(mode, "CANCEL"));
 }
 
 static struct partition partition_of(const struct slurm_file *file,
@@ -101,6 +87,8 @@ static struct partition partition_of(const struct slurm_file *file,
 {
     const struct slurm_pair *pairs = record->pairs;
     const struct slice is_default = slice_of(slurm_value(pairs, "Default"));
+    const char *own_mode = slurm_value(pairs, "PreemptMode");
+    const char *mode = own_mode ? own_mode : slurm_value(file->settings, "PreemptMode");
 
     return (struct partition){
         .name = record->name,
@@ -115,24 +103,26 @@ static struct partition partition_of(const struct slurm_file *file,
                       slice_is_nocase(is_default, "UP") || slice_is(is_default, "1"),
         .exclusive = slurm_has_word(slurm_value(pairs, "OverSubscribe"), "EXCLUSIVE") ||
                      slurm_has_word(slurm_value(file->settings, "SelectType"), "select/linear"),
-        .yields = yields(file, pairs),
+        .yields =
+            slurm_has_word(slurm_value(file->settings, "PreemptType"), "preempt/partition_prio") &&
+            (slurm_has_word(mode, "REQUEUE") || slurm_has_word(mode, "CANCEL")),
     };
 }
 
 /* Of several default partitions, Slurm takes the last. */
-static void add_partitions(struct plan *plan, struct cluster_spec *spec)
+static void add_partitions(struct builder *builder, struct cluster_spec *spec)
 {
-    const struct slurm_record *first = slurm_record(plan->file->records, "PartitionName");
+    const struct slurm_record *first = slurm_record(builder->file->records, "PartitionName");
     size_t count = 0;
 
     for (const struct slurm_record *record = first; record;
          record = slurm_record(record->next, "PartitionName"))
         count++;
 
-    struct partition *partitions = arena_array(&plan->arena, count, sizeof(*partitions));
+    struct partition *partitions = arena_array(&builder->arena, count, sizeof(*partitions));
     for (const struct slurm_record *record = first; partitions && record;
          record = slurm_record(record->next, "PartitionName")) {
-        const struct partition partition = partition_of(plan->file, record);
+        const struct partition partition = partition_of(builder->file, record);
 
         for (size_t i = 0; partition.is_default && i < spec->partition_count; i++)
             partitions[i].is_default = false;
@@ -156,7 +146,7 @@ static bool enforces_accounts(const char *value)
 struct cluster *slurm_cluster_create(const struct slurm_file *file, struct gpu_sizes sizes,
                                      struct problem *problem)
 {
-    struct plan plan = {.file = file};
+    struct builder builder = {.file = file};
     struct cluster_spec spec = {
         .one_task_per_core = slurm_has_word(slurm_value(file->settings, "SelectTypeParameters"),
                                             "CR_ONE_TASK_PER_CORE"),
@@ -164,15 +154,16 @@ struct cluster *slurm_cluster_create(const struct slurm_file *file, struct gpu_s
             enforces_accounts(slurm_value(file->settings, "AccountingStorageEnforce")),
     };
 
-    if (walk_nodes(&plan, problem) < 0)
+    if (walk_nodes(&builder, problem) < 0)
         return NULL;
-    spec.nodes = plan.nodes = arena_array(&plan.arena, plan.node_count, sizeof(struct node_spec));
-    spec.node_count = plan.node_count;
-    walk_nodes(&plan, problem);
-    add_partitions(&plan, &spec);
+    spec.nodes = builder.nodes =
+        arena_array(&builder.arena, builder.node_count, sizeof(struct node_spec));
+    spec.node_count = builder.node_count;
+    walk_nodes(&builder, problem);
+    add_partitions(&builder, &spec);
     problem_set(problem, "out of memory");
 
-    struct cluster *cluster = plan.arena.failed ? NULL : cluster_create(&spec, sizes, problem);
-    arena_free(&plan.arena);
+    struct cluster *cluster = builder.arena.failed ? NULL : cluster_create(&spec, sizes, problem);
+    arena_free(&builder.arena);
     return cluster;
 }

@@ -172,16 +172,6 @@ static int include(const struct reader *reader, const char *name)
     return result;
 }
 
-static int parse_line(const struct reader *reader, const char *line)
-{
-    const size_t length = strlen("include");
-
-    line = ascii_skip_space(line);
-    if (ascii_starts_with(line, "include") && ascii_is_space(line[length]))
-        return include(reader, ascii_skip_space(line + length));
-    return parse_pairs(reader, line);
-}
-
 /* Adds one line without its comment and escapes. True if a backslash continues it. */
 static bool add_line(struct text *line, const char *at)
 {
@@ -211,8 +201,13 @@ static int parse(struct reader reader, const char *content)
         content += *content == '\n';
         if (continues && *content)
             continue;
-        result = line.failed ? problem_set(reader.problem, "out of memory")
-                             : parse_line(&reader, text_string(&line));
+        const char *start = ascii_skip_space(text_string(&line));
+        if (line.failed)
+            result = problem_set(reader.problem, "out of memory");
+        else if (ascii_starts_with(start, "include") && ascii_is_space(start[strlen("include")]))
+            result = include(&reader, ascii_skip_space(start + strlen("include")));
+        else
+            result = parse_pairs(&reader, start);
         text_reset(&line);
     }
     text_free(&line);

@@ -2,20 +2,15 @@
 
 #include <inttypes.h>
 
+#include "conduct/rules/rule_description.h"
 #include "job_submit/model/seat.h"
-
-static const char *counted_by(const struct rule *rule)
-{
-    const struct option *option = policy_option(rule->policy, slice_of("counted_by"));
-
-    return option ? rule->values[option - rule->policy->option_specs].text : NULL;
-}
 
 int64_t slurm_lines_seats(const struct rulebook *rulebook)
 {
     const struct rule *rule = rulebook_rule(rulebook, "gpu-limit");
 
-    if (!rule || rule->mode == MODE_OFF || slice_is_nocase(slice_of(counted_by(rule)), "qos"))
+    if (!rule || rule->mode == MODE_OFF ||
+        slice_is_nocase(slice_of(rule_setting(rulebook, "gpu-limit", "counted_by")), "qos"))
         return 0;
     return rulebook->config->seats;
 }
@@ -26,28 +21,18 @@ bool slurm_lines_has_plugin(const char *plugins)
            slice_listed(slice_of("job_submit/conduct"), plugins);
 }
 
-/* Jobs may hold any seat that the file defines, even in part. */
-static int64_t last_seat(const char *licenses, struct arena *arena)
-{
-    struct slice rest = slice_of(licenses);
-    struct slice item;
-    int64_t last = 0;
-
-    while (slice_next(&rest, ",;", &item)) {
-        const int64_t seat = seat_in(arena_slice(arena, item), NULL);
-
-        last = seat > last && seat <= SEATS_MOST ? seat : last;
-    }
-    return last;
-}
-
 static void write_licenses(const char *licenses, int64_t seats, struct text *lines)
 {
     struct arena arena = {0};
     const char *own = seat_removed(licenses, &arena);
-    const int64_t before = last_seat(licenses, &arena);
+    struct slice rest = slice_of(licenses);
 
-    seats = seats > before ? seats : before;
+    /* Jobs may hold any seat that the file defines, even in part. */
+    for (struct slice item; slice_next(&rest, ",;", &item);) {
+        const int64_t seat = seat_in(arena_slice(&arena, item), NULL);
+
+        seats = seat > seats && seat <= SEATS_MOST ? seat : seats;
+    }
     text_printf(lines,
                 "# Seats for %" PRId64 " people with GPU jobs at once: the scheduler counts each "
                 "person's GPUs in these.\nLicenses=%s%s",
@@ -96,7 +81,6 @@ void slurm_lines_write(const struct slurm_file *file, int64_t seats, struct text
                     "with the same keys.\n");
     write_plugins(slurm_value(file->settings, "JobSubmitPlugins"), lines);
     write_health_check(file->settings, lines);
-    if (seats == 0)
-        return;
-    write_licenses(slurm_value(file->settings, "Licenses"), seats, lines);
+    if (seats != 0)
+        write_licenses(slurm_value(file->settings, "Licenses"), seats, lines);
 }

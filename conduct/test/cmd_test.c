@@ -66,7 +66,7 @@ static void run_example(struct run *run, const struct example_file *file,
     } else {
         run->failed++;
         print_failure(file->rule, example->title, &example_run.problems);
-        terminal_indented("      | ", text_string(&example_run.heard));
+        terminal_indented("      | ", text_string(&example_run.message));
     }
     if (*example_run.impurity.text && problem_list_total(impurity) == 0)
         problem_list_add(impurity, "%s", example_run.impurity.text);
@@ -105,7 +105,7 @@ static void run_rule(struct run *run, const struct rulebook *rulebook, const cha
 }
 
 /* Examples whose policy was renamed would otherwise just stop running. */
-static void find_orphans(struct run *run, struct problem_list *problems)
+static void find_examples_without_policy(struct run *run, struct problem_list *problems)
 {
     const char *pattern = arena_printf(&run->arena, "%s/*" SUFFIX, run->policy_dir);
     glob_t found = {0};
@@ -130,7 +130,7 @@ static int run_all(struct run *run, const struct rulebook *rulebook, char **want
         if (!rulebook_rule(rulebook, *id))
             return site_complain_of_rule(rulebook, *id);
     if (!*wanted)
-        find_orphans(run, problems);
+        find_examples_without_policy(run, problems);
     if (problem_list_total(problems) > 0)
         fail(run, "", "the folder does not load whole", problems);
 
@@ -149,30 +149,6 @@ static int run_all(struct run *run, const struct rulebook *rulebook, char **want
     return run->failed > 0 || run->arena.failed ? STATUS_NO : STATUS_YES;
 }
 
-/* The site's settings only say where the policies are: examples run with the defaults. */
-static int find_folder(struct run *run, const struct arguments *arguments)
-{
-    struct problem_list ignored = {0};
-    struct rulebook *site = site_rulebook(arguments, &ignored);
-
-    if (site)
-        run->policy_dir = arena_string(&run->arena, site->config->policy_dir);
-    rulebook_destroy(site);
-    problem_list_clear(&ignored);
-    return run->policy_dir ? 0 : -1;
-}
-
-static int check_snapshot(const char *path)
-{
-    struct problem problem;
-    struct cluster *cluster = sample_cluster(path, (struct gpu_sizes){0}, &problem);
-
-    if (!cluster)
-        return terminal_complain("%s", problem.text);
-    cluster_destroy(cluster);
-    return 0;
-}
-
 int test_main(int argc, char **argv)
 {
     struct run run = {0};
@@ -181,16 +157,26 @@ int test_main(int argc, char **argv)
                                   SIZE_MAX};
     const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     struct problem_list problems = {0};
-    int status = STATUS_TROUBLE;
+    struct problem problem;
+    struct cluster *cluster = sample_cluster(run.snapshot, (struct gpu_sizes){0}, &problem);
 
-    if (check_snapshot(run.snapshot) == 0 && find_folder(&run, &arguments) == 0) {
-        struct rulebook *rulebook =
-            rulebook_create(settings_create("defaults"), run.policy_dir, NULL, &problems);
+    if (!cluster)
+        return terminal_complain("%s", problem.text);
+    cluster_destroy(cluster);
 
-        status = rulebook ? run_all(&run, rulebook, arguments.operands, &problems)
-                          : terminal_complain("out of memory");
-        rulebook_destroy(rulebook);
-    }
+    /* The site's settings only say where the policies are: examples run with the defaults. */
+    struct rulebook *site = site_rulebook(&arguments, &problems);
+    problem_list_clear(&problems);
+    if (!site)
+        return STATUS_TROUBLE;
+    run.policy_dir = site->config->policy_dir;
+
+    struct rulebook *rulebook =
+        rulebook_create(settings_create("defaults"), run.policy_dir, NULL, &problems);
+    const int status = rulebook ? run_all(&run, rulebook, arguments.operands, &problems)
+                                : terminal_complain("out of memory");
+    rulebook_destroy(rulebook);
+    rulebook_destroy(site);
     problem_list_clear(&problems);
     arena_free(&run.arena);
     return status;

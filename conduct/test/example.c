@@ -5,9 +5,11 @@
 #include "common/ascii.h"
 #include "common/cli/shell_words.h"
 #include "common/file.h"
+#include "common/utf8.h"
 
 #define FILE_MOST (16 * MIB)
 #define BLANKS " \t"
+#define SUBMIT_COMMANDS "sbatch,srun,salloc"
 
 struct reader {
     struct example_file *file;
@@ -63,7 +65,7 @@ static int read_command(struct reader *reader, const char *line)
                                              "title at the margin");
     while (words[count] && is_assignment(words[count]))
         count++;
-    if (!slice_listed(slice_of(words[count]), "sbatch,srun,salloc"))
+    if (!slice_listed(slice_of(words[count]), SUBMIT_COMMANDS))
         return problem_set(&reader->problem, "expected sbatch, srun or salloc after the variables; "
                                              "a setting is written `given KEY = VALUE`");
 
@@ -144,7 +146,7 @@ static int read_user(struct reader *reader, const char *rest)
 
 static int read_with(struct reader *reader, const char *rest)
 {
-    reader->example->companions = joined(reader, reader->example->companions, rest);
+    reader->example->other_rules = joined(reader, reader->example->other_rules, rest);
     return 0;
 }
 
@@ -198,7 +200,7 @@ static int read_indented(struct reader *reader, const char *line)
     }
     if (ascii_starts_with(line, "job."))
         return read_value(reader, line);
-    if (slice_listed(slice_of(word), "sbatch,srun,salloc") || is_assignment(word))
+    if (slice_listed(slice_of(word), SUBMIT_COMMANDS) || is_assignment(word))
         return read_command(reader, line);
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
         if (settings_same(word, statements[i].word))
@@ -212,42 +214,25 @@ static int read_indented(struct reader *reader, const char *line)
                        nearest ? nearest : "see `conduct test --help`", nearest ? "`?" : "");
 }
 
-static int start_example(struct reader *reader, const char *title)
-{
-    struct example *example = arena_array(&reader->file->arena, 1, sizeof(*example));
-
-    if (!example || !(example->settings = settings_create(reader->file->path)))
-        return problem_set(&reader->problem, "out of memory");
-    example->title = title;
-    example->line = reader->line;
-    *(reader->example ? &reader->example->next : &reader->file->examples) = example;
-    reader->example = example;
-    return 0;
-}
-
 static int read_line(struct reader *reader, const char *start, size_t length)
 {
     const char *line = trimmed(reader, start, length);
 
     if (!*line || *line == '#')
         return 0;
-    if (!ascii_is_space(*start))
-        return start_example(reader, line);
-    if (!reader->example)
-        return problem_set(&reader->problem, "an example starts with a title, at the margin");
-    return read_indented(reader, line);
-}
+    if (ascii_is_space(*start))
+        return reader->example
+                   ? read_indented(reader, line)
+                   : problem_set(&reader->problem, "an example starts with a title, at the margin");
 
-static void check_complete(const struct example_file *file, struct problem_list *problems)
-{
-    for (struct example *example = file->examples; example; example = example->next) {
-        if (example->broken || (example->words && example->expectations))
-            continue;
-        problem_list_add(problems, "%s:%d: this example %s; its lines go under it, indented",
-                         file->path, example->line,
-                         example->words ? "expects nothing" : "has no sbatch line");
-        example->broken = true;
-    }
+    struct example *example = arena_array(&reader->file->arena, 1, sizeof(*example));
+    if (!example || !(example->settings = settings_create(reader->file->path)))
+        return problem_set(&reader->problem, "out of memory");
+    example->title = line;
+    example->line = reader->line;
+    *(reader->example ? &reader->example->next : &reader->file->examples) = example;
+    reader->example = example;
+    return 0;
 }
 
 static void read_lines(struct example_file *file, struct slice content,
@@ -255,7 +240,7 @@ static void read_lines(struct example_file *file, struct slice content,
 {
     struct reader reader = {.file = file};
 
-    slice_skip(&content, "\xEF\xBB\xBF");
+    slice_skip(&content, UTF8_BYTE_ORDER_MARK);
     for (const char *at = content.start; *at; at += *at == '\n') {
         const size_t length = strcspn(at, "\n");
 
@@ -283,7 +268,14 @@ void example_file_read(struct example_file *file, const char *path, const char *
         problem_list_add(problems, "%s is not plain text; save it as UTF-8", path);
     else
         read_lines(file, slice_of(text_string(&content)), problems);
-    check_complete(file, problems);
+    for (struct example *example = file->examples; example; example = example->next) {
+        if (example->broken || (example->words && example->expectations))
+            continue;
+        problem_list_add(problems, "%s:%d: this example %s; its lines go under it, indented",
+                         file->path, example->line,
+                         example->words ? "expects nothing" : "has no sbatch line");
+        example->broken = true;
+    }
     if (file->arena.failed)
         problem_list_add(problems, "%s: out of memory", path);
     text_free(&content);

@@ -39,7 +39,7 @@ struct example {
     struct settings_file *settings;
     const char *user, *groups; /* or NULL */
     const char *busy;          /* the nodes on which nothing is free, or NULL */
-    const char *companions;    /* the other rules that run, or NULL */
+    const char *other_rules;   /* the other rules that run, or NULL */
     struct expectation *expectations;
     struct example *next;
 };

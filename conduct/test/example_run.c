@@ -11,44 +11,36 @@
 #define DEFAULT_USER "user"
 #define DEFAULT_ID 1000
 
-static void report(struct example_run *example_run, int line, const struct problem *problem)
+/* Of the problems, only those in the example's own lines count. */
+static struct rulebook *load_rules(struct example_run *run)
 {
-    settings_report(example_run->example->settings, line, &example_run->problems, "%s",
-                    problem->text);
-}
-
-/*
- * Other policies' faults are theirs: of the problems, only those in the example's own lines count.
- */
-static struct rulebook *load_rules(struct example_run *example_run)
-{
-    const char *path = example_run->file->path;
+    const char *path = run->file->path;
     struct problem_list problems = {0};
-    struct rulebook *rulebook = rulebook_create(settings_copy(example_run->example->settings),
-                                                example_run->policy_dir, NULL, &problems);
+    struct rulebook *rulebook =
+        rulebook_create(settings_copy(run->example->settings), run->policy_dir, NULL, &problems);
 
     for (size_t i = 0; i < problems.count; i++)
         if (strncmp(problems.items[i].text, path, strlen(path)) == 0)
-            problem_list_add(&example_run->problems, "%s", problems.items[i].text);
+            problem_list_add(&run->problems, "%s", problems.items[i].text);
     if (!rulebook)
-        problem_list_add(&example_run->problems, "out of memory");
+        problem_list_add(&run->problems, "out of memory");
     problem_list_clear(&problems);
     return rulebook;
 }
 
-static int silence_other_rules(const struct example_run *example_run, struct rulebook *rulebook,
-                               struct problem *problem)
+static int switch_off_other_rules(const struct example_run *run, struct rulebook *rulebook,
+                                  struct problem *problem)
 {
-    const char *companions = example_run->example->companions;
+    const char *other_rules = run->example->other_rules;
     const char *loaded = NULL;
-    struct slice rest = slice_of(companions);
+    struct slice rest = slice_of(other_rules);
     struct slice id;
 
     for (struct rule *rule = rulebook->rules; rule < rulebook->rules + rulebook->rule_count;
          rule++) {
         loaded = arena_join(&rulebook->arena, loaded, rule->policy->id);
-        if (strcmp(rule->policy->id, example_run->file->rule) != 0 &&
-            !slice_listed(slice_of(rule->policy->id), companions))
+        if (strcmp(rule->policy->id, run->file->rule) != 0 &&
+            !slice_listed(slice_of(rule->policy->id), other_rules))
             rule->mode = MODE_OFF;
     }
     while (slice_next(&rest, ",", &id))
@@ -56,15 +48,6 @@ static int silence_other_rules(const struct example_run *example_run, struct rul
             return problem_set(problem, "there is no rule %.*s to run with", (int)id.length,
                                id.start);
     return 0;
-}
-
-/* A site's rewording must not fail the examples that came with a policy. */
-static void speak_plain_english(const struct example *example, struct rulebook *rulebook)
-{
-    if (settings_find(settings_section(example->settings, "conduct"), "language"))
-        return;
-    catalog_destroy(rulebook->catalog);
-    rulebook->catalog = NULL;
 }
 
 static void give_owner(const struct example *example, struct request_capture *capture)
@@ -91,12 +74,12 @@ static const char *script_of(const struct example *example, struct arena *arena)
     return strncmp(script, "#!", 2) == 0 ? script : arena_printf(arena, "#!/bin/sh\n%s", script);
 }
 
-static void play(struct example_run *example_run, struct rulebook *rulebook,
-                 struct eval_input input)
+static void judge_example(struct example_run *run, struct rulebook *rulebook,
+                          struct eval_input input)
 {
-    const struct example *example = example_run->example;
+    const struct example *example = run->example;
     struct request_capture capture = {0};
-    struct job_check job_check = {0};
+    struct job_check check = {0};
     struct problem problem;
     const struct command_line line = {.words = example->words,
                                       .env = example->env,
@@ -106,49 +89,48 @@ static void play(struct example_run *example_run, struct rulebook *rulebook,
 
     give_owner(example, &capture);
     if (result == 0)
-        result = job_check_run(&job_check, rulebook, input, &capture, &problem);
+        result = job_check_run(&check, rulebook, input, &capture, &problem);
     if (result == 0)
-        expectation_compare(example_run->file, example, job_check.verdicts, job_check.count,
-                            &example_run->problems);
+        expectation_compare(run->file, example, check.verdicts, check.count, &run->problems);
     else
-        report(example_run, example->command_line, &problem);
-    text_add(&example_run->heard,
-             result == 0 ? text_string(&job_check.message) : slice_of(capture.said).start);
+        settings_report(example->settings, example->command_line, &run->problems, "%s",
+                        problem.text);
+    text_add(&run->message,
+             result == 0 ? text_string(&check.message) : slice_of(capture.said).start);
 
     /* Not after a failure, which may be a loop without end. */
-    for (size_t i = 0; i < job_check.count && problem_list_total(&example_run->problems) == 0;
-         i++) {
+    for (size_t i = 0; i < check.count && problem_list_total(&run->problems) == 0; i++) {
         input.job = &capture.components[i];
-        if (purity_check(rulebook, example_run->file->rule, &input, &example_run->impurity) < 0)
+        if (purity_check(rulebook, run->file->rule, &input, &run->impurity) < 0)
             break;
     }
-    job_check_free(&job_check);
+    job_check_free(&check);
     request_capture_free(&capture);
 }
 
-static void play_on_cluster(struct example_run *example_run, struct rulebook *rulebook)
+void example_run_start(struct example_run *run)
 {
+    const struct example *example = run->example;
+    struct rulebook *rulebook = load_rules(run);
     struct problem problem;
-    struct cluster *cluster =
-        sample_cluster(example_run->snapshot, rulebook->config->gpu_sizes, &problem);
-    struct sample_load load = {cluster, example_run->example->busy};
-    struct eval_input input = {.cluster = cluster, .now = time(NULL)};
 
-    if (cluster && sample_live(&load, &input.live, &problem) == 0 &&
-        silence_other_rules(example_run, rulebook, &problem) == 0)
-        play(example_run, rulebook, input);
-    else
-        report(example_run, example_run->example->line, &problem);
-    cluster_destroy(cluster);
-}
+    if (rulebook && problem_list_total(&run->problems) == 0) {
+        struct cluster *cluster =
+            sample_cluster(run->snapshot, rulebook->config->gpu_sizes, &problem);
+        struct sample_load load = {cluster, example->busy};
+        struct eval_input input = {.cluster = cluster, .now = time(NULL)};
 
-void example_run_start(struct example_run *example_run)
-{
-    struct rulebook *rulebook = load_rules(example_run);
-
-    if (rulebook && problem_list_total(&example_run->problems) == 0) {
-        speak_plain_english(example_run->example, rulebook);
-        play_on_cluster(example_run, rulebook);
+        /* A site's rewording must not fail the examples that came with a policy. */
+        if (!settings_find(settings_section(example->settings, "conduct"), "language")) {
+            catalog_destroy(rulebook->catalog);
+            rulebook->catalog = NULL;
+        }
+        if (cluster && sample_live(&load, &input.live, &problem) == 0 &&
+            switch_off_other_rules(run, rulebook, &problem) == 0)
+            judge_example(run, rulebook, input);
+        else
+            settings_report(example->settings, example->line, &run->problems, "%s", problem.text);
+        cluster_destroy(cluster);
     }
     rulebook_destroy(rulebook);
 }
@@ -180,8 +162,8 @@ int example_run_try_plain_job(const struct rulebook *rulebook, const char *rule,
     return result;
 }
 
-void example_run_free(struct example_run *example_run)
+void example_run_free(struct example_run *run)
 {
-    problem_list_clear(&example_run->problems);
-    text_free(&example_run->heard);
+    problem_list_clear(&run->problems);
+    text_free(&run->message);
 }

@@ -1,4 +1,4 @@
-/* One example, played through Slurm's own option parser and the engine. */
+/* One example, run through Slurm's own option parser and the engine. */
 #ifndef CONDUCT_TEST_EXAMPLE_RUN_H
 #define CONDUCT_TEST_EXAMPLE_RUN_H
 
@@ -14,15 +14,15 @@ struct example_run {
 
     struct problem_list problems; /* none if it passed */
     struct problem impurity;      /* why the rule must not be marked pure; else empty */
-    struct text heard;            /* what the job's owner would have read */
+    struct text message;          /* what the job's owner would have read */
 };
 
-void example_run_start(struct example_run *example_run);
+void example_run_start(struct example_run *run);
 
 /* For a rule that has no example: fails if a plain job shows that it must not be marked pure. */
 int example_run_try_plain_job(const struct rulebook *rulebook, const char *rule,
                               const char *snapshot, struct problem *problem);
 
-void example_run_free(struct example_run *example_run);
+void example_run_free(struct example_run *run);
 
 #endif

@@ -6,7 +6,7 @@
 #include "job_submit/tags/tags.h"
 
 struct comparison {
-    const struct example_file *file;
+    const char *rule;
     const struct example *example;
     const struct verdict *verdicts;
     size_t count;
@@ -27,31 +27,18 @@ static const char *words_of(const struct finding *finding, struct arena *arena)
 
 static bool is_ours(const struct comparison *comparison, const char *rule)
 {
-    return strcmp(rule, comparison->file->rule) == 0;
+    return strcmp(rule, comparison->rule) == 0;
 }
 
-static bool has_outcome(struct comparison *comparison, const struct expectation *expected)
+static bool has_outcome(struct comparison *comparison, enum outcome outcome, const char *words)
 {
     for (size_t i = 0; i < comparison->count; i++)
         for (const struct finding *found = comparison->verdicts[i].findings; found;
              found = found->next)
-            if (is_ours(comparison, found->rule) && found->outcome == expected->outcome &&
-                strstr(words_of(found, &comparison->arena), slice_of(expected->text).start))
+            if (is_ours(comparison, found->rule) && found->outcome == outcome &&
+                strstr(words_of(found, &comparison->arena), words))
                 return true;
     return false;
-}
-
-static void compare_outcome(struct comparison *comparison, const struct expectation *expected)
-{
-    const struct expectation any_words = {.outcome = expected->outcome};
-
-    if (has_outcome(comparison, expected))
-        return;
-    if (has_outcome(comparison, &any_words))
-        MISMATCH(comparison, expected->line, "the message lacks \"%s\"", expected->text);
-    else
-        MISMATCH(comparison, expected->line, "the job was not %s",
-                 outcome_names[expected->outcome]);
 }
 
 static const char *value_of(const struct verdict *verdict, const char *name, struct arena *arena)
@@ -114,13 +101,6 @@ static void compare_unchanged(struct comparison *comparison, const struct expect
                          text_excerpt(change->value).text);
 }
 
-/* An example that says "accepted" may still name the warnings that come with it. */
-static void compare_accepted(struct comparison *comparison, const struct expectation *expected)
-{
-    if (!comparison->verdicts[comparison->count - 1].accepted)
-        MISMATCH(comparison, expected->line, "the job was not accepted");
-}
-
 static bool is_expected(const struct example *example, enum outcome outcome)
 {
     for (const struct expectation *expected = example->expectations; expected;
@@ -130,18 +110,18 @@ static bool is_expected(const struct example *example, enum outcome outcome)
     return false;
 }
 
-static void report_surprises(struct comparison *comparison, const struct verdict *verdict)
+static void report_unexpected(struct comparison *comparison, const struct verdict *verdict)
 {
     const struct example *example = comparison->example;
 
     for (const struct finding *found = verdict->findings; found; found = found->next) {
-        const bool is_heard = found->outcome == OUTCOME_REFUSED ||
+        const bool is_shown = found->outcome == OUTCOME_REFUSED ||
                               found->outcome == OUTCOME_WARNED ||
                               (found->outcome == OUTCOME_TOLD && verdict->accepted);
 
         if (found->outcome == OUTCOME_FAILED)
             MISMATCH(comparison, example->command_line, "%s failed: %s", found->rule, found->text);
-        else if (is_heard && is_ours(comparison, found->rule) &&
+        else if (is_shown && is_ours(comparison, found->rule) &&
                  !is_expected(example, found->outcome))
             MISMATCH(comparison, example->command_line,
                      "the job was %s, which the example does not expect",
@@ -153,18 +133,25 @@ void expectation_compare(const struct example_file *file, const struct example *
                          const struct verdict *verdicts, size_t count,
                          struct problem_list *problems)
 {
-    static void (*const compare[])(struct comparison *, const struct expectation *) = {
-        [EXPECT_ACCEPTED] = compare_accepted,
-        [EXPECT_OUTCOME] = compare_outcome,
-        [EXPECT_VALUE] = compare_value,
-        [EXPECT_UNCHANGED] = compare_unchanged,
-    };
-    struct comparison comparison = {file, example, verdicts, count, problems, {0}};
+    struct comparison comparison = {file->rule, example, verdicts, count, problems, {0}};
 
     for (const struct expectation *expected = example->expectations; expected;
-         expected = expected->next)
-        compare[expected->kind](&comparison, expected);
+         expected = expected->next) {
+        if (expected->kind == EXPECT_VALUE) {
+            compare_value(&comparison, expected);
+        } else if (expected->kind == EXPECT_UNCHANGED) {
+            compare_unchanged(&comparison, expected);
+        } else if (expected->kind == EXPECT_ACCEPTED) {
+            if (!verdicts[count - 1].accepted)
+                MISMATCH(&comparison, expected->line, "the job was not accepted");
+        } else if (!has_outcome(&comparison, expected->outcome, "")) {
+            MISMATCH(&comparison, expected->line, "the job was not %s",
+                     outcome_names[expected->outcome]);
+        } else if (expected->text && !has_outcome(&comparison, expected->outcome, expected->text)) {
+            MISMATCH(&comparison, expected->line, "the message lacks \"%s\"", expected->text);
+        }
+    }
     for (size_t i = 0; i < count; i++)
-        report_surprises(&comparison, &verdicts[i]);
+        report_unexpected(&comparison, &verdicts[i]);
     arena_free(&comparison.arena);
 }

@@ -1,4 +1,4 @@
-/* What an example expects of its rule, held against what the rule did. */
+/* What an example expects of its rule, compared with what the rule did. */
 #ifndef CONDUCT_TEST_EXPECTATION_H
 #define CONDUCT_TEST_EXPECTATION_H
 

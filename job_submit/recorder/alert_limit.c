@@ -2,12 +2,13 @@
 
 #include <string.h>
 
-static bool is_changed(struct recent_alerts *recent, const struct problem *message)
+/* Whether the message may be sent now. If so, it is remembered for an hour. */
+static bool is_new(struct recent_alerts *recent, const struct problem *message)
 {
     size_t unused = ALERTS_AN_HOUR;
 
     for (size_t i = 0; i < ALERTS_AN_HOUR; i++) {
-        if (deadline_left_ms(recent->items[i].forgotten) == 0)
+        if (deadline_left_ms(recent->items[i].expires) == 0)
             unused = i;
         else if (strcmp(recent->items[i].message.text, message->text) == 0)
             return false;
@@ -15,7 +16,7 @@ static bool is_changed(struct recent_alerts *recent, const struct problem *messa
     if (unused == ALERTS_AN_HOUR)
         return false;
     recent->items[unused].message = *message;
-    recent->items[unused].forgotten = deadline_in(HOUR * 1000);
+    recent->items[unused].expires = deadline_in(HOUR * 1000);
     return true;
 }
 
@@ -24,22 +25,22 @@ void alerts_of_decision(struct alert_limit *alerts, const struct decision *decis
 {
     static const struct {
         const char *event, *what;
-    } alarming[OUTCOME_COUNT] = {
+    } alerts_by_outcome[OUTCOME_COUNT] = {
         [OUTCOME_FAILED] = {"policy_failed", "failed on a job"},
         [OUTCOME_SET_ASIDE] = {"policy_set_aside", "keeps failing, and is set aside for a while"},
     };
 
     for (size_t i = 0; i < decision->rule_outcome_count; i++) {
-        const struct rule_outcome *rule_outcome = &decision->rule_outcomes[i];
-        const struct notice_field field = {"rule", .string = rule_outcome->rule};
-        const char *event = alarming[rule_outcome->outcome].event;
+        const struct rule_outcome *found = &decision->rule_outcomes[i];
+        const struct notice_field field = {"rule", .string = found->rule};
+        const char *event = alerts_by_outcome[found->outcome].event;
         struct problem message;
 
         if (!event)
             continue;
         problem_set(&message, "The policy [%s] %s. The controller's log has the error.",
-                    rule_outcome->rule, alarming[rule_outcome->outcome].what);
-        if (is_changed(&alerts->policies, &message))
+                    found->rule, alerts_by_outcome[found->outcome].what);
+        if (is_new(&alerts->policies, &message))
             notifier_tell(alerts->notifier,
                           &(struct notice){event, message.text, decision->time, &field, 1});
     }
@@ -50,7 +51,7 @@ void alerts_of_fault(struct alert_limit *alerts, enum fault_kind fault, const ch
     struct problem message;
 
     problem_set(&message, "%s", sentence);
-    if (is_changed(&alerts->faults[fault], &message))
+    if (is_new(&alerts->faults[fault], &message))
         notifier_tell(alerts->notifier,
                       &(struct notice){fault_names[fault], sentence, time(NULL), NULL, 0});
 }

@@ -12,7 +12,7 @@
 struct recent_alerts {
     struct {
         struct problem message;
-        struct deadline forgotten;
+        struct deadline expires;
     } items[ALERTS_AN_HOUR];
 };
 

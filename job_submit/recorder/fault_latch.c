@@ -11,5 +11,5 @@ void fault_latch_note(struct fault_latch *latch, int result, const struct proble
     latch->is_open = result < 0;
     if (result < 0)
         (void)snprintf(line, sizeof(line), "%s; %s", problem->text, latch->consequence);
-    latch->complain(result < 0 ? line : latch->relief);
+    latch->complain(result < 0 ? line : latch->recovery);
 }

@@ -1,6 +1,4 @@
-/*
- * A lasting fault, of which the controller's log hears once when it starts and once when it ends.
- */
+/* Logs a lasting fault once when it starts and once when it ends, however often it is met. */
 #ifndef JOB_SUBMIT_RECORDER_FAULT_LATCH_H
 #define JOB_SUBMIT_RECORDER_FAULT_LATCH_H
 
@@ -11,7 +9,7 @@
 struct fault_latch {
     void (*complain)(const char *line);
     const char *consequence; /* follows the problem */
-    const char *relief;
+    const char *recovery;    /* the line for its end */
     bool is_open;
 };
 

@@ -12,14 +12,14 @@ struct job_digest {
     bool is_waived, is_reported;
 };
 
-void change_set_destroy(struct change_set *changed)
+void change_set_destroy(struct change_set *set)
 {
-    while (changed) {
-        struct change_set *later = changed->later;
+    while (set) {
+        struct change_set *later = set->later;
 
-        arena_free(&changed->arena);
-        free(changed);
-        changed = later;
+        arena_free(&set->arena);
+        free(set);
+        set = later;
     }
 }
 
@@ -31,8 +31,8 @@ void job_changes_init(struct job_changes *changes)
 void job_changes_free(struct job_changes *changes)
 {
     id_table_free(&changes->digests);
-    change_set_destroy(changes->changed);
-    changes->changed = NULL;
+    change_set_destroy(changes->set);
+    changes->set = NULL;
 }
 
 void job_changes_begin(struct job_changes *changes, time_t now, size_t room)
@@ -40,9 +40,9 @@ void job_changes_begin(struct job_changes *changes, time_t now, size_t room)
     changes->round++;
     changes->shown = 0;
     changes->room = room;
-    changes->changed = malloc(sizeof(*changes->changed));
-    if (changes->changed)
-        *changes->changed = (struct change_set){.time = now, .is_complete = true};
+    changes->set = malloc(sizeof(*changes->set));
+    if (changes->set)
+        *changes->set = (struct change_set){.time = now, .is_complete = true};
 }
 
 static void copy_texts(struct job_sample *sample, struct arena *arena)
@@ -63,31 +63,25 @@ static void copy_texts(struct job_sample *sample, struct arena *arena)
 
 static bool report(struct job_changes *changes, const struct job_sample *sample, bool is_gone)
 {
-    struct change_set *changed = changes->changed;
+    struct change_set *set = changes->set;
     struct job_change *item =
-        changed->count < changes->room ? arena_array(&changed->arena, 1, sizeof(*item)) : NULL;
+        set->count < changes->room ? arena_array(&set->arena, 1, sizeof(*item)) : NULL;
 
     if (item) {
         *item = (struct job_change){*sample, is_gone, NULL};
-        copy_texts(&item->sample, &changed->arena);
+        copy_texts(&item->sample, &set->arena);
     }
-    if (!item || changed->arena.failed)
-        return changed->is_complete = false;
-    *(changed->last ? &changed->last->next : &changed->first) = item;
-    changed->last = item;
-    changed->count++;
+    if (!item || set->arena.failed)
+        return set->is_complete = false;
+    *(set->last ? &set->last->next : &set->first) = item;
+    set->last = item;
+    set->count++;
     return true;
-}
-
-static bool looks_the_same(const struct job_digest *a, const struct job_digest *b)
-{
-    return a->started == b->started && a->restarts == b->restarts && a->state == b->state &&
-           a->is_waived == b->is_waived;
 }
 
 void job_changes_job(struct job_changes *changes, const struct job_sample *sample)
 {
-    if (!changes->changed)
+    if (!changes->set)
         return;
     struct job_digest *known = id_table_add(&changes->digests, sample->id);
     struct job_digest seen = {
@@ -100,12 +94,13 @@ void job_changes_job(struct job_changes *changes, const struct job_sample *sampl
     };
 
     if (!known) {
-        changes->changed->is_complete = false;
+        changes->set->is_complete = false;
         return;
     }
     changes->shown += known->round != changes->round;
-    seen.is_reported =
-        (known->is_reported && looks_the_same(known, &seen)) || report(changes, sample, false);
+    const bool is_same = known->started == seen.started && known->restarts == seen.restarts &&
+                         known->state == seen.state && known->is_waived == seen.is_waived;
+    seen.is_reported = (known->is_reported && is_same) || report(changes, sample, false);
     *known = seen;
 }
 
@@ -115,16 +110,16 @@ static bool keep_or_report(void *item, void *data)
     const struct job_digest *digest = item;
     struct job_changes *changes = data;
 
-    return digest->round == changes->round || !changes->changed->is_complete ||
+    return digest->round == changes->round || !changes->set->is_complete ||
            !report(changes, &(struct job_sample){.id = digest->id}, true);
 }
 
 struct change_set *job_changes_end(struct job_changes *changes)
 {
-    struct change_set *changed = changes->changed;
+    struct change_set *set = changes->set;
 
-    if (changed && changes->shown < changes->digests.count)
+    if (set && changes->shown < changes->digests.count)
         id_table_filter(&changes->digests, keep_or_report, changes);
-    changes->changed = NULL;
-    return changed;
+    changes->set = NULL;
+    return set;
 }

@@ -1,4 +1,4 @@
-/* Sifts the controller's jobs, under its locks, for the few that changed since the last look. */
+/* Finds the jobs that changed since the last scan, cheaply enough for the controller's locks. */
 #ifndef JOB_SUBMIT_RECORDER_JOB_CHANGES_H
 #define JOB_SUBMIT_RECORDER_JOB_CHANGES_H
 
@@ -23,13 +23,13 @@ struct change_set {
 };
 
 /* Frees the later ones too. */
-void change_set_destroy(struct change_set *changed);
+void change_set_destroy(struct change_set *set);
 
 struct job_changes {
     struct id_table digests;
     uint32_t round;
     size_t shown, room;
-    struct change_set *changed;
+    struct change_set *set;
 };
 
 void job_changes_init(struct job_changes *changes);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "joblog/log_line.h"
 
 #define LOG_MODE 0640
@@ -31,23 +32,10 @@ static bool is_cluster_line(const char *line)
     return strncmp(line, cluster_start, sizeof(cluster_start) - 1) == 0;
 }
 
-/* Gives how much was written, and sets errno if that is not all. */
-static size_t write_some(int fd, const char *bytes, size_t length)
-{
-    size_t done = 0;
-
-    for (ssize_t count; done < length; done += (size_t)count) {
-        errno = ENOSPC;
-        if ((count = write(fd, bytes + done, length - done)) <= 0)
-            break;
-    }
-    return done;
-}
-
 /* Gives the length of the whole lines that were written, and takes back the rest. */
 static size_t write_lines(int fd, const char *lines, size_t length)
 {
-    const size_t done = write_some(fd, lines, length);
+    const size_t done = file_write(fd, lines, length);
     const int error = errno;
     const char *last_end = memrchr(lines, '\n', done);
     const size_t whole = last_end ? (size_t)(last_end + 1 - lines) : 0;
@@ -78,12 +66,6 @@ static void forget_written(struct log_output *output, size_t length)
         text_free(backlog);
 }
 
-static bool is_as_left(const struct log_output *output, const struct stat *status)
-{
-    return status->st_ino == output->left.st_ino && status->st_dev == output->left.st_dev &&
-           status->st_size == output->left.st_size && status->st_size > 0;
-}
-
 /* Ends a line that a crash tore, and says which cluster the following lines are about. */
 static int resume(const struct log_output *output, int fd, off_t size)
 {
@@ -91,7 +73,7 @@ static int resume(const struct log_output *output, int fd, off_t size)
     char last = '\n';
 
     if (size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n' &&
-        write_some(fd, "\n", 1) < 1)
+        file_write(fd, "\n", 1) < 1)
         return -1;
     if (head->length == 0 || is_cluster_line(output->backlog.data))
         return 0;
@@ -105,10 +87,11 @@ static int append(struct log_output *output, int fd)
 
     if (fstat(fd, &status) < 0)
         return -1;
-    if (!is_as_left(output, &status)) {
-        if (resume(output, fd, status.st_size) < 0 || fstat(fd, &status) < 0)
-            return -1;
-    }
+    const bool is_as_left = status.st_ino == output->left.st_ino &&
+                            status.st_dev == output->left.st_dev &&
+                            status.st_size == output->left.st_size && status.st_size > 0;
+    if (!is_as_left && (resume(output, fd, status.st_size) < 0 || fstat(fd, &status) < 0))
+        return -1;
     const size_t written = write_lines(fd, output->backlog.data, length);
     const int error = errno;
 

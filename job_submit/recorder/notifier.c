@@ -24,7 +24,7 @@ struct address {
 
 struct notifier {
     struct thread thread;
-    atomic_bool is_hushed;
+    atomic_bool is_paused;
 
     /* Under the thread's lock. */
     struct address wanted;
@@ -69,26 +69,20 @@ static struct queued_notice *queued_notice_create(const struct notice *notice)
     return NULL;
 }
 
-static void enqueue(struct notifier *notifier, const struct notice *notice)
-{
-    struct queued_notice *queued =
-        notifier->unstored < OUTBOX_CAPACITY ? queued_notice_create(notice) : NULL;
-
-    if (!queued) {
-        notifier->dropped++;
-        return;
-    }
-    *(notifier->first ? &notifier->last->next : &notifier->first) = queued;
-    notifier->last = queued;
-    notifier->unstored++;
-    thread_wake(&notifier->thread);
-}
-
 void notifier_tell(struct notifier *notifier, const struct notice *notice)
 {
     thread_lock(&notifier->thread);
-    if (notify_is_on(&notifier->wanted.settings))
-        enqueue(notifier, notice);
+    const bool is_on = notify_is_on(&notifier->wanted.settings);
+    struct queued_notice *queued =
+        is_on && notifier->unstored < OUTBOX_CAPACITY ? queued_notice_create(notice) : NULL;
+
+    if (queued) {
+        *(notifier->first ? &notifier->last->next : &notifier->first) = queued;
+        notifier->last = queued;
+        notifier->unstored++;
+        thread_wake(&notifier->thread);
+    }
+    notifier->dropped += is_on && !queued;
     thread_unlock(&notifier->thread);
 }
 
@@ -132,7 +126,7 @@ static void send_stored(struct notifier *notifier)
     notifier->status = before;
     thread_unlock(&notifier->thread);
     const int result = outbox_flush(notifier->outbox, &notifier->address.settings, time(NULL),
-                                    POST_TIMEOUT_MS, &notifier->is_hushed, &problem);
+                                    POST_TIMEOUT_MS, &notifier->is_paused, &problem);
     const struct outbox_status after = outbox_status(notifier->outbox);
 
     if (after.failed > before.failed || after.sent > before.sent)
@@ -163,7 +157,7 @@ static void *serve(void *data)
             store_first(notifier);
         if (notifier->must_leave)
             close_outbox(notifier);
-        if (notifier->outbox && !notifier->is_hushed)
+        if (notifier->outbox && !notifier->is_paused)
             send_stored(notifier);
         if (!notifier->first && !notifier->must_leave && !notifier->thread.stopping)
             thread_wait(&notifier->thread, deadline_in(POLL_MS));
@@ -191,14 +185,14 @@ struct notifier *notifier_create(void (*complain)(const char *line), struct prob
     return NULL;
 }
 
-void notifier_hush(struct notifier *notifier)
+void notifier_pause(struct notifier *notifier)
 {
-    notifier->is_hushed = true;
+    notifier->is_paused = true;
 }
 
 void notifier_leave_folder(struct notifier *notifier, struct deadline deadline)
 {
-    notifier_hush(notifier);
+    notifier_pause(notifier);
     thread_lock(&notifier->thread);
     notifier->must_leave = true;
     thread_wake(&notifier->thread);
@@ -209,7 +203,7 @@ void notifier_leave_folder(struct notifier *notifier, struct deadline deadline)
 
 bool notifier_stop(struct notifier *notifier, struct deadline deadline)
 {
-    notifier_hush(notifier);
+    notifier_pause(notifier);
     return thread_stop(&notifier->thread, deadline);
 }
 
@@ -227,7 +221,7 @@ void notifier_configure(struct notifier *notifier, const char *folder,
     (void)snprintf(notifier->wanted.folder, sizeof(notifier->wanted.folder), "%s", folder);
     notifier->wanted.settings = *settings;
     notifier->must_leave = false;
-    notifier->is_hushed = false;
+    notifier->is_paused = false;
     thread_wake(&notifier->thread);
     thread_unlock(&notifier->thread);
 }

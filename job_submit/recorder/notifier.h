@@ -16,7 +16,7 @@ struct notifier *notifier_create(void (*complain)(const char *line), struct prob
 void notifier_leave_folder(struct notifier *notifier, struct deadline deadline);
 
 /* Gives up the post in progress, and starts no other until it is configured again. */
-void notifier_hush(struct notifier *notifier);
+void notifier_pause(struct notifier *notifier);
 
 /* Stores what is unsent and ends the thread. Call it once. False if the disk did not let it. */
 bool notifier_stop(struct notifier *notifier, struct deadline deadline);

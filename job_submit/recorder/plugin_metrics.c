@@ -44,10 +44,9 @@ void plugin_metrics_count(struct plugin_metrics *metrics, const struct decision 
     }
 }
 
-static void write_decisions(const struct plugin_metrics *metrics, struct text *page)
+static void write_labelled(const struct plugin_metrics *metrics, struct text *page)
 {
     const char *name = "conduct_decisions_total";
-
     metrics_add_family(page, name, METRICS_COUNTER, "Requests that were judged.");
     for (size_t event = 0; event < RECORDED_EVENTS; event++) {
         for (size_t accepted = 0; accepted < 2; accepted++) {
@@ -57,12 +56,8 @@ static void write_decisions(const struct plugin_metrics *metrics, struct text *p
             metrics_add_sample(page, name, labels, 2, metrics->decisions[event][accepted]);
         }
     }
-}
 
-static void write_findings(const struct plugin_metrics *metrics, struct text *page)
-{
-    const char *name = "conduct_findings_total";
-
+    name = "conduct_findings_total";
     metrics_add_family(page, name, METRICS_COUNTER, "Decisions in which a rule had that outcome.");
     for (const struct rule_metrics *rule = metrics->rules; rule; rule = rule->next) {
         for (size_t outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
@@ -73,12 +68,8 @@ static void write_findings(const struct plugin_metrics *metrics, struct text *pa
                 metrics_add_sample(page, name, labels, 2, rule->outcomes[outcome]);
         }
     }
-}
 
-static void write_faults(const struct plugin_metrics *metrics, struct text *page)
-{
-    const char *name = "conduct_troubles_total";
-
+    name = "conduct_troubles_total";
     metrics_add_family(page, name, METRICS_COUNTER,
                        "Policies or settings that did not load, and GPU jobs left uncounted.");
     for (size_t kind = 0; kind < FAULT_COUNT; kind++)
@@ -86,24 +77,19 @@ static void write_faults(const struct plugin_metrics *metrics, struct text *page
                            metrics->hook.faults[kind]);
 }
 
-static int64_t policy_errors(const struct plugin_metrics *metrics)
-{
-    int64_t errors = 0;
-
-    for (const struct rule_metrics *rule = metrics->rules; rule; rule = rule->next)
-        errors += rule->outcomes[OUTCOME_FAILED];
-    return errors;
-}
-
 static void write_plain(const struct plugin_metrics *metrics, struct text *page)
 {
+    int64_t policy_errors = 0;
+    for (const struct rule_metrics *rule = metrics->rules; rule; rule = rule->next)
+        policy_errors += rule->outcomes[OUTCOME_FAILED];
+
     const struct {
         const char *name;
         enum metrics_type type;
         int64_t value;
         const char *help;
     } figures[] = {
-        {"conduct_policy_errors_total", METRICS_COUNTER, policy_errors(metrics),
+        {"conduct_policy_errors_total", METRICS_COUNTER, policy_errors,
          "Decisions in which a policy crashed or ran out of budget, for each such policy."},
         {"conduct_stale_files", METRICS_GAUGE, metrics->hook.stale_files,
          "Policies, settings and messages for which a last good version stands in."},
@@ -131,9 +117,7 @@ void plugin_metrics_write(const struct plugin_metrics *metrics, struct text *pag
 {
     const char *hook = "conduct_hook_duration_seconds";
 
-    write_decisions(metrics, page);
-    write_findings(metrics, page);
-    write_faults(metrics, page);
+    write_labelled(metrics, page);
     write_plain(metrics, page);
     metrics_add_family(page, hook, METRICS_HISTOGRAM,
                        "Time that the controller spent in the hook.");

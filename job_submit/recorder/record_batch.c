@@ -33,19 +33,19 @@ void batch_clear(struct batch *batch)
     for (struct batch_entry *entry = batch->first; entry; entry = entry->next)
         free(entry->snapshot);
     free(batch->snapshot);
-    change_set_destroy(batch->changed);
+    change_set_destroy(batch->first_set);
 
     batch->spool = (struct spool){batch->memory, batch->memory + BATCH_BYTES};
     batch->first = batch->last = NULL;
     batch->snapshot = NULL;
-    batch->changed = batch->last_changed = NULL;
-    batch->change_set_items = batch->fault_count = 0;
+    batch->first_set = batch->last_set = NULL;
+    batch->change_count = batch->fault_count = 0;
     batch->has_destination = false;
 }
 
 bool batch_has_work(const struct batch *batch)
 {
-    return batch->first || batch->snapshot || batch->changed || batch->fault_count > 0;
+    return batch->first || batch->snapshot || batch->first_set || batch->fault_count > 0;
 }
 
 bool batch_add_decision(struct batch *batch, const struct eval_input *input,
@@ -71,20 +71,20 @@ void batch_add_snapshot(struct batch *batch, char *snapshot)
     batch->snapshot = snapshot;
 }
 
-void batch_add_changed(struct batch *batch, struct change_set *changed)
+void batch_add_changes(struct batch *batch, struct change_set *set)
 {
-    struct change_set *last = batch->last_changed;
+    struct change_set *last = batch->last_set;
 
     /* Scans that find nothing must not pile up behind a hung disk. */
-    if (last && last->count == 0 && changed->count == 0) {
-        last->time = changed->time;
-        last->is_complete |= changed->is_complete;
-        change_set_destroy(changed);
+    if (last && last->count == 0 && set->count == 0) {
+        last->time = set->time;
+        last->is_complete |= set->is_complete;
+        change_set_destroy(set);
         return;
     }
-    *(last ? &last->later : &batch->changed) = changed;
-    batch->last_changed = changed;
-    batch->change_set_items += changed->count;
+    *(last ? &last->later : &batch->first_set) = set;
+    batch->last_set = set;
+    batch->change_count += set->count;
 }
 
 void batch_add_fault(struct batch *batch, enum fault_kind kind, const char *sentence)

@@ -26,8 +26,8 @@ struct batch {
     struct spool spool;
     struct batch_entry *first, *last;
     char *snapshot; /* in force after the last decision, or NULL */
-    struct change_set *changed, *last_changed;
-    size_t change_set_items;
+    struct change_set *first_set, *last_set;
+    size_t change_count;
     size_t fault_count;
     bool has_destination;
 
@@ -53,7 +53,7 @@ bool batch_add_decision(struct batch *batch, const struct eval_input *input,
 
 /* These two take over what they are given. */
 void batch_add_snapshot(struct batch *batch, char *snapshot);
-void batch_add_changed(struct batch *batch, struct change_set *changed);
+void batch_add_changes(struct batch *batch, struct change_set *set);
 
 /* Leaves out a repeat, and those beyond BATCH_FAULTS. */
 void batch_add_fault(struct batch *batch, enum fault_kind kind, const char *sentence);

@@ -20,9 +20,9 @@ struct writer {
     struct destination destination;
     struct state_dir dir;
     bool has_started, is_waiting;
-    struct deadline handover, run_tracker_due, metrics_due;
-    bool is_naming;
-    struct deadline naming_ends, naming_resumes;
+    struct deadline handover, tracker_due, metrics_due;
+    bool waits_for_name;
+    struct deadline name_wait_ends, name_wait_resumes;
 
     struct log_output output;
     struct run_tracker tracker;
@@ -69,32 +69,6 @@ void writer_destroy(struct writer *writer)
     free(writer);
 }
 
-/* The ledger stays in memory, and moves along to a new folder. */
-static void set_destination(struct writer *writer, const struct destination *destination)
-{
-    if (strcmp(destination->state_dir, writer->dir.path) != 0) {
-        state_dir_set(&writer->dir, destination->state_dir);
-        writer->tracker.has_changed |= writer->has_started;
-    }
-    writer->destination = *destination;
-    text_reset(&writer->page);
-    if (writer->has_started) {
-        state_dir_claim(&writer->dir);
-        notifier_configure(writer->notifier, writer->dir.path, &destination->notify);
-    }
-}
-
-static void start(struct writer *writer)
-{
-    struct problem problem;
-    const int result =
-        run_tracker_load(&writer->tracker, writer->dir.tracker, writer->dir.log, &problem);
-
-    fault_latch_note(&writer->saving, result, &problem);
-    notifier_configure(writer->notifier, writer->dir.path, &writer->destination.notify);
-    writer->has_started = true;
-}
-
 void writer_leave_folder(struct writer *writer)
 {
     run_tracker_free(&writer->tracker);
@@ -122,8 +96,8 @@ static bool has_all_names(const struct writer *writer, const struct batch *batch
 
         has_all &= !lacks_names(&job) || name_cache_fill_now(name_cache, &job, &arena);
     }
-    for (const struct change_set *changed = batch->changed; changed; changed = changed->later) {
-        for (const struct job_change *item = changed->first; item; item = item->next) {
+    for (const struct change_set *set = batch->first_set; set; set = set->later) {
+        for (const struct job_change *item = set->first; item; item = item->next) {
             struct request job = {.uid = item->sample.uid, .gid = item->sample.gid};
 
             has_all &= item->is_gone || name_cache_fill_now(name_cache, &job, &arena);
@@ -137,23 +111,34 @@ static bool has_all_names(const struct writer *writer, const struct batch *batch
 static bool waits_for_names(struct writer *writer, const struct batch *batch)
 {
     if (has_all_names(writer, batch)) {
-        writer->is_naming = false;
+        writer->waits_for_name = false;
         return false;
     }
-    if (deadline_left_ms(writer->naming_resumes) > 0)
+    if (deadline_left_ms(writer->name_wait_resumes) > 0)
         return false;
-    if (!writer->is_naming)
-        writer->naming_ends = deadline_in(NAMES_MS);
-    writer->is_naming = deadline_left_ms(writer->naming_ends) > 0;
-    if (!writer->is_naming)
-        writer->naming_resumes = deadline_in(MINUTE * 1000);
-    return writer->is_naming;
+    if (!writer->waits_for_name)
+        writer->name_wait_ends = deadline_in(NAMES_MS);
+    writer->waits_for_name = deadline_left_ms(writer->name_wait_ends) > 0;
+    if (!writer->waits_for_name)
+        writer->name_wait_resumes = deadline_in(MINUTE * 1000);
+    return writer->waits_for_name;
 }
 
 bool writer_is_ready(struct writer *writer, const struct batch *batch, bool can_wait)
 {
-    if (batch->has_destination)
-        set_destination(writer, &batch->destination);
+    if (batch->has_destination) {
+        /* The ledger stays in memory, and moves along to a new folder. */
+        if (strcmp(batch->destination.state_dir, writer->dir.path) != 0) {
+            state_dir_set(&writer->dir, batch->destination.state_dir);
+            writer->tracker.has_changed |= writer->has_started;
+        }
+        writer->destination = batch->destination;
+        text_reset(&writer->page);
+        if (writer->has_started) {
+            state_dir_claim(&writer->dir);
+            notifier_configure(writer->notifier, writer->dir.path, &batch->destination.notify);
+        }
+    }
     if (can_wait && waits_for_names(writer, batch))
         return false;
     if (writer->has_started || !batch_has_work(batch))
@@ -165,7 +150,14 @@ bool writer_is_ready(struct writer *writer, const struct batch *batch, bool can_
     writer->is_waiting = true;
     if (!state_dir_claim(&writer->dir) && can_wait && deadline_left_ms(writer->handover) > 0)
         return false;
-    start(writer);
+
+    struct problem problem;
+    const int result =
+        run_tracker_load(&writer->tracker, writer->dir.tracker, writer->dir.log, &problem);
+
+    fault_latch_note(&writer->saving, result, &problem);
+    notifier_configure(writer->notifier, writer->dir.path, &writer->destination.notify);
+    writer->has_started = true;
     return true;
 }
 
@@ -234,12 +226,12 @@ void writer_take(struct writer *writer, const struct batch *batch)
     }
     if (batch->snapshot)
         log_snapshot(writer, batch->snapshot, time(NULL));
-    for (const struct change_set *changed = batch->changed; changed; changed = changed->later) {
-        for (const struct job_change *item = changed->first; item; item = item->next) {
-            run_tracker_note(&writer->tracker, item, changed->time);
+    for (const struct change_set *set = batch->first_set; set; set = set->later) {
+        for (const struct job_change *item = set->first; item; item = item->next) {
+            run_tracker_note(&writer->tracker, item, set->time);
             flush_if_long(writer);
         }
-        run_tracker_conclude(&writer->tracker, changed);
+        run_tracker_end_scan(&writer->tracker, set);
     }
     for (size_t i = 0; i < batch->fault_count; i++)
         alerts_of_fault(&writer->alerts, batch->faults[i].kind, batch->faults[i].sentence.text);
@@ -255,7 +247,7 @@ static void save_tracker(struct writer *writer)
     log_output_sync(writer->dir.log);
     fault_latch_note(&writer->saving,
                      run_tracker_save(&writer->tracker, writer->dir.tracker, &problem), &problem);
-    writer->run_tracker_due = deadline_in(SAVE_MS + writer->tracker.jobs.count / JOBS_PER_SAVE_MS);
+    writer->tracker_due = deadline_in(SAVE_MS + writer->tracker.jobs.count / JOBS_PER_SAVE_MS);
 }
 
 static void save_metrics(struct writer *writer, const struct hook_counts *counts)
@@ -283,8 +275,7 @@ void writer_save(struct writer *writer, const struct hook_counts *counts, bool i
 
     if (!writer->has_started)
         return;
-    if (writer->tracker.has_changed &&
-        (is_urgent || deadline_left_ms(writer->run_tracker_due) == 0))
+    if (writer->tracker.has_changed && (is_urgent || deadline_left_ms(writer->tracker_due) == 0))
         save_tracker(writer);
     if (is_last || deadline_left_ms(writer->metrics_due) == 0)
         save_metrics(writer, counts);

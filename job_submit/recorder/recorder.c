@@ -12,11 +12,11 @@
 #define NOTIFIER_STOP_MS 400
 
 /* Changed jobs that may wait for the writer. */
-#define CHANGE_SET_MOST 200000
+#define CHANGES_MOST 200000
 
 struct recorder {
     struct thread thread;
-    atomic_bool is_half_left;
+    atomic_bool has_one_reference;
     bool (*is_in_control)(void);
 
     /* Under the thread's lock. */
@@ -34,7 +34,7 @@ struct recorder {
     struct name_cache *name_cache;
 };
 
-static void release(struct recorder *recorder)
+static void free_recorder(struct recorder *recorder)
 {
     writer_destroy(recorder->writer);
     if (recorder->has_notifier_stopped)
@@ -47,10 +47,10 @@ static void release(struct recorder *recorder)
 }
 
 /* The thread and recorder_destroy() both call it, since a slow disk can make either the last. */
-static void leave(struct recorder *recorder)
+static void drop_reference(struct recorder *recorder)
 {
-    if (atomic_exchange(&recorder->is_half_left, true))
-        release(recorder);
+    if (atomic_exchange(&recorder->has_one_reference, true))
+        free_recorder(recorder);
 }
 
 /* Lets go of the lock meanwhile. */
@@ -75,12 +75,12 @@ static void write_batch(struct recorder *recorder, bool can_wait)
     thread_lock(&recorder->thread);
 }
 
-static void drop_changed(struct recorder *recorder)
+static void drop_changes(struct recorder *recorder)
 {
     recorder->has_lost_changes = true;
-    change_set_destroy(recorder->filling->changed);
-    recorder->filling->changed = recorder->filling->last_changed = NULL;
-    recorder->filling->change_set_items = 0;
+    change_set_destroy(recorder->filling->first_set);
+    recorder->filling->first_set = recorder->filling->last_set = NULL;
+    recorder->filling->change_count = 0;
 }
 
 /* Lets go of the lock meanwhile. */
@@ -89,7 +89,7 @@ static void leave_folder(struct recorder *recorder)
     /* One batch may have waited for the folder, and the other has filled meanwhile. */
     write_batch(recorder, false);
     write_batch(recorder, false);
-    drop_changed(recorder);
+    drop_changes(recorder);
 
     const struct hook_counts counts = recorder->counts;
     thread_unlock(&recorder->thread);
@@ -114,15 +114,15 @@ static void *serve(void *data)
             write_batch(recorder, true);
         else if (has_control || had_control || recorder->filling->first)
             leave_folder(recorder);
-        else if (recorder->filling->changed)
-            drop_changed(recorder);
+        else if (recorder->filling->first_set)
+            drop_changes(recorder);
         had_control = has_control;
     }
     thread_unlock(&recorder->thread);
 
     recorder->has_notifier_stopped =
         notifier_stop(recorder->notifier, deadline_in(NOTIFIER_STOP_MS));
-    leave(recorder);
+    drop_reference(recorder);
     return NULL;
 }
 
@@ -157,7 +157,7 @@ struct recorder *recorder_create(struct name_cache *name_cache, void (*complain)
     job_changes_init(&recorder->changes);
     if (start(recorder, complain, problem) == 0)
         return recorder;
-    release(recorder);
+    free_recorder(recorder);
     return NULL;
 }
 
@@ -165,9 +165,9 @@ void recorder_destroy(struct recorder *recorder)
 {
     if (!recorder)
         return;
-    notifier_hush(recorder->notifier);
+    notifier_pause(recorder->notifier);
     thread_stop(&recorder->thread, deadline_in(STOP_MS));
-    leave(recorder);
+    drop_reference(recorder);
 }
 
 void recorder_configure(struct recorder *recorder, const struct conduct_config *config)
@@ -232,7 +232,7 @@ void recorder_fault(struct recorder *recorder, enum fault_kind fault, const char
 void recorder_scan_begin(struct recorder *recorder, time_t now)
 {
     thread_lock(&recorder->thread);
-    const size_t room = CHANGE_SET_MOST - recorder->filling->change_set_items;
+    const size_t room = CHANGES_MOST - recorder->filling->change_count;
     const bool starts_over = recorder->has_lost_changes;
     recorder->has_lost_changes = false;
     thread_unlock(&recorder->thread);
@@ -251,14 +251,14 @@ void recorder_scan_job(struct recorder *recorder, const struct job_sample *sampl
 
 void recorder_scan_end(struct recorder *recorder)
 {
-    struct change_set *changed = job_changes_end(&recorder->changes);
+    struct change_set *set = job_changes_end(&recorder->changes);
 
-    if (!changed)
+    if (!set)
         return;
     thread_lock(&recorder->thread);
     if (recorder->has_lost_changes)
-        change_set_destroy(changed);
+        change_set_destroy(set);
     else
-        batch_add_changed(recorder->filling, changed);
+        batch_add_changes(recorder->filling, set);
     thread_unlock(&recorder->thread);
 }

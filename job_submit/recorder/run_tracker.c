@@ -10,8 +10,6 @@
 /* A count of requeues that leaps further than this is not believed. */
 #define UNSEEN_RUNS_MOST 16
 
-#define REASON_MOST 1024
-
 void run_tracker_init(struct run_tracker *tracker, struct name_cache *name_cache,
                       struct log_output *output, struct notifier *notifier)
 {
@@ -30,18 +28,6 @@ void run_tracker_free(struct run_tracker *tracker)
     id_table_free(&tracker->families);
 }
 
-static void describe_exception(const struct exception *exception, struct text *message)
-{
-    struct slice rest = slice_of(exception->rules);
-
-    text_printf(message, "%s uses an exception to", text_excerpt(exception->user).text);
-    for (struct slice rule; slice_next(&rest, ",", &rule);)
-        text_printf(message, " [%.*s]", (int)rule.length, rule.start);
-    text_printf(message, " for job %" PRId64, exception->job_id);
-    text_add(message, *exception->reason ? ": " : ". Its comment no longer gives the reason.");
-    text_add_printable(message, exception->reason, strlen(exception->reason), REASON_MOST);
-}
-
 /* False for want of memory. */
 static bool announce(const struct exception *exception, struct notifier *notifier)
 {
@@ -51,9 +37,16 @@ static bool announce(const struct exception *exception, struct notifier *notifie
         {"rules", .string = exception->rules},
         {"reason", .string = exception->reason},
     };
+    struct slice rest = slice_of(exception->rules);
     struct text text = {0};
 
-    describe_exception(exception, &text);
+    text_printf(&text, "%s uses an exception to", text_excerpt(exception->user).text);
+    for (struct slice rule; slice_next(&rest, ",", &rule);)
+        text_printf(&text, " [%.*s]", (int)rule.length, rule.start);
+    text_printf(&text, " for job %" PRId64, exception->job_id);
+    text_add(&text, *exception->reason ? ": " : ". Its comment no longer gives the reason.");
+    text_add_printable(&text, exception->reason, strlen(exception->reason), EXCEPTION_REASON_SHOWN);
+
     const bool is_described = !text.failed;
     if (is_described)
         notifier_tell(notifier, &(struct notice){"exception", text.data, exception->time, fields,
@@ -171,9 +164,23 @@ static void note_run(struct run_tracker *tracker, struct run_tracker_job *job,
             (struct run){.start = job->started, .end = sample->ended, .state = sample->end_state});
 }
 
-static void publish(struct run_tracker *tracker, struct run_tracker_family *family, bool has_line,
-                    const struct job_sample *sample, time_t now)
+static void note_exception(struct run_tracker *tracker, struct run_tracker_job *job,
+                           const struct job_sample *sample, time_t now)
 {
+    const bool has_line = id_table_find(&tracker->families, sample->family) != NULL;
+    struct run_tracker_family *family = id_table_add(&tracker->families, sample->family);
+
+    if (!family) {
+        tracker->output->dropped++;
+        return;
+    }
+    if (!job->family) {
+        job->family = family->id;
+        family->members++;
+    }
+    if (family->is_announced)
+        return;
+
     struct arena arena = {0};
     struct text line = {0};
     const struct exception exception =
@@ -190,31 +197,6 @@ static void publish(struct run_tracker *tracker, struct run_tracker_family *fami
     arena_free(&arena);
 }
 
-static void note_exception(struct run_tracker *tracker, struct run_tracker_job *job,
-                           const struct job_sample *sample, time_t now)
-{
-    const bool has_line = id_table_find(&tracker->families, sample->family) != NULL;
-    struct run_tracker_family *family = id_table_add(&tracker->families, sample->family);
-
-    if (!family) {
-        tracker->output->dropped++;
-        return;
-    }
-    if (!job->family) {
-        job->family = family->id;
-        family->members++;
-    }
-    if (!family->is_announced)
-        publish(tracker, family, has_line, sample, now);
-}
-
-/* Slurm keeps a record of some jobs that it refuses, as having ended without a start. */
-static bool has_exception(const struct job_sample *sample)
-{
-    return sample->waived.length > 0 &&
-           (sample->state != JOB_SAMPLE_ENDED || sample->started || sample->restarts > 0);
-}
-
 static void note_sample(struct run_tracker *tracker, const struct job_sample *sample, time_t now)
 {
     struct run_tracker_job *job = id_table_add(&tracker->jobs, sample->id);
@@ -227,7 +209,9 @@ static void note_sample(struct run_tracker *tracker, const struct job_sample *sa
     if (!tracker->scanned && !job->details)
         job->run = sample->restarts;
     job->has_been_seen = true;
-    if (has_exception(sample))
+    /* Slurm keeps a record of some jobs that it refuses, as having ended without a start. */
+    if (sample->waived.length > 0 &&
+        (sample->state != JOB_SAMPLE_ENDED || sample->started || sample->restarts > 0))
         note_exception(tracker, job, sample, now);
     if (sample->restarts != job->run)
         note_requeues(tracker, job, sample, now);
@@ -249,16 +233,6 @@ static void close_job(struct run_tracker *tracker, struct run_tracker_job *job)
         id_table_remove(&tracker->families, family);
 }
 
-static void note_gone(struct run_tracker *tracker, int64_t id)
-{
-    struct run_tracker_job *job = id_table_find(&tracker->jobs, id);
-
-    if (!job)
-        return;
-    close_job(tracker, job);
-    id_table_remove(&tracker->jobs, job);
-}
-
 static bool keep_if_seen(void *item, void *tracker)
 {
     struct run_tracker_job *job = item;
@@ -276,21 +250,25 @@ static bool keep_if_used(void *family, void *data)
 
 void run_tracker_note(struct run_tracker *tracker, const struct job_change *item, time_t now)
 {
-    if (item->is_gone)
-        note_gone(tracker, item->sample.id);
-    else
+    struct run_tracker_job *job;
+
+    if (!item->is_gone) {
         note_sample(tracker, &item->sample, now);
+    } else if ((job = id_table_find(&tracker->jobs, item->sample.id))) {
+        close_job(tracker, job);
+        id_table_remove(&tracker->jobs, job);
+    }
 }
 
-void run_tracker_conclude(struct run_tracker *tracker, const struct change_set *changed)
+void run_tracker_end_scan(struct run_tracker *tracker, const struct change_set *set)
 {
-    tracker->has_changed |= changed->count > 0 || !tracker->is_in_step;
-    if (!changed->is_complete)
+    tracker->has_changed |= set->count > 0 || !tracker->has_seen_all;
+    if (!set->is_complete)
         return;
-    if (!tracker->is_in_step) {
+    if (!tracker->has_seen_all) {
         id_table_filter(&tracker->jobs, keep_if_seen, tracker);
         id_table_filter(&tracker->families, keep_if_used, NULL);
     }
-    tracker->is_in_step = true;
-    tracker->scanned = changed->time;
+    tracker->has_seen_all = true;
+    tracker->scanned = set->time;
 }

@@ -1,6 +1,6 @@
 /*
- * Which runs and exceptions of the controller's present jobs are in the log already. It turns the
- * changes of scans into one line for each, across restarts too. For one thread.
+ * Turns the changes of scans into exactly one line for each run and each exception. What is logged
+ * already is stored in the file "ledger", so this holds across restarts. For one thread.
  */
 #ifndef JOB_SUBMIT_RECORDER_RUN_TRACKER_H
 #define JOB_SUBMIT_RECORDER_RUN_TRACKER_H
@@ -30,9 +30,9 @@ struct run_tracker_family {
 
 struct run_tracker {
     struct id_table jobs, families;
-    time_t scanned;   /* 0 before the first scan since installation */
-    bool is_in_step;  /* it has been compared with all of the controller's jobs */
-    bool has_changed; /* since it was saved */
+    time_t scanned;    /* 0 before the first scan since installation */
+    bool has_seen_all; /* it has been compared with all of the controller's jobs */
+    bool has_changed;  /* since it was saved */
     bool has_announced;
 
     struct name_cache *name_cache;
@@ -46,7 +46,7 @@ void run_tracker_free(struct run_tracker *tracker);
 
 /* Call the first with each item of a scan's changes, and then the second. */
 void run_tracker_note(struct run_tracker *tracker, const struct job_change *item, time_t now);
-void run_tracker_conclude(struct run_tracker *tracker, const struct change_set *changed);
+void run_tracker_end_scan(struct run_tracker *tracker, const struct change_set *set);
 
 /* Save only when the log has all lines: after a crash, the file must not be ahead of the log. */
 int run_tracker_save(struct run_tracker *tracker, const char *path, struct problem *problem);

@@ -1,7 +1,7 @@
 /*
  * The stored ledger: a heading, then a line for each job.
  *
- *     ledger/1 SURVEYED
+ *     ledger/1 SCANNED
  *     ID RUN SETTLED LAST_START STARTED FAMILY DETAILS
  */
 #include "job_submit/recorder/run_tracker.h"
@@ -18,8 +18,8 @@
 #include "joblog/log_line.h"
 
 #define HEADING "ledger/1 "
-#define RUN_TRACKER_MODE 0640
-#define RUN_TRACKER_MOST_BYTES (256 * MIB)
+#define FILE_MODE 0640
+#define FILE_MOST (256 * MIB)
 #define NUMBER_MOST_DIGITS 12
 
 /* Far more than is logged between two saves. */
@@ -35,9 +35,9 @@ int run_tracker_save(struct run_tracker *tracker, const char *path, struct probl
                     "%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %s\n",
                     job->id, job->run, job->settled, (int64_t)job->last_start,
                     (int64_t)job->started, job->family, job->details ? job->details : "");
-    const int result =
-        stored.failed ? problem_set(problem, "out of memory for %s", path)
-                      : file_replace(path, stored.data, stored.length, RUN_TRACKER_MODE, problem);
+    const int result = stored.failed
+                           ? problem_set(problem, "out of memory for %s", path)
+                           : file_replace(path, stored.data, stored.length, FILE_MODE, problem);
     text_free(&stored);
     if (result == 0)
         tracker->has_changed = tracker->has_announced = false;
@@ -71,18 +71,6 @@ static bool read_time(const char **cursor, time_t *moment)
     return true;
 }
 
-static bool join_family(struct run_tracker *tracker, struct run_tracker_job *job, int64_t id)
-{
-    struct run_tracker_family *family = id_table_add(&tracker->families, id);
-
-    if (!family)
-        return false;
-    job->family = id;
-    family->members++;
-    family->is_announced = true;
-    return true;
-}
-
 static bool load_job(struct run_tracker *tracker, const char *line)
 {
     int64_t id, run, settled, last_start, started, family;
@@ -98,7 +86,13 @@ static bool load_job(struct run_tracker *tracker, const char *line)
     *job = (struct run_tracker_job){id, run, settled, last_start, started, NULL, 0, false};
     if (*line && !(job->details = strdup(line)))
         return false;
-    return !family || join_family(tracker, job, family);
+    struct run_tracker_family *joined = id_table_add(&tracker->families, family);
+    if (joined) {
+        job->family = family;
+        joined->members++;
+        joined->is_announced = true;
+    }
+    return joined || !family;
 }
 
 static int load_lines(struct run_tracker *tracker, char *rest, const char *path,
@@ -116,7 +110,7 @@ static int load_lines(struct run_tracker *tracker, char *rest, const char *path,
     return unread ? problem_set(problem, "cannot read %zu lines of %s", unread, path) : 0;
 }
 
-static void recall_run(struct run_tracker *tracker, int64_t id, const char *rest)
+static void recover_run(struct run_tracker *tracker, int64_t id, const char *rest)
 {
     struct run_tracker_job *job;
     int64_t run;
@@ -135,7 +129,7 @@ static void recall_run(struct run_tracker *tracker, int64_t id, const char *rest
 }
 
 /* An exception that only the log has may not have reached the outbox, so it is announced again. */
-static void recall(struct run_tracker *tracker, const char *line)
+static void recover_line(struct run_tracker *tracker, const char *line)
 {
     const bool is_run = skip(&line, LINE_START("run"));
     time_t logged;
@@ -145,12 +139,12 @@ static void recall(struct run_tracker *tracker, const char *line)
         !skip(&line, "\",\"job_id\":") || !read_number(&line, &id))
         return;
     if (is_run)
-        recall_run(tracker, id, line);
+        recover_run(tracker, id, line);
     else if (logged >= tracker->scanned)
         id_table_add(&tracker->families, id);
 }
 
-static void recall_tail(struct run_tracker *tracker, const char *log_path)
+static void recover_from_log(struct run_tracker *tracker, const char *log_path)
 {
     struct stat status;
     FILE *log =
@@ -164,7 +158,7 @@ static void recall_tail(struct run_tracker *tracker, const char *log_path)
         (void)fseeko(log, -TAIL_BYTES, SEEK_END);
     for (ssize_t length; (length = getline(&line, &capacity, log)) > 0;)
         if (length > 2 && strcmp(line + length - 2, "}\n") == 0)
-            recall(tracker, line);
+            recover_line(tracker, line);
     free(line);
     (void)fclose(log);
 }
@@ -173,13 +167,13 @@ int run_tracker_load(struct run_tracker *tracker, const char *path, const char *
                      struct problem *problem)
 {
     struct text stored = {0};
-    int result = file_read(path, RUN_TRACKER_MOST_BYTES, &stored, problem);
+    int result = file_read(path, FILE_MOST, &stored, problem);
 
     if (result == 0)
         result = load_lines(tracker, stored.data, path, problem);
     else if (errno == ENOENT || errno == ENOTDIR)
         result = 0;
     text_free(&stored);
-    recall_tail(tracker, log_path);
+    recover_from_log(tracker, log_path);
     return result;
 }

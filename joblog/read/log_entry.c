@@ -60,19 +60,19 @@ static size_t index_in(const char *name, const char *const *names, size_t count)
 static bool read_rule_outcomes(json_object *list, struct decision *decision, struct arena *arena)
 {
     const size_t count = list ? json_object_array_length(list) : 0;
-    struct rule_outcome *rule_outcomes = arena_array(arena, count, sizeof(*rule_outcomes));
+    struct rule_outcome *outcomes = arena_array(arena, count, sizeof(*outcomes));
 
-    for (size_t i = 0; rule_outcomes && i < count; i++) {
+    for (size_t i = 0; outcomes && i < count; i++) {
         json_object *item = json_object_array_get_idx(list, i);
 
-        rule_outcomes[i].rule = text_at(item, "rule");
-        rule_outcomes[i].outcome = index_in(text_at(item, "outcome"), outcome_names, OUTCOME_COUNT);
-        if (!rule_outcomes[i].rule || rule_outcomes[i].outcome == OUTCOME_COUNT)
+        outcomes[i].rule = text_at(item, "rule");
+        outcomes[i].outcome = index_in(text_at(item, "outcome"), outcome_names, OUTCOME_COUNT);
+        if (!outcomes[i].rule || outcomes[i].outcome == OUTCOME_COUNT)
             return false;
     }
-    decision->rule_outcomes = rule_outcomes;
+    decision->rule_outcomes = outcomes;
     decision->rule_outcome_count = count;
-    return list && rule_outcomes;
+    return list && outcomes;
 }
 
 static bool read_changes(json_object *list, struct decision *decision, struct arena *arena)

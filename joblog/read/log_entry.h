@@ -34,8 +34,7 @@ struct log_entry {
 };
 
 enum entry_depth {
-    READ_OUTCOMES, /* of a decision only the event, the verdict and the rule outcomes; no snapshot
-                    */
+    READ_OUTCOMES, /* no snapshot; of a decision only its event, verdict and outcomes */
     READ_ALL,
 };
 

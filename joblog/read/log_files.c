@@ -32,42 +32,30 @@ static int by_age(const void *first, const void *second)
     return strverscmp(b->path, a->path);
 }
 
-/* A file that cannot be looked at counts as new, so that its reader says what is wrong. */
-static struct log_file log_file_at(const char *path)
-{
-    struct stat status;
-
-    return (struct log_file){path, path && stat(path, &status) == 0 ? status.st_mtime : time(NULL)};
-}
-
-static struct log_file *find_logs(const char *state_dir, size_t *count, struct arena *arena)
+const char *const *log_files_list(const char *state_dir, time_t since, struct arena *arena)
 {
     struct dirent **entries = NULL;
     const int found = scandir(state_dir, &entries, is_log, NULL);
+    const size_t count = found > 0 ? (size_t)found : 1;
+    struct log_file *files = arena_array(arena, count, sizeof(*files));
+    const char **paths = arena_array(arena, count + 1, sizeof(*paths));
+    struct stat status;
 
-    *count = found > 0 ? (size_t)found : 1;
+    for (size_t i = 0; files && i < count; i++) {
+        const char *path =
+            arena_printf(arena, "%s/%s", state_dir, found > 0 ? entries[i]->d_name : LOG_NAME);
 
-    struct log_file *files = arena_array(arena, *count, sizeof(*files));
-    for (size_t i = 0; files && i < *count; i++)
-        files[i] = log_file_at(
-            arena_printf(arena, "%s/%s", state_dir, found > 0 ? entries[i]->d_name : LOG_NAME));
+        /* A file that cannot be looked at counts as new, so that its reader says what is wrong. */
+        files[i] = (struct log_file){path, path && stat(path, &status) == 0 ? status.st_mtime
+                                                                            : time(NULL)};
+    }
     for (int i = 0; i < found; i++)
         free(entries[i]);
     free(entries);
-    return files;
-}
-
-const char *const *log_files_list(const char *state_dir, time_t since, struct arena *arena)
-{
-    size_t count;
-    struct log_file *files = find_logs(state_dir, &count, arena);
-    const char **paths = arena_array(arena, count + 1, sizeof(*paths));
-    size_t kept = 0;
-
-    if (arena->failed)
+    if (!files || arena->failed)
         return NULL;
     qsort(files, count, sizeof(*files), by_age);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0, kept = 0; i < count; i++)
         if (files[i].written >= since)
             paths[kept++] = files[i].path;
     return paths;

@@ -16,7 +16,7 @@
 #define KEYS_MOST 16
 
 /* Texts are borrowed from the parsed JSON. */
-struct draft {
+struct reader {
     struct cluster_spec spec;
     struct node_spec *nodes;
     const struct node_spec *kind; /* whose names are being added */
@@ -121,44 +121,44 @@ static int read_object(const struct key *keys, json_object *object, void *target
 }
 
 /* Both kinds of item start with their name. */
-static void *read_list(struct draft *draft, json_object *root, const char *name,
+static void *read_list(struct reader *reader, json_object *root, const char *name,
                        const struct key *keys, size_t size, size_t *count)
 {
     json_object *list = json_object_object_get(root, name);
 
     if (!json_object_is_type(list, json_type_array)) {
-        problem_set(draft->problem, "it needs a list \"%s\": [...]", name);
+        problem_set(reader->problem, "it needs a list \"%s\": [...]", name);
         return NULL;
     }
     *count = json_object_array_length(list);
-    char *items = arena_array(&draft->arena, *count, size);
+    char *items = arena_array(&reader->arena, *count, size);
     for (size_t i = 0; items && i < *count; i++) {
         void *item = items + i * size;
-        int result = read_object(keys, json_object_array_get_idx(list, i), item, draft->problem);
+        int result = read_object(keys, json_object_array_get_idx(list, i), item, reader->problem);
 
         if (result == 0 && slice_of(*(const char **)item).length == 0)
-            result = problem_set(draft->problem, "\"%s\" is missing", keys->name);
+            result = problem_set(reader->problem, "\"%s\" is missing", keys->name);
         if (result < 0) {
-            problem_set(draft->problem, "item %zu of \"%s\": %s", i + 1, name,
-                        draft->problem->text);
+            problem_set(reader->problem, "item %zu of \"%s\": %s", i + 1, name,
+                        reader->problem->text);
             return NULL;
         }
     }
     return items;
 }
 
-static int read_partitions(struct draft *draft, json_object *root)
+static int read_partitions(struct reader *reader, json_object *root)
 {
-    struct cluster_spec *spec = &draft->spec;
+    struct cluster_spec *spec = &reader->spec;
     struct text names = {0};
 
-    spec->partitions = read_list(draft, root, "partitions", partition_keys,
+    spec->partitions = read_list(reader, root, "partitions", partition_keys,
                                  sizeof(struct partition), &spec->partition_count);
     if (!spec->partitions)
         return -1;
     for (size_t i = 0; i < spec->partition_count; i++)
         text_printf(&names, "%s%s", i > 0 ? "," : "", spec->partitions[i].name);
-    draft->all_partitions = arena_adopt(&draft->arena, &names);
+    reader->all_partitions = arena_adopt(&reader->arena, &names);
     return 0;
 }
 
@@ -170,13 +170,13 @@ static bool count_node(const char *name, void *count)
 
 static bool add_node(const char *name, void *data)
 {
-    struct draft *draft = data;
-    struct node_spec *node = &draft->nodes[draft->spec.node_count++];
+    struct reader *reader = data;
+    struct node_spec *node = &reader->nodes[reader->spec.node_count++];
 
-    *node = *draft->kind;
-    node->name = arena_string(&draft->arena, name);
-    node->partitions = node->partitions ? node->partitions : draft->all_partitions;
-    return !draft->arena.failed;
+    *node = *reader->kind;
+    node->name = arena_string(&reader->arena, name);
+    node->partitions = node->partitions ? node->partitions : reader->all_partitions;
+    return !reader->arena.failed;
 }
 
 static int by_name(const void *a, const void *b)
@@ -184,36 +184,34 @@ static int by_name(const void *a, const void *b)
     return strverscmp(((const struct node_spec *)a)->name, ((const struct node_spec *)b)->name);
 }
 
-static int sort_nodes(struct draft *draft)
-{
-    qsort(draft->nodes, draft->spec.node_count, sizeof(*draft->nodes), by_name);
-    for (size_t i = 1; i < draft->spec.node_count; i++)
-        if (by_name(&draft->nodes[i - 1], &draft->nodes[i]) == 0)
-            return problem_set(draft->problem, "the node \"%s\" is listed twice",
-                               text_excerpt(draft->nodes[i].name).text);
-    return 0;
-}
-
-static int read_nodes(struct draft *draft, json_object *root)
+static int read_nodes(struct reader *reader, json_object *root)
 {
     size_t count;
     size_t total = 0;
     const struct node_spec *kinds =
-        read_list(draft, root, "nodes", node_keys, sizeof(*kinds), &count);
+        read_list(reader, root, "nodes", node_keys, sizeof(*kinds), &count);
 
     if (!kinds)
         return -1;
     for (size_t i = 0; i < count; i++)
         if (nodelist_each(kinds[i].name, count_node, &total) < 0)
-            return problem_set(draft->problem, "\"%s\" is no list of nodes, such as gpu[01-04]",
+            return problem_set(reader->problem, "\"%s\" is no list of nodes, such as gpu[01-04]",
                                text_excerpt(kinds[i].name).text);
     if (total > NODELIST_MOST)
-        return problem_set(draft->problem, "it has more than %d nodes", NODELIST_MOST);
+        return problem_set(reader->problem, "it has more than %d nodes", NODELIST_MOST);
 
-    draft->spec.nodes = draft->nodes = arena_array(&draft->arena, total, sizeof(*draft->nodes));
-    for (draft->kind = kinds; draft->kind < kinds + count && !draft->arena.failed; draft->kind++)
-        nodelist_each(draft->kind->name, add_node, draft);
-    return draft->arena.failed ? -1 : sort_nodes(draft);
+    reader->spec.nodes = reader->nodes = arena_array(&reader->arena, total, sizeof(*reader->nodes));
+    for (reader->kind = kinds; reader->kind < kinds + count && !reader->arena.failed;
+         reader->kind++)
+        nodelist_each(reader->kind->name, add_node, reader);
+    if (reader->arena.failed)
+        return -1;
+    qsort(reader->nodes, reader->spec.node_count, sizeof(*reader->nodes), by_name);
+    for (size_t i = 1; i < reader->spec.node_count; i++)
+        if (by_name(&reader->nodes[i - 1], &reader->nodes[i]) == 0)
+            return problem_set(reader->problem, "the node \"%s\" is listed twice",
+                               text_excerpt(reader->nodes[i].name).text);
+    return 0;
 }
 
 static int check_version(json_object *root, struct problem *problem)
@@ -227,15 +225,6 @@ static int check_version(json_object *root, struct problem *problem)
         return problem_set(problem, "it has version %s, and this conduct reads version %d",
                            json_object_get_string(version), SNAPSHOT_VERSION);
     return 0;
-}
-
-static int line_at(const char *json, size_t offset)
-{
-    int line = 1;
-
-    for (size_t i = 0; i < offset && json[i]; i++)
-        line += json[i] == '\n';
-    return line;
 }
 
 static json_object *parse_json(const char *json, struct problem *problem)
@@ -253,7 +242,11 @@ static json_object *parse_json(const char *json, struct problem *problem)
     json_tokener_free(tokener);
     if (root && !*ascii_skip_space(json + strnlen(json, end)))
         return root;
-    problem_set(problem, "line %d is not valid JSON: %s", line_at(json, end),
+
+    int line = 1;
+    for (size_t i = 0; i < end && json[i]; i++)
+        line += json[i] == '\n';
+    problem_set(problem, "line %d is not valid JSON: %s", line,
                 error ? json_tokener_error_desc(error) : "one object expected");
     json_object_put(root);
     return NULL;
@@ -262,17 +255,17 @@ static json_object *parse_json(const char *json, struct problem *problem)
 struct cluster *snapshot_parse(const char *json, struct gpu_sizes sizes, struct problem *problem)
 {
     struct problem cause = {"out of memory"};
-    struct draft draft = {.problem = &cause};
+    struct reader reader = {.problem = &cause};
     struct cluster *cluster = NULL;
     json_object *root = parse_json(json, &cause);
 
     if (root && check_version(root, &cause) == 0 &&
-        read_object(cluster_keys, root, &draft.spec, &cause) == 0 &&
-        read_partitions(&draft, root) == 0 && read_nodes(&draft, root) == 0)
-        cluster = cluster_create(&draft.spec, sizes, &cause);
+        read_object(cluster_keys, root, &reader.spec, &cause) == 0 &&
+        read_partitions(&reader, root) == 0 && read_nodes(&reader, root) == 0)
+        cluster = cluster_create(&reader.spec, sizes, &cause);
     if (!cluster)
         problem_set(problem, "%s", cause.text);
-    arena_free(&draft.arena);
+    arena_free(&reader.arena);
     json_object_put(root);
     return cluster;
 }

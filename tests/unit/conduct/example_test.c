@@ -46,7 +46,7 @@ static void every_kind_of_line_is_read_however_the_file_was_saved(void **state)
     assert_string_equal(example->settings->sections[1].name, "a b");
     assert_string_equal(example->user, "ana");
     assert_string_equal(example->groups, "x,y");
-    assert_string_equal(example->companions, "p,q");
+    assert_string_equal(example->other_rules, "p,q");
     assert_string_equal(example->busy, "n[1,3],m");
     assert_string_equal(example->env[0], "A=1");
     assert_null(example->env[1]);
