@@ -82,30 +82,6 @@ size_t file_write(int fd, const char *bytes, size_t length)
     return done;
 }
 
-static int fill_and_close(int fd, const char *bytes, size_t length, mode_t mode)
-{
-    if (file_write(fd, bytes, length) == length && fchmod(fd, mode) == 0 && fsync(fd) == 0)
-        return close(fd);
-    close_keeping_errno(fd);
-    return -1;
-}
-
-static int replace(const char *path, const char *bytes, size_t length, mode_t mode)
-{
-    /* A suffix, so that whoever collects *.prom never reads half a file. */
-    char temporary[PATH_MAX];
-    if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= (int)sizeof temporary)
-        return fail_with(ENAMETOOLONG);
-    int fd = mkostemp(temporary, O_CLOEXEC);
-    if (fd < 0)
-        return -1;
-    if (fill_and_close(fd, bytes, length, mode) == 0 && rename(temporary, path) == 0)
-        return 0;
-    int error = errno;
-    unlink(temporary);
-    return fail_with(error);
-}
-
 int file_replace(const char *path, const char *bytes, size_t length, mode_t mode,
                  struct problem *problem)
 {
@@ -113,9 +89,22 @@ int file_replace(const char *path, const char *bytes, size_t length, mode_t mode
     struct stat status;
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
         return refuse_irregular("write", path, status.st_mode, problem);
-    if (replace(path, bytes, length, mode) < 0)
+
+    /* A suffix, so that whoever collects *.prom never reads half a file. */
+    char temporary[PATH_MAX];
+    const bool fits =
+        snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) < (int)sizeof temporary;
+    const int fd = fits ? mkostemp(temporary, O_CLOEXEC) : fail_with(ENAMETOOLONG);
+    if (fd < 0)
         return problem_set_errno(problem, "cannot write %s", path);
-    return 0;
+    if (file_write(fd, bytes, length) < length || fchmod(fd, mode) < 0 || fsync(fd) < 0)
+        close_keeping_errno(fd);
+    else if (close(fd) == 0 && rename(temporary, path) == 0)
+        return 0;
+    const int error = errno;
+    unlink(temporary);
+    errno = error;
+    return problem_set_errno(problem, "cannot write %s", path);
 }
 
 static int make_one_folder(const char *path, mode_t mode)

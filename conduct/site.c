@@ -23,15 +23,6 @@ const char *site_slurm_conf(void)
     return installation.slurm_conf;
 }
 
-/* `path` has PATH_MAX bytes. */
-static void find_config(const struct arguments *arguments, char *path)
-{
-    if (arguments->config)
-        snprintf(path, PATH_MAX, "%s", arguments->config);
-    else
-        conduct_config_path_beside(site_slurm_conf(), path);
-}
-
 void site_complain(const struct problem_list *problems)
 {
     for (size_t i = 0; i < problems->count; i++)
@@ -68,13 +59,22 @@ static bool is_usable(const char *option, const char *path, bool wants_folder)
     return false;
 }
 
+/* `path` has PATH_MAX bytes. False after complaining. */
+static bool find_config(const struct arguments *arguments, char *path)
+{
+    if (arguments->config)
+        snprintf(path, PATH_MAX, "%s", arguments->config);
+    else
+        conduct_config_path_beside(site_slurm_conf(), path);
+    return is_usable("--config", arguments->config, false);
+}
+
 struct conduct_config *site_config(const struct arguments *arguments, struct problem_list *problems)
 {
     char path[PATH_MAX];
 
-    if (!is_usable("--config", arguments->config, false))
+    if (!find_config(arguments, path))
         return NULL;
-    find_config(arguments, path);
 
     struct conduct_config *config = conduct_config_create(settings_read(path, problems), problems);
     if (!config)
@@ -82,32 +82,23 @@ struct conduct_config *site_config(const struct arguments *arguments, struct pro
     return config;
 }
 
-/* The controller's, if this user can read them here. A candidate has none. */
-static bool find_last_good(const struct arguments *arguments, const char *path,
-                           struct sources *last_good)
-{
-    if (arguments->config || arguments->policies)
-        return false;
-    struct conduct_config *config = conduct_config_create(settings_read(path, NULL), NULL);
-    const bool is_found = config && sources_load(last_good, config->state_dir, path, NULL) == 0;
-
-    conduct_config_destroy(config);
-    return is_found;
-}
-
 struct rulebook *site_rulebook(const struct arguments *arguments, struct problem_list *problems)
 {
     char path[PATH_MAX];
 
-    if (!is_usable("--config", arguments->config, false) ||
-        !is_usable("--policies", arguments->policies, true))
+    if (!find_config(arguments, path) || !is_usable("--policies", arguments->policies, true))
         return NULL;
-    find_config(arguments, path);
 
+    /* The controller's last good versions, if this user can read them. A candidate has none. */
     struct sources last_good = {0};
+    struct conduct_config *config = arguments->config || arguments->policies
+                                        ? NULL
+                                        : conduct_config_create(settings_read(path, NULL), NULL);
+    const bool is_found = config && sources_load(&last_good, config->state_dir, path, NULL) == 0;
     struct rulebook *rulebook =
-        rulebook_resume(path, arguments->policies,
-                        find_last_good(arguments, path, &last_good) ? &last_good : NULL, problems);
+        rulebook_resume(path, arguments->policies, is_found ? &last_good : NULL, problems);
+
+    conduct_config_destroy(config);
     sources_free(&last_good);
     if (!rulebook)
         terminal_complain("out of memory");

@@ -24,36 +24,29 @@ struct outbox {
     bool is_unsaved;
 };
 
-/* Fails only when memory runs out. */
-static int load(struct outbox *outbox)
-{
-    struct text stored = {0};
-    int64_t damaged = 0;
-    if (file_read(outbox->path, OUTBOX_STORED_MAX, &stored, NULL) == 0)
-        damaged = outbox_queue_load(&outbox->queue, &stored);
-    else if (errno == ENOMEM)
-        damaged = -1;
-    else if (errno != ENOENT && errno != ENOTDIR)
-        outbox->queue.counts.dropped++; /* there is no telling how many it held */
-    text_free(&stored);
-    outbox->is_unsaved = damaged > 0;
-    return damaged < 0 ? -1 : 0;
-}
-
 struct outbox *outbox_create(const char *folder)
 {
     struct outbox *outbox = calloc(1, sizeof *outbox);
     if (!outbox)
         return NULL;
-    struct text path = {0};
+    struct text path = {0}, stored = {0};
+    int64_t damaged = 0; /* or -1 for want of memory */
     text_printf(&path, "%s/outbox", folder);
     outbox->path = text_take(&path);
     outbox->folder = strdup(folder);
-    if (!outbox->path || !outbox->folder || load(outbox) < 0) {
-        outbox_destroy(outbox);
-        return NULL;
-    }
-    return outbox;
+    if (outbox->path && outbox->folder &&
+        file_read(outbox->path, OUTBOX_STORED_MAX, &stored, NULL) == 0)
+        damaged = outbox_queue_load(&outbox->queue, &stored);
+    else if (!outbox->path || !outbox->folder || errno == ENOMEM)
+        damaged = -1;
+    else if (errno != ENOENT && errno != ENOTDIR)
+        outbox->queue.counts.dropped++; /* there is no telling how many it held */
+    text_free(&stored);
+    outbox->is_unsaved = damaged > 0;
+    if (damaged >= 0)
+        return outbox;
+    outbox_destroy(outbox);
+    return NULL;
 }
 
 void outbox_destroy(struct outbox *outbox)

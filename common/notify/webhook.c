@@ -1,5 +1,6 @@
 #include "common/notify/webhook.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -108,23 +109,13 @@ static CURLcode transfer(const struct post *post)
     return CURLE_ABORTED_BY_CALLBACK;
 }
 
-static int64_t retry_after(const struct post *post)
-{
-    curl_off_t seconds = 0;
-#if CURL_AT_LEAST_VERSION(7, 66, 0)
-    post->curl->easy_getinfo(post->easy, CURLINFO_RETRY_AFTER, &seconds);
-#else
-    (void)post;
-#endif
-    return seconds > 0 ? seconds : 0;
-}
-
-/* Only the first kind blames the body. With a wrong URL, notices are kept until it is mended. */
+/* Only a rejection blames the body. With a wrong URL, notices are kept until it is mended. */
 static const struct {
     long least, most;
     enum webhook_outcome outcome;
     const char *advice;
-} refusals[] = {
+} answers[] = {
+    {200, 299, WEBHOOK_DELIVERED, ""},
     {400, 400, WEBHOOK_REJECTED, "; check the format in [notify]"},
     {413, 415, WEBHOOK_REJECTED, ""},
     {422, 422, WEBHOOK_REJECTED, "; check the format in [notify]"},
@@ -132,21 +123,8 @@ static const struct {
     {401, 405, WEBHOOK_FAILED, "; check the URL"},
     {410, 410, WEBHOOK_FAILED, "; check the URL"},
     {429, 429, WEBHOOK_FAILED, " (too many requests)"},
+    {300, LONG_MAX, WEBHOOK_FAILED, ""},
 };
-
-static enum webhook_outcome outcome_of(long status, struct problem *problem)
-{
-    if (status < 300)
-        return WEBHOOK_DELIVERED;
-    for (size_t i = 0; i < COUNT_OF(refusals); i++) {
-        if (status >= refusals[i].least && status <= refusals[i].most) {
-            problem_set(problem, "the webhook answered HTTP %ld%s", status, refusals[i].advice);
-            return refusals[i].outcome;
-        }
-    }
-    problem_set(problem, "the webhook answered HTTP %ld", status);
-    return WEBHOOK_FAILED;
-}
 
 /* libcurl's detailed messages name the host, so only its fixed ones are used. */
 static struct webhook_reply reply_of(const struct post *post, CURLcode code,
@@ -155,8 +133,18 @@ static struct webhook_reply reply_of(const struct post *post, CURLcode code,
     long status = 0;
     if (post->easy)
         post->curl->easy_getinfo(post->easy, CURLINFO_RESPONSE_CODE, &status);
-    if (status >= 200)
-        return (struct webhook_reply){outcome_of(status, problem), (int)status, retry_after(post)};
+    if (status >= 200) {
+        curl_off_t seconds = 0;
+        size_t i = 0;
+#if CURL_AT_LEAST_VERSION(7, 66, 0)
+        post->curl->easy_getinfo(post->easy, CURLINFO_RETRY_AFTER, &seconds);
+#endif
+        while (status < answers[i].least || status > answers[i].most)
+            i++;
+        if (answers[i].outcome != WEBHOOK_DELIVERED)
+            problem_set(problem, "the webhook answered HTTP %ld%s", status, answers[i].advice);
+        return (struct webhook_reply){answers[i].outcome, (int)status, seconds > 0 ? seconds : 0};
+    }
     if (code == CURLE_ABORTED_BY_CALLBACK) {
         problem_set(problem, "sending to the webhook was cancelled");
         return (struct webhook_reply){.outcome = WEBHOOK_CANCELLED};

@@ -58,21 +58,6 @@ int settings_add_entry(struct settings_section *section, const char *key, const 
     return 0;
 }
 
-static int copy_section(struct settings_file *file, const struct settings_section *section)
-{
-    struct settings_section *copy =
-        settings_add_section(file, section->kind, section->name, section->line);
-    if (!copy)
-        return -1;
-    copy->bad_line = section->bad_line;
-    for (size_t i = 0; i < section->count; i++) {
-        const struct setting *entry = &section->entries[i];
-        if (settings_add_entry(copy, entry->key, entry->value, entry->line) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 struct settings_file *settings_copy(const struct settings_file *file)
 {
     struct settings_file *copy = settings_create(file->path);
@@ -80,10 +65,18 @@ struct settings_file *settings_copy(const struct settings_file *file)
         return NULL;
     copy->missing = file->missing;
     for (size_t i = 0; i < file->count; i++) {
-        if (copy_section(copy, &file->sections[i]) < 0) {
+        const struct settings_section *from = &file->sections[i];
+        struct settings_section *to =
+            settings_add_section(copy, from->kind, from->name, from->line);
+        for (size_t j = 0; to && j < from->count; j++)
+            if (settings_add_entry(to, from->entries[j].key, from->entries[j].value,
+                                   from->entries[j].line) < 0)
+                to = NULL;
+        if (!to) {
             settings_destroy(copy);
             return NULL;
         }
+        to->bad_line = from->bad_line;
     }
     return copy;
 }

@@ -50,7 +50,6 @@ static const char *value_of(const struct change *change, const struct verdict *v
 static void print_rule(const struct rule *rule, const struct verdict *verdict, int width)
 {
     struct row row = {rule->policy->id, width, 0};
-
     const struct finding *last = NULL;
 
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
@@ -65,14 +64,15 @@ static void print_rule(const struct rule *rule, const struct verdict *verdict, i
         printf("%s%s\n", shows_text ? ": " : "", shows_text ? finding->text : "");
         last = finding;
     }
-    for (const struct change *change = verdict->changes; change; change = change->next)
-        if (strcmp(change->rule, row.id) == 0) {
-            start_line(&row);
-            printf("%s %s = ", change->applied && verdict->accepted ? "sets" : "would set",
-                   change->field);
-            terminal_words(value_of(change, verdict), TERMINAL_VALUE_MOST);
-            putchar('\n');
-        }
+    for (const struct change *change = verdict->changes; change; change = change->next) {
+        if (strcmp(change->rule, row.id) != 0)
+            continue;
+        start_line(&row);
+        printf("%s %s = ", change->applied && verdict->accepted ? "sets" : "would set",
+               change->field);
+        terminal_words(value_of(change, verdict), TERMINAL_VALUE_MOST);
+        putchar('\n');
+    }
     if (row.lines == 0) {
         start_line(&row);
         terminal_print(STYLE_DIM, "%s", rule->mode == MODE_OFF ? "off" : "ok");

@@ -72,17 +72,6 @@ static int fill_in_names(struct check *check, struct problem *problem)
     return result;
 }
 
-static void point_to_late_option(const struct arguments *arguments)
-{
-    for (char **word = arguments->operands; *word; word++) {
-        const struct slice name = {*word, strcspn(*word, "=")};
-
-        if (slice_listed(name, "--config,--policies,--snapshot,--json"))
-            terminal_complain("if %.*s is meant for conduct, put it first", (int)name.length,
-                              *word);
-    }
-}
-
 static int judge_job(struct check *check)
 {
     struct job_check job_check = {0};
@@ -90,8 +79,13 @@ static int judge_job(struct check *check)
     int result = capture_job(check, &problem);
 
     fputs(slice_of(check->capture.said).start, stderr);
-    if (result < 0)
-        point_to_late_option(check->arguments);
+    for (char **word = check->arguments->operands; result < 0 && *word; word++) {
+        const struct slice name = {*word, strcspn(*word, "=")};
+
+        if (slice_listed(name, "--config,--policies,--snapshot,--json"))
+            terminal_complain("if %.*s is meant for conduct, put it first", (int)name.length,
+                              *word);
+    }
     if (result == 0)
         result = fill_in_names(check, &problem);
     check->input.now = time(NULL);

@@ -53,20 +53,6 @@ static void count_effects(struct totals *effects, const struct replay_result *re
     }
 }
 
-static void count_uncertainties(struct totals *uncertainties, const struct uncertainty *uncertainty)
-{
-    for (; uncertainty; uncertainty = uncertainty->next) {
-        for (size_t input = 0; input < MISSING_INPUT_COUNT; input++) {
-            if (!uncertainty->missing_inputs[input])
-                continue;
-            totals_add(uncertainties, uncertainty->rule, missing_input_names[input],
-                       UNCERTAINTY_REQUESTS, 1);
-            totals_add(uncertainties, uncertainty->rule, missing_input_names[input],
-                       UNCERTAINTY_MAY_DIFFER, uncertainty->hides_difference);
-        }
-    }
-}
-
 static bool replay_decision(struct replay *replay, const struct log_entry *entry)
 {
     struct replay_results *results = &replay->results;
@@ -79,7 +65,16 @@ static bool replay_decision(struct replay *replay, const struct log_entry *entry
         count_effects(&results->effects, &replayed, entry->user);
         results->different++;
     }
-    count_uncertainties(&results->uncertainties, replayed.uncertainties);
+    for (const struct uncertainty *each = replayed.uncertainties; each; each = each->next) {
+        for (size_t i = 0; i < MISSING_INPUT_COUNT; i++) {
+            if (!each->missing_inputs[i])
+                continue;
+            totals_add(&results->uncertainties, each->rule, missing_input_names[i],
+                       UNCERTAINTY_REQUESTS, 1);
+            totals_add(&results->uncertainties, each->rule, missing_input_names[i],
+                       UNCERTAINTY_MAY_DIFFER, each->hides_difference);
+        }
+    }
     results->replayed++;
     replay_free(&replayed);
     return is_done;

@@ -112,13 +112,6 @@ static bool is_among(const char *rule, const struct rule_outcome *rule_outcomes,
     return false;
 }
 
-static bool is_first_of_rule(const struct finding *finding, const struct finding *first)
-{
-    while (!same(first->rule, finding->rule))
-        first = first->next;
-    return first == finding;
-}
-
 /* Gives whether any rule refuses the job. */
 static bool compare_findings(struct comparison *comparison)
 {
@@ -129,10 +122,15 @@ static bool compare_findings(struct comparison *comparison)
     for (size_t i = 0; i < logged->rule_outcome_count; i++)
         if (!is_among(logged->rule_outcomes[i].rule, logged->rule_outcomes, i))
             is_refused |= compare_outcomes(comparison, logged->rule_outcomes[i].rule);
-    for (const struct finding *finding = first; finding; finding = finding->next)
-        if (!is_among(finding->rule, logged->rule_outcomes, logged->rule_outcome_count) &&
-            is_first_of_rule(finding, first))
+    for (const struct finding *finding = first; finding; finding = finding->next) {
+        const struct finding *earliest = first;
+
+        while (!same(earliest->rule, finding->rule))
+            earliest = earliest->next;
+        if (earliest == finding &&
+            !is_among(finding->rule, logged->rule_outcomes, logged->rule_outcome_count))
             is_refused |= compare_outcomes(comparison, finding->rule);
+    }
     return is_refused;
 }
 

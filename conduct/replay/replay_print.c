@@ -106,20 +106,6 @@ void replay_print_request(const struct replay_results *results, const struct log
         print_text(entry, replayed);
 }
 
-static void print_counts(const struct replay_results *results)
-{
-    printf("Requests replayed: %" PRId64 ". Decided differently: %" PRId64 ".\n", results->replayed,
-           results->different);
-    if (results->without_cluster > 0)
-        terminal_print(STYLE_WARNING,
-                       "Requests with no sound cluster line before them, skipped: %" PRId64 "\n",
-                       results->without_cluster);
-    if (results->cut > 0)
-        terminal_print(STYLE_WARNING,
-                       "Requests too long to be logged whole, skipped: %" PRId64 "\n",
-                       results->cut);
-}
-
 int replay_print_end(struct replay_results *results, const struct log_walk *walk)
 {
     json_object *json = results->as_json ? json_object_new_object() : NULL;
@@ -140,7 +126,17 @@ int replay_print_end(struct replay_results *results, const struct log_walk *walk
         json_put(json, "without_cluster", json_object_new_int64(results->without_cluster));
         json_put(json, "cut", json_object_new_int64(results->cut));
     } else {
-        print_counts(results);
+        printf("Requests replayed: %" PRId64 ". Decided differently: %" PRId64 ".\n",
+               results->replayed, results->different);
+        if (results->without_cluster > 0)
+            terminal_print(STYLE_WARNING,
+                           "Requests with no sound cluster line before them, skipped: %" PRId64
+                           "\n",
+                           results->without_cluster);
+        if (results->cut > 0)
+            terminal_print(STYLE_WARNING,
+                           "Requests too long to be logged whole, skipped: %" PRId64 "\n",
+                           results->cut);
     }
     log_walk_print_end(walk, json);
     return 0;

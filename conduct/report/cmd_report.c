@@ -74,20 +74,19 @@ static void count_run(struct report *report, const struct log_entry *entry)
                    (double)gpus->count * (double)seconds / HOUR);
 }
 
-static void print_exception_json(const struct exception *exception, bool is_first)
+static void print_exception(const struct exception *exception, bool as_json, bool is_first)
 {
-    json_object *item = json_object_new_object();
+    if (as_json) {
+        json_object *item = json_object_new_object();
 
-    json_put_text(item, "time", timestamp_of(exception->time).text);
-    json_put(item, "job_id", json_object_new_int64(exception->job_id));
-    json_put_text(item, "user", exception->user);
-    json_put_text(item, "rules", exception->rules);
-    json_put_text(item, "reason", exception->reason);
-    json_stream_item(item, is_first);
-}
-
-static void print_exception_text(const struct exception *exception)
-{
+        json_put_text(item, "time", timestamp_of(exception->time).text);
+        json_put(item, "job_id", json_object_new_int64(exception->job_id));
+        json_put_text(item, "user", exception->user);
+        json_put_text(item, "rules", exception->rules);
+        json_put_text(item, "reason", exception->reason);
+        json_stream_item(item, is_first);
+        return;
+    }
     fputs("  ", stdout);
     log_print_time(exception->time);
     printf("  %s  job %" PRId64 "  [%s]  ", text_excerpt(exception->user).text, exception->job_id,
@@ -108,13 +107,8 @@ static bool visit(const struct log_entry *entry, void *data)
         return true;
     if (entry->type == ENTRY_DECISION)
         count_decision(report, entry);
-    if (entry->type == ENTRY_EXCEPTION) {
-        if (report->as_json)
-            print_exception_json(&entry->exception, report->exceptions == 0);
-        else
-            print_exception_text(&entry->exception);
-        report->exceptions++;
-    }
+    if (entry->type == ENTRY_EXCEPTION)
+        print_exception(&entry->exception, report->as_json, report->exceptions++ == 0);
     return true;
 }
 

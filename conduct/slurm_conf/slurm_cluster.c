@@ -11,24 +11,21 @@ struct builder {
     struct arena arena;
 };
 
-static bool is_in_set(const struct slurm_record *set, const struct node_spec *node)
-{
-    const char *feature = slurm_value(set->pairs, "Feature");
-    const char *nodes = slurm_value(set->pairs, "Nodes");
-
-    return (feature && slice_listed(slice_of(feature), node->features)) ||
-           slice_is_nocase(slice_of(nodes), "ALL") || nodelist_contains(nodes, node->name);
-}
-
 static bool is_in_partition(const struct slurm_file *file, const struct slurm_record *partition,
                             const struct node_spec *node)
 {
     const char *nodes = slurm_value(partition->pairs, "Nodes");
 
     for (const struct slurm_record *set = file->records; (set = slurm_record(set, "NodeSet"));
-         set = set->next)
-        if (slice_listed(slice_of(set->name), nodes) && is_in_set(set, node))
+         set = set->next) {
+        const char *feature = slurm_value(set->pairs, "Feature");
+        const char *members = slurm_value(set->pairs, "Nodes");
+
+        if (slice_listed(slice_of(set->name), nodes) &&
+            ((feature && slice_listed(slice_of(feature), node->features)) ||
+             slice_is_nocase(slice_of(members), "ALL") || nodelist_contains(members, node->name)))
             return true;
+    }
     return slurm_has_word(nodes, "ALL") || nodelist_contains(nodes, node->name);
 }
 

@@ -11,6 +11,7 @@
 #define FILE_MOST (64 * MIB)
 #define INCLUDE_DEPTH_MOST 16
 #define BLANKS " \t\r\n\v\f"
+#define RECORD_KINDS "NodeName,PartitionName,NodeSet,DownNodes,FrontendName"
 
 struct reader {
     struct slurm_file *file;
@@ -55,17 +56,6 @@ const struct slurm_record *slurm_record(const struct slurm_record *from, const c
     while (from && strcasecmp(from->kind, kind) != 0)
         from = from->next;
     return from;
-}
-
-static bool starts_record(const char *key)
-{
-    static const char *const kinds[] = {"NodeName", "PartitionName", "NodeSet", "DownNodes",
-                                        "FrontendName"};
-
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (strcasecmp(key, kinds[i]) == 0)
-            return true;
-    return false;
 }
 
 /* Gives the list to which the rest of the line adds, or NULL if memory ran out. */
@@ -121,7 +111,7 @@ static int parse_pairs(const struct reader *reader, const char *line)
         struct slurm_pair *pair = arena_array(arena, 1, sizeof(*pair));
         if (arena->failed)
             break;
-        if (list == &reader->file->settings && starts_record(read.key)) {
+        if (list == &reader->file->settings && slurm_has_word(RECORD_KINDS, read.key)) {
             list = start_record(reader->file, read.key, read.value);
         } else {
             *pair = read;

@@ -45,18 +45,6 @@ static void write_licenses(const char *licenses, int64_t seats, struct text *lin
     arena_free(&arena);
 }
 
-static void write_plugins(const char *plugins, struct text *lines)
-{
-    text_add(lines,
-             "# Judges each job, after any other plugin has had its say.\nJobSubmitPlugins=");
-    if (slurm_lines_has_plugin(plugins))
-        text_printf(lines, "%s\n", plugins);
-    else if (plugins && *plugins)
-        text_printf(lines, "%s,conduct\n", plugins);
-    else
-        text_add(lines, "conduct\n");
-}
-
 /* From 26.05, Slurm logs an error unless HealthCheckTimeout is less than HealthCheckInterval. */
 static void write_health_check(const struct slurm_pair *settings, struct text *lines)
 {
@@ -77,9 +65,18 @@ static void write_health_check(const struct slurm_pair *settings, struct text *l
 
 void slurm_lines_write(const struct slurm_file *file, int64_t seats, struct text *lines)
 {
+    const char *plugins = slurm_value(file->settings, "JobSubmitPlugins");
+
     text_add(lines, "\n# From `conduct slurm-conf`. These replace, and include, any earlier lines "
                     "with the same keys.\n");
-    write_plugins(slurm_value(file->settings, "JobSubmitPlugins"), lines);
+    text_add(lines,
+             "# Judges each job, after any other plugin has had its say.\nJobSubmitPlugins=");
+    if (slurm_lines_has_plugin(plugins))
+        text_printf(lines, "%s\n", plugins);
+    else if (plugins && *plugins)
+        text_printf(lines, "%s,conduct\n", plugins);
+    else
+        text_add(lines, "conduct\n");
     write_health_check(file->settings, lines);
     if (seats != 0)
         write_licenses(slurm_value(file->settings, "Licenses"), seats, lines);

@@ -235,45 +235,39 @@ static int read_line(struct reader *reader, const char *start, size_t length)
     return 0;
 }
 
-static void read_lines(struct example_file *file, struct slice content,
+void example_file_read(struct example_file *file, const char *path, const char *rule,
                        struct problem_list *problems)
 {
     struct reader reader = {.file = file};
+    struct text content = {0};
+    struct slice rest = {"", 0};
 
-    slice_skip(&content, UTF8_BYTE_ORDER_MARK);
-    for (const char *at = content.start; *at; at += *at == '\n') {
+    file->path = path;
+    file->rule = rule;
+    if (file_read(path, FILE_MOST, &content, &reader.problem) < 0)
+        problem_list_add(problems, "%s", reader.problem.text);
+    else if (strlen(text_string(&content)) < content.length)
+        problem_list_add(problems, "%s is not plain text; save it as UTF-8", path);
+    else
+        rest = slice_of(text_string(&content));
+
+    slice_skip(&rest, UTF8_BYTE_ORDER_MARK);
+    for (const char *at = rest.start; *at; at += *at == '\n') {
         const size_t length = strcspn(at, "\n");
 
         reader.line++;
         if (read_line(&reader, at, length) < 0) {
-            problem_list_add(problems, "%s:%d: %s", file->path, reader.line, reader.problem.text);
+            problem_list_add(problems, "%s:%d: %s", path, reader.line, reader.problem.text);
             if (reader.example)
                 reader.example->broken = true;
         }
         at += length;
     }
-}
-
-void example_file_read(struct example_file *file, const char *path, const char *rule,
-                       struct problem_list *problems)
-{
-    struct text content = {0};
-    struct problem problem;
-
-    file->path = path;
-    file->rule = rule;
-    if (file_read(path, FILE_MOST, &content, &problem) < 0)
-        problem_list_add(problems, "%s", problem.text);
-    else if (strlen(text_string(&content)) < content.length)
-        problem_list_add(problems, "%s is not plain text; save it as UTF-8", path);
-    else
-        read_lines(file, slice_of(text_string(&content)), problems);
     for (struct example *example = file->examples; example; example = example->next) {
         if (example->broken || (example->words && example->expectations))
             continue;
-        problem_list_add(problems, "%s:%d: this example %s; its lines go under it, indented",
-                         file->path, example->line,
-                         example->words ? "expects nothing" : "has no sbatch line");
+        problem_list_add(problems, "%s:%d: this example %s; its lines go under it, indented", path,
+                         example->line, example->words ? "expects nothing" : "has no sbatch line");
         example->broken = true;
     }
     if (file->arena.failed)

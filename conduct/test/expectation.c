@@ -81,26 +81,6 @@ static bool is_same_text(const char *expected, const char *actual)
     return slice_is(bare, expected) || slice_is(slice_of(actual), expected);
 }
 
-static void compare_value(struct comparison *comparison, const struct expectation *expected)
-{
-    const struct verdict *last = &comparison->verdicts[comparison->count - 1];
-    const char *actual = value_of(last, expected->field, &comparison->arena);
-
-    if (!is_same_text(expected->text, actual) && !is_same_amount(expected, &last->job))
-        MISMATCH(comparison, expected->line, "job.%s is %s, not %s", expected->field,
-                 text_excerpt(slice_of(actual).start).text, expected->text);
-}
-
-static void compare_unchanged(struct comparison *comparison, const struct expectation *expected)
-{
-    for (size_t i = 0; i < comparison->count; i++)
-        for (const struct change *change = comparison->verdicts[i].changes; change;
-             change = change->next)
-            if (change->applied && is_ours(comparison, change->rule))
-                MISMATCH(comparison, expected->line, "job.%s was set to %s", change->field,
-                         text_excerpt(change->value).text);
-}
-
 static bool is_expected(const struct example *example, enum outcome outcome)
 {
     for (const struct expectation *expected = example->expectations; expected;
@@ -138,9 +118,19 @@ void expectation_compare(const struct example_file *file, const struct example *
     for (const struct expectation *expected = example->expectations; expected;
          expected = expected->next) {
         if (expected->kind == EXPECT_VALUE) {
-            compare_value(&comparison, expected);
+            const struct verdict *last = &verdicts[count - 1];
+            const char *actual = value_of(last, expected->field, &comparison.arena);
+
+            if (!is_same_text(expected->text, actual) && !is_same_amount(expected, &last->job))
+                MISMATCH(&comparison, expected->line, "job.%s is %s, not %s", expected->field,
+                         text_excerpt(slice_of(actual).start).text, expected->text);
         } else if (expected->kind == EXPECT_UNCHANGED) {
-            compare_unchanged(&comparison, expected);
+            for (size_t i = 0; i < count; i++)
+                for (const struct change *change = verdicts[i].changes; change;
+                     change = change->next)
+                    if (change->applied && is_ours(&comparison, change->rule))
+                        MISMATCH(&comparison, expected->line, "job.%s was set to %s", change->field,
+                                 text_excerpt(change->value).text);
         } else if (expected->kind == EXPECT_ACCEPTED) {
             if (!verdicts[count - 1].accepted)
                 MISMATCH(&comparison, expected->line, "the job was not accepted");

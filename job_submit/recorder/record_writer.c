@@ -21,7 +21,7 @@ struct writer {
     struct state_dir dir;
     bool has_started, is_waiting;
     struct deadline handover, tracker_due, metrics_due;
-    bool waits_for_name;
+    bool is_awaiting_names;
     struct deadline name_wait_ends, name_wait_resumes;
 
     struct log_output output;
@@ -111,17 +111,17 @@ static bool has_all_names(const struct writer *writer, const struct batch *batch
 static bool waits_for_names(struct writer *writer, const struct batch *batch)
 {
     if (has_all_names(writer, batch)) {
-        writer->waits_for_name = false;
+        writer->is_awaiting_names = false;
         return false;
     }
     if (deadline_left_ms(writer->name_wait_resumes) > 0)
         return false;
-    if (!writer->waits_for_name)
+    if (!writer->is_awaiting_names)
         writer->name_wait_ends = deadline_in(NAMES_MS);
-    writer->waits_for_name = deadline_left_ms(writer->name_wait_ends) > 0;
-    if (!writer->waits_for_name)
+    writer->is_awaiting_names = deadline_left_ms(writer->name_wait_ends) > 0;
+    if (!writer->is_awaiting_names)
         writer->name_wait_resumes = deadline_in(MINUTE * 1000);
-    return writer->waits_for_name;
+    return writer->is_awaiting_names;
 }
 
 bool writer_is_ready(struct writer *writer, const struct batch *batch, bool can_wait)

@@ -126,22 +126,6 @@ static void *serve(void *data)
     return NULL;
 }
 
-static int start(struct recorder *recorder, void (*complain)(const char *line),
-                 struct problem *problem)
-{
-    if (!(recorder->notifier = notifier_create(complain, problem)))
-        return -1;
-    recorder->writer = writer_create(recorder->name_cache, recorder->notifier, complain);
-    recorder->filling = batch_create();
-    recorder->taken = batch_create();
-    if (!recorder->writer || !recorder->filling || !recorder->taken)
-        problem_set(problem, "out of memory for the decision log");
-    else if (thread_start(&recorder->thread, "conduct-record", serve, recorder, problem) == 0)
-        return 0;
-    recorder->has_notifier_stopped = notifier_stop(recorder->notifier, deadline_in(STOP_MS));
-    return -1;
-}
-
 struct recorder *recorder_create(struct name_cache *name_cache, void (*complain)(const char *line),
                                  bool (*is_in_control)(void), struct problem *problem)
 {
@@ -155,8 +139,17 @@ struct recorder *recorder_create(struct name_cache *name_cache, void (*complain)
     recorder->is_in_control = is_in_control;
     recorder->counts = hook_counts_blank();
     job_changes_init(&recorder->changes);
-    if (start(recorder, complain, problem) == 0)
-        return recorder;
+    recorder->notifier = notifier_create(complain, problem);
+    if (recorder->notifier) {
+        recorder->writer = writer_create(recorder->name_cache, recorder->notifier, complain);
+        recorder->filling = batch_create();
+        recorder->taken = batch_create();
+        if (!recorder->writer || !recorder->filling || !recorder->taken)
+            problem_set(problem, "out of memory for the decision log");
+        else if (thread_start(&recorder->thread, "conduct-record", serve, recorder, problem) == 0)
+            return recorder;
+        recorder->has_notifier_stopped = notifier_stop(recorder->notifier, deadline_in(STOP_MS));
+    }
     free_recorder(recorder);
     return NULL;
 }

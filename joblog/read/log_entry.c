@@ -93,17 +93,6 @@ static bool read_changes(json_object *list, struct decision *decision, struct ar
     return list && changes;
 }
 
-static void read_withheld(json_object *list, bool *withheld)
-{
-    for (size_t i = 0; list && i < json_object_array_length(list); i++) {
-        const char *name = json_object_get_string(json_object_array_get_idx(list, i));
-        const size_t index = index_in(name, withheld_names, WITHHELD_COUNT);
-
-        if (index < WITHHELD_COUNT)
-            withheld[index] = true;
-    }
-}
-
 static const struct request *read_request(json_object *object, struct arena *arena)
 {
     struct request *request = object ? arena_array(arena, 1, sizeof(*request)) : NULL;
@@ -124,7 +113,14 @@ static bool read_input(json_object *root, struct decision *decision, struct aren
     decision->gpus = number_at(root, "gpus");
     decision->exception = text_at(root, "exception");
     decision->is_cut = flag_at(root, "cut");
-    read_withheld(member(root, "withheld", json_type_array), decision->withheld);
+    json_object *withheld = member(root, "withheld", json_type_array);
+    for (size_t i = 0; withheld && i < json_object_array_length(withheld); i++) {
+        const char *name = json_object_get_string(json_object_array_get_idx(withheld, i));
+        const size_t index = index_in(name, withheld_names, WITHHELD_COUNT);
+
+        if (index < WITHHELD_COUNT)
+            decision->withheld[index] = true;
+    }
     decision->job = read_request(member(root, "job", json_type_object), arena);
     decision->before = read_request(member(root, "before", json_type_object), arena);
     decision->stage = decision->before

@@ -162,12 +162,6 @@ static int read_partitions(struct reader *reader, json_object *root)
     return 0;
 }
 
-static bool count_node(const char *name, void *count)
-{
-    (void)name;
-    return ++*(size_t *)count <= NODELIST_MOST;
-}
-
 static bool add_node(const char *name, void *data)
 {
     struct reader *reader = data;
@@ -193,10 +187,12 @@ static int read_nodes(struct reader *reader, json_object *root)
 
     if (!kinds)
         return -1;
-    for (size_t i = 0; i < count; i++)
-        if (nodelist_each(kinds[i].name, count_node, &total) < 0)
+    for (size_t i = 0; i < count; i++) {
+        if (!nodelist_is_valid(kinds[i].name))
             return problem_set(reader->problem, "\"%s\" is no list of nodes, such as gpu[01-04]",
                                text_excerpt(kinds[i].name).text);
+        total += (size_t)nodelist_count(kinds[i].name);
+    }
     if (total > NODELIST_MOST)
         return problem_set(reader->problem, "it has more than %d nodes", NODELIST_MOST);
 

@@ -13,33 +13,27 @@ static int by_names(const void *first, const void *second)
     return order ? order : strcmp(a->second, b->second);
 }
 
-static struct total *add_total(struct totals *totals, const char *first, const char *second)
-{
-    struct total *total = arena_array(&totals->arena, 1, sizeof(*total));
-
-    if (!total)
-        return NULL;
-    total->first = arena_string(&totals->arena, first);
-    total->second = arena_string(&totals->arena, second);
-    if (totals->arena.failed || !tsearch(total, &totals->tree, by_names)) {
-        totals->arena.failed = true;
-        return NULL;
-    }
-    total->older = totals->newest;
-    totals->newest = total;
-    totals->count++;
-    return total;
-}
-
 void totals_add(struct totals *totals, const char *first, const char *second, size_t sum,
                 double amount)
 {
     const struct total wanted = {.first = first, .second = second};
     struct total *const *found = tfind(&wanted, &totals->tree, by_names);
-    struct total *total = found ? *found : add_total(totals, first, second);
+    struct total *total = found ? *found : arena_array(&totals->arena, 1, sizeof(*total));
 
-    if (total)
-        total->sums[sum] += amount;
+    if (!total)
+        return;
+    total->sums[sum] += amount;
+    if (found)
+        return;
+    total->first = arena_string(&totals->arena, first);
+    total->second = arena_string(&totals->arena, second);
+    if (totals->arena.failed || !tsearch(total, &totals->tree, by_names)) {
+        totals->arena.failed = true;
+        return;
+    }
+    total->older = totals->newest;
+    totals->newest = total;
+    totals->count++;
 }
 
 const struct total *totals_sorted(struct totals *totals)

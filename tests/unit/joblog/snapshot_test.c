@@ -42,6 +42,9 @@ static void both_layouts_read_back_the_same(void **state)
 
     snapshot_write(cluster, SNAPSHOT_ONE_LINE, &line);
     snapshot_write(cluster, SNAPSHOT_READABLE, &readable);
+    assert_contains(readable.data, "true,\n \"partitions\": [\n  {\"name\": \"lab\", \"default\"");
+    assert_contains(readable.data, "}],\n \"nodes\": [\n  {\"names\": ");
+    assert_contains(readable.data, "\"gres\": \"gpu:mystery:4\", \"partitions\": \"lab,idle\"}");
     assert_lacks(line.data, "\n");
     assert_contains(line.data, "\"default_time\":\"unlimited\"");
     for (int i = 0; i < 2; i++) {
