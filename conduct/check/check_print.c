@@ -13,11 +13,11 @@ static const struct {
     enum style style;
     bool shows_text;
 } outcomes[OUTCOME_COUNT] = {
-    [OUTCOME_REFUSED] = {"refuses it", STYLE_BAD},
-    [OUTCOME_WARNED] = {"warns", STYLE_WARNING},
-    [OUTCOME_TOLD] = {"tells its owner", STYLE_PLAIN},
+    [OUTCOME_REFUSED] = {"refuses it", STYLE_BAD, false},
+    [OUTCOME_WARNED] = {"warns", STYLE_WARNING, false},
+    [OUTCOME_TOLD] = {"tells its owner", STYLE_PLAIN, false},
     [OUTCOME_AUDITED] = {"only logs", STYLE_WARNING, true},
-    [OUTCOME_WAIVED] = {"is waived by the exception", STYLE_WARNING},
+    [OUTCOME_WAIVED] = {"is waived by the exception", STYLE_WARNING, false},
     [OUTCOME_TOLERATED] = {"tolerates it", STYLE_PLAIN, true},
     [OUTCOME_FAILED] = {"fails", STYLE_BAD, true},
     [OUTCOME_SET_ASIDE] = {"is set aside", STYLE_BAD, true},
