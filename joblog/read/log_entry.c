@@ -60,19 +60,19 @@ static size_t index_in(const char *name, const char *const *names, size_t count)
 static bool read_rule_outcomes(json_object *list, struct decision *decision, struct arena *arena)
 {
     const size_t count = list ? json_object_array_length(list) : 0;
-    struct rule_outcome *rule_outcomes = arena_array(arena, count, sizeof(*rule_outcomes));
+    struct rule_outcome *outcomes = arena_array(arena, count, sizeof(*outcomes));
 
-    for (size_t i = 0; rule_outcomes && i < count; i++) {
+    for (size_t i = 0; outcomes && i < count; i++) {
         json_object *item = json_object_array_get_idx(list, i);
 
-        rule_outcomes[i].rule = text_at(item, "rule");
-        rule_outcomes[i].outcome = index_in(text_at(item, "outcome"), outcome_names, OUTCOME_COUNT);
-        if (!rule_outcomes[i].rule || rule_outcomes[i].outcome == OUTCOME_COUNT)
+        outcomes[i].rule = text_at(item, "rule");
+        outcomes[i].outcome = index_in(text_at(item, "outcome"), outcome_names, OUTCOME_COUNT);
+        if (!outcomes[i].rule || outcomes[i].outcome == OUTCOME_COUNT)
             return false;
     }
-    decision->rule_outcomes = rule_outcomes;
+    decision->rule_outcomes = outcomes;
     decision->rule_outcome_count = count;
-    return list && rule_outcomes;
+    return list && outcomes;
 }
 
 static bool read_changes(json_object *list, struct decision *decision, struct arena *arena)
@@ -91,17 +91,6 @@ static bool read_changes(json_object *list, struct decision *decision, struct ar
     }
     decision->changes = count > 0 ? changes : NULL;
     return list && changes;
-}
-
-static void read_withheld(json_object *list, bool *withheld)
-{
-    for (size_t i = 0; list && i < json_object_array_length(list); i++) {
-        const char *name = json_object_get_string(json_object_array_get_idx(list, i));
-        const size_t index = index_in(name, withheld_names, WITHHELD_COUNT);
-
-        if (index < WITHHELD_COUNT)
-            withheld[index] = true;
-    }
 }
 
 static const struct request *read_request(json_object *object, struct arena *arena)
@@ -124,7 +113,14 @@ static bool read_input(json_object *root, struct decision *decision, struct aren
     decision->gpus = number_at(root, "gpus");
     decision->exception = text_at(root, "exception");
     decision->is_cut = flag_at(root, "cut");
-    read_withheld(member(root, "withheld", json_type_array), decision->withheld);
+    json_object *withheld = member(root, "withheld", json_type_array);
+    for (size_t i = 0; withheld && i < json_object_array_length(withheld); i++) {
+        const char *name = json_object_get_string(json_object_array_get_idx(withheld, i));
+        const size_t index = index_in(name, withheld_names, WITHHELD_COUNT);
+
+        if (index < WITHHELD_COUNT)
+            decision->withheld[index] = true;
+    }
     decision->job = read_request(member(root, "job", json_type_object), arena);
     decision->before = read_request(member(root, "before", json_type_object), arena);
     decision->stage = decision->before
