@@ -69,6 +69,18 @@ bool decision_has(const struct decision *decision, const char *rule, enum outcom
     return false;
 }
 
+/* Whether this finding, or a later one of its rule and outcome, was a refusal but for the mode. */
+static bool would_refuse(const struct finding *first)
+{
+    if (first->outcome != OUTCOME_AUDITED && first->outcome != OUTCOME_WARNED)
+        return false;
+    for (const struct finding *finding = first; finding; finding = finding->next)
+        if (finding->was_refusal && finding->outcome == first->outcome &&
+            strcmp(finding->rule, first->rule) == 0)
+            return true;
+    return false;
+}
+
 static void copy_rule_outcomes(struct decision *decision, const struct finding *findings,
                                struct spool *spool)
 {
@@ -85,7 +97,7 @@ static void copy_rule_outcomes(struct decision *decision, const struct finding *
         const char *rule = copy_text(decision, finding->rule, spool);
         if (rule)
             outcomes[decision->rule_outcome_count++] =
-                (struct rule_outcome){rule, finding->outcome};
+                (struct rule_outcome){rule, finding->outcome, would_refuse(finding)};
     }
 }
 
@@ -161,6 +173,8 @@ void decision_write(const struct decision *decision, struct text *line)
         json_open(line, NULL, "{");
         json_add_text(line, "rule", decision->rule_outcomes[i].rule);
         json_add_text(line, "outcome", outcome_names[decision->rule_outcomes[i].outcome]);
+        if (decision->rule_outcomes[i].would_refuse)
+            json_add_flag(line, "would_refuse", true);
         text_add(line, "}");
     }
     text_add(line, "]");

@@ -14,6 +14,7 @@
 struct rule_outcome {
     const char *rule;
     enum outcome outcome;
+    bool would_refuse; /* it only audited or warned, for the sake of its mode */
 };
 
 /* What the request had that is not kept. */

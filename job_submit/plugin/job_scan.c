@@ -17,7 +17,7 @@ static uint32_t family_of(const job_record_t *job)
     return job->array_job_id ? job->array_job_id : job->job_id;
 }
 
-static void show_recorder(struct recorder *recorder, const job_record_t *job)
+static void show_recorder(struct plugin *plugin, const job_record_t *job, time_t now)
 {
     const struct slice waived = admin_comment_value(job->admin_comment, "waived");
     const bool is_pending = IS_JOB_PENDING(job);
@@ -34,6 +34,7 @@ static void show_recorder(struct recorder *recorder, const job_record_t *job)
         .array_task = job->array_task_id == NO_VAL ? UNSET : (int64_t)job->array_task_id,
         .uid = job->user_id,
         .gid = job->group_id,
+        .name = job->name,
         .partition = job->part_ptr ? job->part_ptr->name : job->partition,
         .account = job->account,
         .state = is_pending  ? JOB_SAMPLE_PENDING
@@ -46,11 +47,13 @@ static void show_recorder(struct recorder *recorder, const job_record_t *job)
         .restarts = job->restart_cnt,
         .gres = (const char *const *)job->gres_detail_str,
         .gres_count = job->gres_detail_str ? job->gres_detail_cnt : 0,
+        .asked = {job->tres_per_job, job->tres_per_node, job->tres_per_socket, job->tres_per_task},
+        .reading = job_gpu_use_reading(&plugin->gpu_use, job, now),
         .comment = job->comment,
         .admin_comment = job->admin_comment,
         .waived = waived.start ? waived : slice_of(""),
     };
-    recorder_scan_job(recorder, &sample);
+    recorder_scan_job(plugin->recorder, &sample);
 }
 
 static int visit(void *item, void *data)
@@ -64,7 +67,7 @@ static int visit(void *item, void *data)
     if (IS_JOB_RUNNING(job))
         node_usage_add(&walk->plugin->usage, job);
     if (walk->shows_recorder)
-        show_recorder(walk->plugin->recorder, job);
+        show_recorder(walk->plugin, job, walk->now);
     return 0;
 }
 
@@ -114,11 +117,14 @@ bool job_scan_take(struct plugin *plugin, time_t now, bool is_full)
 
     gpu_claims_update(&plugin->claims, now);
     queue_begin(plugin, now);
-    if (is_full)
+    if (is_full) {
+        job_gpu_use_refresh(&plugin->gpu_use);
         recorder_scan_begin(plugin->recorder, now);
+    }
     walk_jobs(&(struct walk){plugin, now, .fills_queue = true, .shows_recorder = is_full});
     if (is_full)
-        recorder_scan_end(plugin->recorder);
+        recorder_scan_end(plugin->recorder,
+                          slurm_conf.private_data & (PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE));
     if (plugin->queue.is_repriced || (is_full && seat_table_is_miscounted(&plugin->seat_table)))
         seat_table_recount(&plugin->seat_table);
     return true;

@@ -15,8 +15,8 @@ void job_scan_recount(struct plugin *plugin, time_t now);
 
 /*
  * The scan thread's walk, which also fills the queue, under the job write lock. A full one checks
- * the cluster cache and shows the jobs to the recorder too. False if there was no memory for the
- * cluster.
+ * the cluster cache, reads the nodes' GPU samples, and shows the jobs to the recorder too. False if
+ * there was no memory for the cluster.
  */
 bool job_scan_take(struct plugin *plugin, time_t now, bool is_full);
 

@@ -54,6 +54,7 @@ static void destroy(struct plugin *plugin)
     name_cache_destroy(plugin->name_cache);
     cluster_cache_free(&plugin->cluster_cache);
     node_usage_free(&plugin->usage);
+    job_gpu_use_free(&plugin->gpu_use);
     seat_table_free(&plugin->seat_table);
     queue_free(&plugin->queue);
     edit_recheck_free(&plugin->recheck);

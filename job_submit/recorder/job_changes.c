@@ -2,9 +2,13 @@
 
 #include <stdlib.h>
 
+#include "common/hash.h"
+#include "common/problem.h"
+
 /* Enough of a job to notice that it has changed. */
 struct job_digest {
     int64_t id;
+    uint64_t reading; /* a hash of the last that was reported */
     uint32_t started;
     uint32_t round;
     uint32_t restarts;
@@ -47,28 +51,32 @@ void job_changes_begin(struct job_changes *changes, time_t now, size_t room)
 
 static void copy_texts(struct job_sample *sample, struct arena *arena)
 {
+    const bool needs_tags = sample->waived.length > 0 || sample->gres_count > 0;
     const char **gres = arena_array(arena, sample->gres_count, sizeof(*gres));
 
     for (size_t i = 0; gres && i < sample->gres_count; i++)
         gres[i] = arena_string(arena, sample->gres[i]);
     sample->gres = gres;
+    for (size_t i = 0; i < COUNT_OF(sample->asked); i++)
+        sample->asked[i] = arena_string(arena, sample->asked[i]);
+    sample->name = arena_string(arena, sample->name);
     sample->partition = arena_string(arena, sample->partition);
     sample->account = arena_string(arena, sample->account);
     sample->end_state = arena_string(arena, sample->end_state);
-    sample->comment = sample->waived.length ? arena_string(arena, sample->comment) : NULL;
-    sample->admin_comment =
-        sample->waived.length ? arena_string(arena, sample->admin_comment) : NULL;
+    sample->comment = needs_tags ? arena_string(arena, sample->comment) : NULL;
+    sample->admin_comment = needs_tags ? arena_string(arena, sample->admin_comment) : NULL;
     sample->waived.start = arena_slice(arena, sample->waived);
 }
 
-static bool report(struct job_changes *changes, const struct job_sample *sample, bool is_gone)
+static bool report(struct job_changes *changes, const struct job_sample *sample,
+                   enum job_change_kind kind)
 {
     struct change_set *set = changes->set;
     struct job_change *item =
         set->count < changes->room ? arena_array(&set->arena, 1, sizeof(*item)) : NULL;
 
     if (item) {
-        *item = (struct job_change){*sample, is_gone, NULL};
+        *item = (struct job_change){*sample, kind, NULL};
         copy_texts(&item->sample, &set->arena);
     }
     if (!item || set->arena.failed)
@@ -79,6 +87,20 @@ static bool report(struct job_changes *changes, const struct job_sample *sample,
     return true;
 }
 
+static uint64_t hash_of(const struct gpu_reading *reading)
+{
+    const int64_t figures[] = {reading->time,       reading->until,     reading->cards,
+                               reading->use,        reading->memory,    reading->size,
+                               reading->idle_cards, reading->idle_from, reading->idle_to};
+    uint64_t hash = HASH_START;
+
+    if (reading->cards == 0 && reading->size == 0)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        hash = hash_number(hash, (uint64_t)figures[i]);
+    return hash;
+}
+
 void job_changes_job(struct job_changes *changes, const struct job_sample *sample)
 {
     if (!changes->set)
@@ -86,6 +108,7 @@ void job_changes_job(struct job_changes *changes, const struct job_sample *sampl
     struct job_digest *known = id_table_add(&changes->digests, sample->id);
     struct job_digest seen = {
         .id = sample->id,
+        .reading = hash_of(&sample->reading),
         .started = sample->state == JOB_SAMPLE_PENDING ? 0 : (uint32_t)sample->started,
         .round = changes->round,
         .restarts = (uint32_t)sample->restarts,
@@ -100,7 +123,13 @@ void job_changes_job(struct job_changes *changes, const struct job_sample *sampl
     changes->shown += known->round != changes->round;
     const bool is_same = known->started == seen.started && known->restarts == seen.restarts &&
                          known->state == seen.state && known->is_waived == seen.is_waived;
-    seen.is_reported = (known->is_reported && is_same) || report(changes, sample, false);
+    if (!known->is_reported || !is_same)
+        seen.is_reported = report(changes, sample, CHANGE_OF_JOB);
+    else
+        seen.is_reported =
+            known->reading == seen.reading ||
+            report(changes, &(struct job_sample){.id = sample->id, .reading = sample->reading},
+                   CHANGE_OF_READING);
     *known = seen;
 }
 
@@ -111,7 +140,7 @@ static bool keep_or_report(void *item, void *data)
     struct job_changes *changes = data;
 
     return digest->round == changes->round || !changes->set->is_complete ||
-           !report(changes, &(struct job_sample){.id = digest->id}, true);
+           !report(changes, &(struct job_sample){.id = digest->id}, CHANGE_GONE);
 }
 
 struct change_set *job_changes_end(struct job_changes *changes)

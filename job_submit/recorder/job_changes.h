@@ -6,9 +6,15 @@
 #include "common/id_table.h"
 #include "joblog/job_sample.h"
 
+enum job_change_kind {
+    CHANGE_OF_JOB,
+    CHANGE_OF_READING, /* only the id and the reading are set */
+    CHANGE_GONE,       /* only the id is set */
+};
+
 struct job_change {
     struct job_sample sample;
-    bool is_gone; /* only the id is set */
+    enum job_change_kind kind;
     struct job_change *next;
 };
 
@@ -16,6 +22,7 @@ struct job_change {
 struct change_set {
     time_t time;
     bool is_complete; /* no change had to be left for the next scan */
+    bool is_private;  /* people may not see each other's jobs */
     size_t count;
     struct job_change *first, *last;
     struct change_set *later;

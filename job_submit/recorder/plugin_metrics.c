@@ -119,6 +119,7 @@ void plugin_metrics_write(const struct plugin_metrics *metrics, struct text *pag
 
     write_labelled(metrics, page);
     write_plain(metrics, page);
+    run_metrics_write(&metrics->runs, page);
     metrics_add_family(page, hook, METRICS_HISTOGRAM,
                        "Time that the controller spent in the hook.");
     metrics_add_histogram(page, hook, NULL, 0, &metrics->hook.seconds);
@@ -126,6 +127,7 @@ void plugin_metrics_write(const struct plugin_metrics *metrics, struct text *pag
 
 void plugin_metrics_free(struct plugin_metrics *metrics)
 {
+    run_metrics_free(&metrics->runs);
     arena_free(&metrics->arena);
     metrics->rules = NULL;
 }

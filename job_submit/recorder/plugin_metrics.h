@@ -5,6 +5,7 @@
 #include "common/metrics.h"
 #include "common/notify/outbox.h"
 #include "job_submit/recorder/fault_kind.h"
+#include "job_submit/recorder/run_metrics.h"
 #include "joblog/decision.h"
 
 /* What is counted in the hook itself. */
@@ -21,6 +22,7 @@ struct hook_counts hook_counts_blank(void);
 struct plugin_metrics {
     int64_t decisions[RECORDED_EVENTS][2]; /* refused, accepted */
     struct rule_metrics *rules;
+    struct run_metrics runs;
     struct arena arena;
 
     /* Counted elsewhere, and copied here. */

@@ -43,7 +43,8 @@ struct writer *writer_create(struct name_cache *name_cache, struct notifier *not
         return NULL;
     writer->notifier = writer->alerts.notifier = notifier;
     writer->dir.lock = -1;
-    run_tracker_init(&writer->tracker, name_cache, &writer->output, notifier);
+    run_tracker_init(&writer->tracker, name_cache, &writer->output, notifier,
+                     &writer->metrics.runs);
     writer->logging = (struct fault_latch){
         complain, "lines wait in memory, and are dropped and counted once that is full",
         "the decision log is being written again", false};
@@ -73,7 +74,7 @@ void writer_leave_folder(struct writer *writer)
 {
     run_tracker_free(&writer->tracker);
     run_tracker_init(&writer->tracker, writer->tracker.name_cache, &writer->output,
-                     writer->notifier);
+                     writer->notifier, &writer->metrics.runs);
     state_dir_release(&writer->dir);
     text_reset(&writer->page);
     writer->has_started = writer->is_waiting = false;
@@ -100,7 +101,7 @@ static bool has_all_names(const struct writer *writer, const struct batch *batch
         for (const struct job_change *item = set->first; item; item = item->next) {
             struct request job = {.uid = item->sample.uid, .gid = item->sample.gid};
 
-            has_all &= item->is_gone || name_cache_fill_now(name_cache, &job, &arena);
+            has_all &= item->kind != CHANGE_OF_JOB || name_cache_fill_now(name_cache, &job, &arena);
         }
     }
     arena_free(&arena);
@@ -227,6 +228,7 @@ void writer_take(struct writer *writer, const struct batch *batch)
     if (batch->snapshot)
         log_snapshot(writer, batch->snapshot, time(NULL));
     for (const struct change_set *set = batch->first_set; set; set = set->later) {
+        run_metrics_hide_people(&writer->metrics.runs, set->is_private);
         for (const struct job_change *item = set->first; item; item = item->next) {
             run_tracker_note(&writer->tracker, item, set->time);
             flush_if_long(writer);

@@ -242,12 +242,13 @@ void recorder_scan_job(struct recorder *recorder, const struct job_sample *sampl
     job_changes_job(&recorder->changes, sample);
 }
 
-void recorder_scan_end(struct recorder *recorder)
+void recorder_scan_end(struct recorder *recorder, bool is_private)
 {
     struct change_set *set = job_changes_end(&recorder->changes);
 
     if (!set)
         return;
+    set->is_private = is_private;
     thread_lock(&recorder->thread);
     if (recorder->has_lost_changes)
         change_set_destroy(set);

@@ -47,9 +47,10 @@ void recorder_fault(struct recorder *recorder, enum fault_kind fault, const char
  * About once a second, when jobs have changed, one thread shows the recorder every job, but for
  * pending ones that have never run and have no exception. That is how it learns which jobs really
  * exist, and what they really got. The controller's locks are held throughout.
+ * `is_private` keeps people's names out of the metrics.
  */
 void recorder_scan_begin(struct recorder *recorder, time_t now);
 void recorder_scan_job(struct recorder *recorder, const struct job_sample *sample);
-void recorder_scan_end(struct recorder *recorder);
+void recorder_scan_end(struct recorder *recorder, bool is_private);
 
 #endif

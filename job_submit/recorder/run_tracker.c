@@ -11,13 +11,15 @@
 #define UNSEEN_RUNS_MOST 16
 
 void run_tracker_init(struct run_tracker *tracker, struct name_cache *name_cache,
-                      struct log_output *output, struct notifier *notifier)
+                      struct log_output *output, struct notifier *notifier,
+                      struct run_metrics *metrics)
 {
     *tracker = (struct run_tracker){.jobs.item_size = sizeof(struct run_tracker_job),
                                     .families.item_size = sizeof(struct run_tracker_family),
                                     .name_cache = name_cache,
                                     .output = output,
-                                    .notifier = notifier};
+                                    .notifier = notifier,
+                                    .metrics = metrics};
 }
 
 void run_tracker_free(struct run_tracker *tracker)
@@ -77,12 +79,18 @@ static void learn_details(const struct run_tracker *tracker, struct run_tracker_
 
 static void log_run(struct run_tracker *tracker, struct run_tracker_job *job, struct run run)
 {
+    struct slice types = run_line_facts(job->details).gpus;
     struct text line = {0};
+    int64_t cards = 0;
 
+    for (struct gpu_total gpus; run_line_next_gpus(&types, &gpus);)
+        cards += gpus.count;
     run.job_id = job->id;
     run.number = job->run;
     run.details = job->details;
     run.end = run.end > run.start ? run.end : run.start;
+    run.gpu = gpu_meter_finish(&job->meter, run.end, cards * (run.end - run.start));
+    run_metrics_count(tracker->metrics, &run);
     run_line_write(&run, &line);
     log_output_add(tracker->output, &line, BACKLOG_FOR_ALL);
     text_free(&line);
@@ -91,6 +99,7 @@ static void log_run(struct run_tracker *tracker, struct run_tracker_job *job, st
     job->last_start = run.is_estimated ? 0 : run.start;
     free(job->details);
     job->details = NULL;
+    job->meter = (struct gpu_meter){0};
 }
 
 /*
@@ -118,6 +127,7 @@ static void note_requeues(struct run_tracker *tracker, struct run_tracker_job *j
 {
     struct job_sample unseen = *sample;
 
+    unseen.submitted = 0; /* that of the next run */
     if (job->details)
         log_run(tracker, job, requeued_run(job, sample, now));
     if (sample->restarts - job->run > UNSEEN_RUNS_MOST)
@@ -156,6 +166,8 @@ static void note_run(struct run_tracker *tracker, struct run_tracker_job *job,
         job->settled = job->run + 1;
         return;
     }
+    if (job->started != sample->started)
+        job->meter = (struct gpu_meter){0};
     job->started = sample->started;
     learn_details(tracker, job, sample);
     if (sample->state == JOB_SAMPLE_ENDED)
@@ -216,6 +228,8 @@ static void note_sample(struct run_tracker *tracker, const struct job_sample *sa
     if (sample->restarts != job->run)
         note_requeues(tracker, job, sample, now);
     note_run(tracker, job, sample);
+    if (job->details)
+        gpu_meter_note(&job->meter, &sample->reading, now);
 }
 
 /* A job that ran when last seen has ended and been purged since. */
@@ -250,13 +264,15 @@ static bool keep_if_used(void *family, void *data)
 
 void run_tracker_note(struct run_tracker *tracker, const struct job_change *item, time_t now)
 {
-    struct run_tracker_job *job;
+    struct run_tracker_job *job = id_table_find(&tracker->jobs, item->sample.id);
 
-    if (!item->is_gone) {
+    if (item->kind == CHANGE_OF_JOB) {
         note_sample(tracker, &item->sample, now);
-    } else if ((job = id_table_find(&tracker->jobs, item->sample.id))) {
+    } else if (item->kind == CHANGE_GONE && job) {
         close_job(tracker, job);
         id_table_remove(&tracker->jobs, job);
+    } else if (job && job->details) {
+        gpu_meter_note(&job->meter, &item->sample.reading, now);
     }
 }
 

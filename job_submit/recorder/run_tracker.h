@@ -1,6 +1,7 @@
 /*
  * Turns the changes of scans into exactly one line for each run and each exception. What is logged
- * already is stored in the file "ledger", so this holds across restarts. For one thread.
+ * already, and the GPU use of the present runs, is stored in the file "ledger", so this holds
+ * across restarts. For one thread.
  */
 #ifndef JOB_SUBMIT_RECORDER_RUN_TRACKER_H
 #define JOB_SUBMIT_RECORDER_RUN_TRACKER_H
@@ -9,17 +10,19 @@
 #include "job_submit/recorder/job_changes.h"
 #include "job_submit/recorder/log_output.h"
 #include "job_submit/recorder/notifier.h"
+#include "job_submit/recorder/run_metrics.h"
 
 /* A job's runs are numbered by how often it had been requeued. */
 struct run_tracker_job {
     int64_t id;
-    int64_t run;        /* the present one, or the next */
-    int64_t settled;    /* the runs before this one need no line any more */
-    time_t last_start;  /* of the last of those, or 0 */
-    time_t started;     /* of the present run */
-    char *details;      /* of the present run, as members of its line; NULL unless it runs */
-    int64_t family;     /* 0 unless it has an exception */
-    bool has_been_seen; /* by this process */
+    int64_t run;            /* the present one, or the next */
+    int64_t settled;        /* the runs before this one need no line any more */
+    time_t last_start;      /* of the last of those, or 0 */
+    time_t started;         /* of the present run */
+    char *details;          /* of the present run, as members of its line; NULL unless it runs */
+    int64_t family;         /* 0 unless it has an exception */
+    bool has_been_seen;     /* by this process */
+    struct gpu_meter meter; /* of the present run */
 };
 
 struct run_tracker_family {
@@ -38,10 +41,12 @@ struct run_tracker {
     struct name_cache *name_cache;
     struct log_output *output;
     struct notifier *notifier;
+    struct run_metrics *metrics;
 };
 
 void run_tracker_init(struct run_tracker *tracker, struct name_cache *name_cache,
-                      struct log_output *output, struct notifier *notifier);
+                      struct log_output *output, struct notifier *notifier,
+                      struct run_metrics *metrics);
 void run_tracker_free(struct run_tracker *tracker);
 
 /* Call the first with each item of a scan's changes, and then the second. */

@@ -1,8 +1,10 @@
 /*
  * The stored ledger: a heading, then a line for each job.
  *
- *     ledger/1 SCANNED
- *     ID RUN SETTLED LAST_START STARTED FAMILY DETAILS
+ *     ledger/2 SCANNED
+ *     ID RUN SETTLED LAST_START STARTED FAMILY [METER] DETAILS
+ *
+ * METER is "gpu" and the numbers of a gpu_meter, for a run with samples. Version 1 has none.
  */
 #include "job_submit/recorder/run_tracker.h"
 
@@ -17,13 +19,37 @@
 #include "common/timestamp.h"
 #include "joblog/log_line.h"
 
-#define HEADING "ledger/1 "
+#define HEADING "ledger/2 "
+#define FIRST_HEADING "ledger/1 "
 #define FILE_MODE 0640
 #define FILE_MOST (256 * MIB)
-#define NUMBER_MOST_DIGITS 12
+#define NUMBER_MOST_DIGITS 15
 
 /* Far more than is logged between two saves. */
 #define TAIL_BYTES (32 * MIB)
+
+#define METER_NUMBERS(meter)                                                                       \
+    {                                                                                              \
+        &(meter)->counted_to, &(meter)->card_seconds, &(meter)->use_seconds, &(meter)->memory,     \
+            &(meter)->size, &(meter)->idle_seconds, &(meter)->idle_counted_to,                     \
+            &(meter)->idle_cards                                                                   \
+    }
+
+static void add_job(const struct run_tracker_job *job, struct text *stored)
+{
+    const struct gpu_meter *meter = &job->meter;
+    const int64_t *const numbers[] = METER_NUMBERS(meter);
+
+    text_printf(stored, "%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " ",
+                job->id, job->run, job->settled, (int64_t)job->last_start, (int64_t)job->started,
+                job->family);
+    if (meter->counted_to > 0 || meter->size > 0 || meter->idle_cards > 0) {
+        text_add(stored, "gpu ");
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            text_printf(stored, "%" PRId64 " ", *numbers[i]);
+    }
+    text_printf(stored, "%s\n", job->details ? job->details : "");
+}
 
 int run_tracker_save(struct run_tracker *tracker, const char *path, struct problem *problem)
 {
@@ -31,10 +57,7 @@ int run_tracker_save(struct run_tracker *tracker, const char *path, struct probl
 
     text_printf(&stored, HEADING "%" PRId64 "\n", (int64_t)tracker->scanned);
     for (const struct run_tracker_job *job = NULL; (job = id_table_next(&tracker->jobs, job));)
-        text_printf(&stored,
-                    "%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %s\n",
-                    job->id, job->run, job->settled, (int64_t)job->last_start,
-                    (int64_t)job->started, job->family, job->details ? job->details : "");
+        add_job(job, &stored);
     const int result = stored.failed
                            ? problem_set(problem, "out of memory for %s", path)
                            : file_replace(path, stored.data, stored.length, FILE_MODE, problem);
@@ -71,19 +94,29 @@ static bool read_time(const char **cursor, time_t *moment)
     return true;
 }
 
+static bool read_numbers(const char **cursor, int64_t *const *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!read_number(cursor, numbers[i]) || !skip(cursor, " "))
+            return false;
+    return true;
+}
+
 static bool load_job(struct run_tracker *tracker, const char *line)
 {
     int64_t id, run, settled, last_start, started, family;
     int64_t *const numbers[] = {&id, &run, &settled, &last_start, &started, &family};
+    struct gpu_meter meter = {0};
+    int64_t *const sums[] = METER_NUMBERS(&meter);
 
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (!read_number(&line, numbers[i]) || !skip(&line, " "))
-            return false;
+    if (!read_numbers(&line, numbers, COUNT_OF(numbers)) ||
+        (skip(&line, "gpu ") && !read_numbers(&line, sums, COUNT_OF(sums))))
+        return false;
     struct run_tracker_job *job =
         id_table_find(&tracker->jobs, id) ? NULL : id_table_add(&tracker->jobs, id);
     if (!job)
         return false;
-    *job = (struct run_tracker_job){id, run, settled, last_start, started, NULL, 0, false};
+    *job = (struct run_tracker_job){id, run, settled, last_start, started, NULL, 0, false, meter};
     if (*line && !(job->details = strdup(line)))
         return false;
     struct run_tracker_family *joined = id_table_add(&tracker->families, family);
@@ -102,7 +135,8 @@ static int load_lines(struct run_tracker *tracker, char *rest, const char *path,
     int64_t scanned;
     size_t unread = 0;
 
-    if (!skip(&heading, HEADING) || !read_number(&heading, &scanned))
+    if (!(skip(&heading, HEADING) || skip(&heading, FIRST_HEADING)) ||
+        !read_number(&heading, &scanned))
         return problem_set(problem, "%s is damaged, or from a newer version", path);
     tracker->scanned = scanned;
     for (const char *line; (line = strsep(&rest, "\n"));)
@@ -123,6 +157,7 @@ static void recover_run(struct run_tracker *tracker, int64_t id, const char *res
         return;
     free(job->details);
     job->details = NULL;
+    job->meter = (struct gpu_meter){0};
     job->run = run;
     job->settled = run + 1;
     job->last_start = start;

@@ -67,6 +67,7 @@ static bool read_rule_outcomes(json_object *list, struct decision *decision, str
 
         outcomes[i].rule = text_at(item, "rule");
         outcomes[i].outcome = index_in(text_at(item, "outcome"), outcome_names, OUTCOME_COUNT);
+        outcomes[i].would_refuse = flag_at(item, "would_refuse");
         if (!outcomes[i].rule || outcomes[i].outcome == OUTCOME_COUNT)
             return false;
     }
@@ -143,27 +144,66 @@ static bool read_decision(struct entry_parser *parser, struct log_entry *entry)
            member(root, "accepted", json_type_boolean) &&
            read_rule_outcomes(member(root, "findings", json_type_array), decision,
                               &parser->arena) &&
-           (parser->depth == READ_OUTCOMES || read_input(root, decision, &parser->arena));
+           (parser->depth != READ_ALL || read_input(root, decision, &parser->arena));
 }
 
 static bool read_cluster(struct entry_parser *parser, struct log_entry *entry)
 {
     json_object *cluster = member(parser->root, "cluster", json_type_object);
 
-    if (cluster && parser->depth == READ_ALL)
+    if (cluster && parser->depth != READ_OUTCOMES)
         entry->snapshot = json_object_to_json_string_ext(cluster, JSON_C_TO_STRING_PLAIN);
     return cluster && (entry->snapshot || parser->depth == READ_OUTCOMES);
 }
 
+static int64_t figure_at(json_object *object, const char *key, int64_t most)
+{
+    const int64_t number = number_at(object, key);
+
+    return number >= 0 && number <= most ? number : UNSET;
+}
+
+static struct gpu_figures read_figures(json_object *root)
+{
+    struct gpu_figures gpu = {
+        .use = figure_at(root, "gpu_use", 100),
+        .sampled = figure_at(root, "gpu_sampled", 100),
+        .memory = figure_at(root, "gpu_memory", INT32_MAX),
+        .size = figure_at(root, "gpu_size", INT32_MAX),
+        .idle = figure_at(root, "gpu_idle", INT32_MAX),
+        .idle_cards = figure_at(root, "gpus_idle", GPUS_MOST),
+    };
+
+    if (gpu.use == UNSET || gpu.sampled == UNSET)
+        gpu.use = gpu.sampled = UNSET;
+    if (gpu.memory == UNSET || gpu.size == UNSET)
+        gpu.memory = gpu.size = UNSET;
+    return gpu;
+}
+
 static bool read_run(struct entry_parser *parser, struct log_entry *entry)
 {
-    json_object *object = member(parser->root, "gpus", json_type_object);
+    json_object *root = parser->root;
+    json_object *object = member(root, "gpus", json_type_object);
     struct gpu_count *gpus =
         object ? arena_array(&parser->arena, json_object_object_length(object), sizeof(*gpus))
                : NULL;
     struct json_object_iter item;
 
-    if (!(entry->gpus = gpus))
+    entry->run = (struct logged_run){
+        .job_id = figure_at(root, "job_id", UINT32_MAX),
+        .family = figure_at(root, "family", UINT32_MAX),
+        .array_task = figure_at(root, "array_task", UINT32_MAX),
+        .name = text_at(root, "name"),
+        .partition = text_at(root, "partition"),
+        .state = text_at(root, "state"),
+        .gpus = gpus,
+        .waited = figure_at(root, "waited", INT32_MAX),
+        .gpumem = figure_at(root, "gpumem", INT32_MAX),
+        .gpu_type = text_at(root, "gpu_type"),
+        .gpu = read_figures(root),
+    };
+    if (!gpus)
         return false;
     json_object_object_foreachC(object, item)
     {
@@ -171,10 +211,11 @@ static bool read_run(struct entry_parser *parser, struct log_entry *entry)
 
         if (count < 0 || count > GPUS_MOST)
             return false;
-        gpus[entry->gpu_type_count++] = (struct gpu_count){item.key, count};
+        gpus[entry->run.gpu_type_count++] = (struct gpu_count){item.key, count};
+        entry->run.gpu_count += count;
     }
-    return entry->user && timestamp_parse(text_at(parser->root, "start"), &entry->start) &&
-           entry->start <= entry->time;
+    return entry->user && timestamp_parse(text_at(root, "start"), &entry->run.start) &&
+           entry->run.start <= entry->time;
 }
 
 static bool read_exception(struct entry_parser *parser, struct log_entry *entry)

@@ -4,6 +4,7 @@
 
 #include "joblog/decision.h"
 #include "joblog/exception.h"
+#include "joblog/gpu_meter.h"
 
 enum entry_type {
     ENTRY_DECISION,
@@ -19,6 +20,20 @@ struct gpu_count {
     int64_t count;
 };
 
+/* What an older line or a run lacks is NULL or UNSET. */
+struct logged_run {
+    time_t start;
+    int64_t job_id, family, array_task;
+    const char *name, *partition, *state;
+    const struct gpu_count *gpus;
+    size_t gpu_type_count;
+    int64_t gpu_count;      /* of all types */
+    int64_t waited;         /* seconds */
+    int64_t gpumem;         /* that it asked for */
+    const char *gpu_type;   /* that it asked for */
+    struct gpu_figures gpu; /* `use` and `sampled` are known together, as are `memory` and `size` */
+};
+
 /* Of the members after `user`, only those of its type are set. */
 struct log_entry {
     enum entry_type type;
@@ -28,13 +43,12 @@ struct log_entry {
     struct decision decision;
     const char *snapshot;
     struct exception exception;
-    time_t start;
-    const struct gpu_count *gpus;
-    size_t gpu_type_count;
+    struct logged_run run;
 };
 
 enum entry_depth {
     READ_OUTCOMES, /* no snapshot; of a decision only its event, verdict and outcomes */
+    READ_RUNS,     /* and clusters; the walk passes over decisions */
     READ_ALL,
 };
 

@@ -36,7 +36,7 @@ void totals_add(struct totals *totals, const char *first, const char *second, si
     totals->count++;
 }
 
-const struct total *totals_sorted(struct totals *totals)
+struct total *totals_sorted(struct totals *totals)
 {
     struct total *sorted = arena_array(&totals->arena, totals->count, sizeof(*sorted));
     size_t count = 0;

@@ -4,7 +4,7 @@
 
 #include "common/arena.h"
 
-#define TOTAL_SUMS 5
+#define TOTAL_SUMS 6
 
 struct total {
     const char *first, *second;
@@ -23,8 +23,8 @@ struct totals {
 void totals_add(struct totals *totals, const char *first, const char *second, size_t sum,
                 double amount);
 
-/* All `count` of them, by their names. */
-const struct total *totals_sorted(struct totals *totals);
+/* A copy of all `count` of them, by their names. */
+struct total *totals_sorted(struct totals *totals);
 
 void totals_free(struct totals *totals);
 

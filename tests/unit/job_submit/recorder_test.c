@@ -22,6 +22,7 @@
 static struct name_cache *name_cache;
 static struct recorder *recorder;
 static nlink_t other_threads;
+static bool is_private;
 static atomic_int log_complaints;
 static atomic_bool complaining_hangs;
 
@@ -155,7 +156,7 @@ static void job_scan_all(time_t now, const struct job_sample *samples, size_t co
     recorder_scan_begin(recorder, now);
     for (size_t i = 0; i < count; i++)
         recorder_scan_job(recorder, &samples[i]);
-    recorder_scan_end(recorder);
+    recorder_scan_end(recorder, is_private);
 }
 
 #define scan(now, ...)                                                                             \
@@ -238,7 +239,58 @@ static void each_run_gets_one_line_with_its_gpus(void **state)
     assert_contains(scratch_read(LOG), RUN(2, 0, "10", "10", "\"COMPLETED\""));
     assert_int_equal(count_in(LOG, GPUS), 2);
     assert_int_equal(count_in(LOG, "\n"), 2);
-    assert_string_equal(scratch_read("state/ledger"), "ledger/1 30\n");
+    assert_string_equal(scratch_read("state/ledger"), "ledger/2 30\n");
+}
+
+/* Two of its four cards work at 80%, one has been idle since 100, and one is unknown. */
+static struct job_sample sampled(time_t time)
+{
+    struct job_sample sample = job(1, JOB_SAMPLE_RUNNING, 100, 0, 0);
+
+    sample.name = "a \"b\"";
+    sample.submitted = 40;
+    sample.comment = "gpumem=20G";
+    sample.asked[1] = "gres:gpu:a100:1";
+    sample.reading = (struct gpu_reading){time, time + 300, 3, 160, 6000, 16000, 1, 100, time};
+    return sample;
+}
+
+static void gpu_use_is_summed_across_a_restart_and_not_across_runs(void **state)
+{
+    (void)state;
+    start("");
+    scan(200, sampled(200));
+    scan(400, sampled(400));
+    restart();
+    scan(450, sampled(400));
+    scan(600, job(1, JOB_SAMPLE_PENDING, 100, 600, 1));
+    scan(700, job(1, JOB_SAMPLE_ENDED, 650, 700, 1));
+    stop();
+    assert_contains(scratch_read(LOG), GPUS
+                    ",\"name\":\"a \\\"b\\\"\",\"waited\":60,\"gpumem\":20480,"
+                    "\"gpu_type\":\"a100\",\"gpu_use\":53,\"gpu_sampled\":60,\"gpu_memory\":6000,"
+                    "\"gpu_size\":16000,\"gpu_idle\":5,\"gpus_idle\":1}\n");
+    assert_contains(scratch_read(LOG), GPUS "}\n");
+
+    const char *metrics = scratch_read("state/conduct.prom");
+    assert_contains(metrics, "gpu_runs_total{user=\"ana\",gpu_type=\"a100\"} 2\n");
+    assert_contains(metrics, "gpu_held_seconds_total{user=\"ana\",gpu_type=\"a100\"} 1650\n");
+    assert_contains(metrics, "gpu_sampled_seconds_total{user=\"ana\",gpu_type=\"t4\"} 300\n");
+    assert_contains(metrics, "gpu_used_seconds_total{user=\"ana\",gpu_type=\"t4\"} 159\n");
+    assert_contains(metrics, "gpu_waited_seconds_total{user=\"ana\",gpu_type=\"t4\"} 60\n");
+}
+
+static void private_jobs_put_no_name_into_the_metrics(void **state)
+{
+    (void)state;
+    start("");
+    scan(10, job(1, JOB_SAMPLE_ENDED, 5, 10, 0));
+    is_private = true;
+    scan(20, job(2, JOB_SAMPLE_ENDED, 10, 20, 0));
+    is_private = false;
+    stop();
+    assert_lacks(scratch_read("state/conduct.prom"), "ana");
+    assert_contains(scratch_read("state/conduct.prom"), "{user=\"\",gpu_type=\"a100\"} 30\n");
 }
 
 static void requeued_runs_are_logged_even_if_no_scan_saw_them(void **state)
@@ -450,6 +502,8 @@ int main(void)
         scratch_test(a_cluster_is_logged_when_it_changes_and_in_its_place),
         scratch_test(every_decision_of_a_flood_is_logged_or_counted),
         scratch_test(each_run_gets_one_line_with_its_gpus),
+        scratch_test(gpu_use_is_summed_across_a_restart_and_not_across_runs),
+        scratch_test(private_jobs_put_no_name_into_the_metrics),
         scratch_test(requeued_runs_are_logged_even_if_no_scan_saw_them),
         scratch_test(a_job_that_is_cancelled_while_it_is_requeued_ran_once),
         scratch_test(a_restart_loses_no_run_and_repeats_none),

@@ -45,15 +45,16 @@ static void write_update(struct text *line)
 {
     const struct request job = full_request(), before = request_blank();
 
-    decision_write(&(struct decision){.time = NOON,
-                                      .event = EVENT_UPDATE,
-                                      .stage = STAGE_STARTED,
-                                      .predates_rules = true,
-                                      .rule_outcomes = &(struct rule_outcome){"a", OUTCOME_AUDITED},
-                                      .rule_outcome_count = 1,
-                                      .job = &job,
-                                      .before = &before},
-                   line);
+    decision_write(
+        &(struct decision){.time = NOON,
+                           .event = EVENT_UPDATE,
+                           .stage = STAGE_STARTED,
+                           .predates_rules = true,
+                           .rule_outcomes = &(struct rule_outcome){"a", OUTCOME_AUDITED, true},
+                           .rule_outcome_count = 1,
+                           .job = &job,
+                           .before = &before},
+        line);
     text_truncate(line, line->length - 1);
 }
 
@@ -75,6 +76,7 @@ static void every_field_of_a_decision_comes_back(void **state)
     entry = entry_parse(&parser, line.data, line.length);
     assert_string_equal(entry.user, job.user);
     assert_true(decision_has(&entry.decision, "a", OUTCOME_AUDITED));
+    assert_true(entry.decision.rule_outcomes[0].would_refuse);
     entry_parser_free(&parser);
     text_free(&line);
 }
