@@ -1,5 +1,7 @@
 #include "conduct/log/log_print.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,6 +17,34 @@ void log_print_time(time_t moment)
     if (localtime_r(&moment, &parts))
         strftime(label, sizeof(label), "%Y-%m-%d %H:%M", &parts);
     fputs(label, stdout);
+}
+
+struct units_label log_span_label(int64_t seconds)
+{
+    struct units_label label;
+
+    if (seconds >= DAY)
+        snprintf(label.text, sizeof(label.text), "%" PRId64 "d%02dh", seconds / DAY,
+                 (int)(seconds % DAY / HOUR));
+    else if (seconds >= HOUR)
+        snprintf(label.text, sizeof(label.text), "%dh%02dm", (int)(seconds / HOUR),
+                 (int)(seconds % HOUR / MINUTE));
+    else if (seconds >= MINUTE)
+        snprintf(label.text, sizeof(label.text), "%dm", (int)(seconds / MINUTE));
+    else
+        snprintf(label.text, sizeof(label.text), "%ds", (int)seconds);
+    return label;
+}
+
+void log_put_decimal(json_object *parent, const char *key, double value, int decimals)
+{
+    char digits[64];
+
+    snprintf(digits, sizeof(digits), "%.*f", decimals, value);
+    if (isnan(value))
+        json_put_text(parent, key, NULL);
+    else
+        json_put(parent, key, json_object_new_double_s(value, digits));
 }
 
 static size_t sum_count(const struct log_table *table)
@@ -34,12 +64,8 @@ static void put_rows(json_object *list, const struct log_table *table, const str
 
         json_put_text(item, table->first, row->first);
         json_put_text(item, table->second, row->second);
-        for (size_t i = 0; i < sum_count(table); i++) {
-            char digits[64];
-
-            snprintf(digits, sizeof(digits), "%.*f", 2 * table->decimals, row->sums[i]);
-            json_put(item, table->sums[i], json_object_new_double_s(row->sums[i], digits));
-        }
+        for (size_t i = 0; i < sum_count(table); i++)
+            log_put_decimal(item, table->sums[i], row->sums[i], 2 * table->decimals);
     }
 }
 

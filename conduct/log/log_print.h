@@ -1,14 +1,21 @@
-/* The times and tables that replay and report print, for people and as JSON. */
+/* The times and tables that replay, report and usage print, for people and as JSON. */
 #ifndef CONDUCT_LOG_LOG_PRINT_H
 #define CONDUCT_LOG_LOG_PRINT_H
 
 #include <time.h>
 
 #include "common/cli/json_output.h"
+#include "common/units.h"
 #include "joblog/read/totals.h"
 
 /* "2025-03-01 09:30", in local time. */
 void log_print_time(time_t moment);
+
+/* A length of time at a glance: 40s, 45m, 3h17m, 1d23h. */
+struct units_label log_span_label(int64_t seconds);
+
+/* Adds the number with so many decimals, or null for NAN. */
+void log_put_decimal(json_object *parent, const char *key, double value, int decimals);
 
 /* The names of the columns are their keys in JSON. */
 struct log_table {

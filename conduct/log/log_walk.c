@@ -49,14 +49,16 @@ void log_walk_free(struct log_walk *walk)
 }
 
 /* Reading only its start spares the parsing of a decision that is of no use. */
-static bool is_outside(const struct log_walk *walk, const char *line, size_t length)
+static bool is_of_no_use(const struct log_walk *walk, enum entry_depth depth, const char *line,
+                         size_t length)
 {
     static const char start[] = LINE_START("decision");
     const size_t skipped = sizeof(start) - 1;
     time_t moment;
 
     return length > skipped + sizeof(struct timestamp) && memcmp(line, start, skipped) == 0 &&
-           timestamp_parse(line + skipped, &moment) && !period_has(walk->period, moment);
+           timestamp_parse(line + skipped, &moment) &&
+           (depth == READ_RUNS || !period_has(walk->period, moment));
 }
 
 static int walk_file(struct log_walk *walk, const char *path, struct entry_parser *parser,
@@ -72,7 +74,7 @@ static int walk_file(struct log_walk *walk, const char *path, struct entry_parse
         return -1;
     bool has_memory = visit(&(struct log_entry){.type = ENTRY_CLUSTER}, data);
     for (char *line; has_memory && (line = log_input_next(input, &length)); lines++) {
-        if (is_outside(walk, line, length))
+        if (is_of_no_use(walk, parser->depth, line, length))
             continue;
         const struct log_entry entry = entry_parse(parser, line, length);
 

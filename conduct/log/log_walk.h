@@ -1,4 +1,4 @@
-/* What replay and report share: which logs they read, for which period, and what they pass over. */
+/* Which logs replay, report and usage read, for which period, and what they pass over. */
 #ifndef CONDUCT_LOG_LOG_WALK_H
 #define CONDUCT_LOG_LOG_WALK_H
 

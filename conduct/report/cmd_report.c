@@ -1,78 +1,35 @@
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "common/cli/terminal.h"
 #include "common/timestamp.h"
-#include "conduct/log/log_print.h"
 #include "conduct/log/log_walk.h"
+#include "conduct/report/report_html.h"
 #include "conduct/site.h"
 #include "conduct/subcommands.h"
 
 static const char help[] =
-    "Usage: conduct report [--since WHEN] [--until WHEN] [--json] [--config FILE] [LOG...]\n"
+    "Usage: conduct report [--since WHEN] [--until WHEN] [--json|--html] [--config FILE] [LOG...]\n"
     "\n"
-    "Prints the exceptions with their reasons, the refusals by rule and user, and the GPU-hours\n"
-    "by user and GPU type. A job's hours appear once it has ended.\n"
+    "Prints the exceptions with their reasons, who was or would have been refused by which rule,\n"
+    "and the GPU-hours held and used and the time waited, by user and GPU type. A job's hours\n"
+    "appear once it has ended.\n"
     "\n" LOG_WALK_HELP "  --json          one JSON object\n"
+    "  --html          one page with charts, which needs no other file\n"
     "  --config FILE   settings to use instead of conduct.conf\n"
     "\n"
     "Examples:\n"
     "  conduct report --since 7d\n"
-    "  conduct report --since 2025-03-01 --until 2025-03-31\n";
-
-static const enum outcome counted[] = {OUTCOME_REFUSED, OUTCOME_AUDITED, OUTCOME_WARNED,
-                                       OUTCOME_FAILED};
-
-static const struct log_table findings_table = {
-    .key = "findings",
-    .title = "Refusals and other findings",
-    .first = "rule",
-    .second = "user",
-    .sums = {"refused", "audited", "warned", "failed"},
-};
-
-static const struct log_table usage_table = {
-    .key = "usage",
-    .title = "GPU-hours",
-    .first = "user",
-    .second = "gpu_type",
-    .sums = {"gpu_hours"},
-    .decimals = 2,
-    .has_total = true,
-};
+    "  conduct report --since 2025-03-01 --until 2025-03-31 --html >march.html\n";
 
 struct report {
     struct log_walk walk;
-    bool as_json;
-    int64_t requests, refused, runs, exceptions;
-    struct totals findings, usage;
+    bool as_json, as_html;
+    struct report_sums sums;
+    int64_t exceptions;
+    struct text exception_rows; /* of the page */
 };
-
-static void count_decision(struct report *report, const struct log_entry *entry)
-{
-    const struct decision *decision = &entry->decision;
-
-    report->requests++;
-    report->refused += !decision->accepted;
-    for (size_t i = 0; i < decision->rule_outcome_count; i++)
-        for (size_t column = 0; column < COUNT_OF(counted); column++)
-            if (decision->rule_outcomes[i].outcome == counted[column])
-                totals_add(&report->findings, decision->rule_outcomes[i].rule, entry->user, column,
-                           1);
-}
-
-static void count_run(struct report *report, const struct log_entry *entry)
-{
-    const int64_t seconds = period_overlap(report->walk.period, entry->start, entry->time);
-
-    if (seconds == 0 && !period_has(report->walk.period, entry->start))
-        return;
-    report->runs++;
-    for (const struct gpu_count *gpus = entry->gpus; gpus < entry->gpus + entry->gpu_type_count;
-         gpus++)
-        totals_add(&report->usage, entry->user, gpus->type, 0,
-                   (double)gpus->count * (double)seconds / HOUR);
-}
 
 static void print_exception(const struct exception *exception, bool as_json, bool is_first)
 {
@@ -96,24 +53,78 @@ static void print_exception(const struct exception *exception, bool as_json, boo
     putchar('\n');
 }
 
-/* Exceptions are printed as they come, so that their number costs no memory. */
+/* But for the page, exceptions are printed as they come, so that their number costs no memory. */
 static bool visit(const struct log_entry *entry, void *data)
 {
     struct report *report = data;
 
-    if (entry->type == ENTRY_RUN)
-        count_run(report, entry);
-    if (!period_has(report->walk.period, entry->time))
+    report_sums_add(&report->sums, entry, report->walk.period);
+    if (entry->type != ENTRY_EXCEPTION || !period_has(report->walk.period, entry->time))
         return true;
-    if (entry->type == ENTRY_DECISION)
-        count_decision(report, entry);
-    if (entry->type == ENTRY_EXCEPTION)
+    if (report->as_html)
+        report_html_add_exception(&report->exception_rows, &entry->exception);
+    else
         print_exception(&entry->exception, report->as_json, report->exceptions++ == 0);
     return true;
 }
 
+static void print_hours_row(const char *name, int width, const double *sums)
+{
+    const struct hours_labels labels = gpu_hours_labels(sums);
+
+    printf("  %-*s %6s %9s %9s %9s %5s %8s %10s\n", width, name, labels.runs, labels.held,
+           labels.sampled, labels.used, labels.use, labels.waited, labels.mean_wait);
+}
+
+/* As log_print_table(), for hours by one name. */
+static int print_hours(const struct log_table *table, struct totals *totals, json_object *json)
+{
+    const struct total *rows = totals_sorted(totals);
+    json_object *list = json ? json_put(json, table->key, json_object_new_array()) : NULL;
+    size_t width = strlen(table->first);
+
+    if (totals->arena.failed)
+        return -1;
+    for (size_t i = 0; json && i < totals->count; i++) {
+        json_object *item = json_put(list, NULL, json_object_new_object());
+
+        json_put_text(item, table->first, rows[i].first);
+        gpu_hours_put(item, rows[i].sums);
+    }
+    if (json || totals->count == 0)
+        return 0;
+    for (size_t i = 0; i < totals->count; i++)
+        if (strlen(text_excerpt(rows[i].first).text) > width)
+            width = strlen(text_excerpt(rows[i].first).text);
+    terminal_print(STYLE_BOLD, "%s\n", table->title);
+    terminal_print(STYLE_DIM, "  %-*s %6s %9s %9s %9s %5s %8s %10s\n", (int)width, table->first,
+                   "runs", "held", "sampled", "used", "use", "waited", "mean wait");
+    for (size_t i = 0; i < totals->count; i++)
+        print_hours_row(text_excerpt(rows[i].first).text, (int)width, rows[i].sums);
+    putchar('\n');
+    return 0;
+}
+
+static int print_tables(struct report_sums *sums, json_object *json)
+{
+    static const struct log_table people = {
+        .key = "people", .title = "GPU-hours held and used, by person", .first = "user"};
+    static const struct log_table cards = {
+        .key = "cards", .title = "GPU-hours held and used, by type of card", .first = "gpu_type"};
+
+    if (log_print_table(&report_findings_table, &sums->findings, json) < 0 ||
+        ((json || report_sums_has_audit(sums)) &&
+         log_print_table(&report_audit_table, &sums->audit, json) < 0) ||
+        log_print_table(&report_usage_table, &sums->usage, json) < 0 ||
+        print_hours(&people, &sums->people, json) < 0)
+        return -1;
+    return print_hours(&cards, &sums->cards, json);
+}
+
 static int print_report(struct report *report)
 {
+    struct report_sums *sums = &report->sums;
+
     if (report->as_json)
         json_stream_begin("exceptions");
     else
@@ -124,32 +135,54 @@ static int print_report(struct report *report)
         puts(report->exceptions > 0 ? "" : "  none\n");
 
     json_object *json = report->as_json ? json_object_new_object() : NULL;
-    if ((report->as_json && !json) ||
-        log_print_table(&findings_table, &report->findings, json) < 0 ||
-        log_print_table(&usage_table, &report->usage, json) < 0) {
+    if ((report->as_json && !json) || print_tables(sums, json) < 0) {
         json_object_put(json);
         return terminal_complain("out of memory");
     }
     if (json) {
-        json_put(json, "requests", json_object_new_int64(report->requests));
-        json_put(json, "refused", json_object_new_int64(report->refused));
-        json_put(json, "runs", json_object_new_int64(report->runs));
+        json_put(json, "requests", json_object_new_int64(sums->requests));
+        json_put(json, "refused", json_object_new_int64(sums->refused));
+        json_put(json, "would_refuse", json_object_new_int64(sums->would_refuse));
+        json_put(json, "runs", json_object_new_int64(sums->runs));
     } else {
-        printf("Requests: %" PRId64 ". Refused: %" PRId64 ". Runs of jobs: %" PRId64 ".\n",
-               report->requests, report->refused, report->runs);
+        printf("Requests: %" PRId64 ". Refused: %" PRId64 ". ", sums->requests, sums->refused);
+        if (report_sums_has_audit(sums))
+            printf("Would have been refused: %" PRId64 ". ", sums->would_refuse);
+        printf("Runs of jobs: %" PRId64 ".\n", sums->runs);
     }
     log_walk_print_end(&report->walk, json);
     return STATUS_YES;
+}
+
+static int print_page(struct report *report)
+{
+    struct text page = {0};
+
+    if (log_walk_run(&report->walk, READ_OUTCOMES, visit, report) < 0)
+        return STATUS_TROUBLE;
+    report_html_add(&page, &report->sums, &report->exception_rows,
+                    report->walk.damaged + report->walk.newer);
+
+    const int status = page.failed ? terminal_complain("out of memory") : STATUS_YES;
+    if (!page.failed)
+        fputs(text_string(&page), stdout);
+    text_free(&page);
+    return status;
 }
 
 int report_main(int argc, char **argv)
 {
     struct report report = {0};
     const struct flag flags[] = {{"--since", .value = &report.walk.since},
-                                 {"--until", .value = &report.walk.until}};
+                                 {"--until", .value = &report.walk.until},
+                                 {"--html", .given = &report.as_html}};
     const struct syntax syntax = {help, TAKES_CONFIG | TAKES_JSON, flags, COUNT_OF(flags),
                                   SIZE_MAX};
     const struct arguments arguments = arguments_parse(argc, argv, &syntax);
+
+    if (arguments.json && report.as_html)
+        return terminal_complain("give either --json or --html");
+
     struct problem_list problems = {0};
     /* Only state_dir is needed, so the policies are not loaded. */
     struct conduct_config *config = site_config(&arguments, &problems);
@@ -161,10 +194,10 @@ int report_main(int argc, char **argv)
 
     report.as_json = arguments.json;
     if (config && log_walk_prepare(&report.walk, &arguments, config->state_dir) == 0)
-        status = print_report(&report);
+        status = report.as_html ? print_page(&report) : print_report(&report);
     log_walk_free(&report.walk);
-    totals_free(&report.findings);
-    totals_free(&report.usage);
+    report_sums_free(&report.sums);
+    text_free(&report.exception_rows);
     conduct_config_destroy(config);
     return status;
 }
