@@ -155,6 +155,10 @@ shows a hung or lost card. Run nvidia-persistenced: NVML may otherwise take too
 long to start idle GPUs, which warns. A node that Slurm gives GPUs, but that has
 no NVIDIA card or driver, only warns: set *mode* = off for another vendor's.
 
+While a card is allocated, the cards' use is put into the node's Extra field,
+unless that holds something else. gres.conf and cgroup.conf, beside slurm.conf,
+tell which card is which. nodecheck.md has the format and its resolution.
+
 ## kill-task-failed
 
 When Slurm drains a node with "Kill task failed", nodecheck reports where the

@@ -76,6 +76,9 @@ _CODE_ = ok, warn or drain
 *nvml_library* = libnvidia-ml.so.1
 	A name for the loader to find, a path, or none.
 
+*publish_use* = yes
+	Whether to put the cards' use into the node's Extra field, where that is free.
+
 ## [stray]
 
 *gpu_time* = 1m, *cpu_time* = 30m

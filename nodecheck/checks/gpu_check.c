@@ -14,9 +14,14 @@ static int probe(const void *proc_root, void *driver, struct problem *problem)
     return nvidia_proc_read(proc_root, driver, problem);
 }
 
-static int probe_nvml(const void *library, void *reading, struct problem *problem)
+static int probe_nvml(const void *input, void *reading, struct problem *problem)
 {
-    return nvml_probe(library, reading, problem);
+    const struct check_context *context = input;
+    const struct nvml_request request = {context->config->nvml_library,
+                                         context->config->publishes_gpu_use,
+                                         context->state->gpu_history.date_ms};
+
+    return nvml_probe(&request, reading, problem);
 }
 
 static bool names_own_library(const struct node_config *config)
@@ -31,9 +36,8 @@ static const void *start(struct check_context *context)
 
     if (names_own_library(config) ||
         (*config->nvml_library && nvidia_proc_has_driver(config->proc_root)))
-        context->nvml_worker =
-            workers_add(context->workers, IN_OWN_PROCESS, "the NVML probe", probe_nvml,
-                        config->nvml_library, sizeof(struct nvml_reading));
+        context->nvml_worker = workers_add(context->workers, IN_OWN_PROCESS, "the NVML probe",
+                                           probe_nvml, context, sizeof(struct nvml_reading));
     return workers_add(context->workers, IN_SHARED_PROCESS, "the GPU probe", probe,
                        config->proc_root, sizeof(struct nvidia_proc));
 }

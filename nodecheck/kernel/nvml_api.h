@@ -20,11 +20,28 @@ enum nvml_code {
 #define NVML_UUID_BYTES 96
 #define NVML_UNCORRECTED_ERRORS 1
 #define NVML_SINCE_DRIVER_LOAD 0
+#define NVML_SAMPLES_OF_KERNELS 1
+#define NVML_SAMPLES_OF_ENCODER 3
+#define NVML_SAMPLES_OF_DECODER 4
+#define NVML_SAMPLE_IS_UNSIGNED 1
 
 struct nvml_memory {
     unsigned long long total;
     unsigned long long free;
     unsigned long long used;
+};
+
+struct nvml_utilization {
+    unsigned gpu;
+    unsigned memory;
+};
+
+struct nvml_sample {
+    unsigned long long date_us;
+    union {
+        unsigned percent;
+        unsigned long long widest;
+    } value;
 };
 
 /* X(member, symbol, is required, parameters). Each returns a code. */
@@ -43,7 +60,17 @@ struct nvml_memory {
       (nvml_device device, unsigned *corrected, unsigned *uncorrected, unsigned *is_pending, \
        unsigned *has_failed)) \
     X(pages_pending, nvmlDeviceGetRetiredPagesPendingStatus, false, \
-      (nvml_device device, unsigned *is_pending))
+      (nvml_device device, unsigned *is_pending)) \
+    X(mig_mode, nvmlDeviceGetMigMode, false, \
+      (nvml_device device, unsigned *is_on, unsigned *will_be_on)) \
+    X(utilization, nvmlDeviceGetUtilizationRates, false, \
+      (nvml_device device, struct nvml_utilization *utilization)) \
+    X(samples, nvmlDeviceGetSamples, false, \
+      (nvml_device device, unsigned kind, unsigned long long after_us, unsigned *value_type, \
+       unsigned *count, struct nvml_sample *samples)) \
+    X(power, nvmlDeviceGetPowerUsage, false, (nvml_device device, unsigned *milliwatts)) \
+    X(energy, nvmlDeviceGetTotalEnergyConsumption, false, \
+      (nvml_device device, unsigned long long *millijoules))
 /* clang-format on */
 
 #endif

@@ -88,6 +88,7 @@ static void run_checks(struct run *run)
     for (enum check_id check = 0; check < CHECK_COUNT; check++)
         if (run->config->modes[check] != MODE_OFF)
             started[check] = CHECKS[check]->start(&run->context);
+    run_start_gpu_use(run);
     workers_wait(&run->workers, run->config->timeout_ms);
     run->context.now_ms = boot_clock_now();
     if (node->state == WORKER_DONE)
@@ -170,6 +171,7 @@ void health_run(struct node_config *config, struct node_report *report)
     }
     run_checks(&run);
     run_apply(&run);
+    run_publish_gpu_use(&run);
     if (!report->dry_run)
         run_publish(&run);
 }

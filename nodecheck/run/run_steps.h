@@ -34,6 +34,7 @@ struct run {
     struct worker_set workers;
     struct controller controller;
     struct check_context context;
+    const struct worker *gres_worker; /* NULL if the cards' use is not sampled */
 };
 
 /* `most_ms`, or less if that would end past `by_ms` into the run. */
@@ -74,6 +75,12 @@ bool run_save_state(struct run *run);
 
 /* Drains, undrains or asks for a reboot as the findings call for, and adds the `slurm` finding. */
 void run_apply(struct run *run);
+
+/* Once the checks have started: adds the worker that the next step needs. */
+void run_start_gpu_use(struct run *run);
+
+/* Moves the cards' idle clocks on, and updates the node's Extra field if that is worth it. */
+void run_publish_gpu_use(struct run *run);
 
 /* Saves the state, and tells syslog, the webhook and the metrics. */
 void run_publish(struct run *run);

@@ -54,6 +54,7 @@ static const struct setting_spec GPU_KEYS[] = {
     {NODES_OF(CHECK_GPU)},
     {"expect", SETTING_INTEGER, AT(gpus_expected)},
     {"nvml_library", SETTING_PATH, AT(nvml_library)},
+    {"publish_use", SETTING_BOOL, AT(publishes_gpu_use)},
 };
 
 static const struct setting_spec DISK_KEYS[] = {{MODE_OF(CHECK_DISK)}, {NODES_OF(CHECK_DISK)}};
@@ -115,6 +116,7 @@ static const struct node_config DEFAULTS = {
     .kill_within_ms = 7 * DAY * SECOND_MS,
     .gpus_expected = -1,
     .nvml_library = USUAL_NVML_LIBRARY,
+    .publishes_gpu_use = true,
     .stray = {1000, 30 * MINUTE *SECOND_MS, MINUTE *SECOND_MS,
               "nvidia-smi, nvtop, nvitop, gpustat"},
 };
@@ -229,9 +231,11 @@ static void read_sections(struct node_config *config, struct problem_list *probl
     const struct setting *library =
         settings_find(settings_section(config->file, "gpu"), "nvml_library");
 
-    if (library && !strchr(library->value, '/'))
-        FIXED_PRINTF(config->nvml_library, "%s",
-                     settings_same(library->value, "none") ? "" : library->value);
+    if (library && !strchr(library->value, '/')) {
+        memset(config->nvml_library, 0, sizeof config->nvml_library);
+        if (!settings_same(library->value, "none"))
+            FIXED_PRINTF(config->nvml_library, "%s", library->value);
+    }
     if (!*config->history_file)
         FIXED_PRINTF(config->history_file, "%s/history.jsonl",
                      strcmp(config->state_dir, USUAL_STATE_DIR) == 0 ? USUAL_HISTORY_DIR

@@ -45,6 +45,7 @@ struct node_config {
     int64_t kill_within_ms;
     int64_t gpus_expected;       /* -1 to ask Slurm */
     char nvml_library[PATH_MAX]; /* "" for none */
+    bool publishes_gpu_use;
     struct {
         int64_t least_uid;
         int64_t cpu_ms;

@@ -104,7 +104,8 @@ int controller_read(const struct controller *controller, struct node_record *rec
 {
     node_info_msg_t *answer = NULL;
 
-    if (slurm_load_node_single(&answer, (char *)controller->node, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_node_single(&answer, (char *)controller->node, SHOW_ALL | SHOW_DETAIL) !=
+        SLURM_SUCCESS)
         return problem_set(problem, "%s", slurm_strerror(errno));
 
     const node_info_t *node = answer->node_array;
@@ -126,7 +127,18 @@ int controller_read(const struct controller *controller, struct node_record *rec
             .gpus = controller_count_gpus(node->gres ? node->gres : ""),
             .reason_time = node->reason_time,
             .reason = reason_from_slurm(node->reason),
+            .allocated_cards = gpu_use_cards_in(node->gres_used),
+            .extra_is_foreign = !gpu_use_may_replace(node->extra),
         };
+        /* After a restart of the controller there are no indexes, until slurmd has registered. */
+        if (!record->allocated_cards && node->gres_used && controller_count_gpus(node->gres_used))
+            record->allocated_cards = UINT64_MAX;
+
+        const uint64_t allocation[] = {record->allocated_cards, (uint64_t)node->last_busy};
+
+        record->allocation_key = string_hash((const char *)allocation, sizeof allocation);
+        gpu_use_read(node->extra, &record->gpu_use);
+        FIXED_PRINTF(record->gres, "%s", node->gres ? node->gres : "");
         FIXED_PRINTF(record->host, "%s", node->node_hostname ? node->node_hostname : node->name);
     }
     slurm_free_node_info_msg(answer);
@@ -195,6 +207,26 @@ int controller_act(const struct controller *controller, const struct node_record
     message.node_state = action == ACTION_DRAIN ? NODE_STATE_DRAIN : NODE_STATE_UNDRAIN;
     if (action == ACTION_DRAIN)
         message.reason = (char *)reason->text;
+    if (slurm_update_node(&message) != SLURM_SUCCESS)
+        return problem_set(problem, "%s", slurm_strerror(errno));
+    return 0;
+}
+
+int controller_write_gpu_use(const struct controller *controller, const struct gpu_use *sample,
+                             struct problem *problem)
+{
+    struct node_record now = {0};
+    char extra[GPU_USE_TEXT_MAX];
+    update_node_msg_t message;
+
+    if (controller_read(controller, &now, problem) < 0)
+        return -1;
+    if (now.extra_is_foreign)
+        return problem_set(problem, "somebody else set the node's Extra field during this run");
+    gpu_use_write(sample, extra);
+    slurm_init_update_node_msg(&message);
+    message.node_names = (char *)controller->node;
+    message.extra = extra;
     if (slurm_update_node(&message) != SLURM_SUCCESS)
         return problem_set(problem, "%s", slurm_strerror(errno));
     return 0;

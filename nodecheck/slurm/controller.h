@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "common/problem.h"
+#include "common/slurm/gpu_use.h"
 #include "nodecheck/slurm/reason.h"
 
 #define NODE_NAME_MAX 256
@@ -25,6 +26,11 @@ struct node_record {
     int64_t reason_time;
     struct reason reason;
     char host[NODE_NAME_MAX];
+    char gres[1024];
+    uint64_t allocated_cards; /* a bit for each, by Slurm's index */
+    int64_t allocation_key;   /* changes with those, and when the node's last job has ended */
+    bool extra_is_foreign;
+    struct gpu_use gpu_use; /* in its Extra field */
 };
 
 enum action {
@@ -64,6 +70,10 @@ int controller_read_slurmd_settings(const struct controller *controller,
 /* Refuses if the node is no longer as `seen`: an admin may have drained it in the meantime. */
 int controller_act(const struct controller *controller, const struct node_record *seen,
                    enum action action, const struct reason *reason, struct problem *problem);
+
+/* Refuses if somebody else has come to use the node's Extra field. */
+int controller_write_gpu_use(const struct controller *controller, const struct gpu_use *sample,
+                             struct problem *problem);
 
 /* The GPUs in "gpu:a100:4(S:0,1),shard:8". */
 int64_t controller_count_gpus(const char *gres);

@@ -16,6 +16,7 @@ void node_state_note_boot(struct node_state *state, const char *boot_id)
     state->logged.count = 0;
     state->strays.count = 0;
     state->writable.count = 0;
+    state->gpu_history.cards.count = 0;
 }
 
 void node_state_note_in_service(struct node_state *state)

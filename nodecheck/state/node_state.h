@@ -11,6 +11,7 @@
 #include "nodecheck/klog/klog_source.h"
 #include "nodecheck/settings/node_config.h"
 #include "nodecheck/slurm/controller.h"
+#include "nodecheck/state/gpu_history.h"
 
 #define HOLDS_MAX 32
 #define DISK_TARGETS_MAX 64
@@ -108,6 +109,11 @@ struct mount_keys {
     struct mount_key items[DISK_TARGETS_MAX];
 };
 
+struct gpu_allocation {
+    int64_t key;   /* as in struct node_record */
+    int64_t since; /* the date of the first run that saw it, in seconds */
+};
+
 struct node_state {
     char boot_id[40];
     char node[NODE_NAME_MAX]; /* as slurmd gave it */
@@ -127,6 +133,8 @@ struct node_state {
     struct mount_keys writable;
     struct node_events events; /* not yet in the history file, whose disk may be full */
     struct epilog_watch epilog_watch;
+    struct gpu_history gpu_history;
+    struct gpu_allocation gpu_allocation;
 };
 
 /* Forgets what a reboot puts right or makes meaningless. */

@@ -93,6 +93,16 @@ static const struct member EVENT[] = {
 
 static const struct member MOUNT_KEY[] = {{"key", MEMBER_NUMBER, AT(mount_key, key)}, {0}};
 
+static const struct member CARD_HISTORY[] = {
+    {"device", MEMBER_NUMBER, AT(card_history, device)},
+    {"read_ms", MEMBER_NUMBER, AT(card_history, read_ms)},
+    {"memory_mib", MEMBER_NUMBER, AT(card_history, memory_mib)},
+    {"energy_mj", MEMBER_NUMBER, AT(card_history, energy_mj)},
+    {"quiet_readings", MEMBER_NUMBER, AT(card_history, quiet_readings)},
+    {"quiet_since", MEMBER_NUMBER, AT(card_history, quiet_since)},
+    {0},
+};
+
 static const struct member STATE[] = {
     {"boot_id", MEMBER_STRING, AT(node_state, boot_id)},
     {"node", MEMBER_STRING, AT(node_state, node)},
@@ -112,6 +122,11 @@ static const struct member STATE[] = {
     {"writable", MEMBER_LIST, AT(node_state, writable), MOUNT_KEY, sizeof(struct mount_key)},
     {"events", MEMBER_LIST, AT(node_state, events), EVENT, sizeof(struct node_event)},
     {"epilog_watch", MEMBER_RECORD, AT(node_state, epilog_watch), EPILOG_WATCH},
+    {"cards", MEMBER_LIST, AT(node_state, gpu_history.cards), CARD_HISTORY,
+     sizeof(struct card_history)},
+    {"cards_date_ms", MEMBER_NUMBER, AT(node_state, gpu_history.date_ms)},
+    {"allocation_key", MEMBER_NUMBER, AT(node_state, gpu_allocation.key)},
+    {"allocation_since", MEMBER_NUMBER, AT(node_state, gpu_allocation.since)},
     {0},
 };
 

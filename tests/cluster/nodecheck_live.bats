@@ -72,7 +72,7 @@ fcntl.ioctl(os.open(sys.argv[1], os.O_RDONLY), 0x8004587D, bytes([2, 0, 0, 0]))'
         'nodecheck: GPU 0 is lost; GPU 1 has uncorrected ECC errors; GPU 1 needs a reset'
     fake_nvml failed=1
     eventually assert_drained 'nodecheck: GPU 0 failed to remap a row; GPUs missing'
-    fake_nvml ok hang=1
+    fake_nvml ok hung
     eventually assert_drained 'nodecheck: NVIDIA driver does not answer'
     fake_nvml ok ok
     eventually assert_in_service

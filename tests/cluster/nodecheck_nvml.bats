@@ -76,7 +76,7 @@ END
 @test "NVML that is slow while it has to start the cards only warns" {
     configure 'timeout = 2s'
     printf 'Video BIOS: \t ??.??.??.??.??\n' >>"$(gpu_information 0)"
-    fake_nvml hang=1 ok
+    fake_nvml hung ok
     check warn
     assert_contains "$output" 'run nvidia-persistenced'
 }

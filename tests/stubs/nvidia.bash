@@ -91,3 +91,43 @@ fake_nvml() {
     printf '%s\n' "$@" >"$NVML.new"
     mv "$NVML.new" "$NVML.cards"
 }
+
+# Usage: start_cluster --slurm-conf "$(sample_gpus FOLDER)"
+# Prints the lines that make each slurmd run nodecheck, on the cards that `fake_cards` gives its node.
+# Nothing drains. Export NVML=FOLDER/libnvidia-ml.so.1 for `fake_cards`. With an interval of 1, a
+# restarted controller would never get round to asking its nodes to register.
+sample_gpus() {
+    mkdir -p "$1/proc"
+    build_nvml "$1/libnvidia-ml.so.1"
+    {
+        printf '[%s]\nmode = off\n' kill-task-failed hung-task kernel-log disk stray
+        printf '%s\n' '[gpu]' 'mode = warn' "nvml_library = $1/libnvidia-ml.so.1" '[nodecheck]' \
+            "proc_root = $1/proc" 'state_dir = state'
+    } >"$1/nodecheck.conf"
+    cat >"$1/health-check" <<END
+#!/bin/sh
+[ -e "$1/libnvidia-ml.so.1.\$SLURMD_NODENAME.cards" ] || exit 0
+exec "$BUILD/nodecheck" --config "$1/\$SLURMD_NODENAME/nodecheck.conf"
+END
+    chmod +x "$1/health-check"
+    printf '%s\n' "HealthCheckProgram=$1/health-check" HealthCheckInterval=2
+}
+
+# Usage: fake_cards NODE [CARD...]
+# As in `fake_cards gpu1 busy 'idle memory=900'`; fake_nvml.c lists the words. Name every card of
+# the node. With none, the node goes quiet.
+fake_cards() {
+    local folder=${NVML%/*}/$1
+    [[ $# -gt 1 ]] || { rm -f "$NVML.$1.cards" && return; }
+    mkdir -p "$folder"
+    echo "slurm_conf = $SLURM_CONF" | cat "${NVML%/*}/nodecheck.conf" - >"$folder/new.conf"
+    mv "$folder/new.conf" "$folder/nodecheck.conf"
+    NVML=$NVML.$1 fake_nvml "${@:2}"
+}
+
+# Usage: node_gpu_use NODE [FILTER]
+# Prints what jq makes of the sample in the node's Extra field, and fails for false or null.
+node_gpu_use() {
+    { scontrol show node "$1" | sed -n 's/^ *Extra=//p' | grep . || echo null; } |
+        jq --compact-output --exit-status ".conduct_gpu_use | ${2:-.}"
+}
