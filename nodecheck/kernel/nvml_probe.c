@@ -47,13 +47,17 @@ static int load(const char *path, struct nvml *nvml, struct problem *problem)
 {
     void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 
-    if (!library)
-        return problem_set(problem, "%s", dlerror());
+    if (!library) {
+        problem_set(problem, "%s", dlerror());
+        return -1;
+    }
     for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++) {
         void *function = dlsym(library, SYMBOLS[i].name);
 
-        if (!function && SYMBOLS[i].is_required)
-            return problem_set(problem, "%s has no %s", path, SYMBOLS[i].name);
+        if (!function && SYMBOLS[i].is_required) {
+            problem_set(problem, "%s has no %s", path, SYMBOLS[i].name);
+            return -1;
+        }
         memcpy((char *)nvml + SYMBOLS[i].offset, &function, sizeof function);
     }
     return 0;
