@@ -113,6 +113,8 @@ int controller_read(const struct controller *controller, struct node_record *rec
     const uint32_t base = is_known ? node->node_state & NODE_STATE_BASE : 0;
 
     if (is_known) {
+        const char *used = node->gres_used ? node->gres_used : "";
+
         *record = (struct node_record){
             .drained = node->node_state & NODE_STATE_DRAIN,
             .down = base == NODE_STATE_DOWN,
@@ -127,16 +129,13 @@ int controller_read(const struct controller *controller, struct node_record *rec
             .gpus = controller_count_gpus(node->gres ? node->gres : ""),
             .reason_time = node->reason_time,
             .reason = reason_from_slurm(node->reason),
-            .allocated_cards = gpu_use_cards_in(node->gres_used),
+            .allocated_cards = gpu_use_cards_in(used),
             .extra_is_foreign = !gpu_use_may_replace(node->extra),
         };
-        /* After a restart of the controller there are no indexes, until slurmd has registered. */
-        if (!record->allocated_cards && node->gres_used && controller_count_gpus(node->gres_used))
+        /* It lacks the indexes for untyped GPUs, and after a restart until slurmd registers. */
+        if (!record->allocated_cards && controller_count_gpus(used) > 0)
             record->allocated_cards = UINT64_MAX;
-
-        const uint64_t allocation[] = {record->allocated_cards, (uint64_t)node->last_busy};
-
-        record->allocation_key = string_hash((const char *)allocation, sizeof allocation);
+        record->allocation_key = string_hash(used, strlen(used)) ^ (uint32_t)node->last_busy;
         gpu_use_read(node->extra, &record->gpu_use);
         FIXED_PRINTF(record->gres, "%s", node->gres ? node->gres : "");
         FIXED_PRINTF(record->host, "%s", node->node_hostname ? node->node_hostname : node->name);

@@ -27,7 +27,7 @@ struct node_record {
     struct reason reason;
     char host[NODE_NAME_MAX];
     char gres[1024];
-    uint64_t allocated_cards; /* a bit for each, by Slurm's index */
+    uint64_t allocated_cards; /* a bit for each, by Slurm's index; all, if it does not say which */
     int64_t allocation_key;   /* changes with those, and when the node's last job has ended */
     bool extra_is_foreign;
     struct gpu_use gpu_use; /* in its Extra field */

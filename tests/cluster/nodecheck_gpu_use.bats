@@ -7,7 +7,7 @@ load nodecheck
 setup_file() {
     export NVML=$BATS_FILE_TMPDIR/libnvidia-ml.so.1
     start_one_node --slurm-conf "$(sample_gpus "$BATS_FILE_TMPDIR")" \
-        --nodes 'NodeName=gpu2 Gres=gpu:a100:4' --nodes 'NodeName=gpu3 Gres=gpu:t4:1,gpu:a40:1'
+        --nodes 'NodeName=gpu2 Gres=gpu:4' --nodes 'NodeName=gpu3 Gres=gpu:t4:1,gpu:a40:1'
 }
 
 # Usage: hold_cards NODE COUNT
