@@ -55,10 +55,11 @@ with_gres_conf() {
 
 @test "a card whose work shows only in its energy or its decoder is not idle" {
     hold_cards "$NODE" 2
-    for words in watts=5000 video=1; do
+    for words in watts=50000 video=1; do
+        fake_nvml "$words" idle
+        # Three readings would make it idle. The size marks a sample that comes after them.
+        for _ in 1 2 3; do check ok; done
         fake_nvml "$words size=${#words}" idle
-        # Each run is a reading, and three would make it idle.
-        for _ in 1 2 3 4; do check ok; done
         eventually shows ".cards[0].size == ${#words}"
         node_gpu_use "$NODE" '.cards | .[0].use == 0 and .[0].idle == null and .[1].idle'
     done
@@ -86,7 +87,8 @@ with_gres_conf() {
     hold_cards "$NODE" 2
     fake_nvml 'minor=1 use=33' 'minor=0 idle'
     for _ in 1 2 3; do check ok; done
-    eventually shows '[.cards[].use] == [0, 33]'
+    fake_nvml 'minor=1 use=55' 'minor=0 idle'
+    eventually shows '[.cards[].use] == [0, 55]'
     node_gpu_use "$NODE" '.cards[0].idle == null'
     with_gres_conf 'Name=gpu Type=a100 File=/dev/nvidia[0-1]'
     eventually shows '.cards[0].idle'
