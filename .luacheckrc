@@ -6,4 +6,6 @@ read_globals = { "conduct" }
 unused_args = false
 
 -- Definition files declare the API for editors. They define globals and use nothing.
-files["**/*.def.lua"] = { globals = { "conduct" }, unused = false, max_line_length = false }
+files["**/*.def.lua"] = {
+  globals = { "conduct", "require" }, unused = false, max_line_length = false,
+}

@@ -211,3 +211,9 @@
 ---@field filter fun(list: any[], test: fun(item: any): any): any[] A new list of the items that pass.
 ---@field says fun(name: string?, word: string): boolean Whether it has the word, other than as in "no-word" or "word=0".
 conduct = {}
+
+---Runs lib/NAME.lua of the policy folder, once for each policy, and gives what it returns.
+---It works only while the policy loads, and not inside a rewrite or a check.
+---@param name string Letters, digits, - and _.
+---@return any
+function require(name) end

@@ -50,17 +50,6 @@ bool admin_comment_exists(const char *admin_comment)
            (memchr(notes.start, ';', notes.length) || !slice_skip(&notes, TAGS_NOTE));
 }
 
-/* Takes "rule: field=" off the note, and gives the field. */
-static struct slice take_field(struct slice *note)
-{
-    struct slice field;
-
-    slice_next(note, ":", &field);
-    slice_next(note, ":=", &field);
-    slice_skip(note, "=");
-    return field;
-}
-
 /* Whether only "rule: " comes before it in its note. What follows an '=' may be a user's text. */
 static bool starts_field(struct slice notes, const char *at)
 {
@@ -152,9 +141,10 @@ static void keep_notes(struct writing *writing, const char *dropped, const struc
     struct slice note;
 
     while (slice_next(&rest, ";", &note)) {
-        struct slice value = note;
-        const struct slice field = take_field(&value);
+        struct slice field, unread = note; /* "rule: field=value" */
 
+        slice_next(&unread, ":", &field);
+        slice_next(&unread, ":=", &field);
         if (!slice_listed(field, dropped) && !is_changed(field, changes)) {
             start_note(writing);
             text_add_bytes(writing->text, note.start, note.length);

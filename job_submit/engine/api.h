@@ -7,6 +7,7 @@
 
 #include <lauxlib.h>
 
+#include "job_submit/engine/call_cache.h"
 #include "job_submit/engine/eval_state.h"
 
 /* What we keep in Lua's registry. */
@@ -46,6 +47,7 @@ void api_push_number(lua_State *lua, int64_t number);
 void api_push_list(lua_State *lua, const char *list);
 void api_set_number(lua_State *lua, const char *key, int64_t number);
 void api_set_text(lua_State *lua, const char *key, const char *text);
+void api_set_list(lua_State *lua, const char *key, const char *list);
 void api_set_flag(lua_State *lua, const char *key, bool flag);
 
 /* The reverse of api_push_number(). Fractions are rounded up, and vast numbers cut down. */
@@ -66,9 +68,7 @@ void api_make_strict(lua_State *lua, const char *noun, const char *known);
 /* Replaces the table on top with a function that goes through it: what __pairs returns. */
 void api_make_iterator(lua_State *lua);
 
-/*
- * Pushes an empty userdata whose reads and writes call functions with the value on top as upvalue.
- */
+/* Replaces the value on top with an empty userdata, whose metamethods have it as upvalue. */
 void api_push_proxy(lua_State *lua, const luaL_Reg *methods);
 
 /* api_job.c, api_fact.c and api_gpus.c: `job`. */
@@ -103,7 +103,7 @@ void api_push_environment(lua_State *lua);
 
 void api_push_context(lua_State *lua);
 
-/* Makes ctx.settings, in the context on top, those of the pass. */
+/* Makes ctx.settings, in the context on top, those of the call in progress. */
 void api_update_settings(lua_State *lua, struct policy *policy);
 
 extern const luaL_Reg api_message_functions[];
@@ -120,6 +120,13 @@ lua_Integer api_number_of(lua_State *lua, int index);
 /* api_library.c: `conduct`. */
 
 void api_push_library(lua_State *lua);
+
+/* api_require.c: `require`. */
+
+int api_require(lua_State *lua);
+
+/* Runs a file of the policy folder, such as "lib/cards.lua", and pushes what it returns. */
+void api_run_file(lua_State *lua, const char *name);
 
 /* api_declaration.c: the table that a policy returns, which is alone on the stack. */
 

@@ -18,13 +18,8 @@ static void give_number(lua_State *lua, lua_Integer number)
     lua_pop(lua, 1);
 }
 
-static void set_list(lua_State *lua, const char *key, const char *list)
-{
-    api_push_list(lua, list);
-    lua_setfield(lua, -2, key);
-}
-
-static void push_card(lua_State *lua, const struct cluster *cluster, size_t c)
+/* This and the next two add to the table on top. */
+static void add_card(lua_State *lua, const struct cluster *cluster, size_t c)
 {
     const struct card *card = &cluster->cards[c];
 
@@ -33,9 +28,10 @@ static void push_card(lua_State *lua, const struct cluster *cluster, size_t c)
     api_set_number(lua, "memory", given_or(card->memory, UNSET));
     api_make_strict(lua, "a card", "memory");
     give_number(lua, -(lua_Integer)c - 1);
+    lua_rawseti(lua, -2, (lua_Integer)c + 1);
 }
 
-static void push_kind(lua_State *lua, const struct cluster *cluster, size_t k)
+static void add_kind(lua_State *lua, const struct cluster *cluster, size_t k)
 {
     const struct node_kind *kind = &cluster->kinds[k];
     int64_t least_memory = UNLIMITED;
@@ -59,13 +55,14 @@ static void push_kind(lua_State *lua, const struct cluster *cluster, size_t k)
     api_set_number(lua, "memory", kind->spec.memory);
     api_set_number(lua, "weight", kind->spec.weight);
     api_set_number(lua, "hardware", (int64_t)kind->hardware + 1);
-    set_list(lua, "features", kind->spec.features);
-    set_list(lua, "partitions", kind->spec.partitions);
+    api_set_list(lua, "features", kind->spec.features);
+    api_set_list(lua, "partitions", kind->spec.partitions);
     api_make_strict(lua, "a kind of node", "least_gpu_mem");
     give_number(lua, (lua_Integer)k + 1);
+    lua_rawseti(lua, -2, (lua_Integer)k + 1);
 }
 
-static void push_partition(lua_State *lua, const struct cluster *cluster, size_t p)
+static void add_partition(lua_State *lua, const struct cluster *cluster, size_t p)
 {
     const struct partition *partition = &cluster->partitions[p];
     int64_t gpus = 0;
@@ -84,46 +81,7 @@ static void push_partition(lua_State *lua, const struct cluster *cluster, size_t
     api_set_flag(lua, "exclusive", partition->exclusive);
     api_set_flag(lua, "preemptible", partition->preemptible);
     api_make_strict(lua, "a partition", "default_time");
-}
-
-static void push_kinds(lua_State *lua, const struct cluster *cluster)
-{
-    lua_createtable(lua, (int)cluster->kind_count, 0);
-    for (size_t k = 0; k < cluster->kind_count; k++) {
-        push_kind(lua, cluster, k);
-        lua_rawseti(lua, -2, (lua_Integer)k + 1);
-    }
-}
-
-static void push_cards(lua_State *lua, const struct cluster *cluster)
-{
-    lua_createtable(lua, (int)cluster->card_count, 0);
-    for (size_t c = 0; c < cluster->card_count; c++) {
-        push_card(lua, cluster, c);
-        lua_rawseti(lua, -2, (lua_Integer)c + 1);
-    }
-}
-
-static void push_partitions(lua_State *lua, const struct cluster *cluster)
-{
-    lua_createtable(lua, 0, (int)cluster->partition_count);
-    for (size_t p = 0; p < cluster->partition_count; p++) {
-        push_partition(lua, cluster, p);
-        lua_setfield(lua, -2, cluster->partitions[p].name);
-    }
-}
-
-/* The serial comes last, so that this is done again after a failure. */
-static void forget_tables(lua_State *lua, struct policy *policy, const struct cluster *cluster)
-{
-    policy->cluster_serial = 0;
-    for (enum api_slot slot = SLOT_KINDS; slot <= SLOT_PARTITIONS; slot++) {
-        lua_pushnil(lua);
-        lua_rawseti(lua, LUA_REGISTRYINDEX, slot);
-    }
-    lua_newtable(lua);
-    lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_NUMBERING);
-    policy->cluster_serial = cluster->serial;
+    lua_setfield(lua, -2, partition->name);
 }
 
 void api_push_cluster_table(lua_State *lua, enum api_slot slot)
@@ -131,17 +89,26 @@ void api_push_cluster_table(lua_State *lua, enum api_slot slot)
     const struct cluster *cluster = api_cluster(lua);
     struct policy *policy = sandbox_owner(lua);
 
-    if (policy->cluster_serial != cluster->serial)
-        forget_tables(lua, policy, cluster);
+    if (policy->cluster_serial != cluster->serial) {
+        policy->cluster_serial = 0; /* so that this is done again after a failure */
+        for (enum api_slot old = SLOT_KINDS; old <= SLOT_PARTITIONS; old++) {
+            lua_pushnil(lua);
+            lua_rawseti(lua, LUA_REGISTRYINDEX, old);
+        }
+        lua_newtable(lua);
+        lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_NUMBERING);
+        policy->cluster_serial = cluster->serial;
+    }
     if (lua_rawgeti(lua, LUA_REGISTRYINDEX, slot) != LUA_TNIL)
         return;
     lua_pop(lua, 1);
-    if (slot == SLOT_KINDS)
-        push_kinds(lua, cluster);
-    else if (slot == SLOT_CARDS)
-        push_cards(lua, cluster);
-    else
-        push_partitions(lua, cluster);
+    lua_newtable(lua);
+    for (size_t k = 0; slot == SLOT_KINDS && k < cluster->kind_count; k++)
+        add_kind(lua, cluster, k);
+    for (size_t c = 0; slot == SLOT_CARDS && c < cluster->card_count; c++)
+        add_card(lua, cluster, c);
+    for (size_t p = 0; slot == SLOT_PARTITIONS && p < cluster->partition_count; p++)
+        add_partition(lua, cluster, p);
     lua_pushvalue(lua, -1);
     lua_rawseti(lua, LUA_REGISTRYINDEX, slot);
 }

@@ -13,7 +13,7 @@
 static struct answer ask_excuse(struct eval_state *eval, const struct question *question)
 {
     (void)question;
-    eval->minds_excuse = true;
+    eval->asked_for_excuse = true;
     return answer_flag(eval->rule->waivable && slice_of(eval_state_exception(eval)).length > 0);
 }
 
@@ -85,13 +85,6 @@ static struct answer ask_mention(struct eval_state *eval, const struct question 
     return answer_flag(memmem(text.start, text.length, words.start, words.length - 1));
 }
 
-static bool is_mentioned(lua_State *lua, const char *needle)
-{
-    const struct question question = {.ask = ask_mention, .words = {needle, strlen(needle) + 1}};
-
-    return api_ask(lua, question).number;
-}
-
 static int commands(lua_State *lua)
 {
     const int count = lua_gettop(lua);
@@ -102,7 +95,10 @@ static int commands(lua_State *lua)
     sandbox_spend(lua, searched_text(api_eval_unread(lua)).length / SANDBOX_BYTES_PER_STEP);
     for (int i = 0; i < count; i++) {
         needles[i] = luaL_checkstring(lua, i + 1);
-        mentioned = mentioned || is_mentioned(lua, needles[i]);
+        const struct slice words = {needles[i], strlen(needles[i]) + 1};
+
+        if (!mentioned)
+            mentioned = api_ask(lua, (struct question){.ask = ask_mention, .words = words}).number;
     }
     lua_newtable(lua);
     if (mentioned)
@@ -115,8 +111,7 @@ static void push_other_job(lua_State *lua, const struct other_job *job)
     lua_createtable(lua, 0, 9);
     api_set_number(lua, "id", job->id);
     api_set_text(lua, "name", job->name);
-    api_push_list(lua, job->partitions);
-    lua_setfield(lua, -2, "partitions");
+    api_set_list(lua, "partitions", job->partitions);
     api_set_text(lua, "account", job->account);
     api_set_text(lua, "qos", job->qos);
     api_set_flag(lua, "interactive", job->interactive);

@@ -153,19 +153,6 @@ static void read_options(lua_State *lua, struct policy *policy)
             arena_join(&policy->arena, policy->option_names, policy->option_specs[i].name);
 }
 
-static void check_keys(lua_State *lua)
-{
-    if (!lua_istable(lua, DECLARATION))
-        fail(lua, "%s", "a policy must end with: return { summary = ..., check = ... }");
-    for (lua_pushnil(lua); lua_next(lua, DECLARATION); lua_pop(lua, 2)) {
-        const char *key = luaL_tolstring(lua, -2, NULL);
-
-        if (!slice_listed(slice_of(key), known_keys))
-            fail(lua, "%s",
-                 lua_pushfstring(lua, "unknown key '%s'; a policy has %s", key, known_keys));
-    }
-}
-
 void api_keep_hooks(lua_State *lua)
 {
     luaL_checktype(lua, DECLARATION, LUA_TTABLE);
@@ -177,7 +164,15 @@ void api_keep_hooks(lua_State *lua)
 
 void api_read_declaration(lua_State *lua, struct policy *policy)
 {
-    check_keys(lua);
+    if (!lua_istable(lua, DECLARATION))
+        fail(lua, "%s", "a policy must end with: return { summary = ..., check = ... }");
+    for (lua_pushnil(lua); lua_next(lua, DECLARATION); lua_pop(lua, 2)) {
+        const char *key = luaL_tolstring(lua, -2, NULL);
+
+        if (!slice_listed(slice_of(key), known_keys))
+            fail(lua, "%s",
+                 lua_pushfstring(lua, "unknown key '%s'; a policy has %s", key, known_keys));
+    }
     policy->summary = get(lua, "summary", LUA_TSTRING) ? keep(lua, -1) : policy->id;
     policy->why = get(lua, "why", LUA_TSTRING) ? keep(lua, -1) : NULL;
     policy->order =

@@ -15,22 +15,15 @@ static int read_variable(lua_State *lua)
     return 1;
 }
 
-static bool has_value(lua_State *lua, const char *name, const char *value)
-{
-    const struct request *job = api_eval(lua)->job;
-    const char *old = request_getenv(job, name);
-
-    sandbox_spend(lua, job->env_count);
-    return old && strcmp(old, value) == 0;
-}
-
 static int write_variable(lua_State *lua)
 {
     struct eval_state *eval = api_rewriting_eval(lua);
     const char *name = luaL_checkstring(lua, 2);
     const char *value = lua_isnil(lua, 3) ? NULL : api_join(lua, 3, name, ",").start;
+    const char *old = value ? request_getenv(eval->job, name) : NULL;
 
-    if (value && has_value(lua, name, value)) /* the user's own value may be of any length */
+    sandbox_spend(lua, value ? eval->job->env_count : 0);
+    if (old && strcmp(old, value) == 0) /* the user's own value may be of any length */
         return 0;
     if (!*name || strchr(name, '=') || strlen(name) + slice_of(value).length >= VARIABLE_MOST_BYTES)
         return luaL_error(lua, "job.env cannot take that name or so long a value");
@@ -39,14 +32,6 @@ static int write_variable(lua_State *lua)
     if (!eval->arena->failed)
         eval_state_set_env(eval, name, value);
     return 0;
-}
-
-static void add_edits(lua_State *lua, const struct request *job)
-{
-    for (const struct env_edit *edit = job->env_edits; edit; edit = edit->older) {
-        sandbox_spend(lua, job->env_count);
-        api_set_text(lua, edit->name, request_getenv(job, edit->name));
-    }
 }
 
 static int list_variables(lua_State *lua)
@@ -65,7 +50,10 @@ static int list_variables(lua_State *lua)
         lua_pushstring(lua, equals + 1);
         lua_rawset(lua, -3);
     }
-    add_edits(lua, job);
+    for (const struct env_edit *edit = job->env_edits; edit; edit = edit->older) {
+        sandbox_spend(lua, job->env_count);
+        api_set_text(lua, edit->name, request_getenv(job, edit->name));
+    }
     api_make_iterator(lua);
     return 1;
 }

@@ -23,49 +23,49 @@ static struct answer get_gpus(struct eval_state *eval)
 
 static struct answer get_gpus_asked(struct eval_state *eval)
 {
-    const bool count_shares = eval->rulebook->config->count_shared_gpus;
+    const bool count_shares = eval->config->count_shared_gpus;
 
     return answer_number(placement_gpus_asked(&eval->placement, count_shares));
 }
 
-static struct typed_gpus sum_of_asks(const struct eval_state *eval)
+static struct typed_gpus sum_of_types(const struct eval_state *eval)
 {
     const struct gpu_request *wanted = &eval->placement.wanted;
     struct typed_gpus sum = {0};
 
-    for (size_t i = 0; i < wanted->ask_count; i++) {
-        sum.per_job += wanted->asks[i].per_job;
-        sum.per_node += wanted->asks[i].per_node;
-        sum.per_socket += wanted->asks[i].per_socket;
-        sum.per_task += wanted->asks[i].per_task;
+    for (size_t i = 0; i < wanted->type_count; i++) {
+        sum.per_job += wanted->by_type[i].per_job;
+        sum.per_node += wanted->by_type[i].per_node;
+        sum.per_socket += wanted->by_type[i].per_socket;
+        sum.per_task += wanted->by_type[i].per_task;
     }
     return sum;
 }
 
 static struct answer get_gpus_per_job(struct eval_state *eval)
 {
-    return answer_count(sum_of_asks(eval).per_job);
+    return answer_count(sum_of_types(eval).per_job);
 }
 
 static struct answer get_gpus_per_node(struct eval_state *eval)
 {
-    return answer_count(sum_of_asks(eval).per_node);
+    return answer_count(sum_of_types(eval).per_node);
 }
 
 static struct answer get_gpus_per_socket(struct eval_state *eval)
 {
-    return answer_count(sum_of_asks(eval).per_socket);
+    return answer_count(sum_of_types(eval).per_socket);
 }
 
 static struct answer get_gpus_per_task(struct eval_state *eval)
 {
-    return answer_count(sum_of_asks(eval).per_task);
+    return answer_count(sum_of_types(eval).per_task);
 }
 
 /* It is for wording, so a replay that lacks the command line has no cause for doubt. */
 static struct answer get_gpu_option(struct eval_state *eval)
 {
-    const struct typed_gpus sum = sum_of_asks(eval);
+    const struct typed_gpus sum = sum_of_types(eval);
     const struct request *asked = eval->input->job;
     const bool per_node = tres_gpu_value(asked->tres_per_node) > 0; /* a rewrite may add one */
 
@@ -83,9 +83,10 @@ static struct answer get_gpu_type(struct eval_state *eval)
     const struct gpu_request *wanted = &eval->placement.wanted;
     const char *types = NULL;
 
-    for (size_t i = 0; i < wanted->ask_count; i++)
-        if (wanted->asks[i].type.length > 0)
-            types = arena_join(eval->arena, types, arena_slice(eval->arena, wanted->asks[i].type));
+    for (size_t i = 0; i < wanted->type_count; i++)
+        if (wanted->by_type[i].type.length > 0)
+            types =
+                arena_join(eval->arena, types, arena_slice(eval->arena, wanted->by_type[i].type));
     return answer_text(types);
 }
 

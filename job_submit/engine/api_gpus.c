@@ -57,7 +57,7 @@ void api_set_gpus_per_node(lua_State *lua, int index)
         entry = tres_like(field_text(field_named(tres_fields[i]), job), count, eval->arena);
     if (count < 1 || count > COUNT_MOST)
         luaL_error(lua, "job.gpus_per_node must be at least 1");
-    if (!entry || api_placement(lua)->wanted.ask_count != 1)
+    if (!entry || api_placement(lua)->wanted.type_count != 1)
         return;
     eval_state_set_text(
         eval, field_named("tres_per_node"),
@@ -73,10 +73,10 @@ void api_set_gpu_type(lua_State *lua, int index)
 
     if (strpbrk(type, ",;:=( ") || strlen(type) > TYPE_MOST_BYTES)
         luaL_error(lua, "job.gpu_type takes one type");
-    if (wanted->ask_count != 1)
+    if (wanted->type_count != 1)
         return;
 
-    const char *from = arena_slice(eval->arena, wanted->asks[0].type);
+    const char *from = arena_slice(eval->arena, wanted->by_type[0].type);
     for (size_t i = 0; from && i < COUNT_OF(tres_fields); i++) {
         const struct field *field = field_named(tres_fields[i]);
 

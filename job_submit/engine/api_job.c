@@ -89,7 +89,7 @@ static int64_t number_for(lua_State *lua, const struct field *field)
 }
 
 /* Keeps the fields that hang on the changed one in step with it. */
-static void follow(struct request *job, const struct field *field)
+static void update_dependents(struct request *job, const struct field *field)
 {
     int64_t *const memory_forms[] = {&job->mem_per_node, &job->mem_per_cpu, &job->mem_per_gpu};
     const void *changed = (const char *)job + field->offset;
@@ -106,15 +106,6 @@ static void follow(struct request *job, const struct field *field)
         job->default_partition = 0;
 }
 
-/* Not if the user named none, and the cluster has no default. */
-static bool asked_for_partition(const struct eval_state *eval)
-{
-    struct slice rest = slice_of(eval->input->job->partitions);
-    struct slice first;
-
-    return slice_next(&rest, ",", &first);
-}
-
 static struct answer change_field(struct eval_state *eval, const struct question *question)
 {
     const struct field *field = question->subject;
@@ -127,7 +118,7 @@ static struct answer change_field(struct eval_state *eval, const struct question
             : eval_state_set_number(eval, field, question->number);
 
     if (changed)
-        follow(eval->job, field);
+        update_dependents(eval->job, field);
     /* sbatch sets it, and srun in the script would go on asking for that much. */
     if (eval->job->mem_per_gpu != mem_per_gpu && request_getenv(eval->job, "SLURM_MEM_PER_GPU"))
         eval_state_set_env(eval, "SLURM_MEM_PER_GPU", NULL);
@@ -142,9 +133,13 @@ static void write_field(lua_State *lua, const struct field *field)
         change.words = text_for(lua, field);
     else
         change.number = number_for(lua, field);
-    if (field->offset == offsetof(struct request, partitions) && change.words.length == 0 &&
-        asked_for_partition(api_eval(lua)))
-        luaL_error(lua, "job.partitions cannot be empty");
+    if (field->offset == offsetof(struct request, partitions) && change.words.length == 0) {
+        /* It has none only if the user named none, and the cluster has no default. */
+        struct slice first, asked = slice_of(api_eval(lua)->input->job->partitions);
+
+        if (slice_next(&asked, ",", &first))
+            luaL_error(lua, "job.partitions cannot be empty");
+    }
     api_ask(lua, change);
 }
 

@@ -1,4 +1,4 @@
-/* The functions of `ctx` with which a policy speaks. */
+/* The functions of `ctx` with which a policy words its findings. */
 #include "job_submit/engine/api.h"
 #include "job_submit/engine/message.h"
 
@@ -62,7 +62,7 @@ static void push_value(lua_State *lua, int values, const struct placeholder *pie
  */
 static struct slice push_sentence(lua_State *lua, int index, int values)
 {
-    const struct catalog *catalog = api_eval(lua)->rulebook->catalog;
+    const struct catalog *catalog = api_eval(lua)->catalog;
     struct slice rest = slice_of(catalog_translate(catalog, luaL_checkstring(lua, index)));
     struct placeholder piece;
     luaL_Buffer buffer;
@@ -90,21 +90,10 @@ static const char *sentence(lua_State *lua, int index, int values)
 }
 
 /* The values may be a card or the like, where reading a missing key is an error. */
-static bool push_particular(lua_State *lua, int values, const char *key)
+static bool push_raw(lua_State *lua, int values, const char *key)
 {
     lua_pushstring(lua, key);
-    return lua_rawget(lua, values) != LUA_TNIL;
-}
-
-/* Three of the values are also read by the engine. */
-static void read_particulars(lua_State *lua, int values, struct finding *finding)
-{
-    if (push_particular(lua, values, "degree"))
-        finding->degree = api_to_number(lua, -1, "degree");
-    if (push_particular(lua, values, "excusable"))
-        finding->excusable = lua_toboolean(lua, -1);
-    if (push_particular(lua, values, "code"))
-        finding->code = api_to_code(lua, -1);
+    return lua_istable(lua, values) && lua_rawget(lua, values) != LUA_TNIL;
 }
 
 static void check_values(lua_State *lua, int values)
@@ -127,8 +116,12 @@ static int say(lua_State *lua, enum outcome outcome, int fix, int values)
     if (++eval->said[outcome] > MOST_FINDINGS)
         return 0;
     check_values(lua, values);
-    if (lua_istable(lua, values))
-        read_particulars(lua, values, &finding);
+    if (push_raw(lua, values, "degree"))
+        finding.degree = api_to_number(lua, -1, "degree");
+    if (push_raw(lua, values, "excusable"))
+        finding.excusable = lua_toboolean(lua, -1);
+    if (push_raw(lua, values, "code"))
+        finding.code = api_to_code(lua, -1);
 
     finding.text = sentence(lua, 1, values);
     finding.sentence = eval_state_printable(eval, slice_of(lua_tostring(lua, 1)), SENTENCE_BYTES);

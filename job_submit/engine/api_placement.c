@@ -4,19 +4,12 @@
 #include "job_submit/engine/api.h"
 #include "job_submit/model/fit.h"
 
-static bool *blank_kinds(lua_State *lua)
+static const bool *to_kinds(lua_State *lua)
 {
     bool *kinds = arena_array(api_eval(lua)->arena, api_cluster(lua)->kind_count, sizeof(bool));
 
     if (!kinds)
         luaL_error(lua, "ran out of memory");
-    return kinds;
-}
-
-static const bool *to_kinds(lua_State *lua)
-{
-    bool *kinds = blank_kinds(lua);
-
     luaL_checktype(lua, 1, LUA_TTABLE);
     luaL_argcheck(lua, api_number_of(lua, 1) == 0, 1, "a list of kinds expected");
     for (lua_Integer i = 1; lua_rawgeti(lua, 1, i) != LUA_TNIL; i++) {
@@ -131,7 +124,7 @@ static int nodes_up(lua_State *lua)
     return 1;
 }
 
-static void bar_others(struct eval_state *eval, const bool *kinds, const char *field_name)
+static void exclude_others(struct eval_state *eval, const bool *kinds, const char *field_name)
 {
     const char *others = placement_others(&eval->placement, kinds, eval->arena);
 
@@ -149,7 +142,7 @@ static int keep_to(lua_State *lua)
     const bool *kinds = to_kinds(lua);
 
     api_placement(lua);
-    bar_others(api_rewriting_eval(lua), kinds, for_good ? "exclude" : "avoided");
+    exclude_others(api_rewriting_eval(lua), kinds, for_good ? "exclude" : "avoided");
     return 0;
 }
 
@@ -194,7 +187,7 @@ static struct answer change_card(struct eval_state *eval, const struct question 
         return answer_flag(false);
     for (size_t k = 0; k < cluster->kind_count; k++)
         kinds[k] = offers_only(cluster, &cluster->kinds[k], card);
-    bar_others(eval, kinds, "avoided");
+    exclude_others(eval, kinds, "avoided");
     eval_state_set_text(eval, field_named("card"), arena_string(eval->arena, card->type));
     if (eval_state_placement(eval))
         keep_together(eval, card);

@@ -1,3 +1,4 @@
+/* Values on their way into and out of Lua, and the checks that every call from Lua makes. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,6 +120,12 @@ void api_set_text(lua_State *lua, const char *key, const char *text)
     lua_setfield(lua, -2, key);
 }
 
+void api_set_list(lua_State *lua, const char *key, const char *list)
+{
+    api_push_list(lua, list);
+    lua_setfield(lua, -2, key);
+}
+
 void api_set_flag(lua_State *lua, const char *key, bool flag)
 {
     lua_pushboolean(lua, flag);
@@ -170,26 +177,18 @@ static int by_text(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* The names last as long as the table, and what this leaves on the stack. */
-static size_t list_names(lua_State *lua, int table, const char *others, const char **names)
-{
-    struct slice rest = slice_of(others);
-    size_t count = 0;
-
-    luaL_checkstack(lua, MOST_SUGGESTED + LUA_MINSTACK, NULL);
-    for (struct slice name; count < MOST_SUGGESTED && slice_next(&rest, ",", &name);)
-        names[count++] = lua_pushlstring(lua, name.start, name.length);
-    for (lua_pushnil(lua); count < MOST_SUGGESTED && lua_next(lua, table); lua_pop(lua, 1))
-        names[count++] = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "";
-    return count;
-}
-
 int api_refuse_key(lua_State *lua, const char *noun, int table, const char *others)
 {
     const char *key = luaL_tolstring(lua, 2, NULL);
     const char *names[MOST_SUGGESTED];
-    const size_t count = list_names(lua, table, others, names);
+    struct slice rest = slice_of(others);
+    size_t count = 0;
 
+    luaL_checkstack(lua, MOST_SUGGESTED + LUA_MINSTACK, NULL); /* which keeps the names alive */
+    for (struct slice name; count < MOST_SUGGESTED && slice_next(&rest, ",", &name);)
+        names[count++] = lua_pushlstring(lua, name.start, name.length);
+    for (lua_pushnil(lua); count < MOST_SUGGESTED && lua_next(lua, table); lua_pop(lua, 1))
+        names[count++] = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "";
     sandbox_spend(lua, 100 * count);
     qsort(names, count, sizeof(*names), by_text); /* Lua's order differs from run to run */
 

@@ -27,12 +27,6 @@ struct call_cache {
     struct cached_call store[KEPT + 1];
 };
 
-/* The pass as it was before a cached call began to change it. */
-struct undo {
-    struct request job;
-    struct change **changes_end;
-};
-
 struct call_cache *call_cache_create(struct arena *arena)
 {
     struct call_cache *cache = arena_array(arena, 1, sizeof(*cache));
@@ -63,24 +57,21 @@ static bool is_same(const struct answer *a, const struct answer *b)
            slice_equals(a->text, b->text);
 }
 
-static void prepare_undo(struct undo *undo, struct eval_state *eval)
-{
-    undo->job = *eval->job;
-    undo->changes_end = &eval->verdict->changes;
-    while (*undo->changes_end)
-        undo->changes_end = &(*undo->changes_end)->next;
-}
-
 static bool follow(const struct cached_call *cached, struct eval_state *eval)
 {
     const struct step *step = cached->steps;
     const struct step *end = step + cached->step_count;
-    const bool minded_excuse = eval->minds_excuse;
-    struct undo undo;
+    const bool had_asked_for_excuse = eval->asked_for_excuse;
+    struct change **changes_end = NULL; /* these two are noted at its first change, for undoing */
+    struct request unchanged;
 
-    for (undo.changes_end = NULL; step < end; step++) {
-        if (step->question.changes_job && !undo.changes_end)
-            prepare_undo(&undo, eval);
+    for (; step < end; step++) {
+        if (step->question.changes_job && !changes_end) {
+            unchanged = *eval->job;
+            changes_end = &eval->verdict->changes;
+            while (*changes_end)
+                changes_end = &(*changes_end)->next;
+        }
 
         const struct answer answer = step->question.ask(eval, &step->question);
         if (!is_same(&answer, &step->answer))
@@ -89,12 +80,12 @@ static bool follow(const struct cached_call *cached, struct eval_state *eval)
     if (step == end)
         return true;
 
-    if (undo.changes_end) {
-        eval_state_restore(eval, &undo.job);
-        *undo.changes_end = NULL;
+    if (changes_end) {
+        eval_state_restore(eval, &unchanged);
+        *changes_end = NULL;
     }
     eval->wrote = false;
-    eval->minds_excuse = minded_excuse;
+    eval->asked_for_excuse = had_asked_for_excuse;
     return false;
 }
 

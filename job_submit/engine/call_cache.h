@@ -24,7 +24,7 @@ struct answer {
     struct slice text;
 };
 
-/* `ask` may read the pass and nothing else, and touches no Lua state. */
+/* `ask` may read `eval` and nothing else, and touches no Lua state. */
 struct question {
     struct answer (*ask)(struct eval_state *eval, const struct question *question);
     const void *subject; /* lasts as long as the cluster does */
@@ -41,16 +41,13 @@ struct call_cache *call_cache_create(struct arena *arena);
 /* Starts to fetch the likeliest into the processor's cache. `cache` may be NULL. */
 void call_cache_prefetch(const struct call_cache *cache);
 
-/* Does what the call would do, if a cached call shows what that is. Otherwise it changes nothing.
- */
+/* Does what the call would do, if a cached call shows what that is. Else it changes nothing. */
 bool call_cache_follow(struct call_cache *cache, struct eval_state *eval);
 
-/*
- * Starts to note a call. Gives what eval->draft should be: NULL if the call cannot be cached.
- */
+/* Starts to note a call. Gives what eval->draft should be: NULL if it cannot be cached. */
 struct cached_call *call_cache_draft(struct call_cache *cache, const struct eval_state *eval);
 
-/* Gives up the pass's draft if it has no room. */
+/* Gives up eval->draft if it is full. */
 void call_cache_note(struct eval_state *eval, const struct question *question,
                      struct answer answer);
 

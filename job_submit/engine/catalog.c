@@ -11,53 +11,43 @@
 #include "common/ascii.h"
 #include "common/file.h"
 #include "common/settings/settings.h"
-#include "common/text.h"
+#include "common/units.h"
 #include "job_submit/engine/po.h"
 
-#define LARGEST_FILE ((size_t)1024 * 1024)
+#define FILE_MOST_BYTES MIB
 #define ENGLISH "en"
 #define SITE "site"
 #define EXTENSION ".po"
 
 struct entry {
-    char *english; /* owns `translation` too, which follows it */
-    const char *translation;
+    const char *english, *translation;
     size_t order;
 };
 
 struct catalog {
     struct entry *entries; /* sorted by `english`, once loaded */
     size_t count, capacity;
-    bool failed;                       /* memory ran out */
     struct catalog_versions *versions; /* while it loads; may be NULL */
+    struct arena arena;                /* its `failed` stands for any want of memory */
 };
-
-static bool grow(struct catalog *catalog)
-{
-    const size_t capacity = catalog->capacity ? 2 * catalog->capacity : 64;
-    struct entry *entries = realloc(catalog->entries, capacity * sizeof(*entries));
-
-    if (!entries)
-        return false;
-    catalog->entries = entries;
-    catalog->capacity = capacity;
-    return true;
-}
 
 static void add_entry(void *data, const struct text *id, const struct text *translation)
 {
     struct catalog *catalog = data;
-    const bool has_room = catalog->count < catalog->capacity || grow(catalog);
-    char *english = has_room ? malloc(id->length + translation->length + 2) : NULL;
 
-    if (!english) {
-        catalog->failed = true;
-        return;
+    if (catalog->count == catalog->capacity) {
+        struct entry *grown = realloc(catalog->entries, (2 * catalog->count + 64) * sizeof(*grown));
+
+        if (!grown) {
+            catalog->arena.failed = true;
+            return;
+        }
+        catalog->entries = grown;
+        catalog->capacity = 2 * catalog->count + 64;
     }
-    memcpy(english, text_string(id), id->length + 1);
-    memcpy(english + id->length + 1, text_string(translation), translation->length + 1);
     catalog->entries[catalog->count] =
-        (struct entry){english, english + id->length + 1, catalog->count};
+        (struct entry){arena_string(&catalog->arena, text_string(id)),
+                       arena_string(&catalog->arena, text_string(translation)), catalog->count};
     catalog->count++;
 }
 
@@ -67,7 +57,7 @@ static void read_entries(struct catalog *catalog, const char *path, const char *
     char *copy = strdup(content); /* for the reader to cut up */
 
     if (!copy || (*copy && po_read(path, copy, add_entry, catalog, problems) < 0))
-        catalog->failed = true;
+        catalog->arena.failed = true;
     free(copy);
 }
 
@@ -101,31 +91,28 @@ static void load_file(struct catalog *catalog, const char *folder, const char *n
                       struct problem_list *problems)
 {
     const size_t problems_before = problems ? problem_list_total(problems) : 0;
-    struct text path = {0};
+    const char *path = arena_printf(&catalog->arena, "%s/%s" EXTENSION, folder, name);
     struct text content = {0};
     struct problem problem;
     bool exists = true;
 
-    text_printf(&path, "%s/%s" EXTENSION, folder, name);
-
-    if (path.failed) {
-        catalog->failed = true;
-    } else if (file_read(text_string(&path), LARGEST_FILE, &content, &problem) < 0) {
+    if (!path)
+        return;
+    if (file_read(path, FILE_MOST_BYTES, &content, &problem) < 0) {
         exists = errno != ENOENT;
         if (content.failed || errno == ENOMEM)
-            catalog->failed = true;
+            catalog->arena.failed = true;
         else if (exists)
             problem_list_add(problems, "%s", problem.text);
     } else if (strlen(text_string(&content)) < content.length) {
-        problem_list_add(problems, "%s:1: this is not text; save it as UTF-8", text_string(&path));
+        problem_list_add(problems, "%s:1: this is not text; save it as UTF-8", path);
         text_reset(&content);
     }
-    read_entries(catalog, text_string(&path), text_string(&content), problems);
-    if (catalog->versions && exists && !catalog->failed)
-        keep_good_version(catalog, path.data, text_string(&content),
+    read_entries(catalog, path, text_string(&content), problems);
+    if (catalog->versions && exists && !catalog->arena.failed)
+        keep_good_version(catalog, path, text_string(&content),
                           problems && problem_list_total(problems) > problems_before, problems);
     text_free(&content);
-    text_free(&path);
 }
 
 static int is_language_file(const struct dirent *file)
@@ -162,44 +149,36 @@ static void report_language(struct catalog *catalog, const struct languages *lan
         if (strcmp(languages->files[i]->d_name, ENGLISH) != 0)
             text_printf(&message, ", %s", languages->files[i]->d_name);
     if (message.failed)
-        catalog->failed = true;
+        catalog->arena.failed = true;
     else
         problem_list_add(problems, "%s", text_string(&message));
     text_free(&message);
 }
 
 /* pt_BR goes over pt, so that a regional file needs only what differs. */
-static void load_language(struct catalog *catalog, const struct languages *languages,
-                          const char *folder, const char *language, struct problem_list *problems)
+static void load_folder(struct catalog *catalog, const char *folder, const char *language,
+                        struct problem_list *problems)
 {
+    struct languages languages = {0};
     char base[NAME_MAX + 1] = "";
     const size_t length = strcspn(language, "_-");
 
     if (length < sizeof(base))
         memcpy(base, language, length);
+    languages.count = scandir(folder, &languages.files, is_language_file, alphasort);
+    if (languages.count < 0 && errno == ENOMEM)
+        catalog->arena.failed = true;
+    for (int i = 0; i < languages.count; i++)
+        *strchrnul(languages.files[i]->d_name, '.') = '\0';
 
-    const char *general = find_language(languages, base);
-    const char *regional = find_language(languages, language);
-
+    const char *general = find_language(&languages, base);
+    const char *regional = find_language(&languages, language);
     if (general)
         load_file(catalog, folder, general, problems);
     if (regional && regional != general)
         load_file(catalog, folder, regional, problems);
     if (!general && !regional && strcasecmp(base, ENGLISH) != 0)
-        report_language(catalog, languages, folder, language, problems);
-}
-
-static void load_folder(struct catalog *catalog, const char *folder, const char *language,
-                        struct problem_list *problems)
-{
-    struct languages languages = {0};
-
-    languages.count = scandir(folder, &languages.files, is_language_file, alphasort);
-    if (languages.count < 0 && errno == ENOMEM)
-        catalog->failed = true;
-    for (int i = 0; i < languages.count; i++)
-        *strchrnul(languages.files[i]->d_name, '.') = '\0';
-    load_language(catalog, &languages, folder, language, problems);
+        report_language(catalog, &languages, folder, language, problems);
     load_file(catalog, folder, SITE, problems);
     for (int i = 0; i < languages.count; i++)
         free(languages.files[i]);
@@ -223,12 +202,9 @@ static void sort_entries(struct catalog *catalog)
 
     if (catalog->count > 0)
         qsort(entries, catalog->count, sizeof(*entries), compare_entries);
-    for (size_t i = 0; i < catalog->count; i++) {
-        if (i + 1 < catalog->count && strcmp(entries[i].english, entries[i + 1].english) == 0)
-            free(entries[i].english);
-        else
+    for (size_t i = 0; i < catalog->count; i++)
+        if (i + 1 == catalog->count || strcmp(entries[i].english, entries[i + 1].english) != 0)
             entries[kept++] = entries[i];
-    }
     catalog->count = kept;
 }
 
@@ -254,7 +230,7 @@ struct catalog *catalog_reload(const char *folder, const char *language,
         load_folder(catalog, folder, language && *language ? language : ENGLISH, problems);
     }
     catalog->versions = NULL;
-    if (catalog->failed) {
+    if (catalog->arena.failed) {
         catalog_destroy(catalog);
         return NULL;
     }
@@ -266,8 +242,7 @@ void catalog_destroy(struct catalog *catalog)
 {
     if (!catalog)
         return;
-    for (size_t i = 0; i < catalog->count; i++)
-        free(catalog->entries[i].english);
+    arena_free(&catalog->arena);
     free(catalog->entries);
     free(catalog);
 }

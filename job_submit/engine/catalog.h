@@ -5,8 +5,6 @@
 #include "common/problem.h"
 #include "job_submit/engine/rulebook_sources.h"
 
-#define MESSAGE_FOLDER "messages" /* in the policy folder */
-
 struct catalog;
 
 /*

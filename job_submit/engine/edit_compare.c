@@ -10,20 +10,16 @@ static bool same(const char *a, const char *b)
 }
 
 /* Without a degree to compare, only the very same words show that nothing got worse. */
-static bool is_no_worse(const struct finding *now, const struct finding *then)
+static bool is_no_worse(const struct finding *now, const struct verdict *before)
 {
-    if (now->outcome != then->outcome || !same(now->rule, then->rule))
-        return false;
-    if (now->degree != UNSET && then->degree != UNSET && same(now->sentence, then->sentence))
-        return now->degree <= then->degree;
-    return same(now->text, then->text);
-}
+    for (const struct finding *then = before->findings; then; then = then->next) {
+        const bool has_degrees =
+            now->degree != UNSET && then->degree != UNSET && same(now->sentence, then->sentence);
 
-static bool was_found(const struct finding *finding, const struct verdict *before)
-{
-    for (const struct finding *then = before->findings; then; then = then->next)
-        if (is_no_worse(finding, then))
+        if (now->outcome == then->outcome && same(now->rule, then->rule) &&
+            (has_degrees ? now->degree <= then->degree : same(now->text, then->text)))
             return true;
+    }
     return false;
 }
 
@@ -35,28 +31,14 @@ static bool same_changes(const struct change *a, const struct change *b)
     return !a && !b;
 }
 
-static int64_t gpus_unaided(const struct request *job, const struct eval_input *input,
-                            const struct conduct_config *config, struct arena *arena)
+static int64_t gpus_without_rewrites(const struct request *job, const struct eval_input *input,
+                                     const struct conduct_config *config, struct arena *arena)
 {
     struct placement placement;
 
     if (placement_init(&placement, job, input->cluster, arena) < 0)
         return 0;
     return placement_gpus(&placement, config->count_shared_gpus) + given_or(job->gpus_elsewhere, 0);
-}
-
-/* The rules would do no more to the job than before the edit, and it was left to run then. */
-static void leave_alone(struct verdict *verdict, const struct verdict *before,
-                        const struct eval_input *input, const struct conduct_config *config)
-{
-    const int64_t gpus = gpus_unaided(input->job, input, config, &verdict->arena);
-
-    if (gpus > gpus_unaided(input->before, input, config, &verdict->arena) ||
-        !same_changes(verdict->changes, before->changes))
-        return;
-    verdict->job = *input->job;
-    verdict->gpus = gpus;
-    verdict->changes = NULL;
 }
 
 void edit_compare(struct verdict *verdict, const struct verdict *before,
@@ -67,11 +49,20 @@ void edit_compare(struct verdict *verdict, const struct verdict *before,
                                  finding->outcome == OUTCOME_WARNED ||
                                  finding->outcome == OUTCOME_TOLD;
 
-        if (is_for_user && was_found(finding, before)) {
+        if (is_for_user && is_no_worse(finding, before)) {
             finding->was_refusal = finding->outcome == OUTCOME_REFUSED;
             finding->outcome = OUTCOME_TOLERATED;
         }
     }
-    if (input->predates_rules)
-        leave_alone(verdict, before, input, config);
+    if (!input->predates_rules)
+        return;
+
+    /* If the rules would do no more to it than before the edit, it is left alone as it was then. */
+    const int64_t gpus = gpus_without_rewrites(input->job, input, config, &verdict->arena);
+    if (gpus <= gpus_without_rewrites(input->before, input, config, &verdict->arena) &&
+        same_changes(verdict->changes, before->changes)) {
+        verdict->job = *input->job;
+        verdict->gpus = gpus;
+        verdict->changes = NULL;
+    }
 }

@@ -5,6 +5,8 @@
 #include "job_submit/engine/message.h"
 #include "job_submit/tags/tags.h"
 
+const char *const event_names[] = {"submit", "update", "wait"};
+
 void eval_state_restore(struct eval_state *eval, const struct request *job)
 {
     *eval->job = *job;
@@ -20,12 +22,14 @@ void eval_state_reset(struct eval_state *eval)
     eval->verdict->exception = NULL;
 }
 
-/* It zeroes little: most of a pass is the placement, which is large. */
-void eval_state_init(struct eval_state *eval, const struct rulebook *rulebook,
-                     const struct eval_input *input, struct verdict *verdict)
+/* It zeroes little: most of the state is the placement, which is large. */
+void eval_state_init(struct eval_state *eval, const struct conduct_config *config,
+                     const struct catalog *catalog, const struct eval_input *input,
+                     struct verdict *verdict)
 {
     *verdict = (struct verdict){0};
-    eval->rulebook = rulebook;
+    eval->config = config;
+    eval->catalog = catalog;
     eval->input = input;
     eval->verdict = verdict;
     eval->job = &verdict->job;
@@ -51,7 +55,7 @@ int64_t eval_state_gpus(struct eval_state *eval)
 {
     if (eval->gpus == UNSET && eval_state_placement(eval))
         eval->gpus = given_or(eval->job->gpus_elsewhere, 0) +
-                     placement_gpus(&eval->placement, eval->rulebook->config->count_shared_gpus);
+                     placement_gpus(&eval->placement, eval->config->count_shared_gpus);
     return given_or(eval->gpus, 0);
 }
 
@@ -129,20 +133,16 @@ void eval_state_set_env(struct eval_state *eval, const char *name, const char *v
     note_change(eval, arena_printf(eval->arena, "env.%s", name), value ? "set" : "none");
 }
 
-/* A site's own translation may have a placeholder that the tags know nothing of. */
-static bool is_sites_placeholder(const struct eval_state *eval, const char *reason)
-{
-    return *reason == '<' &&
-           strstr(catalog_translate(eval->rulebook->catalog, "--comment=\"exception=<reason>\""),
-                  reason);
-}
-
 const char *eval_state_exception(struct eval_state *eval)
 {
     const struct slice value = tags_value(eval->job->comment, eval->job->tags, "exception");
     const char *reason = value.start ? arena_slice(eval->arena, value) : NULL;
 
-    return reason && is_sites_placeholder(eval, reason) ? "" : reason;
+    /* A site's own translation may have a placeholder that the tags know nothing of. */
+    if (reason && *reason == '<' &&
+        strstr(catalog_translate(eval->catalog, "--comment=\"exception=<reason>\""), reason))
+        return "";
+    return reason;
 }
 
 static void append(struct eval_state *eval, struct finding finding)
@@ -189,8 +189,7 @@ static void explain(struct eval_state *eval, struct finding *finding)
     finding->link = rule->link && *rule->link ? rule->link : NULL;
     if (!rule->policy->why || !finding->sentence)
         return;
-    message_about_rule(rule->policy, eval->values, eval->rulebook->catalog, rule->policy->why,
-                       &why);
+    message_about_rule(rule->policy, eval->values, eval->catalog, rule->policy->why, &why);
     finding->why = eval_state_printable(eval, slice_of(arena_adopt(eval->arena, &why)), KIB);
 }
 
@@ -201,7 +200,7 @@ void eval_state_find(struct eval_state *eval, struct finding finding)
     finding.rule = rule->policy->id;
     if (finding.outcome == OUTCOME_TOLD && rule->mode != MODE_ENFORCE)
         return;
-    if (finding.outcome == OUTCOME_REFUSED && finding.excusable && !eval->minds_excuse &&
+    if (finding.outcome == OUTCOME_REFUSED && finding.excusable && !eval->asked_for_excuse &&
         eval_state_excuse(eval))
         return;
 

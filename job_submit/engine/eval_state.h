@@ -1,13 +1,16 @@
-/* One pass of the rules over one job: all that a policy can read or change while it runs. */
+/* One evaluation of one job: all that a policy can read or change while it runs. */
 #ifndef JOB_SUBMIT_ENGINE_EVAL_STATE_H
 #define JOB_SUBMIT_ENGINE_EVAL_STATE_H
 
-#include "job_submit/engine/call_cache.h"
-#include "job_submit/engine/evaluate.h"
+#include "job_submit/engine/catalog.h"
+#include "job_submit/engine/conduct_config.h"
+#include "job_submit/engine/eval_input.h"
+#include "job_submit/engine/rule.h"
 #include "job_submit/model/placement.h"
 
 struct eval_state {
-    const struct rulebook *rulebook;
+    const struct conduct_config *config;
+    const struct catalog *catalog;
     const struct eval_input *input;
     struct verdict *verdict;
     struct request *job; /* the verdict's */
@@ -21,7 +24,7 @@ struct eval_state {
     enum hook hook;
     int said[OUTCOME_COUNT];   /* findings so far */
     bool wrote;                /* it has changed the job */
-    bool minds_excuse;         /* it has called ctx.excused(), and so waives the rule itself */
+    bool asked_for_excuse;     /* it has called ctx.excused(), and so waives the rule itself */
     struct cached_call *draft; /* NULL once it has done what a cached call could not repeat */
 
     int64_t gpus; /* UNSET until worked out, like the placement */
@@ -29,9 +32,10 @@ struct eval_state {
     struct placement placement;
 };
 
-/* Empties the verdict, and leaves the pass as eval_state_reset() does. */
-void eval_state_init(struct eval_state *eval, const struct rulebook *rulebook,
-                     const struct eval_input *input, struct verdict *verdict);
+/* Empties the verdict, and leaves the state as eval_state_reset() does. */
+void eval_state_init(struct eval_state *eval, const struct conduct_config *config,
+                     const struct catalog *catalog, const struct eval_input *input,
+                     struct verdict *verdict);
 
 /* Starts over from the job as it was asked for, with nothing found or changed. */
 void eval_state_reset(struct eval_state *eval);
@@ -67,7 +71,7 @@ bool eval_state_excuse(struct eval_state *eval);
 /* Adds a copy of the finding, for the rule at work and as its mode has it. */
 void eval_state_find(struct eval_state *eval, struct finding finding);
 
-/* Any text, as one printable line in the pass's arena. */
+/* Any text, as one printable line in the verdict's arena. */
 const char *eval_state_printable(struct eval_state *eval, struct slice text, size_t most);
 
 #endif

@@ -2,22 +2,22 @@
 
 #include <string.h>
 
+#include "job_submit/engine/call_cache.h"
 #include "job_submit/engine/edit_compare.h"
 #include "job_submit/engine/eval_state.h"
 #include "job_submit/engine/message.h"
+#include "job_submit/engine/policy_run.h"
 #include "job_submit/engine/size_limits.h"
 
 #define FAILURES_BEFORE_PROBE 3
 #define REST_SECONDS 60
-
-const char *const event_names[] = {"submit", "update", "wait"};
 
 /* How one rule stands with this job. */
 struct rule_state {
     const struct option_value *values; /* NULL if the rule does not apply */
     const char *failure;               /* why it could not judge the job */
     bool resting;                      /* it was not even tried */
-    bool wrote, minds_excuse;
+    bool wrote, asked_for_excuse;
 };
 
 static void apply_term(struct eval_state *eval, const struct grant_term *term,
@@ -37,12 +37,6 @@ static void apply_term(struct eval_state *eval, const struct grant_term *term,
     rule_state->values = values;
 }
 
-/* The rest ends too if the clock is set back. */
-static bool is_resting(const struct rule *rule, time_t now)
-{
-    return now < rule->resting_until && now >= rule->resting_until - REST_SECONDS;
-}
-
 /*
  * The controller's other work leaves our memory cold, and waiting for it piece by piece is most of
  * the hook's time. In these two loops the waits overlap.
@@ -59,9 +53,9 @@ static void prefetch_rules(const struct rulebook *rulebook)
             call_cache_prefetch(rule->policy->caches[hook]);
 }
 
-static struct rule_state *open_rule_states(struct eval_state *eval)
+static struct rule_state *start_rule_states(struct eval_state *eval,
+                                            const struct rulebook *rulebook)
 {
-    const struct rulebook *rulebook = eval->rulebook;
     const struct eval_input *input = eval->input;
     struct rule_state *rule_states =
         arena_array(eval->arena, rulebook->rule_count, sizeof(*rule_states));
@@ -70,7 +64,9 @@ static struct rule_state *open_rule_states(struct eval_state *eval)
         const struct rule *rule = &rulebook->rules[i];
 
         rule_states[i].values = rule->mode == MODE_OFF ? NULL : rule->values;
-        rule_states[i].resting = is_resting(rule, input->now);
+        /* The rest ends too if the clock is set back. */
+        rule_states[i].resting =
+            input->now < rule->resting_until && input->now >= rule->resting_until - REST_SECONDS;
     }
     for (size_t i = 0; rule_states && i < rulebook->grant_count; i++) {
         const struct grant *grant = &rulebook->grants[i];
@@ -94,14 +90,14 @@ static bool call(struct eval_state *eval, const struct rule *rule, struct rule_s
     eval->rule = rule;
     eval->values = rule_state->values;
     eval->hook = hook;
-    eval->arena_limit = eval->arena->size + (size_t)eval->rulebook->config->memory_budget;
+    eval->arena_limit = eval->arena->size + (size_t)eval->config->memory_budget;
     memset(eval->said, 0, sizeof(eval->said));
     eval->wrote = false;
-    eval->minds_excuse = rule_state->minds_excuse;
+    eval->asked_for_excuse = rule_state->asked_for_excuse;
 
     const enum sandbox_result result = policy_call(rule->policy, eval, &problem);
     rule_state->wrote |= eval->wrote;
-    rule_state->minds_excuse = eval->minds_excuse;
+    rule_state->asked_for_excuse = eval->asked_for_excuse;
     if (result == SANDBOX_STARVED) /* on_error = skip must not let the job in for that */
         eval->arena->failed = true;
     if (result != SANDBOX_OK)
@@ -111,8 +107,8 @@ static bool call(struct eval_state *eval, const struct rule *rule, struct rule_s
 }
 
 /* A rule that only warns or audits still checks the job as its own rewrite would have left it. */
-static bool rehearse(struct eval_state *eval, const struct rule *rule,
-                     struct rule_state *rule_state)
+static bool run_and_undo(struct eval_state *eval, const struct rule *rule,
+                         struct rule_state *rule_state)
 {
     const struct request job = *eval->job;
     const bool done =
@@ -124,10 +120,9 @@ static bool rehearse(struct eval_state *eval, const struct rule *rule,
 }
 
 /* Stops at a rule that fails, since what it has done by then must be undone. */
-static bool run_rules(struct eval_state *eval, struct rule_state *rule_states)
+static bool run_rules(struct eval_state *eval, const struct rulebook *rulebook,
+                      struct rule_state *rule_states)
 {
-    const struct rulebook *rulebook = eval->rulebook;
-
     for (enum hook hook = HOOK_REWRITE; hook < HOOK_COUNT; hook++) {
         for (size_t i = 0; i < rulebook->rule_count; i++) {
             const struct rule *rule = &rulebook->rules[i];
@@ -137,7 +132,7 @@ static bool run_rules(struct eval_state *eval, struct rule_state *rule_states)
                 continue;
             if (rule->mode == MODE_ENFORCE
                     ? !call(eval, rule, rule_state, hook)
-                    : hook == HOOK_CHECK && !rehearse(eval, rule, rule_state))
+                    : hook == HOOK_CHECK && !run_and_undo(eval, rule, rule_state))
                 return false;
         }
     }
@@ -179,56 +174,32 @@ static bool fails_on_any_job(const struct eval_state *failed, const struct rule 
 
     if (policy_renew(rule->policy) < 0) /* earlier jobs may have left their mark on its globals */
         return false;
-    eval_state_init(&eval, failed->rulebook, &input, &verdict);
-    const bool fails = !rehearse(&eval, rule, &rule_state) && !verdict.arena.failed;
+    eval_state_init(&eval, failed->config, failed->catalog, &input, &verdict);
+    const bool fails = !run_and_undo(&eval, rule, &rule_state) && !verdict.arena.failed;
     verdict_free(&verdict);
     return fails;
-}
-
-static const char *translated(const struct eval_state *eval, const char *english)
-{
-    return catalog_translate(eval->rulebook->catalog, english);
 }
 
 static void report_failure(struct eval_state *eval, const struct rule *rule,
                            const struct rule_state *rule_state)
 {
+    const char *failure = rule_state->resting ? "it is set aside" : rule_state->failure;
+    const char *text = TRANSLATABLE("This rule failed to judge the job. That is not your fault.");
+    const char *fix = TRANSLATABLE("tell an administrator");
+
     eval->rule = rule;
     eval->values = rule_state->values;
-    eval_state_find(eval, (struct finding){
-                              .outcome = OUTCOME_FAILED,
-                              .text = rule_state->resting ? "it is set aside" : rule_state->failure,
-                              .degree = UNSET,
-                          });
+    eval_state_find(eval,
+                    (struct finding){.outcome = OUTCOME_FAILED, .text = failure, .degree = UNSET});
     if (rule->on_error == ON_ERROR_REJECT && rule->mode == MODE_ENFORCE)
-        eval_state_find(
-            eval, (struct finding){
-                      .outcome = OUTCOME_REFUSED,
-                      .text = translated(
-                          eval, TRANSLATABLE(
-                                    "This rule failed to judge the job. That is not your fault.")),
-                      .fix = translated(eval, TRANSLATABLE("tell an administrator")),
-                      .degree = UNSET,
-                  });
+        eval_state_find(eval, (struct finding){.outcome = OUTCOME_REFUSED,
+                                               .text = catalog_translate(eval->catalog, text),
+                                               .fix = catalog_translate(eval->catalog, fix),
+                                               .degree = UNSET});
 }
 
-static void count_failure(struct eval_state *eval, struct rule *rule,
-                          const struct rule_state *rule_state)
-{
-    if (++rule->failures < FAILURES_BEFORE_PROBE)
-        return;
-    if (!fails_on_any_job(eval, rule)) {
-        rule->failures = 0;
-        return;
-    }
-    rule->resting_until = eval->input->now + REST_SECONDS;
-    eval_state_find(eval, (struct finding){.outcome = OUTCOME_SET_ASIDE,
-                                           .text = rule_state->failure,
-                                           .degree = UNSET});
-}
-
-static void close_rule_states(struct eval_state *eval, struct rulebook *rulebook,
-                              const struct rule_state *rule_states)
+static void handle_failures(struct eval_state *eval, struct rulebook *rulebook,
+                            const struct rule_state *rule_states)
 {
     for (size_t i = 0; i < rulebook->rule_count; i++) {
         const struct rule_state *rule_state = &rule_states[i];
@@ -238,10 +209,17 @@ static void close_rule_states(struct eval_state *eval, struct rulebook *rulebook
             continue;
         if (rule_state->failure || rule_state->resting)
             report_failure(eval, rule, rule_state);
-        if (rule_state->failure)
-            count_failure(eval, rule, rule_state);
-        else if (!rule_state->resting)
+        if (rule_state->resting ||
+            (rule_state->failure && ++rule->failures < FAILURES_BEFORE_PROBE))
+            continue;
+        if (rule_state->failure && fails_on_any_job(eval, rule)) {
+            rule->resting_until = eval->input->now + REST_SECONDS;
+            eval_state_find(eval, (struct finding){.outcome = OUTCOME_SET_ASIDE,
+                                                   .text = rule_state->failure,
+                                                   .degree = UNSET});
+        } else {
             rule->failures = 0;
+        }
     }
 }
 
@@ -250,7 +228,8 @@ static void refuse_for_size(struct eval_state *eval, const struct problem *probl
     struct finding *finding = arena_array(eval->arena, 1, sizeof(*finding));
     const char *text = arena_printf(
         eval->arena, "%s %s.",
-        translated(eval, TRANSLATABLE("This request is too large to be judged:")), problem->text);
+        catalog_translate(eval->catalog, TRANSLATABLE("This request is too large to be judged:")),
+        problem->text);
 
     if (!finding || !text)
         return;
@@ -258,65 +237,59 @@ static void refuse_for_size(struct eval_state *eval, const struct problem *probl
         .rule = "conduct",
         .outcome = OUTCOME_REFUSED,
         .text = text,
-        .fix = translated(eval, TRANSLATABLE("shorten it, and keep bulky data in files")),
+        .fix = catalog_translate(eval->catalog,
+                                 TRANSLATABLE("shorten it, and keep bulky data in files")),
         .degree = UNSET,
     };
     eval->verdict->findings = finding;
 }
 
 /* NULL if memory ran out. */
-static const struct rule_state *try_job(struct eval_state *eval)
+static const struct rule_state *apply_rules(struct eval_state *eval,
+                                            const struct rulebook *rulebook)
 {
-    struct rule_state *rule_states = open_rule_states(eval);
+    struct rule_state *rule_states = start_rule_states(eval, rulebook);
 
     /* Reading the user's node lists is no rule's work, so it comes out of no rule's budget. */
     eval_state_placement(eval);
-    while (!eval->arena->failed && !run_rules(eval, rule_states))
+    while (!eval->arena->failed && !run_rules(eval, rulebook, rule_states))
         eval_state_reset(eval);
     eval->verdict->gpus = eval_state_gpus(eval);
     return eval->arena->failed ? NULL : rule_states;
 }
 
-static void weigh_against_before(const struct rulebook *rulebook, const struct eval_input *input,
-                                 struct verdict *verdict)
+static void compare_with_before(const struct rulebook *rulebook, const struct eval_input *input,
+                                struct verdict *verdict)
 {
     struct eval_input earlier = *input;
     struct verdict before;
     struct eval_state eval;
 
     earlier.job = input->before;
-    eval_state_init(&eval, rulebook, &earlier, &before);
-    if (try_job(&eval))
+    eval_state_init(&eval, rulebook->config, rulebook->catalog, &earlier, &before);
+    if (apply_rules(&eval, rulebook))
         edit_compare(verdict, &before, input, rulebook->config);
     else
         verdict->arena.failed = true;
     verdict_free(&before);
 }
 
-static void hear(struct eval_state *eval, struct rulebook *rulebook)
-{
-    const struct eval_input *input = eval->input;
-    const struct rule_state *rule_states = try_job(eval);
-
-    if (!rule_states)
-        return;
-    if (input->before && (eval->verdict->findings || input->predates_rules))
-        weigh_against_before(rulebook, input, eval->verdict);
-    /* Only now, so that no refusal for a rule's failure is tolerated: it may hide a worse job. */
-    close_rule_states(eval, rulebook, rule_states);
-}
-
 int evaluate(struct rulebook *rulebook, const struct eval_input *input, struct verdict *verdict)
 {
+    const struct rule_state *rule_states;
     struct problem problem;
     struct eval_state eval;
 
     prefetch_rules(rulebook);
-    eval_state_init(&eval, rulebook, input, verdict);
-    if (size_limits_check(input, &problem) < 0)
+    eval_state_init(&eval, rulebook->config, rulebook->catalog, input, verdict);
+    if (size_limits_check(input, &problem) < 0) {
         refuse_for_size(&eval, &problem);
-    else
-        hear(&eval, rulebook);
+    } else if ((rule_states = apply_rules(&eval, rulebook))) {
+        if (input->before && (verdict->findings || input->predates_rules))
+            compare_with_before(rulebook, input, verdict);
+        /* Only now, so that no refusal for a failure is tolerated: it may hide a worse job. */
+        handle_failures(&eval, rulebook, rule_states);
+    }
 
     verdict->accepted = !verdict->arena.failed;
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {

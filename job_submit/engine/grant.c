@@ -13,7 +13,7 @@ struct reading {
 
 static const struct option names = {.type = OPTION_LIST, .fallback = {UNSET, ""}};
 
-static int complain(const struct reading *reading, int line, const char *sentence)
+static int report_ignored(const struct reading *reading, int line, const char *sentence)
 {
     settings_report(reading->file, line, reading->problems, "%s; [grant %s] is ignored", sentence,
                     text_excerpt(reading->grant->name).text);
@@ -85,18 +85,6 @@ static int read_setting(const struct reading *reading, const struct setting *ent
     return term->option < 0 ? -1 : 0;
 }
 
-static int read_until(const struct reading *reading, const struct setting *entry)
-{
-    struct problem problem;
-    time_t start;
-
-    reading->grant->until = entry->value;
-    if (units_parse_date(entry->value, &start, &reading->grant->lapses, &problem) == 0)
-        return 0;
-    settings_report(reading->file, entry->line, reading->problems, "%s", problem.text);
-    return -1;
-}
-
 /* "group = lab user = ana" would otherwise be four groups. */
 static int read_people(const struct reading *reading, const struct setting *entry,
                        const char **list)
@@ -121,8 +109,16 @@ static int read_entry(const struct reading *reading, const struct setting *entry
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (settings_same(entry->key, keys[i]))
             return read_people(reading, entry, lists[i]);
-    if (settings_same(entry->key, "until"))
-        return read_until(reading, entry);
+    if (settings_same(entry->key, "until")) {
+        struct problem problem;
+        time_t start;
+
+        grant->until = entry->value;
+        if (units_parse_date(entry->value, &start, &grant->lapses, &problem) == 0)
+            return 0;
+        settings_report(reading->file, entry->line, reading->problems, "%s", problem.text);
+        return -1;
+    }
     if (settings_same(entry->key, "exempt"))
         return read_exemptions(reading, entry);
     if (dot)
@@ -151,14 +147,15 @@ int grant_init(struct grant *grant, const struct settings_file *file,
     if (arena->failed)
         return -1;
     if (bad_line)
-        return complain(&reading, bad_line, "this line has a mistake");
+        return report_ignored(&reading, bad_line, "this line has a mistake");
     if (!grant->users && !grant->groups && !grant->accounts)
-        return complain(&reading, section->line, "it names no user, group or account");
+        return report_ignored(&reading, section->line, "it names no user, group or account");
     if (!grant->until)
-        return complain(&reading, section->line, "it has no last day: add until = YYYY-MM-DD");
+        return report_ignored(&reading, section->line,
+                              "it has no last day: add until = YYYY-MM-DD");
     if (grant->term_count == 0)
-        return complain(&reading, section->line,
-                        "it has neither exempt = RULE nor RULE.KEY = VALUE");
+        return report_ignored(&reading, section->line,
+                              "it has neither exempt = RULE nor RULE.KEY = VALUE");
     return 0;
 }
 

@@ -97,17 +97,6 @@ static void add_line(struct text *text, const char *label, const char *content)
         text_printf(text, "\n  %s %s", label, content);
 }
 
-/* A second --comment would replace the first, and its tags with it. */
-static void add_way_out(struct text *text, const struct request *job, const struct catalog *catalog)
-{
-    const char *how = job->comment && *job->comment
-                          ? TRANSLATABLE("end your --comment with exception=<reason>")
-                          : TRANSLATABLE("--comment=\"exception=<reason>\"");
-
-    add_line(text, catalog_translate(catalog, TRANSLATABLE("Or tell the lab why:")),
-             catalog_translate(catalog, how));
-}
-
 static void add_finding(struct text *text, const struct finding *finding, const struct request *job,
                         const struct catalog *catalog)
 {
@@ -119,8 +108,15 @@ static void add_finding(struct text *text, const struct finding *finding, const 
     add_wrapped(text, finding->text, &column);
     add_wrapped(text, finding->why, &column);
     add_line(text, catalog_translate(catalog, TRANSLATABLE("Fix:")), finding->fix);
-    if (finding->excusable && finding->outcome == OUTCOME_REFUSED)
-        add_way_out(text, job, catalog);
+    if (finding->excusable && finding->outcome == OUTCOME_REFUSED) {
+        /* A second --comment would replace the first, and its tags with it. */
+        const char *how = job->comment && *job->comment
+                              ? TRANSLATABLE("end your --comment with exception=<reason>")
+                              : TRANSLATABLE("--comment=\"exception=<reason>\"");
+
+        add_line(text, catalog_translate(catalog, TRANSLATABLE("Or tell the lab why:")),
+                 catalog_translate(catalog, how));
+    }
     add_line(text, catalog_translate(catalog, TRANSLATABLE("More:")), finding->link);
 }
 

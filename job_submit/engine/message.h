@@ -1,15 +1,14 @@
-/* The words that a job's owner reads. */
+/* Words a verdict for the job's owner: translated, wrapped, and with each fix on one line. */
 #ifndef JOB_SUBMIT_ENGINE_MESSAGE_H
 #define JOB_SUBMIT_ENGINE_MESSAGE_H
 
-#include "job_submit/engine/rulebook.h"
+#include "job_submit/engine/catalog.h"
+#include "job_submit/engine/policy.h"
 
 /* Marks a sentence for the translators. */
 #define TRANSLATABLE(english) english
 
-/*
- * Adds the lines for sbatch to print, with no final line end; nothing if there is nothing to say.
- */
+/* Adds the lines for sbatch to print, if any, with no final line end. */
 void message_for_verdict(const struct verdict *verdict, const struct catalog *catalog,
                          struct text *text);
 

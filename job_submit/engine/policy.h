@@ -1,12 +1,16 @@
-/* One Lua file, loaded into a sandbox of its own, and what it declares about itself. */
+/* A loaded policy: its files, its sandbox and what it declares. policy_run.h makes and calls it. */
 #ifndef JOB_SUBMIT_ENGINE_POLICY_H
 #define JOB_SUBMIT_ENGINE_POLICY_H
 
 #include "job_submit/engine/policy_setting.h"
+#include "job_submit/engine/rulebook_sources.h"
 #include "job_submit/engine/verdict.h"
 #include "job_submit/sandbox/sandbox.h"
 
 #define POLICY_MOST_OPTIONS 64
+
+/* What the name of a policy or a module is made of. */
+#define POLICY_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
 enum hook {
     HOOK_REWRITE,
@@ -24,6 +28,7 @@ struct policy {
     struct sandbox *sandbox;
     struct sandbox_budget budget;
     struct eval_state *eval; /* the call in progress */
+    bool reads_folder;       /* only while it first loads, and not from a stored version */
     bool has_hook[HOOK_COUNT];
     struct call_cache *caches[HOOK_COUNT];   /* NULL unless it says that it is pure */
     uint64_t cluster_serial;                 /* of the cluster whose tables its Lua state holds */
@@ -31,8 +36,8 @@ struct policy {
 
     /* These never change, so another thread may read them while the policy is at work. */
     const char *id;
-    const char *path;
-    struct slice source;
+    const char *folder, *path;
+    struct sources sources; /* its own file, and then the modules that it requires */
 
     const char *summary;
     const char *why; /* or NULL */
@@ -45,19 +50,11 @@ struct policy {
     struct arena arena;
 };
 
-/* The problem names the file and line. errno is ENOMEM if the machine's memory is to blame. */
-struct policy *policy_create(const char *id, const char *path, struct slice source,
-                             struct sandbox_budget budget, struct problem *problem);
-void policy_destroy(struct policy *policy);
-
-/* Loads it again into a fresh sandbox, with empty globals. If that fails, it keeps the old one. */
-int policy_renew(struct policy *policy);
-
 /* NULL if it declares no such setting. */
 const struct option *policy_option(const struct policy *policy, struct slice name);
 
-/* Runs the pass's hook on the pass's job. A policy that runs out of memory is renewed. */
-enum sandbox_result policy_call(struct policy *policy, struct eval_state *eval,
-                                struct problem *problem);
+/* One of its sources, which is read from `path` if it is new. NULL if it cannot be had. */
+const struct source *policy_file(struct policy *policy, const char *name, const char *path,
+                                 struct problem *problem);
 
 #endif

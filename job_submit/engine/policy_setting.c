@@ -8,31 +8,11 @@
 
 #include "common/slurm/tres.h"
 
-static int parse_minutes(const char *text, int64_t *minutes, struct problem *problem)
-{
-    const int64_t minute = MINUTE * 1000;
-    int64_t milliseconds;
-
-    if (units_parse_duration(text, &milliseconds, problem) < 0)
-        return -1;
-    *minutes =
-        milliseconds == UNLIMITED ? UNLIMITED : milliseconds / minute + (milliseconds % minute > 0);
-    return *minutes > 0 ? 0 : problem_set(problem, "a time must be more than zero");
-}
-
-static int parse_mib(const char *text, int64_t *mib, struct problem *problem)
-{
-    int64_t bytes;
-
-    if (units_parse_size(text, &bytes, problem) < 0)
-        return -1;
-    *mib = bytes / MIB + (bytes % MIB > 0);
-    return *mib > 0 ? 0 : problem_set(problem, "a size must be more than zero");
-}
-
 static int parse_number(const struct option *option, const char *text, int64_t *number,
                         struct problem *problem)
 {
+    const int64_t minute = MINUTE * 1000;
+    int64_t exact; /* in milliseconds or bytes */
     bool flag;
 
     switch (option->type) {
@@ -42,9 +22,15 @@ static int parse_number(const struct option *option, const char *text, int64_t *
         *number = flag;
         return 0;
     case OPTION_MINUTES:
-        return parse_minutes(text, number, problem);
+        if (units_parse_duration(text, &exact, problem) < 0)
+            return -1;
+        *number = exact == UNLIMITED ? UNLIMITED : exact / minute + (exact % minute > 0);
+        return *number > 0 ? 0 : problem_set(problem, "a time must be more than zero");
     case OPTION_MIB:
-        return parse_mib(text, number, problem);
+        if (units_parse_size(text, &exact, problem) < 0)
+            return -1;
+        *number = exact / MIB + (exact % MIB > 0);
+        return *number > 0 ? 0 : problem_set(problem, "a size must be more than zero");
     default:
         if (units_parse_integer(text, number, problem) < 0)
             return -1;

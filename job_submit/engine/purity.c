@@ -4,6 +4,7 @@
 
 #include "common/hash.h"
 #include "job_submit/engine/api.h"
+#include "job_submit/engine/policy_run.h"
 
 #define HARM "The controller reuses a pure policy's earlier answers, so jobs could get round it."
 
@@ -187,7 +188,7 @@ static int compare_data(lua_State *lua)
     return lua_error(lua);
 }
 
-/* Runs one of those two. It takes a pass to make ctx.settings and the cluster's tables. */
+/* Runs one of those two. It takes an eval_state to make ctx.settings and the cluster's tables. */
 static enum sandbox_result inspect(const struct rulebook *rulebook, const struct rule *rule,
                                    const struct eval_input *input, lua_CFunction body,
                                    struct problem *problem)
@@ -195,7 +196,7 @@ static enum sandbox_result inspect(const struct rulebook *rulebook, const struct
     struct verdict unused;
     struct eval_state eval;
 
-    eval_state_init(&eval, rulebook, input, &unused);
+    eval_state_init(&eval, rulebook->config, rulebook->catalog, input, &unused);
     eval.rule = rule;
     eval.values = rule->values;
     eval.arena_limit = SIZE_MAX;
@@ -228,7 +229,7 @@ static uint64_t decide(struct rulebook *rulebook, const char *id, const struct e
     return failed ? 0 : hash;
 }
 
-/* A rule that fails is passed: its examples report that. */
+/* A rule that fails counts as pure here: its examples report the failure. */
 static int try_twice(struct rulebook *rulebook, const struct rule *rule,
                      const struct eval_input *input, struct problem *problem)
 {

@@ -28,27 +28,17 @@ bool rule_owns_key(const char *key)
     return rule_key(key) != NULL;
 }
 
-static void report_unknown(const struct policy *policy, const struct settings_file *file, int line,
-                           const char *key, struct problem_list *problems)
-{
-    const char *known[POLICY_MOST_OPTIONS + COUNT_OF(rule_keys)];
-    size_t count = 0;
-
-    for (size_t i = 0; i < policy->option_count; i++)
-        known[count++] = policy->option_specs[i].name;
-    for (size_t i = 0; i < COUNT_OF(rule_keys) && !rule_key(key); i++)
-        known[count++] = rule_keys[i].key;
-    settings_report_unknown(file, line, "key", key, known, count, problems);
-}
-
 int rule_parse_option(const struct rule *rule, const struct settings_file *file,
                       const struct setting *entry, const char *key, struct option_value *value,
                       struct problem_list *problems)
 {
     struct policy *policy = rule->policy;
+    const char *known[POLICY_MOST_OPTIONS + COUNT_OF(rule_keys)];
+    size_t count = 0;
     struct problem problem;
 
     for (size_t i = 0; i < policy->option_count; i++) {
+        known[count++] = policy->option_specs[i].name;
         if (!settings_same(key, policy->option_specs[i].name))
             continue;
         if (option_parse(&policy->option_specs[i], entry->value, value, &policy->arena, &problem)) {
@@ -58,7 +48,9 @@ int rule_parse_option(const struct rule *rule, const struct settings_file *file,
         }
         return (int)i;
     }
-    report_unknown(policy, file, entry->line, key, problems);
+    for (size_t i = 0; i < COUNT_OF(rule_keys) && !rule_key(key); i++)
+        known[count++] = rule_keys[i].key;
+    settings_report_unknown(file, entry->line, "key", key, known, count, problems);
     return -1;
 }
 

@@ -6,31 +6,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/file.h"
+#include "job_submit/engine/policy_run.h"
 
-#define POLICY_MOST_BYTES MIB
 #define RULES_MOST 200
 
 static const char *const fixed_sections[] = {"conduct", "gpu-memory", "notify", "grant"};
 
+/* One attempt at loading, and what it found wrong. */
 struct loading {
     struct rulebook *rulebook;
-    const struct sources *last_good;       /* or NULL */
-    struct problem_list *problems;         /* of the policies and messages */
-    struct problem_list *setting_problems; /* of conduct.conf */
-    const char *unloaded[RULES_MOST];      /* the policies that are there but broken */
+    const struct sources *last_good;      /* or NULL */
+    struct problem_list problems;         /* of the policies and messages */
+    struct problem_list setting_problems; /* of conduct.conf */
+    const char *unloaded[RULES_MOST];     /* the policies that are there but broken */
     size_t unloaded_count;
     bool lacks_folder;
     bool failed; /* for want of memory */
 };
 
-/* The length of NAME in NAME.lua, or 0 if that cannot name a rule. */
-static size_t id_length(const char *file_name)
+/* The NAME in NAME.lua: empty if that cannot name a rule, and NULL if memory ran out. */
+static const char *id_of(struct rulebook *rulebook, const char *file_name)
 {
-    const size_t length =
-        strspn(file_name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_");
+    const size_t length = strspn(file_name, POLICY_NAME_BYTES);
 
-    return strcmp(file_name + length, ".lua") == 0 ? length : 0;
+    return strcmp(file_name + length, ".lua") == 0
+               ? arena_slice(&rulebook->arena, (struct slice){file_name, length})
+               : "";
 }
 
 static bool is_fixed_section(const char *kind)
@@ -49,92 +50,66 @@ const struct rule *rulebook_rule(const struct rulebook *rulebook, const char *id
     return NULL;
 }
 
-static struct policy *compile(struct loading *loading, const char *id, const char *path,
-                              struct slice source, struct problem *problem)
+/* From the policy folder, or from the `stored` version. */
+static bool add_rule(struct loading *loading, const char *id, const struct source *stored,
+                     struct problem *problem)
 {
-    const struct conduct_config *config = loading->rulebook->config;
+    struct rulebook *rulebook = loading->rulebook;
+    const struct conduct_config *config = rulebook->config;
     const struct sandbox_budget budget = {config->time_budget, config->memory_budget};
-    struct policy *policy = policy_create(id, path, source, budget, problem);
+    struct policy *policy = policy_create(config->policy_dir, id, stored, budget, problem);
 
-    loading->failed |= !policy && errno == ENOMEM;
-    return policy;
-}
-
-static struct policy *read_policy(struct loading *loading, const char *id, const char *path,
-                                  struct problem *problem)
-{
-    struct text source = {0};
-    struct policy *policy = NULL;
-
-    if (is_fixed_section(id) || rulebook_rule(loading->rulebook, id))
-        problem_set(problem, "%s: the name %s is taken", path, id);
-    else if (file_read(path, POLICY_MOST_BYTES, &source, problem) < 0)
+    if (!policy) {
         loading->failed |= errno == ENOMEM;
-    else
-        policy = compile(loading, id, path, (struct slice){text_string(&source), source.length},
-                         problem);
-    text_free(&source);
-    return policy;
+        return false;
+    }
+    sources_add_policy(&rulebook->sources, policy->sources.files);
+    loading->failed |= rule_init(&rulebook->rules[rulebook->rule_count++], policy, config->file,
+                                 &loading->setting_problems) < 0;
+    return true;
 }
 
-static struct policy *last_good_policy(struct loading *loading, const char *file_name)
+static bool add_last_good_rule(struct loading *loading, const struct source *stored)
 {
     struct rulebook *rulebook = loading->rulebook;
-    const char *id = arena_slice(&rulebook->arena, (struct slice){file_name, id_length(file_name)});
-    const char *path =
-        arena_printf(&rulebook->arena, "%s/%s", rulebook->config->policy_dir, file_name);
-    const struct source *file = sources_find(loading->last_good, file_name);
-    struct problem problem;
+    const char *id = stored ? id_of(rulebook, stored->name) : NULL;
 
-    if (!file || !id || !*id || !path || rulebook_rule(rulebook, id) ||
-        rulebook->rule_count == RULES_MOST)
-        return NULL;
-    struct policy *policy = compile(loading, id, path, file->content, &problem);
-    if (policy)
-        rulebook->stale_count++;
-    else /* it may load the next time, with a larger budget or on a calmer machine */
-        sources_add(&rulebook->sources, file_name, file->content);
-    return policy;
-}
-
-static void add_rule(struct loading *loading, const char *file_name, struct policy *policy)
-{
-    struct rulebook *rulebook = loading->rulebook;
-
-    if (!policy)
-        return;
-    sources_add(&rulebook->sources, file_name, policy->source);
-    if (rule_init(&rulebook->rules[rulebook->rule_count++], policy, rulebook->config->file,
-                  loading->setting_problems) < 0)
-        loading->failed = true;
+    if (!id || !*id || rulebook_rule(rulebook, id) || rulebook->rule_count == RULES_MOST)
+        return false;
+    if (!add_rule(loading, id, stored, NULL)) {
+        /* It may load the next time, with a larger budget or on a calmer machine. */
+        sources_add_policy(&rulebook->sources, stored);
+        return false;
+    }
+    rulebook->stale_count++;
+    return true;
 }
 
 static void load_policy(struct loading *loading, const char *file_name)
 {
-    struct arena *arena = &loading->rulebook->arena;
-    const char *id = arena_slice(arena, (struct slice){file_name, id_length(file_name)});
-    const char *path =
-        arena_printf(arena, "%s/%s", loading->rulebook->config->policy_dir, file_name);
+    const char *folder = loading->rulebook->config->policy_dir;
+    const char *id = id_of(loading->rulebook, file_name);
     struct problem problem;
 
-    if (!id || !path)
+    if (!id)
         return;
     if (!*id) {
-        problem_list_add(loading->problems,
-                         "%s: a policy's name may have only letters, digits, - and _; "
+        problem_list_add(&loading->problems,
+                         "%s/%s: a policy's name may have only letters, digits, - and _; "
                          "it is NOT enforced",
-                         path);
+                         folder, file_name);
         return;
     }
-    struct policy *policy = read_policy(loading, id, path, &problem);
-    if (!policy) {
-        policy = last_good_policy(loading, file_name);
-        problem_list_add(loading->problems, "%s; %s %s", problem.text, id,
-                         policy ? "keeps its last good version" : "is NOT enforced");
-    }
-    if (!policy)
+    if (is_fixed_section(id) || rulebook_rule(loading->rulebook, id))
+        problem_set(&problem, "%s/%s: the name %s is taken", folder, file_name, id);
+    else if (add_rule(loading, id, NULL, &problem))
+        return;
+
+    const bool is_kept = add_last_good_rule(loading, sources_find(loading->last_good, file_name));
+    problem_list_add(&loading->problems, "%s; %s %s", problem.text, id,
+                     is_kept ? "keeps its last good version" : "is NOT enforced");
+    if (!is_kept)
         loading->unloaded[loading->unloaded_count++] = id;
-    add_rule(loading, file_name, policy);
 }
 
 static void keep_previous_rules(struct loading *loading, int error)
@@ -145,8 +120,8 @@ static void keep_previous_rules(struct loading *loading, int error)
     loading->failed |= error == ENOMEM;
     loading->lacks_folder = true;
     for (; file; file = file->next)
-        add_rule(loading, file->name, last_good_policy(loading, file->name));
-    problem_list_add(loading->problems, "%s: %s; %s", loading->rulebook->config->policy_dir,
+        add_last_good_rule(loading, file);
+    problem_list_add(&loading->problems, "%s: %s; %s", loading->rulebook->config->policy_dir,
                      strerror_r(error, reason, sizeof(reason)),
                      loading->rulebook->rule_count > 0 ? "the rules keep their last good versions"
                                                        : "NO rule is enforced");
@@ -179,9 +154,9 @@ static void load_rules(struct loading *loading)
     if (count < 0)
         keep_previous_rules(loading, errno);
     else if (count == 0)
-        problem_list_add(loading->problems, "%s has no policies; NO rule is enforced", folder);
+        problem_list_add(&loading->problems, "%s has no policies; NO rule is enforced", folder);
     else if (count > RULES_MOST)
-        problem_list_add(loading->problems, "%s: only the first %d policies are enforced", folder,
+        problem_list_add(&loading->problems, "%s: only the first %d policies are enforced", folder,
                          RULES_MOST);
 
     for (int i = 0; i < count; i++) {
@@ -193,28 +168,21 @@ static void load_rules(struct loading *loading)
     qsort(rulebook->rules, rulebook->rule_count, sizeof(struct rule), by_order);
 }
 
-static bool is_unloaded(const struct loading *loading, const char *id)
-{
-    for (size_t i = 0; i < loading->unloaded_count; i++)
-        if (settings_same(id, loading->unloaded[i]))
-            return true;
-    return false;
-}
-
-static void check_section(const struct loading *loading, const struct settings_section *section)
+static void check_section(struct loading *loading, const struct settings_section *section)
 {
     const struct rulebook *rulebook = loading->rulebook;
     const char *known[COUNT_OF(fixed_sections) + RULES_MOST];
     size_t count = 0;
+    bool is_known = is_fixed_section(section->kind) || rulebook_rule(rulebook, section->kind);
 
-    /* `conduct web` and `data` read theirs. They are not fixed, since a policy may have the name.
-     */
+    for (size_t i = 0; i < loading->unloaded_count; i++)
+        is_known |= settings_same(section->kind, loading->unloaded[i]);
+    /* `conduct web` and `data` read theirs. They are not fixed: a policy may have the name. */
     if (settings_same(section->kind, "program") && *section->name)
         return;
-    if (is_fixed_section(section->kind) || settings_same(section->kind, "data") ||
-        rulebook_rule(rulebook, section->kind) || is_unloaded(loading, section->kind)) {
+    if (is_known || settings_same(section->kind, "data")) {
         if (*section->name)
-            problem_list_add(loading->setting_problems, "%s:%d: [%s] takes no name",
+            problem_list_add(&loading->setting_problems, "%s:%d: [%s] takes no name",
                              rulebook->config->file->path, section->line, section->kind);
         return;
     }
@@ -223,7 +191,7 @@ static void check_section(const struct loading *loading, const struct settings_s
     for (size_t i = 0; i < rulebook->rule_count; i++)
         known[count++] = rulebook->rules[i].policy->id;
     settings_report_unknown(rulebook->config->file, section->line, "section", section->kind, known,
-                            count, loading->setting_problems);
+                            count, &loading->setting_problems);
 }
 
 static void load_grants(struct loading *loading)
@@ -239,7 +207,7 @@ static void load_grants(struct loading *loading)
             check_section(loading, section);
         else if (grant_init(&rulebook->grants[rulebook->grant_count], file, section,
                             rulebook->rules, rulebook->rule_count, &rulebook->arena,
-                            loading->setting_problems) == 0)
+                            &loading->setting_problems) == 0)
             rulebook->grant_count++;
     }
     for (size_t i = 0; i < rulebook->rule_count; i++) /* their arenas hold the granted values */
@@ -256,20 +224,19 @@ static void load_messages(struct loading *loading)
 
     if (folder)
         rulebook->catalog =
-            catalog_reload(folder, rulebook->config->language, &versions, loading->problems);
+            catalog_reload(folder, rulebook->config->language, &versions, &loading->problems);
     rulebook->stale_count += versions.stale_count;
 }
 
-/* Takes over `file`. */
-static struct rulebook *build(struct settings_file *file, const char *policy_dir,
-                              struct loading loading)
+/* Takes over `file`. loading->rulebook stays NULL if memory runs out. */
+static void build(struct loading *loading, struct settings_file *file, const char *policy_dir)
 {
-    struct conduct_config *config = conduct_config_create(file, loading.setting_problems);
-    struct rulebook *rulebook = loading.rulebook = config ? calloc(1, sizeof(*rulebook)) : NULL;
+    struct conduct_config *config = conduct_config_create(file, &loading->setting_problems);
+    struct rulebook *rulebook = loading->rulebook = config ? calloc(1, sizeof(*rulebook)) : NULL;
 
     if (!rulebook) {
         conduct_config_destroy(config);
-        return NULL;
+        return;
     }
     rulebook->config = config;
     if (policy_dir)
@@ -278,34 +245,19 @@ static struct rulebook *build(struct settings_file *file, const char *policy_dir
     rulebook->sources.settings = settings_copy(config->file);
     rulebook->rules = arena_array(&rulebook->arena, RULES_MOST, sizeof(struct rule));
     if (!rulebook->arena.failed) {
-        load_rules(&loading);
-        load_grants(&loading);
-        load_messages(&loading);
+        load_rules(loading);
+        load_grants(loading);
+        load_messages(loading);
     }
-    if (loading.failed || rulebook->arena.failed || !rulebook->catalog ||
+    if (loading->failed || rulebook->arena.failed || !rulebook->catalog ||
         !rulebook->sources.settings || rulebook->sources.arena.failed) {
         rulebook_destroy(rulebook);
-        return NULL;
+        loading->rulebook = NULL;
     }
-    return rulebook;
 }
 
-/* One attempt at loading, and what it found wrong. */
-struct attempt {
-    struct rulebook *rulebook;
-    struct problem_list problems, setting_problems;
-};
-
-static void try_settings(struct attempt *attempt, struct settings_file *file,
-                         const char *policy_dir, const struct sources *last_good)
-{
-    attempt->rulebook = build(file, policy_dir,
-                              (struct loading){.last_good = last_good,
-                                               .problems = &attempt->problems,
-                                               .setting_problems = &attempt->setting_problems});
-}
-
-static void pass_on(struct problem_list *from, const char *consequence, struct problem_list *to)
+static void move_problems(struct problem_list *from, const char *consequence,
+                          struct problem_list *to)
 {
     for (size_t i = 0; i < from->count; i++)
         problem_list_add(to, "%s%s", from->items[i].text, consequence);
@@ -322,19 +274,16 @@ static const char *without_place(const struct problem *problem)
     return end_of_place ? end_of_place : problem->text;
 }
 
-static bool has_problem(const struct problem_list *list, const struct problem *problem)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(without_place(&list->items[i]), without_place(problem)) == 0)
-            return true;
-    return false;
-}
-
 static bool has_new_problem(const struct problem_list *after, const struct problem_list *before)
 {
-    for (size_t i = 0; i < after->count; i++)
-        if (!has_problem(before, &after->items[i]))
+    for (size_t i = 0; i < after->count; i++) {
+        bool is_old = false;
+
+        for (size_t j = 0; j < before->count && !is_old; j++)
+            is_old = strcmp(without_place(&after->items[i]), without_place(&before->items[j])) == 0;
+        if (!is_old)
             return true;
+    }
     return problem_list_total(after) > problem_list_total(before);
 }
 
@@ -342,25 +291,28 @@ static bool has_new_problem(const struct problem_list *after, const struct probl
  * The settings in force are kept only if the edit has a mistake that they lack, as things stand
  * now: they may speak of a policy that has since been removed, which must not block later edits.
  */
-static struct rulebook *choose(struct attempt *edit, const char *policy_dir,
-                               const struct sources *last_good, struct problem_list *problems)
+static struct rulebook *build_or_keep(struct loading *edit, struct settings_file *file,
+                                      const char *policy_dir, struct problem_list *problems)
 {
-    struct attempt kept = {0};
+    const struct sources *last_good = edit->last_good;
+    struct loading kept = {.last_good = last_good};
+
+    build(edit, file, policy_dir);
     const bool in_doubt =
         last_good && edit->rulebook && problem_list_total(&edit->setting_problems) > 0;
 
     if (in_doubt)
-        try_settings(&kept, settings_copy(last_good->settings), policy_dir, last_good);
+        build(&kept, settings_copy(last_good->settings), policy_dir);
 
     /* If memory ran out, `kept` wins with no rulebook, so that the broken edit does not. */
     const bool keep = in_doubt && (!kept.rulebook || has_new_problem(&edit->setting_problems,
                                                                      &kept.setting_problems));
-    struct attempt *winner = keep ? &kept : edit;
-    struct attempt *loser = keep ? edit : &kept;
+    struct loading *winner = keep ? &kept : edit;
+    struct loading *loser = keep ? edit : &kept;
 
-    pass_on(&edit->setting_problems, keep ? "; the last good settings stay in force" : "",
-            problems);
-    pass_on(&winner->problems, "", problems);
+    move_problems(&edit->setting_problems, keep ? "; the last good settings stay in force" : "",
+                  problems);
+    move_problems(&winner->problems, "", problems);
     problem_list_clear(&kept.setting_problems);
     problem_list_clear(&loser->problems);
     rulebook_destroy(loser->rulebook);
@@ -372,20 +324,18 @@ static struct rulebook *choose(struct attempt *edit, const char *policy_dir,
 struct rulebook *rulebook_create(struct settings_file *file, const char *policy_dir,
                                  const struct rulebook *previous, struct problem_list *problems)
 {
-    const struct sources *last_good = previous ? &previous->sources : NULL;
-    struct attempt edit = {0};
+    struct loading edit = {.last_good = previous ? &previous->sources : NULL};
 
-    try_settings(&edit, file, policy_dir, last_good);
-    return choose(&edit, policy_dir, last_good, problems);
+    return build_or_keep(&edit, file, policy_dir, problems);
 }
 
 struct rulebook *rulebook_resume(const char *config_path, const char *policy_dir,
                                  const struct sources *last_good, struct problem_list *problems)
 {
-    struct attempt edit = {0};
+    struct loading edit = {.last_good = last_good};
 
-    try_settings(&edit, settings_read(config_path, &edit.setting_problems), policy_dir, last_good);
-    return choose(&edit, policy_dir, last_good, problems);
+    return build_or_keep(&edit, settings_read(config_path, &edit.setting_problems), policy_dir,
+                         problems);
 }
 
 struct rulebook *rulebook_load(const char *config_path, const char *policy_dir,

@@ -27,7 +27,8 @@ struct rulebook {
  * ran out. A `policy_dir` that is not NULL replaces the one in the settings.
  *
  * A policy is a file NAME.lua whose NAME is of letters, digits, '-' and '_'. Another .lua file
- * is reported. Hidden files and the rest, such as NAME.examples, are passed over.
+ * is reported. Hidden files and the rest, such as NAME.examples, are passed over. A policy and
+ * the modules that it requires load, or keep their last good versions, together.
  */
 struct rulebook *rulebook_load(const char *config_path, const char *policy_dir,
                                const struct rulebook *previous, struct problem_list *problems);

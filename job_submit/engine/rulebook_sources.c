@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "common/ascii.h"
 #include "common/file.h"
 #include "common/units.h"
 
@@ -33,6 +34,13 @@ void sources_add(struct sources *sources, const char *name, struct slice content
     while (*end)
         end = &(*end)->next;
     *end = file;
+}
+
+void sources_add_policy(struct sources *sources, const struct source *file)
+{
+    do
+        sources_add(sources, file->name, file->content);
+    while ((file = file->next) && ascii_starts_with(file->name, MODULE_FOLDER "/"));
 }
 
 const struct source *sources_find(const struct sources *sources, const char *name)

@@ -9,9 +9,12 @@
 #include "common/settings/settings.h"
 
 #define SOURCES_FILE "last-good.json" /* in state_dir */
+#define MODULE_FOLDER "lib"           /* these two in the policy folder */
+#define MESSAGE_FOLDER "messages"
 
 struct source {
-    const char *name; /* from the policy folder: "gpu-limit.lua", "messages/es.po" */
+    const char
+        *name; /* from the policy folder: "gpu-limit.lua", "lib/cards.lua", "messages/es.po" */
     struct slice content;
     struct source *next;
 };
@@ -26,7 +29,13 @@ struct sources {
 /* Copies both. The copy of the content ends with a zero byte. */
 void sources_add(struct sources *sources, const char *name, struct slice content);
 
-/* NULL if there is none of that name. `sources` may be NULL. */
+/*
+ * Copies a policy's file and the modules that follow it. Each policy is followed by all that it
+ * requires, so that its last good version keeps the versions of them with which it last loaded.
+ */
+void sources_add_policy(struct sources *sources, const struct source *file);
+
+/* The first of that name, or NULL. `sources` may be NULL. */
 const struct source *sources_find(const struct sources *sources, const char *name);
 
 /* Everybody may read the copy only if everybody may read the originals, and they hold no URL. */
@@ -34,7 +43,7 @@ int sources_save(const struct sources *sources, const char *policy_dir, const ch
                  struct problem *problem);
 
 /*
- * Fills `sources` from the stored form. The settings then pass for those at `config_path`. After a
+ * Fills `sources` from the stored form. Its settings get `config_path` as their path. After a
  * failure it is empty. Loading sets errno, which is ENOENT if nothing was ever saved.
  */
 int sources_parse(struct sources *sources, const char *stored, const char *config_path);

@@ -2,12 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "common/hash.h"
-#include "job_submit/engine/rulebook.h"
+#include "job_submit/engine/rulebook_sources.h"
 
 /* Follows links, as reading does. The change time also moves on chmod, and with `cp -p`. */
 static uint64_t stamp_file(int folder, const char *name)
@@ -23,11 +24,13 @@ static uint64_t stamp_file(int folder, const char *name)
     return hash_number(hash, (uint64_t)status.st_ctim.tv_nsec);
 }
 
-static uint64_t stamp_folder(const char *path, const char *suffix)
+static uint64_t stamp_folder(const char *policy_dir, const char *name, const char *suffix)
 {
-    DIR *folder = opendir(path);
+    char path[PATH_MAX + NAME_MAX];
     uint64_t sum = 1;
 
+    (void)snprintf(path, sizeof(path), "%s/%s", policy_dir, name);
+    DIR *folder = opendir(path);
     if (!folder)
         return 0;
     for (const struct dirent *entry; (entry = readdir(folder));) {
@@ -37,14 +40,12 @@ static uint64_t stamp_folder(const char *path, const char *suffix)
             sum += stamp_file(dirfd(folder), entry->d_name);
     }
     closedir(folder);
-    return sum;
+    return hash_text(sum, name); /* so that moving a file between folders shows */
 }
 
 uint64_t rulebook_stamp(const char *config_path, const char *policy_dir)
 {
-    char messages[PATH_MAX + sizeof(MESSAGE_FOLDER)];
-
-    (void)snprintf(messages, sizeof(messages), "%s/" MESSAGE_FOLDER, policy_dir);
-    return stamp_file(AT_FDCWD, config_path) + stamp_folder(policy_dir, ".lua") +
-           stamp_folder(messages, ".po");
+    return stamp_file(AT_FDCWD, config_path) + stamp_folder(policy_dir, ".", ".lua") +
+           stamp_folder(policy_dir, MODULE_FOLDER, ".lua") +
+           stamp_folder(policy_dir, MESSAGE_FOLDER, ".po");
 }

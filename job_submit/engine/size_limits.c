@@ -18,28 +18,23 @@ static int check_nodes(const char *field, const char *list, const struct cluster
     return 0;
 }
 
-static int check(const struct request *job, const struct cluster *cluster, struct problem *problem)
-{
-    if (request_check_size(job, problem) < 0 ||
-        check_nodes("nodelist", job->nodelist, cluster, problem) < 0)
-        return -1;
-    return check_nodes("exclude", job->exclude, cluster, problem);
-}
-
-static int check_edit(const struct eval_input *input, struct problem *problem)
-{
-    struct request edit = request_blank();
-
-    for (const struct field *field = request_fields; field < request_fields + request_field_count;
-         field++)
-        if (field_is_text(field) && !field_equal(field, input->job, input->before))
-            field_set_text(field, &edit, field_text(field, input->job));
-    return check(&edit, input->cluster, problem);
-}
-
 int size_limits_check(const struct eval_input *input, struct problem *problem)
 {
-    if (input->before)
-        return check_edit(input, problem);
-    return input->event == EVENT_WAIT ? 0 : check(input->job, input->cluster, problem);
+    const struct request *job = input->job;
+    struct request edit;
+
+    if (input->before) {
+        edit = request_blank();
+        for (const struct field *field = request_fields;
+             field < request_fields + request_field_count; field++)
+            if (field_is_text(field) && !field_equal(field, job, input->before))
+                field_set_text(field, &edit, field_text(field, job));
+        job = &edit;
+    } else if (input->event == EVENT_WAIT) {
+        return 0;
+    }
+    if (request_check_size(job, problem) < 0 ||
+        check_nodes("nodelist", job->nodelist, input->cluster, problem) < 0)
+        return -1;
+    return check_nodes("exclude", job->exclude, input->cluster, problem);
 }

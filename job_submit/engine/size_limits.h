@@ -1,10 +1,8 @@
-/*
- * The limits on a request's size, within which no user can make a shipped rule run out of budget.
- */
+/* Limits on a request's size, within which no user can make a shipped rule run out of budget. */
 #ifndef JOB_SUBMIT_ENGINE_SIZE_LIMITS_H
 #define JOB_SUBMIT_ENGINE_SIZE_LIMITS_H
 
-#include "job_submit/engine/evaluate.h"
+#include "job_submit/engine/eval_input.h"
 
 /*
  * Fails, naming the field and its limit, for a request too large to judge in good time. Of a job

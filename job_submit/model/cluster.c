@@ -143,20 +143,15 @@ static void draft_gpus(struct draft *draft, const struct size_map *map)
     }
 }
 
-static int compare_gpus(const struct gpu_group *a, const struct gpu_group *b)
-{
-    int result = order(a->memory, b->memory);
-
-    result = result ? result : order(a->count, b->count);
-    return result ? result : slice_compare(a->type, b->type);
-}
-
 static int compare_hardware(const struct draft *a, const struct draft *b)
 {
     int result = order((int64_t)a->gpu_count, (int64_t)b->gpu_count);
 
-    for (size_t i = 0; i < a->gpu_count && !result; i++)
-        result = compare_gpus(&a->gpus[i], &b->gpus[i]);
+    for (size_t i = 0; i < a->gpu_count && !result; i++) {
+        result = order(a->gpus[i].memory, b->gpus[i].memory);
+        result = result ? result : order(a->gpus[i].count, b->gpus[i].count);
+        result = result ? result : slice_compare(a->gpus[i].type, b->gpus[i].type);
+    }
     result = result ? result : order(a->spec.cpus, b->spec.cpus);
     result = result ? result : order(a->spec.memory, b->spec.memory);
     result = result ? result : order(a->spec.sockets, b->spec.sockets);
@@ -326,16 +321,16 @@ static bool add_kinds(struct cluster *cluster, const struct draft *drafts, struc
                          scratch) == 0;
 }
 
-/* A rival of the same or a lower tier could not take the nodes back. */
+/* A partition of the same or a lower tier could not take the nodes back. */
 static bool is_preemptible(const struct cluster *cluster, const struct partition *partition)
 {
     for (size_t p = 0; p < cluster->partition_count; p++) {
-        const struct partition *rival = &cluster->partitions[p];
+        const struct partition *other = &cluster->partitions[p];
 
-        if (rival->tier > partition->tier || (rival->yields && rival->tier == partition->tier))
+        if (other->tier > partition->tier || (other->yields && other->tier == partition->tier))
             continue;
         for (size_t k = 0; k < cluster->kind_count; k++)
-            if (partition->has_kind[k] && rival->has_kind[k])
+            if (partition->has_kind[k] && other->has_kind[k])
                 return false;
     }
     for (size_t p = 0; p < cluster->partition_count; p++)
@@ -367,25 +362,19 @@ static bool add_partitions(struct cluster *cluster, const struct cluster_spec *s
     return !arena->failed;
 }
 
-static bool fill(struct cluster *cluster, const struct cluster_spec *spec, struct gpu_sizes sizes)
-{
-    struct arena scratch = {0};
-    const struct draft *drafts =
-        add_nodes(cluster, spec) ? draft_nodes(cluster, spec, sizes, &scratch) : NULL;
-    const bool done =
-        drafts && add_kinds(cluster, drafts, &scratch) && add_partitions(cluster, spec);
-
-    arena_free(&scratch);
-    return done;
-}
-
 struct cluster *cluster_create(const struct cluster_spec *spec, struct gpu_sizes sizes,
                                struct problem *problem)
 {
     static atomic_uint_fast64_t made;
     struct cluster *cluster = calloc(1, sizeof(*cluster));
+    struct arena scratch = {0};
+    const struct draft *drafts =
+        cluster && add_nodes(cluster, spec) ? draft_nodes(cluster, spec, sizes, &scratch) : NULL;
+    const bool is_whole =
+        drafts && add_kinds(cluster, drafts, &scratch) && add_partitions(cluster, spec);
 
-    if (!cluster || !fill(cluster, spec, sizes)) {
+    arena_free(&scratch);
+    if (!is_whole) {
         cluster_destroy(cluster);
         problem_set(problem, "out of memory for the facts of the cluster");
         return NULL;

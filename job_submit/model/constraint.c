@@ -119,16 +119,6 @@ static bool read_expression(struct reading *reading, const char *at)
     return is_sound && reading->depth == 0;
 }
 
-static void add_each_feature(const struct group *any, const char *constraint,
-                             const struct features *features)
-{
-    struct slice rest = slice_of(constraint);
-    struct slice name;
-
-    while (slice_next(&rest, "&,|()[]*", &name))
-        combine(any, features_kinds(features, name), features->set_words);
-}
-
 struct constraint_match constraint_match(const char *constraint, const struct features *features,
                                          struct arena *arena)
 {
@@ -139,7 +129,10 @@ struct constraint_match constraint_match(const char *constraint, const struct fe
     if (!sets)
         return all;
     if (constraint_has_count(constraint)) {
-        add_each_feature(&(struct group){sets, .or_next = true}, constraint, features);
+        const struct group any = {sets, .or_next = true};
+
+        for (struct slice name, rest = slice_of(constraint); slice_next(&rest, "&,|()[]*", &name);)
+            combine(&any, features_kinds(features, name), words);
         return (struct constraint_match){sets, false};
     }
 

@@ -8,79 +8,65 @@ struct search {
     const struct placement *placement;
     const struct partition *partition;
     struct where where;
-    struct node_capacity *offers;
-    size_t node_capacity_count;
+    struct node_capacity *capacities;
+    size_t count;
 };
-
-static bool has_card(const struct cluster *cluster, const struct node_kind *kind,
-                     const struct card *card)
-{
-    for (size_t i = 0; i < kind->slot_count; i++)
-        if (&cluster->cards[kind->slots[i].card] == card)
-            return true;
-    return false;
-}
-
-static struct node_free idle_room(const struct node_kind *kind)
-{
-    struct node_free room = {.cpus = kind->spec.cpus, .memory = kind->spec.memory, .idle = true};
-
-    for (size_t i = 0; i < kind->slot_count; i++)
-        room.gpus[i] = kind->slots[i].count;
-    return room;
-}
 
 static bool is_searched(const struct search *search, size_t k)
 {
-    const struct placement *placement = search->placement;
-    const struct cluster *cluster = placement->cluster;
+    const struct kind_match *match = &search->placement->matches[k];
+    const struct cluster *cluster = search->placement->cluster;
 
-    return placement->matches[k].usable > 0 && placement->matches[k].matches &&
-           search->partition->has_kind[k] && (!search->where.kinds || search->where.kinds[k]) &&
-           (!search->where.card || has_card(cluster, &cluster->kinds[k], search->where.card));
+    if (match->usable <= 0 || !match->matches || !search->partition->has_kind[k] ||
+        (search->where.kinds && !search->where.kinds[k]))
+        return false;
+    for (size_t i = 0; search->where.card && i < cluster->kinds[k].slot_count; i++)
+        if (&cluster->cards[cluster->kinds[k].slots[i].card] == search->where.card)
+            return true;
+    return !search->where.card;
 }
 
 static bool make_capacity(const struct search *search, const struct node_kind *kind,
-                          const struct node_free *room, struct node_capacity *capacity)
+                          const struct node_free *spare, struct node_capacity *capacity)
 {
-    const struct terms terms = {search->placement, search->partition, search->where.card};
+    const struct job_terms terms = {search->placement, search->partition, search->where.card};
 
-    return node_capacity_of(&terms, kind, room, capacity);
+    return node_capacity_of(&terms, kind, spare, capacity);
 }
 
-static void node_capacity_idle(struct search *search, size_t k)
+static void add_idle_nodes(struct search *search, size_t k)
 {
     const struct node_kind *kind = &search->placement->cluster->kinds[k];
-    const struct node_free room = idle_room(kind);
-    struct node_capacity *capacity = &search->offers[search->node_capacity_count];
+    struct node_free spare = {.cpus = kind->spec.cpus, .memory = kind->spec.memory, .idle = true};
+    struct node_capacity *capacity = &search->capacities[search->count];
 
-    if (make_capacity(search, kind, &room, capacity)) {
+    for (size_t i = 0; i < kind->slot_count; i++)
+        spare.gpus[i] = kind->slots[i].count;
+    if (make_capacity(search, kind, &spare, capacity)) {
         capacity->nodes = search->placement->matches[k].usable;
         capacity->listed = search->placement->matches[k].listed;
-        search->node_capacity_count++;
+        search->count++;
     }
 }
 
-/*
- * Slurm has not said where promised GPUs will be, so they come off the first nodes that have any.
- */
-static void keep_promises(const struct search *search, const struct node_kind *kind,
-                          struct node_free *room, int64_t *promised)
+/* Slurm has not said where promised GPUs will be, so they come off the first nodes with any. */
+static void subtract_promised(const struct search *search, const struct node_kind *kind,
+                              struct node_free *spare, int64_t *promised)
 {
     const struct cluster *cluster = search->placement->cluster;
 
     for (size_t i = 0; *promised > 0 && i < kind->slot_count; i++) {
         const bool is_wanted = &cluster->cards[kind->slots[i].card] == search->where.card;
-        const int64_t kept = is_wanted ? lesser(*promised, room->gpus[i]) : 0;
+        const int64_t kept = is_wanted ? lesser(*promised, spare->gpus[i]) : 0;
 
-        room->gpus[i] -= kept;
-        room->idle &= kept == 0;
+        spare->gpus[i] -= kept;
+        spare->idle &= kept == 0;
         *promised -= kept;
     }
 }
 
-static void node_capacity_free(struct search *search, size_t k, const struct live *live,
-                               int64_t *promised)
+static void add_free_nodes(struct search *search, size_t k, const struct live *live,
+                           int64_t *promised)
 {
     const struct placement *placement = search->placement;
     const struct node_kind *kind = &placement->cluster->kinds[k];
@@ -89,13 +75,13 @@ static void node_capacity_free(struct search *search, size_t k, const struct liv
 
     for (size_t i = 0; i < count; i++) {
         const unsigned char marks = placement->marks ? placement->marks[rooms[i].node] : 0;
-        struct node_capacity *capacity = &search->offers[search->node_capacity_count];
+        struct node_capacity *capacity = &search->capacities[search->count];
 
-        keep_promises(search, kind, &rooms[i], promised);
+        subtract_promised(search, kind, &rooms[i], promised);
         if (!(marks & ~NODE_LISTED) && make_capacity(search, kind, &rooms[i], capacity)) {
             capacity->nodes = 1;
             capacity->listed = marks == NODE_LISTED;
-            search->node_capacity_count++;
+            search->count++;
         }
     }
 }
@@ -120,31 +106,7 @@ static int64_t nodes_for(struct remainder left, const struct node_capacity *capa
                    left.gpus > 0 ? count_quotient(left.gpus, given_or(capacity->gpus, 1)) : 0);
 }
 
-static struct node_capacity *best_capacity(const struct search *search, struct remainder left)
-{
-    struct node_capacity *best = NULL;
-
-    for (struct node_capacity *capacity = search->offers;
-         capacity < search->offers + search->node_capacity_count; capacity++)
-        if (capacity->nodes > 0 && (!best || nodes_for(left, capacity) < nodes_for(left, best)))
-            best = capacity;
-    return best;
-}
-
-/* All in one pass, or a job of thousands of nodes would take quadratic time. */
-static void take_alike(const struct search *search, struct remainder *left,
-                       struct node_capacity *first)
-{
-    for (struct node_capacity *capacity = first;
-         capacity < search->offers + search->node_capacity_count; capacity++)
-        if (capacity->tasks == first->tasks && capacity->gpus == first->gpus)
-            take(left, capacity,
-                 lesser(capacity->nodes, greater(nodes_for(*left, capacity), left->nodes)));
-}
-
-/*
- * Takes the listed nodes, then the roomiest. Gives how many it took, or 0 if they do not suffice.
- */
+/* Takes the listed nodes, then the largest. Gives how many it took, or 0 if they fall short. */
 static int64_t fewest_nodes(struct search *search)
 {
     const struct placement *placement = search->placement;
@@ -153,23 +115,29 @@ static int64_t fewest_nodes(struct search *search)
     const bool all_listed = placement->listed <= wanted->most_nodes;
     struct remainder left = {.tasks = wanted->tasks, .nodes = least};
 
-    for (size_t i = 0; i < wanted->ask_count; i++)
-        left.gpus += wanted->asks[i].per_job;
-    for (size_t i = 0; i < search->node_capacity_count; i++) {
+    for (size_t i = 0; i < wanted->type_count; i++)
+        left.gpus += wanted->by_type[i].per_job;
+    for (size_t i = 0; i < search->count; i++) {
         if (all_listed)
-            take(&left, &search->offers[i], search->offers[i].listed);
+            take(&left, &search->capacities[i], search->capacities[i].listed);
         else
-            search->offers[i].nodes = search->offers[i].listed;
+            search->capacities[i].nodes = search->capacities[i].listed;
     }
     if (all_listed && least - left.nodes < placement->listed)
         return 0;
 
     while (left.tasks > 0 || left.gpus > 0 || left.nodes > 0) {
-        struct node_capacity *capacity = best_capacity(search, left);
+        struct node_capacity *const end = search->capacities + search->count, *best = NULL;
 
-        if (!capacity)
+        for (struct node_capacity *next = search->capacities; next < end; next++)
+            if (next->nodes > 0 && (!best || nodes_for(left, next) < nodes_for(left, best)))
+                best = next;
+        if (!best)
             return 0;
-        take_alike(search, &left, capacity);
+        /* All that are like it at once, or thousands of nodes would take quadratic time. */
+        for (struct node_capacity *next = best; next < end; next++)
+            if (next->tasks == best->tasks && next->gpus == best->gpus)
+                take(&left, next, lesser(next->nodes, greater(nodes_for(left, next), left.nodes)));
     }
     const int64_t nodes = least - left.nodes;
     const int64_t most = lesser(greater(wanted->most_nodes, least), search->partition->max_nodes);
@@ -195,31 +163,31 @@ static int64_t search_partitions(const struct placement *placement, struct where
 {
     const size_t kind_count = placement->cluster->kind_count;
     struct node_capacity few[2 * ROOMS_MOST];
-    struct search search = {.placement = placement, .where = where, .offers = few};
-    size_t most_offers = 0;
+    struct search search = {.placement = placement, .where = where, .capacities = few};
+    size_t most = 0;
     int64_t fewest = 0;
 
     for (size_t k = 0; k < kind_count; k++)
         if (!where.kinds || where.kinds[k])
-            most_offers += live ? (size_t)lesser(placement->matches[k].usable, ROOMS_MOST) : 1;
-    if (most_offers >= COUNT_OF(few))
-        search.offers = arena_array(arena, most_offers + 1, sizeof(struct node_capacity));
+            most += live ? (size_t)lesser(placement->matches[k].usable, ROOMS_MOST) : 1;
+    if (most >= COUNT_OF(few))
+        search.capacities = arena_array(arena, most + 1, sizeof(struct node_capacity));
 
-    for (size_t p = 0; search.offers && p < placement->partition_count; p++) {
+    for (size_t p = 0; search.capacities && p < placement->partition_count; p++) {
         int64_t promised = live && live->gpus_promised && where.card
                                ? live->gpus_promised(live->data, where.card->type)
                                : 0;
         search.partition = placement->partitions[p];
-        search.node_capacity_count = 0;
+        search.count = 0;
         if (is_ruled_out(placement, search.partition))
             continue;
         for (size_t k = 0; k < kind_count; k++) {
             if (!is_searched(&search, k))
                 continue;
             if (live)
-                node_capacity_free(&search, k, live, &promised);
+                add_free_nodes(&search, k, live, &promised);
             else
-                node_capacity_idle(&search, k);
+                add_idle_nodes(&search, k);
         }
         const int64_t nodes = fewest_nodes(&search);
         if (nodes > 0 && (fewest == 0 || nodes < fewest))
@@ -231,16 +199,6 @@ static int64_t search_partitions(const struct placement *placement, struct where
 int64_t fit_nodes(const struct placement *placement, struct where where, struct arena *arena)
 {
     return search_partitions(placement, where, NULL, arena);
-}
-
-/* With --gpus, --ntasks-per-gpu overrides --ntasks. Its CPUs remain, and Slurm adds nodes for them.
- */
-static bool has_cpus_for_lost_tasks(const struct placement *placement)
-{
-    const struct request *job = placement->job;
-
-    return job->tasks_per_gpu > 0 &&
-           job->cpus > count_product(placement->wanted.tasks, given_or(job->cpus_per_task, 1));
 }
 
 /*
@@ -269,9 +227,13 @@ int64_t fit_now(const struct placement *placement, struct where where, const str
                 struct arena *arena)
 {
     const struct request *job = placement->job;
+    /* With --gpus, --ntasks-per-gpu overrides --ntasks, whose CPUs remain and bring more nodes. */
+    const bool has_extra_cpus =
+        job->tasks_per_gpu > 0 &&
+        job->cpus > count_product(placement->wanted.tasks, given_or(job->cpus_per_task, 1));
 
     if (constraint_has_count(job->constraint) || nodelist_has_function(job->nodelist) ||
-        nodelist_has_function(job->exclude) || has_cpus_for_lost_tasks(placement))
+        nodelist_has_function(job->exclude) || has_extra_cpus)
         return 0;
 
     const struct live *known = live->rooms ? live : NULL;
@@ -286,12 +248,12 @@ int64_t fit_now(const struct placement *placement, struct where where, const str
 bool fit_kind(const struct placement *placement, size_t kind)
 {
     struct node_capacity capacity;
-    struct search search = {.placement = placement, .offers = &capacity};
+    struct search search = {.placement = placement, .capacities = &capacity};
 
-    for (size_t p = 0; p < placement->partition_count && search.node_capacity_count == 0; p++) {
+    for (size_t p = 0; p < placement->partition_count && search.count == 0; p++) {
         search.partition = placement->partitions[p];
         if (!is_ruled_out(placement, search.partition) && is_searched(&search, kind))
-            node_capacity_idle(&search, kind);
+            add_idle_nodes(&search, kind);
     }
-    return search.node_capacity_count > 0;
+    return search.count > 0;
 }

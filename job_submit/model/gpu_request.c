@@ -18,15 +18,15 @@ int64_t count_quotient(int64_t dividend, int64_t divisor)
 }
 
 /* NULL when the table is full. */
-static struct typed_gpus *ask_for(struct gpu_request *wanted, struct slice type)
+static struct typed_gpus *entry_for(struct gpu_request *wanted, struct slice type)
 {
-    for (size_t i = 0; i < wanted->ask_count; i++)
-        if (slice_equals(wanted->asks[i].type, type))
-            return &wanted->asks[i];
-    if (wanted->ask_count == GPU_REQUEST_MOST_ASKS)
+    for (size_t i = 0; i < wanted->type_count; i++)
+        if (slice_equals(wanted->by_type[i].type, type))
+            return &wanted->by_type[i];
+    if (wanted->type_count == GPU_REQUEST_MOST_TYPES)
         return NULL;
-    wanted->asks[wanted->ask_count] = (struct typed_gpus){.type = type};
-    return &wanted->asks[wanted->ask_count++];
+    wanted->by_type[wanted->type_count] = (struct typed_gpus){.type = type};
+    return &wanted->by_type[wanted->type_count++];
 }
 
 /* The last entry of a type wins, but Slurm 22.05 passes over a count of 0. */
@@ -42,11 +42,12 @@ static void read_form(struct gpu_request *wanted, const char *list, size_t form)
         if (!slice_is(entry.name, "gpu"))
             continue;
 
-        struct typed_gpus *ask = ask_for(wanted, entry.type);
-        if (ask)
-            *(int64_t *)((char *)ask + form) = entry.count;
+        struct typed_gpus *typed = entry_for(wanted, entry.type);
+        if (typed)
+            *(int64_t *)((char *)typed + form) = entry.count;
         else
-            wanted->asks[0].per_job = COUNT_MOST; /* too many types to follow: assume the worst */
+            wanted->by_type[0].per_job =
+                COUNT_MOST; /* too many types to follow: assume the worst */
     }
 }
 
@@ -55,13 +56,13 @@ static int64_t fixed_tasks(const struct gpu_request *wanted, const struct reques
 {
     int64_t tasks = given_or(job->tasks, 0);
 
-    for (size_t i = 0; i < wanted->ask_count; i++) {
-        const struct typed_gpus *ask = &wanted->asks[i];
+    for (size_t i = 0; i < wanted->type_count; i++) {
+        const struct typed_gpus *typed = &wanted->by_type[i];
 
         if (job->tasks_per_gpu > 0)
-            tasks = greater(tasks, count_product(ask->per_job, job->tasks_per_gpu));
-        else if (ask->per_task > 0 && job->tasks <= 0)
-            tasks = greater(tasks, ask->per_job / ask->per_task);
+            tasks = greater(tasks, count_product(typed->per_job, job->tasks_per_gpu));
+        else if (typed->per_task > 0 && job->tasks <= 0)
+            tasks = greater(tasks, typed->per_job / typed->per_task);
     }
     return tasks;
 }
@@ -82,13 +83,13 @@ static int64_t widest_spread(const struct gpu_request *wanted, const struct requ
         greater(tasks_pile_up(job) ? 1 : tasks,
                 count_quotient(given_or(job->cpus, 1), given_or(job->cpus_per_task, 1)));
 
-    for (size_t i = 0; i < wanted->ask_count; i++) {
-        const struct typed_gpus *ask = &wanted->asks[i];
+    for (size_t i = 0; i < wanted->type_count; i++) {
+        const struct typed_gpus *typed = &wanted->by_type[i];
 
-        if (ask->per_job > 0 && ask->per_node > 0)
-            return count_quotient(ask->per_job, ask->per_node);
+        if (typed->per_job > 0 && typed->per_node > 0)
+            return count_quotient(typed->per_job, typed->per_node);
         if (tasks == 0 || tasks_pile_up(job))
-            nodes = greater(nodes, ask->per_job);
+            nodes = greater(nodes, typed->per_job);
     }
     return nodes;
 }
@@ -108,8 +109,8 @@ static void count_least_nodes(struct gpu_request *wanted, const struct request *
 {
     int64_t gpus = 0;
 
-    for (size_t i = 0; i < wanted->ask_count; i++)
-        gpus += wanted->asks[i].per_job;
+    for (size_t i = 0; i < wanted->type_count; i++)
+        gpus += wanted->by_type[i].per_job;
 
     const int64_t each = lesser(gpus, given_or(job->max_nodes, UNLIMITED));
     const int64_t required = constraint_nodes(job->constraint, 0);
@@ -122,7 +123,7 @@ static void count_least_nodes(struct gpu_request *wanted, const struct request *
 
 void gpu_request_init(struct gpu_request *wanted, const struct request *job, int64_t listed)
 {
-    wanted->ask_count = 0;
+    wanted->type_count = 0;
     wanted->shares_gpu = false;
     read_form(wanted, job->tres_per_job, offsetof(struct typed_gpus, per_job));
     read_form(wanted, job->tres_per_node, offsetof(struct typed_gpus, per_node));
@@ -140,29 +141,18 @@ void gpu_request_init(struct gpu_request *wanted, const struct request *job, int
     wanted->tasks = tasks_on(wanted, job, wanted->least_nodes);
 
     /* --ntasks-per-gpu alone asks for GPUs without naming them, if it has the tasks for one. */
-    if (wanted->ask_count == 0 && job->tasks_per_gpu > 0 &&
+    if (wanted->type_count == 0 && job->tasks_per_gpu > 0 &&
         (tasks == 0 || tasks >= job->tasks_per_gpu)) {
         const int64_t most_tasks =
             tasks > 0 ? tasks : count_product(wanted->most_nodes, job->tasks_per_gpu);
 
-        ask_for(wanted, slice_of(""))->per_job = count_quotient(most_tasks, job->tasks_per_gpu);
+        entry_for(wanted, slice_of(""))->per_job = count_quotient(most_tasks, job->tasks_per_gpu);
     }
 }
 
 bool gpu_request_is_untyped(const struct gpu_request *wanted)
 {
-    return wanted->ask_count == 1 && wanted->asks[0].type.length == 0;
-}
-
-/* Slurm 22.05 turns --cpus-per-gpu into --cpus-per-task only for GPUs of no type. */
-static int64_t cpus_for_tasks(const struct gpu_request *wanted, const struct request *job,
-                              int64_t tasks)
-{
-    int64_t gpus = 0;
-
-    for (size_t i = 0; job->cpus_per_gpu > 0 && i < wanted->ask_count; i++)
-        gpus += count_product(wanted->asks[i].per_task, tasks);
-    return greater(given_or(job->cpus, 1), count_product(gpus, given_or(job->cpus_per_gpu, 0)));
+    return wanted->type_count == 1 && wanted->by_type[0].type.length == 0;
 }
 
 /* Slurm gives --gpus-per-task for each task that there is room for, not for each that will run. */
@@ -172,26 +162,32 @@ static int64_t task_slots(const struct gpu_request *wanted, const struct request
     const int64_t cpus_per_task = given_or(job->cpus_per_task, 1);
     const int64_t each_node = count_quotient(wanted->cpus_per_node, cpus_per_task);
     const int64_t tasks = greater(tasks_on(wanted, job, nodes), wanted->forced_nodes);
+    int64_t gpus = 0;
 
     if (job->tasks_per_node > 0)
         return greater(tasks, count_product(nodes, job->tasks_per_node));
-    return greater(
-        greater(tasks, count_quotient(cpus_for_tasks(wanted, job, tasks), cpus_per_task)),
-        each_node > 1 ? count_product(nodes, each_node) : 0);
+    /* Slurm 22.05 turns --cpus-per-gpu into --cpus-per-task only for GPUs of no type. */
+    for (size_t i = 0; job->cpus_per_gpu > 0 && i < wanted->type_count; i++)
+        gpus += count_product(wanted->by_type[i].per_task, tasks);
+
+    const int64_t cpus =
+        greater(given_or(job->cpus, 1), count_product(gpus, given_or(job->cpus_per_gpu, 0)));
+    return greater(greater(tasks, count_quotient(cpus, cpus_per_task)),
+                   each_node > 1 ? count_product(nodes, each_node) : 0);
 }
 
 int64_t gpu_request_gpus(const struct gpu_request *wanted, const struct request *job,
-                         const struct typed_gpus *ask, int64_t nodes)
+                         const struct typed_gpus *typed, int64_t nodes)
 {
     const int64_t per_node =
-        given_or(ask->per_node, count_product(ask->per_socket, wanted->most_sockets));
-    int64_t gpus = greater(ask->per_job, count_product(per_node, nodes));
+        given_or(typed->per_node, count_product(typed->per_socket, wanted->most_sockets));
+    int64_t gpus = greater(typed->per_job, count_product(per_node, nodes));
 
-    if (ask->per_task > 0)
-        gpus = greater(gpus, count_product(ask->per_task, task_slots(wanted, job, nodes)));
-    if (ask->per_job > 0) /* at least one on each node */
+    if (typed->per_task > 0)
+        gpus = greater(gpus, count_product(typed->per_task, task_slots(wanted, job, nodes)));
+    if (typed->per_job > 0) /* at least one on each node */
         gpus = greater(gpus, lesser(wanted->forced_nodes, COUNT_MOST));
-    if (job->tasks_per_gpu > 0 && job->tasks > 0 && wanted->ask_count == 1)
+    if (job->tasks_per_gpu > 0 && job->tasks > 0 && wanted->type_count == 1)
         gpus = greater(gpus, count_quotient(job->tasks, job->tasks_per_gpu));
     return gpus;
 }

@@ -4,7 +4,7 @@
 
 #include "job_submit/model/request.h"
 
-#define GPU_REQUEST_MOST_ASKS 8
+#define GPU_REQUEST_MOST_TYPES 8
 
 /* What is asked of one GPU type. 0 means that it is not asked in that form. */
 struct typed_gpus {
@@ -13,8 +13,8 @@ struct typed_gpus {
 };
 
 struct gpu_request {
-    struct typed_gpus asks[GPU_REQUEST_MOST_ASKS];
-    size_t ask_count;
+    struct typed_gpus by_type[GPU_REQUEST_MOST_TYPES];
+    size_t type_count;
     bool shares_gpu;      /* it asks for shards or mps */
     int64_t gpu_memory;   /* what the gpumem tag asks of each card, or 0 */
     int64_t sockets;      /* the fewest of each node */
@@ -29,9 +29,9 @@ struct gpu_request {
 /* `listed` is the most nodes that --nodelist names. */
 void gpu_request_init(struct gpu_request *wanted, const struct request *job, int64_t listed);
 
-/* The most GPUs that an ask comes to on that many nodes. */
+/* The most GPUs that one type comes to on that many nodes. */
 int64_t gpu_request_gpus(const struct gpu_request *wanted, const struct request *job,
-                         const struct typed_gpus *ask, int64_t nodes);
+                         const struct typed_gpus *typed, int64_t nodes);
 
 /* Whether Slurm chooses the type of all its GPUs, so that it can be steered to a card. */
 bool gpu_request_is_untyped(const struct gpu_request *wanted);

@@ -1,4 +1,4 @@
-/* The passing facts of a cluster, which are asked for only when a policy needs them. */
+/* A cluster's present load and queue, which are looked up only when a policy needs them. */
 #ifndef JOB_SUBMIT_MODEL_LIVE_H
 #define JOB_SUBMIT_MODEL_LIVE_H
 

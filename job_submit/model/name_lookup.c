@@ -28,7 +28,7 @@ static bool grow(struct buffer *buffer)
 }
 
 /* Services give many other errors for a name that does not exist. */
-static bool is_passing(int error)
+static bool is_temporary(int error)
 {
     return error == EAGAIN || error == EIO || error == ETIMEDOUT || error == EINTR ||
            error == ENOMEM || error == EMFILE || error == ENFILE;
@@ -43,7 +43,7 @@ static const char *user_name(uid_t uid, struct buffer *buffer)
     do
         error = getpwuid_r(uid, &entry, buffer->bytes, buffer->size, &found);
     while (error == ERANGE && grow(buffer));
-    buffer->has_failed |= is_passing(error);
+    buffer->has_failed |= is_temporary(error);
     return found ? found->pw_name : NULL;
 }
 
@@ -55,7 +55,7 @@ static const char *group_name(gid_t gid, struct buffer *buffer)
     do
         error = getgrgid_r(gid, &entry, buffer->bytes, buffer->size, &found);
     while (error == ERANGE && grow(buffer));
-    buffer->has_failed |= is_passing(error);
+    buffer->has_failed |= is_temporary(error);
     return found ? found->gr_name : NULL;
 }
 

@@ -1,5 +1,4 @@
-/* What the name service knows of a user. Asking can take for ever: use
- * job_submit/model/name_cache.h. */
+/* What the name service knows of a user. Asking can take for ever: use name_cache.h. */
 #ifndef JOB_SUBMIT_MODEL_NAME_LOOKUP_H
 #define JOB_SUBMIT_MODEL_NAME_LOOKUP_H
 

@@ -5,7 +5,7 @@
 #include "job_submit/model/live.h"
 #include "job_submit/model/placement.h"
 
-struct terms {
+struct job_terms {
     const struct placement *placement;
     const struct partition *partition;
     const struct card *card; /* suppose that the job's GPUs were of this card; or NULL */
@@ -13,11 +13,11 @@ struct terms {
 
 struct node_capacity {
     int64_t tasks, gpus;   /* on each node */
-    int64_t nodes, listed; /* how many make the same capacity: the caller's to fill in */
+    int64_t nodes, listed; /* how many have this capacity: the caller's to fill in */
 };
 
-/* False if the room cannot hold even the job's smallest share. */
-bool node_capacity_of(const struct terms *terms, const struct node_kind *kind,
-                      const struct node_free *room, struct node_capacity *capacity);
+/* False if what is `spare` cannot hold even the job's smallest share. */
+bool node_capacity_of(const struct job_terms *terms, const struct node_kind *kind,
+                      const struct node_free *spare, struct node_capacity *capacity);
 
 #endif

@@ -208,8 +208,8 @@ int64_t placement_gpus_asked(const struct placement *placement, bool count_share
     const int64_t nodes = placement_nodes(placement);
     int64_t gpus = count_shares && wanted->shares_gpu ? nodes : 0;
 
-    for (size_t i = 0; i < wanted->ask_count; i++)
-        gpus += gpu_request_gpus(wanted, placement->job, &wanted->asks[i], nodes);
+    for (size_t i = 0; i < wanted->type_count; i++)
+        gpus += gpu_request_gpus(wanted, placement->job, &wanted->by_type[i], nodes);
     return lesser(gpus, COUNT_MOST);
 }
 
@@ -226,8 +226,8 @@ static bool is_asked_for(const struct placement *placement, const struct card *c
 {
     const struct gpu_request *wanted = &placement->wanted;
 
-    for (size_t i = 0; i < wanted->ask_count; i++) {
-        const struct slice named = wanted->asks[i].type;
+    for (size_t i = 0; i < wanted->type_count; i++) {
+        const struct slice named = wanted->by_type[i].type;
         const struct slice type = named.length > 0 ? named : slice_of(placement->job->card);
 
         if (type.length == 0 || slice_is(type, card->type) ||
@@ -253,7 +253,7 @@ static bool could_be_used(const struct placement *placement, size_t k)
     for (size_t i = 0; i < kind->slot_count; i++)
         if (is_asked_for(placement, &placement->cluster->cards[kind->slots[i].card]))
             return true;
-    return placement->wanted.ask_count == 0 && !placement->wanted.shares_gpu;
+    return placement->wanted.type_count == 0 && !placement->wanted.shares_gpu;
 }
 
 /* All the GPUs of the listed nodes, and of the others that have the most. */
@@ -291,10 +291,11 @@ static int64_t repeated_gpus(const struct placement *placement)
     const int64_t nodes = placement_nodes(placement);
     int64_t gpus = 0;
 
-    for (const struct typed_gpus *ask = wanted->asks; ask < wanted->asks + wanted->ask_count; ask++)
-        if (nodes > ask->per_job && ask->per_node == 0)
-            gpus += greater(count_product(ask->per_job, nodes) -
-                                gpu_request_gpus(wanted, placement->job, ask, nodes),
+    for (const struct typed_gpus *typed = wanted->by_type;
+         typed < wanted->by_type + wanted->type_count; typed++)
+        if (nodes > typed->per_job && typed->per_node == 0)
+            gpus += greater(count_product(typed->per_job, nodes) -
+                                gpu_request_gpus(wanted, placement->job, typed, nodes),
                             0);
     return gpus;
 }

@@ -31,7 +31,7 @@ struct placement {
     int64_t listed;             /* how many have NODE_LISTED */
     bool exclusive;             /* by its own wish or by a partition's */
 
-    /* The texts that are dear to read, as last read. */
+    /* The texts that are slow to read, as last read. */
     const char *marked[4], *constraint, *prefer;
 };
 

@@ -32,9 +32,7 @@ static int fitting_stride(const struct budget_meter *meter)
     return (int)(BYTES_PER_READING / meter->large_bytes);
 }
 
-/*
- * Lua allows lua_sethook() at any moment, even in a signal handler, so the allocator may call it.
- */
+/* Lua allows lua_sethook() even in a signal handler, so the allocator may call it. */
 static void set_stride(struct budget_meter *meter, int stride)
 {
     meter->stride = stride;
@@ -48,10 +46,10 @@ static void request_review(struct budget_meter *meter)
         set_stride(meter, 1);
 }
 
-static void condemn(struct budget_meter *meter, enum sandbox_result verdict)
+static void stop_run(struct budget_meter *meter, enum sandbox_result result)
 {
-    if (meter->verdict == SANDBOX_OK)
-        meter->verdict = verdict;
+    if (meter->result == SANDBOX_OK)
+        meter->result = result;
     request_review(meter);
 }
 
@@ -62,8 +60,8 @@ static void count_steps(struct budget_meter *meter, size_t steps)
         return;
     }
     meter->steps_left = STEPS_PER_READING;
-    if (meter->verdict == SANDBOX_OK && cpu_timer_expired(&meter->timer, is_heavy(meter)))
-        condemn(meter, SANDBOX_OUT_OF_TIME);
+    if (meter->result == SANDBOX_OK && cpu_timer_expired(&meter->timer, is_heavy(meter)))
+        stop_run(meter, SANDBOX_OUT_OF_TIME);
 }
 
 static size_t large_part(size_t size)
@@ -78,13 +76,13 @@ static void record_resize(struct budget_meter *meter, size_t old_size, size_t si
 }
 
 /*
- * Refusing large blocks after a verdict is what stops a library function that is filling a buffer.
+ * Refusing large blocks after a stop is what stops a library function that is filling a buffer.
  * Small ones are still granted: each refusal costs a full collection, and unwinding needs a few.
  */
 static bool may_grow(struct budget_meter *meter, size_t old_size, size_t size)
 {
     count_steps(meter, size / SANDBOX_BYTES_PER_STEP);
-    if (size >= LARGE_BLOCK && meter->verdict != SANDBOX_OK)
+    if (size >= LARGE_BLOCK && meter->result != SANDBOX_OK)
         return false;
     bool fits = size - old_size <= 2 * meter->byte_limit - meter->bytes;
     if (!fits)
@@ -112,7 +110,7 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
     }
     void *resized = realloc(block, size);
     if (!resized) {
-        condemn(meter, SANDBOX_STARVED);
+        stop_run(meter, SANDBOX_STARVED);
         return NULL;
     }
     record_resize(meter, old_size, size);
@@ -127,26 +125,26 @@ static void collect(struct budget_meter *meter)
     /* Or Lua 5.4.4 would not collect again until the heap was back at its old size. */
     lua_gc(meter->lua, LUA_GCRESTART);
     if (meter->bytes > meter->byte_limit)
-        condemn(meter, SANDBOX_OUT_OF_MEMORY);
+        stop_run(meter, SANDBOX_OUT_OF_MEMORY);
 }
 
-static void judge_refusal(struct budget_meter *meter)
+static void stop_if_refused(struct budget_meter *meter)
 {
     if (meter->refused_size > 0)
-        condemn(meter, SANDBOX_OUT_OF_MEMORY);
+        stop_run(meter, SANDBOX_OUT_OF_MEMORY);
 }
 
 static void review(struct budget_meter *meter)
 {
-    judge_refusal(meter);
+    stop_if_refused(meter);
     /* Noted even if all is well, because a refused allocation unwinds without telling where. */
     if (!meter->stopped)
         source_location_find(&meter->location, meter->lua);
-    if (meter->verdict == SANDBOX_OK && meter->bytes > meter->byte_limit) {
+    if (meter->result == SANDBOX_OK && meter->bytes > meter->byte_limit) {
         collect(meter);
         count_steps(meter, STEPS_PER_READING);
     }
-    if (meter->verdict != SANDBOX_OK) {
+    if (meter->result != SANDBOX_OK) {
         meter->stopped = true;
         lua_pushnil(meter->lua);
         lua_error(meter->lua);
@@ -178,14 +176,14 @@ void budget_meter_require_room(lua_State *lua, size_t count, size_t size)
 {
     struct budget_meter *meter = budget_meter_of(lua);
     if (size > 0 && count > meter->byte_limit / size)
-        condemn(meter, SANDBOX_OUT_OF_MEMORY);
+        stop_run(meter, SANDBOX_OUT_OF_MEMORY);
     if (meter->review_due || count * size >= LARGE_BLOCK)
         review(meter);
 }
 
 void budget_meter_start(struct budget_meter *meter, int64_t milliseconds)
 {
-    meter->verdict = SANDBOX_OK;
+    meter->result = SANDBOX_OK;
     meter->review_due = false;
     meter->stopped = false;
     meter->refused_size = 0;
@@ -197,20 +195,20 @@ void budget_meter_start(struct budget_meter *meter, int64_t milliseconds)
 
 enum sandbox_result budget_meter_finish(struct budget_meter *meter)
 {
-    judge_refusal(meter);
+    stop_if_refused(meter);
     if (meter->large_bytes < meter->large_bytes_kept)
         meter->large_bytes_kept = meter->large_bytes;
-    if (meter->verdict == SANDBOX_OK && meter->bytes <= meter->byte_limit &&
+    if (meter->result == SANDBOX_OK && meter->bytes <= meter->byte_limit &&
         meter->large_bytes - meter->large_bytes_kept <= LARGE_GARBAGE_LIMIT)
         return SANDBOX_OK;
 
-    /* The collector allocates in order to shrink the stack, which a verdict would forbid. */
-    enum sandbox_result verdict = meter->verdict;
-    meter->verdict = SANDBOX_OK;
+    /* The collector allocates in order to shrink the stack, which a stopped run would forbid. */
+    enum sandbox_result result = meter->result;
+    meter->result = SANDBOX_OK;
     cpu_timer_reset(&meter->timer, CPU_TIMER_FOR_EVER);
     collect(meter);
     meter->large_bytes_kept = meter->large_bytes;
-    return verdict != SANDBOX_OK ? verdict : meter->verdict;
+    return result != SANDBOX_OK ? result : meter->result;
 }
 
 int budget_meter_open(struct budget_meter *meter, size_t byte_limit)

@@ -9,22 +9,22 @@
  * hard limit would let garbage fail a run. The allocator therefore lends up to the budget again,
  * and the next instruction collects and judges what is really in use.
  *
- * A verdict is kept here, out of Lua's reach, and is raised again at every instruction.
+ * That a budget has run out is kept here, out of Lua's reach, and raised at every instruction.
  */
 #ifndef JOB_SUBMIT_SANDBOX_BUDGET_METER_H
 #define JOB_SUBMIT_SANDBOX_BUDGET_METER_H
 
 #include <stdbool.h>
 
+#include "job_submit/sandbox/budget.h"
 #include "job_submit/sandbox/cpu_timer.h"
-#include "job_submit/sandbox/sandbox.h"
 #include "job_submit/sandbox/source_location.h"
 
 struct budget_meter {
     lua_State *lua;
-    enum sandbox_result verdict;
+    enum sandbox_result result;
     bool review_due;   /* the allocator has seen something that cannot wait */
-    bool stopped;      /* the verdict has been raised, so `location` is final */
+    bool stopped;      /* the result has been raised, so `location` is final */
     int stride;        /* instructions between readings of the clock */
     size_t steps_left; /* until the next reading */
     size_t byte_limit;
@@ -46,9 +46,7 @@ struct budget_meter *budget_meter_of(lua_State *lua);
 void budget_meter_start(struct budget_meter *meter, int64_t milliseconds);
 enum sandbox_result budget_meter_finish(struct budget_meter *meter);
 
-/*
- * Like sandbox_spend(), for what may be as dear as any instruction: an index, comparison or call.
- */
+/* Like sandbox_spend(), for what can cost as much as any instruction: an index or a call. */
 void budget_meter_spend_operation(lua_State *lua);
 
 /* Ends the run if `count` pieces of `size` bytes could never fit in the budget. */

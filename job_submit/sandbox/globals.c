@@ -4,6 +4,7 @@
 #include <lualib.h>
 #include <string.h>
 
+#include "common/problem.h"
 #include "job_submit/sandbox/budget_meter.h"
 #include "job_submit/sandbox/metatable.h"
 #include "job_submit/sandbox/string_library.h"
@@ -51,7 +52,7 @@ static int call_guarded(lua_State *lua)
 /* An error raised by the hook reaches its handler with hooks still off. */
 static int handle_unless_stopped(lua_State *lua)
 {
-    if (budget_meter_of(lua)->verdict != SANDBOX_OK)
+    if (budget_meter_of(lua)->result != SANDBOX_OK)
         return 1;
     lua_pushvalue(lua, lua_upvalueindex(1));
     lua_insert(lua, 1);
@@ -118,29 +119,35 @@ static const struct guard {
     {LUA_MATHLIBNAME, "min", guard_arguments}, {LUA_UTF8LIBNAME, "char", guard_arguments},
 };
 
-static void post_guard(lua_State *lua, const struct guard *guard)
-{
-    lua_getglobal(lua, guard->library);
-    lua_getfield(lua, -1, guard->name);
-    lua_pushcclosure(lua, guard->function, 1);
-    lua_setfield(lua, -2, guard->name);
-    lua_pop(lua, 1);
-}
-
-static void add_functions(lua_State *lua, const char *library, const luaL_Reg *functions)
-{
-    lua_getglobal(lua, library);
-    luaL_setfuncs(lua, functions, 0);
-    lua_pop(lua, 1);
-}
-
 static int refuse_undefined_global(lua_State *lua)
 {
     return luaL_error(lua, "undefined global '%s'", luaL_tolstring(lua, 2, NULL));
 }
 
-static void make_globals_strict(lua_State *lua)
+void globals_open(lua_State *lua)
 {
+    const int top = lua_gettop(lua);
+
+    for (size_t i = 0; i < COUNT_OF(LIBRARIES); i++)
+        open_library(lua, &LIBRARIES[i]);
+    for (const struct guard *guard = GUARDS; guard < GUARDS + COUNT_OF(GUARDS); guard++) {
+        lua_getglobal(lua, guard->library);
+        lua_getfield(lua, -1, guard->name);
+        lua_pushcclosure(lua, guard->function, 1);
+        lua_setfield(lua, -2, guard->name);
+        lua_pop(lua, 1);
+    }
+    lua_register(lua, "setmetatable", metatable_set);
+    lua_getglobal(lua, LUA_STRLIBNAME);
+    luaL_setfuncs(lua, STRING_LIBRARY, 0);
+    lua_getglobal(lua, LUA_TABLIBNAME);
+    luaL_setfuncs(lua, TABLE_LIBRARY, 0);
+
+    lua_pushliteral(lua, ""); /* hides the metatable that all strings share */
+    lua_getmetatable(lua, -1);
+    lua_pushboolean(lua, false);
+    lua_setfield(lua, -2, "__metatable");
+
     lua_pushglobaltable(lua);
     lua_createtable(lua, 0, 2);
     lua_pushcfunction(lua, refuse_undefined_global);
@@ -148,27 +155,5 @@ static void make_globals_strict(lua_State *lua)
     lua_pushboolean(lua, false);
     lua_setfield(lua, -2, "__metatable");
     lua_setmetatable(lua, -2);
-    lua_pop(lua, 1);
-}
-
-static void hide_string_metatable(lua_State *lua)
-{
-    lua_pushliteral(lua, "");
-    lua_getmetatable(lua, -1);
-    lua_pushboolean(lua, false);
-    lua_setfield(lua, -2, "__metatable");
-    lua_pop(lua, 2);
-}
-
-void globals_open(lua_State *lua)
-{
-    for (size_t i = 0; i < COUNT_OF(LIBRARIES); i++)
-        open_library(lua, &LIBRARIES[i]);
-    for (size_t i = 0; i < COUNT_OF(GUARDS); i++)
-        post_guard(lua, &GUARDS[i]);
-    lua_register(lua, "setmetatable", metatable_set);
-    add_functions(lua, LUA_STRLIBNAME, STRING_LIBRARY);
-    add_functions(lua, LUA_TABLIBNAME, TABLE_LIBRARY);
-    hide_string_metatable(lua);
-    make_globals_strict(lua);
+    lua_settop(lua, top);
 }

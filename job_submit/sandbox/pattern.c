@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "common/problem.h"
 #include "job_submit/sandbox/budget_meter.h"
 
 enum {

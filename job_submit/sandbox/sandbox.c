@@ -45,7 +45,7 @@ static void report(struct problem *problem, const struct source_location *locati
 static int describe_error(lua_State *lua)
 {
     struct sandbox *sandbox = sandbox_of(lua);
-    if (sandbox->meter.verdict != SANDBOX_OK)
+    if (sandbox->meter.result != SANDBOX_OK)
         return 1;
 
     const char *message = lua_tostring(lua, 1);
@@ -59,13 +59,13 @@ static int describe_error(lua_State *lua)
     return 1;
 }
 
-static void report_verdict(const struct sandbox *sandbox, enum sandbox_result verdict)
+static void report_overrun(const struct sandbox *sandbox, enum sandbox_result result)
 {
     const char *location = source_location_prefix(&sandbox->meter.location);
-    if (verdict == SANDBOX_OUT_OF_TIME)
+    if (result == SANDBOX_OUT_OF_TIME)
         problem_set(sandbox->problem, "%sran out of time (the budget is %" PRId64 " ms)", location,
                     sandbox->milliseconds);
-    else if (verdict == SANDBOX_STARVED)
+    else if (result == SANDBOX_STARVED)
         problem_set(sandbox->problem, "%sthe machine ran out of memory", location);
     else
         problem_set(sandbox->problem, "%sran out of memory (the budget is %zu bytes)", location,
@@ -85,11 +85,11 @@ enum sandbox_result sandbox_run(struct sandbox *sandbox, lua_CFunction body,
                lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "unknown error");
     lua_settop(lua, HANDLER_SLOT);
 
-    enum sandbox_result verdict = budget_meter_finish(&sandbox->meter);
-    if (verdict == SANDBOX_OK)
+    enum sandbox_result result = budget_meter_finish(&sandbox->meter);
+    if (result == SANDBOX_OK)
         return status == LUA_OK ? SANDBOX_OK : SANDBOX_ERROR;
-    report_verdict(sandbox, verdict);
-    return verdict;
+    report_overrun(sandbox, result);
+    return result;
 }
 
 struct source {
@@ -126,24 +126,11 @@ void sandbox_load(lua_State *lua, const char *name, const char *source, size_t l
     lua_error(lua);
 }
 
-static int furnish(lua_State *lua)
+static int open_libraries(lua_State *lua)
 {
     globals_open(lua);
     /* Nearly all that a run allocates dies with it, and a minor collection visits only that. */
     lua_gc(lua, LUA_GCGEN, 0, 0);
-    return 0;
-}
-
-static int set_up(struct sandbox *sandbox, struct sandbox_budget budget, struct problem *problem)
-{
-    if (budget_meter_open(&sandbox->meter, (size_t)budget.bytes) < 0)
-        return problem_set(problem, "ran out of memory (the budget is %" PRId64 " bytes)",
-                           budget.bytes);
-    lua_pushcfunction(sandbox->meter.lua, describe_error);
-    sandbox->milliseconds = CPU_TIMER_FOR_EVER;
-    if (sandbox_run(sandbox, furnish, problem) != SANDBOX_OK)
-        return -1;
-    sandbox->milliseconds = budget.milliseconds;
     return 0;
 }
 
@@ -159,11 +146,18 @@ struct sandbox *sandbox_create(struct sandbox_budget budget, void *owner, struct
         return NULL;
     }
     sandbox->owner = owner;
-    if (set_up(sandbox, budget, problem) < 0) {
-        sandbox_destroy(sandbox);
-        return NULL;
+    sandbox->milliseconds = CPU_TIMER_FOR_EVER;
+    if (budget_meter_open(&sandbox->meter, (size_t)budget.bytes) < 0) {
+        problem_set(problem, "ran out of memory (the budget is %" PRId64 " bytes)", budget.bytes);
+    } else {
+        lua_pushcfunction(sandbox->meter.lua, describe_error);
+        if (sandbox_run(sandbox, open_libraries, problem) == SANDBOX_OK) {
+            sandbox->milliseconds = budget.milliseconds;
+            return sandbox;
+        }
     }
-    return sandbox;
+    sandbox_destroy(sandbox);
+    return NULL;
 }
 
 void sandbox_destroy(struct sandbox *sandbox)

@@ -12,13 +12,10 @@
 #ifndef JOB_SUBMIT_SANDBOX_SANDBOX_H
 #define JOB_SUBMIT_SANDBOX_SANDBOX_H
 
-#include <lua.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #include "common/problem.h"
-
-#define SANDBOX_BYTES_PER_STEP 16
+#include "job_submit/sandbox/budget.h"
 
 struct sandbox;
 
@@ -27,17 +24,7 @@ struct sandbox_budget {
     int64_t bytes;        /* in use at once; with garbage, the state holds at most twice this */
 };
 
-enum sandbox_result {
-    SANDBOX_OK,
-    SANDBOX_ERROR,
-    SANDBOX_OUT_OF_TIME,
-    SANDBOX_OUT_OF_MEMORY,
-    SANDBOX_STARVED, /* malloc() failed within the budget, which is not the fault of the Lua code */
-};
-
-/*
- * `owner` is what sandbox_owner() gives back. With a sound budget it fails only if malloc() does.
- */
+/* sandbox_owner() gives `owner` back. With a sound budget it fails only if malloc() does. */
 struct sandbox *sandbox_create(struct sandbox_budget budget, void *owner, struct problem *problem);
 void sandbox_destroy(struct sandbox *sandbox);
 
@@ -54,11 +41,5 @@ enum sandbox_result sandbox_run(struct sandbox *sandbox, lua_CFunction body,
 
 /* Inside a run: pushes the compiled source text, or raises. Errors will name the file `name`. */
 void sandbox_load(lua_State *lua, const char *name, const char *source, size_t length);
-
-/*
- * Inside a run: a C function declares work that it has done or is about to do, in steps of about
- * one Lua instruction or SANDBOX_BYTES_PER_STEP scanned. Raises when the time is up.
- */
-void sandbox_spend(lua_State *lua, size_t steps);
 
 #endif

@@ -1,5 +1,4 @@
-/* Slurm sends --gpus-per-node and --gres=gpu alike, so only the user's own words tell them apart.
- */
+/* Slurm sends --gpus-per-node and --gres=gpu alike. This tells which the user wrote. */
 #ifndef JOB_SUBMIT_SCRIPT_GPU_OPTION_H
 #define JOB_SUBMIT_SCRIPT_GPU_OPTION_H
 

@@ -8,8 +8,6 @@
 #include "job_submit/tags/spelling.h"
 #include "job_submit/tags/tag_syntax.h"
 
-#define BETWEEN_WORDS " \t\n\v\f\r,;"
-
 /* A name, and what may be its value. */
 struct phrase {
     struct slice name, sign, value;
@@ -204,12 +202,12 @@ static void conclude(struct reading *reading)
 void near_miss_read(const char *text, struct tag_values *clear, struct tag_values *unclear)
 {
     struct reading reading = {.clear = clear, .unclear = unclear};
-    const char *at = text + strspn(text, BETWEEN_WORDS);
+    const char *at = text + strspn(text, TAG_SEPARATORS);
 
     *clear = *unclear = (struct tag_values){0};
     if (at[strspn(at, "[ ")] == '{' || ascii_starts_with(at, "[\""))
         return;
-    for (; *at; at += strspn(at, BETWEEN_WORDS)) {
+    for (; *at; at += strspn(at, TAG_SEPARATORS)) {
         const struct slice whole = tag_word_at(at);
         struct slice word = tag_bare(whole);
 

@@ -6,7 +6,6 @@
 #include "common/ascii.h"
 #include "common/problem.h"
 
-#define BLANKS " \t\n\v\f\r"
 #define DIGITS "0123456789"
 
 /* The curly ones come with text that was pasted from a wiki or a chat. */
@@ -42,9 +41,9 @@ static struct slice without_trailing(struct slice text, const char *set)
 
 static struct slice trimmed(struct slice text)
 {
-    while (text.length > 0 && is_one_of(*text.start, BLANKS))
+    while (text.length > 0 && is_one_of(*text.start, TAG_BLANKS))
         text = (struct slice){text.start + 1, text.length - 1};
-    return without_trailing(text, BLANKS);
+    return without_trailing(text, TAG_BLANKS);
 }
 
 static bool drop_suffix(struct slice *text, const char *suffix)
@@ -74,21 +73,12 @@ struct slice tag_bare(struct slice word)
 
 struct slice tag_word_at(const char *at)
 {
-    struct slice word = {at, 0};
-
-    while (at[word.length] != '\0' && !is_one_of(at[word.length], BLANKS ",;"))
-        word.length++;
-    return word;
+    return (struct slice){at, strcspn(at, TAG_SEPARATORS)};
 }
 
 static const char *end_of(struct slice text)
 {
     return text.start + text.length;
-}
-
-static bool is_number(struct slice word)
-{
-    return word.length > 0 && without_trailing(word, DIGITS ".").length == 0;
 }
 
 static bool is_unit(struct slice word)
@@ -115,7 +105,8 @@ const char *tag_read_value(const char *at, struct slice *value)
         return at;
     }
     *value = tag_bare(word);
-    if (is_number(*value) && end_of(*value) == end_of(word)) {
+    const bool is_number = value->length > 0 && without_trailing(*value, DIGITS ".").length == 0;
+    if (is_number && end_of(*value) == end_of(word)) {
         const struct slice next = tag_word_at(ascii_skip_space(end_of(word)));
 
         if (is_unit(tag_bare(next)) && tag_bare(next).start == next.start)

@@ -4,6 +4,9 @@
 
 #include "common/slice.h"
 
+#define TAG_BLANKS " \t\n\v\f\r"
+#define TAG_SEPARATORS TAG_BLANKS ",;" /* between words */
+
 /*
  * Finds the next tag of that key, in any letter case, from *cursor, which starts at the comment.
  * A tag starts the comment or follows a blank or punctuation, and blanks may surround its '='.

@@ -147,7 +147,7 @@ static void each_table_has_just_the_defined_fields(void **state)
 }
 
 /* pairs() does not list them, so this tries each word in the code that supplies them. */
-static void the_fields_that_ctx_looks_up_on_wanted_are_defined(void **state)
+static void the_fields_that_ctx_looks_up_on_demand_are_defined(void **state)
 {
     (void)state;
     assert_holds("conduct.Context",
@@ -245,7 +245,7 @@ int main(void)
         fixture_test(every_field_of_job_is_defined_with_when_it_can_be_written),
         fixture_test(every_defined_field_of_job_exists),
         fixture_test(each_table_has_just_the_defined_fields),
-        fixture_test(the_fields_that_ctx_looks_up_on_wanted_are_defined),
+        fixture_test(the_fields_that_ctx_looks_up_on_demand_are_defined),
         fixture_test(a_policy_has_just_the_defined_keys),
         fixture_test(the_sample_settings_are_the_defaults_and_show_them_rightly),
         fixture_test(the_sample_settings_show_every_setting_of_every_shipped_rule),

@@ -203,7 +203,7 @@ static uint64_t stamp(void)
 static void the_stamp_moves_with_each_file_that_is_read(void **state)
 {
     (void)state;
-    static const char *const FILES[] = {"conduct.conf", "conduct.d/a.lua",
+    static const char *const FILES[] = {"conduct.conf", "conduct.d/a.lua", "conduct.d/lib/a.lua",
                                         "conduct.d/messages/pt.po"};
     uint64_t last = stamp();
 

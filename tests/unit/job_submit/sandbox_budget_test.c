@@ -20,7 +20,7 @@ enum {
 #define STACK_SIZE MEGABYTE
 #endif
 
-struct eval_state {
+struct attempt {
     const char *source;
     struct sandbox *sandbox;
     enum sandbox_result result;
@@ -29,26 +29,26 @@ struct eval_state {
 
 static int run_source(lua_State *lua)
 {
-    const struct eval_state *eval = sandbox_owner(lua);
-    sandbox_load(lua, "policy.lua", eval->source, strlen(eval->source));
+    const struct attempt *attempt = sandbox_owner(lua);
+    sandbox_load(lua, "policy.lua", attempt->source, strlen(attempt->source));
     lua_call(lua, 0, 0);
     return 0;
 }
 
 static void *run_eval(void *context)
 {
-    struct eval_state *eval = context;
-    eval->result = sandbox_run(eval->sandbox, run_source, &eval->problem);
+    struct attempt *attempt = context;
+    attempt->result = sandbox_run(attempt->sandbox, run_source, &attempt->problem);
     return NULL;
 }
 
-static void run_on_a_stack_like_slurmctlds(struct eval_state *eval)
+static void run_on_a_stack_like_slurmctlds(struct attempt *attempt)
 {
     pthread_attr_t attributes;
     pthread_t thread;
     assert_int_equal(pthread_attr_init(&attributes), 0);
     assert_int_equal(pthread_attr_setstacksize(&attributes, STACK_SIZE), 0);
-    assert_int_equal(pthread_create(&thread, &attributes, run_eval, eval), 0);
+    assert_int_equal(pthread_create(&thread, &attributes, run_eval, attempt), 0);
     assert_int_equal(pthread_join(thread, NULL), 0);
     pthread_attr_destroy(&attributes);
 }
@@ -67,21 +67,22 @@ static int set_long_string(lua_State *lua)
 static void assert_ends(const char *source, struct sandbox_budget budget, lua_CFunction prepare,
                         enum sandbox_result wanted)
 {
-    struct eval_state eval = {.source = source};
-    eval.sandbox = sandbox_create(budget, &eval, NULL);
-    assert_non_null(eval.sandbox);
+    struct attempt attempt = {.source = source};
+    attempt.sandbox = sandbox_create(budget, &attempt, NULL);
+    assert_non_null(attempt.sandbox);
     if (prepare)
-        sandbox_run(eval.sandbox, prepare, NULL);
-    run_on_a_stack_like_slurmctlds(&eval);
-    if (eval.result != wanted)
-        fail_msg("%s\nended with %d, not %d: %s", source, eval.result, wanted, eval.problem.text);
+        sandbox_run(attempt.sandbox, prepare, NULL);
+    run_on_a_stack_like_slurmctlds(&attempt);
+    if (attempt.result != wanted)
+        fail_msg("%s\nended with %d, not %d: %s", source, attempt.result, wanted,
+                 attempt.problem.text);
     if (wanted == SANDBOX_ERROR)
-        assert_contains(eval.problem.text, "policy.lua:1: ");
+        assert_contains(attempt.problem.text, "policy.lua:1: ");
 
-    eval.source = "assert(('a b'):match('%s(%a)') == 'b')";
-    run_eval(&eval);
-    assert_int_equal(eval.result, SANDBOX_OK);
-    sandbox_destroy(eval.sandbox);
+    attempt.source = "assert(('a b'):match('%s(%a)') == 'b')";
+    run_eval(&attempt);
+    assert_int_equal(attempt.result, SANDBOX_OK);
+    sandbox_destroy(attempt.sandbox);
 }
 
 static void assert_all_time_out(const char *const *sources, lua_CFunction prepare)

@@ -1,4 +1,5 @@
 /* Each allocation of loading and of judging fails in turn. */
+#include "job_submit/engine/policy_run.h"
 #include "tests/unit/support/allocation.h"
 #include "tests/unit/support/fixture.h"
 #include "tests/unit/support/lua_jumps.h"
@@ -39,8 +40,8 @@ static void fail_each_allocation_of_loading(void)
 
 static void write_rules(void)
 {
-    fixture_policy("a", "return { settings = { list = {} }, "
-                        "check = function(_, ctx) ctx.reject(#ctx.settings.list) end }");
+    fixture_policy("lib/count", "return function(_, ctx) ctx.reject(#ctx.settings.list) end");
+    fixture_policy("a", "return { settings = { list = {} }, check = require('count') }");
     scratch_write("conduct.conf", fixture_repeat(SETTINGS, "z ", 600, "\n"));
 }
 

@@ -117,7 +117,7 @@ void fixture_load_shipped(const char *settings)
     assert_string_equal(fixture.problems, "");
 }
 
-static bool inquire(struct eval_input input)
+static bool evaluate_input(struct eval_input input)
 {
     struct text message = {0};
 
@@ -133,7 +133,7 @@ bool fixture_judge(struct request job)
     struct eval_input input = fixture.input;
 
     input.job = &job;
-    return inquire(input);
+    return evaluate_input(input);
 }
 
 bool fixture_submit(const char *fields)
@@ -151,7 +151,7 @@ bool fixture_edit(const char *before, const char *edit)
     input.stage = input.stage == STAGE_SUBMIT ? STAGE_EDIT : input.stage;
     input.job = &job;
     input.before = &old;
-    return inquire(input);
+    return evaluate_input(input);
 }
 
 const char *fixture_finding(enum outcome outcome)
