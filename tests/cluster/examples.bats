@@ -63,7 +63,7 @@ END
 setup_file() {
     local policies=$BATS_FILE_TMPDIR/policies
     mkdir "$policies"
-    cp "$ROOT"/policies/*.lua "$ROOT"/etc/examples/*.lua "$policies"
+    cp -R "$ROOT"/policies/{lib,*.lua} "$ROOT"/etc/examples/*.lua "$policies"
     write_probe >"$policies/probe.lua"
     # The GPU nodes are the lightest, so that Slurm alone would put every job on them.
     start_cluster --policies "$policies" --nodes '

@@ -38,13 +38,16 @@ perform() {
 @test "an upgrade renews untouched policies, keeps edited ones, and does not bring back deleted ones" {
     perform install
     echo '-- ours' >>"$ETC/conduct.d/gpu-limit.lua"
+    echo '-- ours' >>"$ETC/conduct.d/lib/steer.lua"
     rm "$ETC/conduct.d/benchmark.lua"
-    echo '-- newer' | tee -a policies/{gpu-limit,benchmark,gpu-index}.lua
+    echo '-- newer' | tee -a policies/{gpu-limit,benchmark,gpu-index,lib/narrow,lib/steer}.lua
 
     run -0 perform install
     assert_contains "$output" "Keeping your $PWD/$ETC/conduct.d/gpu-limit.lua"
     assert_equal "$(tail -n 1 "$ETC/conduct.d/gpu-limit.lua")" '-- ours'
     assert_equal "$(tail -n 1 "$ETC/conduct.d/gpu-index.lua")" '-- newer'
+    assert_equal "$(tail -n 1 "$ETC/conduct.d/lib/steer.lua")" '-- ours'
+    assert_equal "$(tail -n 1 "$ETC/conduct.d/lib/narrow.lua")" '-- newer'
     [[ ! -e $ETC/conduct.d/benchmark.lua ]]
 }
 

@@ -70,6 +70,16 @@ assert_pure() {
     assert_changes count 'local count = 0' 'if job.name == "two" then count = count + 1 end'
 }
 
+@test "so is what a module keeps" {
+    mkdir mine/lib
+    echo 'local calls = 0 return { count = function() calls = calls + 1 end, seen = {} }' >mine/lib/kept.lua
+    echo 'return { inner = require("kept") }' >mine/lib/outer.lua
+    assert_changes calls 'local kept = require("kept")' 'kept.count()'
+    assert_changes kept 'local kept = require("kept")' 'kept.seen[job.user] = true'
+    assert_changes calls 'local outer = require("outer")' 'outer.inner.count()'
+    assert_pure 'local kept = require("kept")' 'local _ = kept.seen[job.user]'
+}
+
 @test "a policy without examples is tried on a plain job" {
     rm mine/rule.examples
     assert_changes count 'local count = 0' 'count = count + job.gpus'
