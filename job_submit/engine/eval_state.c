@@ -176,7 +176,12 @@ bool eval_state_excuse(struct eval_state *eval)
 const char *eval_state_printable(struct eval_state *eval, struct slice text, size_t most)
 {
     struct text printable = {0};
+    size_t plain = 0;
 
+    while (plain < text.length && text.start[plain] >= ' ' && text.start[plain] <= '~')
+        plain++;
+    if (plain == text.length && plain <= most) /* as most are, and copying is many times faster */
+        return arena_slice(eval->arena, text);
     text_add_printable(&printable, text.start, text.length, most);
     return arena_adopt(eval->arena, &printable);
 }

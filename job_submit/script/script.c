@@ -3,8 +3,6 @@
 #include <limits.h>
 #include <string.h>
 
-#include "job_submit/script/scanner.h"
-
 #define LOOKAHEAD 4096
 
 struct search {
