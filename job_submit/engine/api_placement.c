@@ -4,12 +4,19 @@
 #include "job_submit/engine/api.h"
 #include "job_submit/model/fit.h"
 
-static const bool *to_kinds(lua_State *lua)
+static bool *blank_kinds(lua_State *lua)
 {
     bool *kinds = arena_array(api_eval(lua)->arena, api_cluster(lua)->kind_count, sizeof(bool));
 
     if (!kinds)
         luaL_error(lua, "ran out of memory");
+    return kinds;
+}
+
+static const bool *to_kinds(lua_State *lua)
+{
+    bool *kinds = blank_kinds(lua);
+
     luaL_checktype(lua, 1, LUA_TTABLE);
     luaL_argcheck(lua, api_number_of(lua, 1) == 0, 1, "a list of kinds expected");
     for (lua_Integer i = 1; lua_rawgeti(lua, 1, i) != LUA_TNIL; i++) {
