@@ -1,4 +1,4 @@
-/* What replay has found, and how it says so. */
+/* Prints each request that differs as it is found, and the totals at the end. */
 #ifndef CONDUCT_REPLAY_REPLAY_PRINT_H
 #define CONDUCT_REPLAY_REPLAY_PRINT_H
 
@@ -11,6 +11,7 @@ enum effect {
     EFFECT_NOW_ACCEPTED,
     EFFECT_OTHER
 };
+
 enum uncertainty_sum {
     UNCERTAINTY_REQUESTS,
     UNCERTAINTY_MAY_DIFFER
@@ -23,8 +24,6 @@ struct replay_results {
     struct totals effects;        /* by rule and user */
     struct totals uncertainties;  /* by rule and what it lacked */
 };
-
-void replay_print_start(const struct replay_results *results);
 
 /* Call it before counting the request among the different ones. */
 void replay_print_request(const struct replay_results *results, const struct log_entry *entry,

@@ -8,8 +8,6 @@
 #include "conduct/site.h"
 #include "conduct/subcommands.h"
 
-#define REASON_MOST 1024
-
 static const char help[] =
     "Usage: conduct report [--since WHEN] [--until WHEN] [--json] [--config FILE] [LOG...]\n"
     "\n"
@@ -76,24 +74,25 @@ static void count_run(struct report *report, const struct log_entry *entry)
                    (double)gpus->count * (double)seconds / HOUR);
 }
 
-static void print_exception_json(const struct exception *exception, bool is_first)
+static void print_exception(const struct exception *exception, bool as_json, bool is_first)
 {
-    fputs(is_first ? "\n{" : ",\n{", stdout);
-    terminal_json("\"time\":", timestamp_of(exception->time).text);
-    printf(",\"job_id\":%" PRId64, exception->job_id);
-    terminal_json(",\"user\":", exception->user);
-    terminal_json(",\"rules\":", exception->rules);
-    terminal_json(",\"reason\":", exception->reason);
-    putchar('}');
-}
+    if (as_json) {
+        json_object *item = json_object_new_object();
 
-static void print_exception_text(const struct exception *exception)
-{
+        json_put_text(item, "time", timestamp_of(exception->time).text);
+        json_put(item, "job_id", json_object_new_int64(exception->job_id));
+        json_put_text(item, "user", exception->user);
+        json_put_text(item, "rules", exception->rules);
+        json_put_text(item, "reason", exception->reason);
+        json_stream_item(item, is_first);
+        return;
+    }
     fputs("  ", stdout);
     log_print_time(exception->time);
     printf("  %s  job %" PRId64 "  [%s]  ", text_excerpt(exception->user).text, exception->job_id,
            text_excerpt(exception->rules).text);
-    terminal_words(*exception->reason ? exception->reason : "(edited away)", REASON_MOST);
+    terminal_words(*exception->reason ? exception->reason : "(edited away)",
+                   EXCEPTION_REASON_SHOWN);
     putchar('\n');
 }
 
@@ -108,56 +107,39 @@ static bool visit(const struct log_entry *entry, void *data)
         return true;
     if (entry->type == ENTRY_DECISION)
         count_decision(report, entry);
-    if (entry->type == ENTRY_EXCEPTION) {
-        if (report->as_json)
-            print_exception_json(&entry->exception, report->exceptions == 0);
-        else
-            print_exception_text(&entry->exception);
-        report->exceptions++;
-    }
+    if (entry->type == ENTRY_EXCEPTION)
+        print_exception(&entry->exception, report->as_json, report->exceptions++ == 0);
     return true;
-}
-
-static void print_counts(const struct report *report)
-{
-    if (report->as_json) {
-        printf("\"requests\":%" PRId64 ",\"refused\":%" PRId64 ",\"runs\":%" PRId64 ",",
-               report->requests, report->refused, report->runs);
-        log_walk_print_json(&report->walk);
-        puts("}");
-        return;
-    }
-    printf("Requests: %" PRId64 ". Refused: %" PRId64 ". Runs of jobs: %" PRId64 ".\n",
-           report->requests, report->refused, report->runs);
-    log_walk_print_text(&report->walk);
 }
 
 static int print_report(struct report *report)
 {
     if (report->as_json)
-        fputs("{\"version\":1,\"exceptions\":[", stdout);
+        json_stream_begin("exceptions");
     else
         terminal_print(STYLE_BOLD, "Exceptions\n");
     if (log_walk_run(&report->walk, READ_OUTCOMES, visit, report) < 0)
         return STATUS_TROUBLE;
-    puts(report->as_json ? "]," : report->exceptions > 0 ? "" : "  none\n");
-    if (log_print_table(&findings_table, &report->findings, report->as_json) < 0 ||
-        log_print_table(&usage_table, &report->usage, report->as_json) < 0)
+    if (!report->as_json)
+        puts(report->exceptions > 0 ? "" : "  none\n");
+
+    json_object *json = report->as_json ? json_object_new_object() : NULL;
+    if ((report->as_json && !json) ||
+        log_print_table(&findings_table, &report->findings, json) < 0 ||
+        log_print_table(&usage_table, &report->usage, json) < 0) {
+        json_object_put(json);
         return terminal_complain("out of memory");
-    print_counts(report);
+    }
+    if (json) {
+        json_put(json, "requests", json_object_new_int64(report->requests));
+        json_put(json, "refused", json_object_new_int64(report->refused));
+        json_put(json, "runs", json_object_new_int64(report->runs));
+    } else {
+        printf("Requests: %" PRId64 ". Refused: %" PRId64 ". Runs of jobs: %" PRId64 ".\n",
+               report->requests, report->refused, report->runs);
+    }
+    log_walk_print_end(&report->walk, json);
     return STATUS_YES;
-}
-
-/* Needs only state_dir, so a broken policy is none of its business. */
-static struct conduct_config *load_config(const struct arguments *arguments)
-{
-    struct problem_list problems = {0};
-    struct conduct_config *config = site_config(arguments, &problems);
-
-    if (arguments->operand_count == 0)
-        site_complain(&problems);
-    problem_list_clear(&problems);
-    return config;
 }
 
 int report_main(int argc, char **argv)
@@ -168,8 +150,14 @@ int report_main(int argc, char **argv)
     const struct syntax syntax = {help, TAKES_CONFIG | TAKES_JSON, flags, COUNT_OF(flags),
                                   SIZE_MAX};
     const struct arguments arguments = arguments_parse(argc, argv, &syntax);
-    struct conduct_config *config = load_config(&arguments);
+    struct problem_list problems = {0};
+    /* Only state_dir is needed, so the policies are not loaded. */
+    struct conduct_config *config = site_config(&arguments, &problems);
     int status = STATUS_TROUBLE;
+
+    if (arguments.operand_count == 0)
+        site_complain(&problems);
+    problem_list_clear(&problems);
 
     report.as_json = arguments.json;
     if (config && log_walk_prepare(&report.walk, &arguments, config->state_dir) == 0)
