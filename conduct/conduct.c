@@ -31,6 +31,7 @@ static const struct subcommand {
     int (*run)(int argc, char **argv);
     const char *summary;
 } subcommands[] = {
+    {"status", status_main, "Show the cards, who holds them, and what each job waits for"},
     {"check", check_main, "Show what the rules would do with a job, without submitting it"},
     {"rules", rules_main, "Print the rules in force, and why they exist"},
     {"sweep", exec_part, "Time a program over thread or rank counts, and plot its speed-up"},

@@ -9,6 +9,7 @@ int report_main(int argc, char **argv);
 int rules_main(int argc, char **argv);
 int slurm_conf_main(int argc, char **argv);
 int snapshot_main(int argc, char **argv);
+int status_main(int argc, char **argv);
 int test_main(int argc, char **argv);
 
 #endif

@@ -25,15 +25,18 @@ static int refusal(struct problem *problem, const char *subject)
                        slurm_strerror(errno));
 }
 
-static int ask(struct cluster_query *query, struct problem *problem)
+static int ask(struct cluster_query *query, bool may_be_private, struct problem *problem)
 {
     if (slurm_load_ctl_conf(0, &query->conf) != SLURM_SUCCESS)
         return refusal(problem, "the configuration");
-    if (slurm_load_partitions(0, &query->partitions, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_partitions(0, &query->partitions, SHOW_ALL) != SLURM_SUCCESS &&
+        !(may_be_private && errno == ESLURM_ACCESS_DENIED))
         return refusal(problem, "the partitions");
-    if (slurm_load_node(0, &query->nodes, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS)
+    if (slurm_load_node(0, &query->nodes, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS &&
+        !(may_be_private && errno == ESLURM_ACCESS_DENIED))
         return refusal(problem, "the nodes");
-    slurm_populate_node_partitions(query->nodes, query->partitions);
+    if (query->nodes && query->partitions)
+        slurm_populate_node_partitions(query->nodes, query->partitions);
     return 0;
 }
 
@@ -84,8 +87,8 @@ static struct node_spec node_of(const node_info_t *info)
 static int build_cluster(struct cluster_query *query, struct gpu_sizes sizes,
                          struct problem *problem)
 {
-    const size_t node_count = query->nodes->record_count;
-    const size_t partition_count = query->partitions->record_count;
+    const size_t node_count = query->nodes ? query->nodes->record_count : 0;
+    const size_t partition_count = query->partitions ? query->partitions->record_count : 0;
     struct node_spec *nodes = arena_array(&query->arena, node_count, sizeof(*nodes));
     struct partition *partitions = arena_array(&query->arena, partition_count, sizeof(*partitions));
     struct cluster_spec spec = {
@@ -114,8 +117,8 @@ static int build_cluster(struct cluster_query *query, struct gpu_sizes sizes,
     return query->cluster ? 0 : -1;
 }
 
-struct cluster_query *cluster_query_create(const char *slurm_conf, struct gpu_sizes sizes,
-                                           int fatal_status, struct problem *problem)
+static struct cluster_query *create(const char *slurm_conf, struct gpu_sizes sizes,
+                                    bool may_be_private, int fatal_status, struct problem *problem)
 {
     /* libslurm would wait a minute for the file to appear. */
     if (access(slurm_conf, R_OK) != 0) {
@@ -131,12 +134,24 @@ struct cluster_query *cluster_query_create(const char *slurm_conf, struct gpu_si
     }
     status_of_early_exit = fatal_status;
     slurm_init(slurm_conf);
-    if (ask(query, problem) < 0 || build_cluster(query, sizes, problem) < 0) {
+    if (ask(query, may_be_private, problem) < 0 || build_cluster(query, sizes, problem) < 0) {
         cluster_query_destroy(query);
         query = NULL;
     }
     status_of_early_exit = 0;
     return query;
+}
+
+struct cluster_query *cluster_query_create(const char *slurm_conf, struct gpu_sizes sizes,
+                                           int fatal_status, struct problem *problem)
+{
+    return create(slurm_conf, sizes, false, fatal_status, problem);
+}
+
+struct cluster_query *cluster_query_create_partial(const char *slurm_conf, struct gpu_sizes sizes,
+                                                   int fatal_status, struct problem *problem)
+{
+    return create(slurm_conf, sizes, true, fatal_status, problem);
 }
 
 void cluster_query_destroy(struct cluster_query *query)

@@ -9,6 +9,10 @@ struct cluster_query;
 /* libslurm ends the program over a slurm.conf that it cannot read: then with `fatal_status`. */
 struct cluster_query *cluster_query_create(const char *slurm_conf, struct gpu_sizes sizes,
                                            int fatal_status, struct problem *problem);
+
+/* The same, without the nodes or partitions that PrivateData hides. Only for queue_query.h. */
+struct cluster_query *cluster_query_create_partial(const char *slurm_conf, struct gpu_sizes sizes,
+                                                   int fatal_status, struct problem *problem);
 void cluster_query_destroy(struct cluster_query *query);
 
 const struct cluster *cluster_query_cluster(const struct cluster_query *query);

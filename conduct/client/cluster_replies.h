@@ -1,4 +1,4 @@
-/* What the controller has told a cluster query. For cluster_query.c and live_client.c alone. */
+/* What the controller has told a cluster query. Private to this folder. */
 #ifndef CONDUCT_CLIENT_CLUSTER_REPLIES_H
 #define CONDUCT_CLIENT_CLUSTER_REPLIES_H
 
@@ -10,12 +10,17 @@ struct cluster_query {
     partition_info_msg_t *partitions;
     node_info_msg_t *nodes;
     reserve_info_msg_t *reservations; /* asked for only when needed */
-    job_info_msg_t *jobs;             /* likewise: those of the job's owner */
+    job_info_msg_t *jobs;             /* likewise: those of the job's owner, or the whole queue */
 
     bool has_reservation; /* the job may use reserved nodes */
     struct cluster *cluster;
     const node_info_t **infos; /* one for each of the cluster's nodes */
     struct arena arena;
 };
+
+bool node_is_up(const node_info_t *info);
+
+/* Fills in what no job holds of one of the cluster's nodes. Gives how many GPUs that is. */
+int64_t node_measure(const struct cluster_query *query, size_t node, struct node_free *room);
 
 #endif

@@ -12,7 +12,11 @@ typedef struct xlist list_t;
 
 #if !SINCE(24, 5)
 #define CONF_FLAG_ASRU CTL_CONF_ASRU
+#define slurm_job_state_reason_string slurm_job_reason_string
 #endif
+
+/* libslurm exports it, but no public header has it. */
+const char *slurm_job_state_reason_string(enum job_state_reason reason);
 
 #if SINCE(25, 11)
 #define JOB_ID(info) ((info)->step_id.job_id)

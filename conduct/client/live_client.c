@@ -4,7 +4,7 @@
 #include "job_submit/model/seat.h"
 #include "job_submit/slurm/descriptor.h"
 
-static bool is_up(const node_info_t *info)
+bool node_is_up(const node_info_t *info)
 {
     const uint32_t base = info->node_state & NODE_STATE_BASE;
 
@@ -16,7 +16,7 @@ static bool can_start_jobs(const struct cluster_query *query, const node_info_t 
 {
     const uint32_t barred = query->has_reservation ? 0 : NODE_STATE_RES | NODE_STATE_MAINT;
 
-    return is_up(info) && !(info->node_state & barred) &&
+    return node_is_up(info) && !(info->node_state & barred) &&
            allocated_on(info).cpus < info->cpus_efctv;
 }
 
@@ -33,8 +33,7 @@ static int64_t gpus_in(const char *gres, const char *type)
     return count;
 }
 
-/* Gives how many GPUs are free. */
-static int64_t measure(const struct cluster_query *query, size_t node, struct node_free *room)
+int64_t node_measure(const struct cluster_query *query, size_t node, struct node_free *room)
 {
     const struct cluster *cluster = query->cluster;
     const struct node_kind *kind = &cluster->kinds[cluster->nodes[node].kind];
@@ -60,7 +59,7 @@ static size_t list_rooms(void *data, size_t kind_index, struct node_free *rooms)
     for (int wants_gpus = 1; wants_gpus >= 0; wants_gpus--)
         for (size_t i = 0; i < kind->count && count < ROOMS_MOST; i++)
             if (can_start_jobs(query, query->infos[kind->members[i]]))
-                count += (measure(query, kind->members[i], &rooms[count]) > 0) == wants_gpus;
+                count += (node_measure(query, kind->members[i], &rooms[count]) > 0) == wants_gpus;
     return count;
 }
 
@@ -71,7 +70,7 @@ static int64_t count_nodes_up(void *data, size_t kind_index)
     int64_t count = 0;
 
     for (size_t i = 0; i < kind->count; i++)
-        count += is_up(query->infos[kind->members[i]]);
+        count += node_is_up(query->infos[kind->members[i]]);
     return count;
 }
 
