@@ -160,6 +160,7 @@ void cluster_query_destroy(struct cluster_query *query)
         return;
     cluster_destroy(query->cluster);
     slurm_free_job_info_msg(query->jobs);
+    slurm_free_license_info_msg(query->licenses);
     slurm_free_reservation_info_msg(query->reservations);
     slurm_free_node_info_msg(query->nodes);
     slurm_free_partition_info_msg(query->partitions);

@@ -10,6 +10,7 @@ struct cluster_query {
     partition_info_msg_t *partitions;
     node_info_msg_t *nodes;
     reserve_info_msg_t *reservations; /* asked for only when needed */
+    license_info_msg_t *licenses;     /* likewise */
     job_info_msg_t *jobs;             /* likewise: those of the job's owner, or the whole queue */
 
     bool has_reservation; /* the job may use reserved nodes */

@@ -9,7 +9,10 @@
 #include "common/id_table.h"
 #include "common/slurm/tres.h"
 #include "conduct/client/cluster_replies.h"
+#include "conduct/client/request_unsteer.h"
 #include "job_submit/engine/admin_comment.h"
+#include "job_submit/model/gpu_request.h"
+#include "job_submit/model/seat.h"
 #include "job_submit/slurm/descriptor.h"
 
 #define IN_INFO(ours, theirs) MEMBER(job_info_t, ours, theirs)
@@ -50,11 +53,11 @@ static const struct {
     uint32_t code;
     enum queued_reason reason;
 } reasons[] = {
-    {WAIT_NO_REASON, REASON_NONE},        {WAIT_PRIORITY, REASON_PRIORITY},
-    {WAIT_RESOURCES, REASON_RESOURCES},   {WAIT_NODE_NOT_AVAIL, REASON_NODES_UNAVAILABLE},
-    {WAIT_LICENSES, REASON_LICENSES},     {WAIT_QOS_MAX_GRES_PER_USER, REASON_QOS_GPUS},
-    {WAIT_TIME, REASON_BEGIN_TIME},       {WAIT_ARRAY_TASK_LIMIT, REASON_ARRAY_THROTTLE},
-    {WAIT_DEPENDENCY, REASON_DEPENDENCY}, {WAIT_DEP_INVALID, REASON_DEPENDENCY_FAILED},
+    {WAIT_NO_REASON, REASON_NONE},      {WAIT_PRIORITY, REASON_PRIORITY},
+    {WAIT_RESOURCES, REASON_RESOURCES}, {WAIT_NODE_NOT_AVAIL, REASON_NODES_UNAVAILABLE},
+    {WAIT_LICENSES, REASON_LICENSES},   {WAIT_QOS_MAX_GRES_PER_USER, REASON_QOS_GPUS},
+    {WAIT_TIME, REASON_LATER},          {WAIT_ARRAY_TASK_LIMIT, REASON_LATER},
+    {WAIT_DEPENDENCY, REASON_LATER},    {WAIT_DEP_INVALID, REASON_DEPENDENCY_FAILED},
 };
 
 struct known_request {
@@ -69,6 +72,12 @@ struct reading {
     time_t no_end; /* Slurm plans as if jobs without a time limit ended, the first of them then */
 };
 
+/* A job that waits for anything else is steered anew when its turn comes. */
+static bool waits_as_steered(const job_info_t *info)
+{
+    return info->state_reason == WAIT_RESOURCES || info->state_reason == WAIT_PRIORITY;
+}
+
 /* Of all that read_request() reads. */
 static int64_t request_hash(const job_info_t *info)
 {
@@ -78,11 +87,13 @@ static int64_t request_hash(const job_info_t *info)
         hash = hash_text(hash, member_text(member, info));
     for (const struct member *member = request_counts; member->size; member++)
         hash = hash_number(hash, (uint64_t)member_count(member, info));
+    hash = hash_number(hash, waits_as_steered(info));
     hash = hash_text(hash_text(hash, info->cpus_per_tres), info->mem_per_tres);
     return (int64_t)(hash_text(hash, info->admin_comment) >> 2) + 1;
 }
 
-static struct request read_request(const job_info_t *info, struct arena *arena)
+static struct request read_request(const job_info_t *info, const struct cluster *cluster,
+                                   struct arena *arena)
 {
     const struct slice card = admin_comment_value(info->admin_comment, "card");
     const struct slice avoided = admin_comment_value(info->admin_comment, "avoided");
@@ -96,6 +107,8 @@ static struct request read_request(const job_info_t *info, struct arena *arena)
     request.tags = admin_comment_tags(info->admin_comment, arena);
     request.card = card.start ? arena_slice(arena, card) : NULL;
     request.avoided = avoided.start ? arena_slice(arena, avoided) : NULL;
+    if (request.card && !waits_as_steered(info))
+        request_unsteer(&request, request.card, cluster, arena);
     return request;
 }
 
@@ -115,7 +128,7 @@ static size_t find_request(struct reading *reading, const job_info_t *info)
         arena->failed = true;
         return 0;
     }
-    *request = read_request(info, arena);
+    *request = read_request(info, queue->cluster, arena);
     known->index = queue->request_count;
     queue->requests[queue->request_count++] = request;
     return known->index;
@@ -133,6 +146,29 @@ static enum queued_reason reason_of(const job_info_t *info)
     return REASON_OTHER;
 }
 
+static bool is_used_up(const license_info_msg_t *licenses, const struct tres *wanted)
+{
+    for (size_t i = 0; i < licenses->num_lic; i++)
+        if (slice_is(wanted->name, licenses->lic_array[i].name))
+            return licenses->lic_array[i].in_use + wanted->count > licenses->lic_array[i].total;
+    return false;
+}
+
+/* The reason does not tell: a seat is a licence too, and Priority may hide either. */
+static bool lacks_licenses(struct cluster_query *query, const job_info_t *info)
+{
+    const char *own = seat_removed(info->licenses, &query->arena);
+    size_t lacking = 0, count = 0;
+    struct slice item;
+    struct tres wanted;
+
+    if (!own || (!query->licenses && slurm_load_licenses(0, &query->licenses, 0) != SLURM_SUCCESS))
+        return false;
+    for (struct slice rest = slice_of(own); slice_next(&rest, ",|", &item); count++)
+        lacking += tres_next(&item, &wanted) && is_used_up(query->licenses, &wanted);
+    return strchr(own, '|') ? lacking == count : lacking > 0;
+}
+
 static void read_waiting(struct reading *reading, const job_info_t *info, struct queued_job *job)
 {
     const bool is_planned = info->start_time > reading->queue->now &&
@@ -143,6 +179,7 @@ static void read_waiting(struct reading *reading, const job_info_t *info, struct
     job->reason_text =
         info->state_desc ? info->state_desc : slurm_job_state_reason_string(info->state_reason);
     job->dependency = info->dependency && *info->dependency ? info->dependency : NULL;
+    job->lacks_licenses = lacks_licenses(reading->query, info);
     job->priority = info->priority;
     job->begins = info->eligible_time;
     job->planned = is_planned ? info->start_time : 0;
@@ -274,6 +311,36 @@ static time_t first_false_end(const job_info_msg_t *jobs, time_t now)
     return first;
 }
 
+static int64_t shares_in(const char *gres, const char *name)
+{
+    int64_t count = 0;
+    struct tres entry;
+
+    for (struct slice rest = slice_of(gres); tres_next(&rest, &entry);)
+        count += slice_is(entry.name, name) ? entry.count : 0;
+    return count;
+}
+
+/* A card with a share in use is not free. Slurm does not say which, so this is the fewest. */
+static void take_shared_cards(const node_info_t *info, const struct node_kind *kind,
+                              struct node_free *room)
+{
+    static const char *const names[] = {"shard", "mps"};
+
+    for (size_t n = 0; n < COUNT_OF(names); n++) {
+        int64_t cards =
+            count_quotient(count_product(shares_in(info->gres_used, names[n]), kind->gpus),
+                           given_or(shares_in(info->gres, names[n]), 1));
+
+        for (size_t i = 0; i < kind->slot_count; i++) {
+            const int64_t taken = lesser(cards, room->gpus[i]);
+
+            room->gpus[i] -= taken;
+            cards -= taken;
+        }
+    }
+}
+
 int queue_query(struct cluster_query *query, struct job_queue *queue, struct problem *problem)
 {
     /* Or libslurm cuts a long list of tasks short. */
@@ -308,6 +375,8 @@ int queue_query(struct cluster_query *query, struct job_queue *queue, struct pro
         nodes[i].is_reserved = info->node_state & NODE_STATE_RES;
         nodes[i].extra = info->extra;
         node_measure(query, i, &nodes[i].room);
+        take_shared_cards(info, &query->cluster->kinds[query->cluster->nodes[i].kind],
+                          &nodes[i].room);
     }
     for (size_t i = 0; i < count && !query->arena.failed; i++) {
         enum queued_state state;

@@ -21,9 +21,7 @@ enum queued_reason {
     REASON_NODES_UNAVAILABLE,
     REASON_LICENSES,
     REASON_QOS_GPUS, /* a QOS's limit on one person's GPUs */
-    REASON_BEGIN_TIME,
-    REASON_ARRAY_THROTTLE,
-    REASON_DEPENDENCY,
+    REASON_LATER,    /* a time, a dependency or its array: Slurm leaves these standing once met */
     REASON_DEPENDENCY_FAILED,
     REASON_HELD_BY_OWNER,
     REASON_HELD, /* by an administrator, a plugin or Slurm itself */
@@ -53,6 +51,7 @@ struct queued_job {
     enum queued_reason reason;
     const char *reason_text; /* as squeue has it */
     const char *dependency;
+    bool lacks_licenses; /* too few are free of those that its owner asks for */
     int64_t priority;
     time_t begins;  /* it may not start before */
     time_t planned; /* the start that the backfill scheduler has planned */
@@ -81,7 +80,7 @@ struct job_queue {
     const struct queued_job *jobs;   /* those that are not over */
     size_t job_count;
 
-    /* The hardware that waiting jobs ask for, as Slurm sees it. Jobs that ask alike share one. */
+    /* The hardware that waiting jobs ask for, one for all that ask alike. */
     const struct request **requests;
     size_t request_count;
 

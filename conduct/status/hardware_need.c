@@ -1,6 +1,7 @@
 #include "conduct/status/hardware_need.h"
 
 #include "common/slurm/nodelist.h"
+#include "conduct/client/request_unsteer.h"
 #include "job_submit/model/fit.h"
 
 /* The nodes as they would be under some supposition, for fit_now(). */
@@ -196,21 +197,15 @@ const char *hardware_missing_nodes(const struct hardware_need *need, struct aren
 const struct card *hardware_other_card(const struct hardware_need *need, struct arena *arena)
 {
     const struct cluster *cluster = need->queue->cluster;
-    const char *type = need->type ? need->type : "";
     struct request any = *need->placement.job;
-    const char **lists[] = {&any.tres_per_job, &any.tres_per_node, &any.tres_per_socket,
-                            &any.tres_per_task};
     struct hardware_need relaxed = {.queue = need->queue};
     const struct card *best = NULL;
     bool is_past_own = false;
 
-    if (need->placement.wanted.ask_count != 1 || any.reservation)
+    if (need->placement.wanted.ask_count != 1 || any.reservation || need->placement.exclusive)
         return NULL;
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        *lists[i] = tres_retype(*lists[i], type, "", arena);
-    if (any.avoided)
-        any.exclude = nodes_without(cluster, any.exclude, any.avoided, arena);
-    any.comment = any.tags = any.card = any.avoided = NULL;
+    request_unsteer(&any, need->type, cluster, arena);
+    any.comment = any.tags = NULL; /* and so no gpumem */
     if (arena->failed || placement_init(&relaxed.placement, &any, cluster, arena) < 0)
         return NULL;
 

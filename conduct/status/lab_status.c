@@ -103,9 +103,11 @@ static void add_cards(struct lab_status *status, struct status_job *job,
             if (!(indexes >> i & 1))
                 continue;
             struct held_card *held = &job->cards[job->card_count++];
-            *held =
-                (struct held_card){cluster->cards[card].type, node->name, (int64_t)i,
-                                   gpu_use_of_card(&sample, i, job->queued->started, queue->now)};
+            *held = (struct held_card){
+                cluster->cards[card].type, node->name, (int64_t)i,
+                gpu_use_of_card(&sample, i, job->queued->started, queue->now), 0};
+            if (held->use.idle_since != GPU_USE_UNKNOWN)
+                held->idle_for = sample.time - held->use.idle_since;
             if (held->use.size == GPU_USE_UNKNOWN && cluster->cards[card].memory > 0)
                 held->use.size = cluster->cards[card].memory;
             status->cards[card].yielding += partition && partition->preemptible;
@@ -137,7 +139,7 @@ static void find_cards(struct lab_status *status, struct status_job *job)
     for (struct slice rest = slice_of(queued->gres); tres_next(&rest, &entry);)
         for (int64_t i = 0; slice_is(entry.name, "gpu") && i < entry.count; i++)
             job->cards[job->card_count++] = (struct held_card){
-                arena_slice(&status->arena, entry.type), NULL, UNSET, GPU_CARD_UNKNOWN};
+                arena_slice(&status->arena, entry.type), NULL, UNSET, GPU_CARD_UNKNOWN, 0};
 }
 
 static void count_cards(struct lab_status *status)

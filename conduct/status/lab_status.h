@@ -33,6 +33,7 @@ struct held_card {
     const char *node; /* NULL if the nodes are private */
     int64_t index;    /* the 1 of "IDX:1"; or UNSET likewise */
     struct gpu_card_use use;
+    int64_t idle_for; /* the seconds that it has been seen idle, or 0 */
 };
 
 struct job_list {

@@ -16,6 +16,7 @@
 #define MEMORY_WIDTH 10 /* "141G/141G" */
 #define TIME_WIDTH 6    /* "23h59m" */
 #define LOW_USE 15      /* percent */
+#define LONG_IDLE (10 * MINUTE)
 
 /* In the view of the lab: how many of a person's running jobs, and of their waiting ones. */
 #define OWN_JOBS_MOST 12
@@ -27,6 +28,7 @@ struct page {
     enum status_view view;
     int label_width, name_width, card_width, node_width;
     struct text cell;
+    bool has_begun, has_unknown_use;
 };
 
 /* The bytes of the longest start of printable text that fits `most` columns, and its columns. */
@@ -170,7 +172,8 @@ static void print_person(struct page *page, const struct status_person *person)
         text_printf(line, ", %" PRId64 " job%s waiting", person->waiting,
                     person->waiting == 1 ? "" : "s");
     text_add(line, person->job_count == 0 ? ", no jobs" : "");
-    putchar('\n');
+    fputs(page->has_begun ? "\n" : "", stdout);
+    page->has_begun = true;
     print_folded(STYLE_BOLD, 0, text_string(line));
 }
 
@@ -196,6 +199,29 @@ static void print_use(const struct gpu_card_use *use)
              gib_label(use->size).text);
     terminal_print(style, "%*s", 1 + USE_WIDTH, percent);
     terminal_print(use->memory < 0 ? STYLE_DIM : STYLE_PLAIN, "%*s", 1 + MEMORY_WIDTH, memory);
+}
+
+static void print_idleness(struct page *page, const struct status_job *job)
+{
+    struct arena *arena = &page->status->arena;
+    int64_t shortest = UNLIMITED;
+    size_t idle = 0;
+
+    for (size_t i = 0; i < job->card_count; i++)
+        if (job->cards[i].idle_for >= LONG_IDLE) {
+            shortest = lesser(shortest, job->cards[i].idle_for);
+            idle++;
+        }
+    if (idle == job->card_count && idle > 0)
+        print_folded(STYLE_BAD, 2 * GAP,
+                     arena_printf(arena, "Its %s been idle for %s.",
+                                  idle == 1 ? "card has" : "cards have",
+                                  span_label(shortest).text));
+    else if (idle > 0)
+        print_folded(STYLE_BAD, 2 * GAP,
+                     arena_printf(arena, "%zu of its %zu cards %s been idle for %s.", idle,
+                                  job->card_count, idle == 1 ? "has" : "have",
+                                  span_label(shortest).text));
 }
 
 /* A line for each card. */
@@ -227,21 +253,25 @@ static void print_started(struct page *page, const struct status_job *job)
                    : queued->ends_by                 ? span_label(queued->ends_by - now).text
                                                      : "no end");
         putchar('\n');
+        page->has_unknown_use |= card && card->use.use < 0;
     }
+    print_idleness(page, job);
 }
 
 static void print_waiting(struct page *page, const struct status_job *job, bool with_reason)
 {
     const int width = COLUMNS - 3 * GAP - page->label_width - page->name_width;
     const struct units_label waited = span_label(page->status->queue->now - job->queued->submitted);
-    const char *type = job->need->type ? job->need->type : job->gpus == 1 ? "GPU" : "GPUs";
     struct arena *arena = &page->status->arena;
-    const char *asks = job->shares_gpu ? "part of a GPU"
-                       : job->gpus > 0 ? arena_printf(arena, "%" PRId64 " %s", job->gpus, type)
-                                       : "no GPU";
+    const char *asks =
+        job->shares_gpu  ? "part of a GPU"
+        : job->gpus == 0 ? "no GPU"
+        : job->need->type
+            ? arena_printf(arena, "%" PRId64 " x %s", job->gpus, job->need->type)
+            : arena_printf(arena, "%" PRId64 " GPU%s", job->gpus, job->gpus == 1 ? "" : "s");
 
     if (job->task_count > 1 && asks)
-        asks = arena_printf(arena, "%" PRId64 " tasks, %s each", job->task_count, asks);
+        asks = arena_printf(arena, "%s, %" PRId64 " tasks", asks, job->task_count);
     print_label_and_name(page, job->label, job->queued->name);
     print_cell(page, STYLE_PLAIN, asks, width - (int)strlen(" waited ") - (int)strlen(waited.text));
     terminal_print(STYLE_DIM, " waited %s", waited.text);
@@ -307,39 +337,35 @@ static bool lay_out(struct page *page)
     bool has_started = false;
 
     page->label_width = page->node_width = (int)strlen("NODE");
-    page->card_width = (int)strlen("no GPU");
+    page->card_width = (int)strlen("a100_80gb"); /* and so has room for what a waiting job asks */
     for (const struct status_job *job = status->jobs; job < status->jobs + status->job_count;
          job++) {
         if (!job->is_shown)
             continue;
         has_started |= !job->need;
-        widen(&page->label_width, job->label, 16);
+        widen(&page->label_width, job->label, 14);
         if (job->card_count == 0 || !job->cards[0].node)
-            widen(&page->node_width, job->queued->node_list, 10);
+            widen(&page->node_width, job->queued->node_list, 9);
         for (size_t i = 0; i < job->card_count; i++) {
-            widen(&page->card_width, job->cards[i].type, 12);
-            widen(&page->node_width, job->cards[i].node, 10);
+            widen(&page->card_width, job->cards[i].type, 11);
+            widen(&page->node_width, job->cards[i].node, 9);
         }
     }
-    page->name_width =
-        (int)lesser(COLUMNS - 5 * GAP - page->label_width - page->card_width - page->node_width -
-                        (1 + USE_WIDTH) - (1 + MEMORY_WIDTH) - TIME_WIDTH,
-                    24);
-    page->card_width += COLUMNS - 5 * GAP - page->label_width - page->name_width -
-                        page->card_width - page->node_width - (1 + USE_WIDTH) - (1 + MEMORY_WIDTH) -
-                        TIME_WIDTH;
+    page->name_width = COLUMNS - 5 * GAP - page->label_width - page->card_width - page->node_width -
+                       (1 + USE_WIDTH) - (1 + MEMORY_WIDTH) - TIME_WIDTH;
     return has_started;
 }
 
 int status_print(struct lab_status *status, enum status_view view)
 {
-    struct page page = {.status = status, .view = view};
+    struct page page = {.status = status, .view = view, .has_begun = view != VIEW_JOBS};
 
     setlocale(LC_CTYPE, "C.UTF-8"); /* for wcwidth(): the output is UTF-8 in any locale */
     if (view != VIEW_JOBS)
         print_cards(&page);
     if (lay_out(&page)) {
-        fputs(view != VIEW_JOBS ? "\n" : "", stdout);
+        fputs(page.has_begun ? "\n" : "", stdout);
+        page.has_begun = true; /* the first heading ends this line */
         terminal_print(STYLE_DIM, "  %-*s  %-*s  %-*s  %-*s %*s %*s  %*s", page.label_width, "JOB",
                        page.name_width, "NAME", page.card_width, "CARD", page.node_width, "NODE",
                        USE_WIDTH, "USE", MEMORY_WIDTH, "MEMORY", TIME_WIDTH, "LEFT");
@@ -351,6 +377,8 @@ int status_print(struct lab_status *status, enum status_view view)
         print_jobs(&page, &status->people[i], false);
         print_jobs(&page, &status->people[i], true);
     }
+    if (page.has_unknown_use && !status->queue->hides_nodes)
+        terminal_print(STYLE_DIM, "\n? means that the node has sent no fresh figure.\n");
     if (status->queue->hides_jobs && view != VIEW_JOBS)
         puts("\nThis cluster keeps other people's jobs private.");
 

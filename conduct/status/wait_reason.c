@@ -230,7 +230,8 @@ static struct wait_facts wait_for_hardware(struct walk *walk, struct status_job 
     if (reason == REASON_NODES_UNAVAILABLE && !is_short)
         return (struct wait_facts){.cause = CAUSE_SLURM};
 
-    if (reason != REASON_RESOURCES && shortage->rivals.count > 0) {
+    if (shortage->rivals.count > 0 &&
+        (is_short ? reason != REASON_RESOURCES : reason == REASON_PRIORITY)) {
         facts.cause = CAUSE_PRIORITY;
         job->behind = shortage->rivals;
     } else if (reason == REASON_PRIORITY && !(is_short && sees_all)) {
@@ -238,7 +239,8 @@ static struct wait_facts wait_for_hardware(struct walk *walk, struct status_job 
     } else if (is_short || reason == REASON_RESOURCES) {
         job->behind = shortage->holders;
     } else {
-        facts.cause = CAUSE_NOT_YET_SEEN;
+        facts.cause =
+            reason == REASON_LICENSES && !job->is_counted ? CAUSE_SLURM : CAUSE_NOT_YET_SEEN;
     }
     job->starts_by = job->queued->planned;
     walk->contenders[walk->contender_count++] = job;
@@ -271,6 +273,22 @@ static void find_dependencies(const struct walk *walk, struct status_job *job)
     }
 }
 
+/* By count, since Slurm gives that reason late and leaves it standing. */
+static bool is_throttled(const struct lab_status *status, struct status_job *job)
+{
+    const int64_t most = job->queued->most_running_tasks;
+    struct job_list tasks = {0};
+    int64_t count = 0;
+
+    for (const struct status_job *task = lab_status_find(status, job->queued->array_id);
+         most > 0 && task && !task->need; task = task->next_part, count++)
+        list_add(&tasks, task);
+    if (most == 0 || count < most)
+        return false;
+    job->behind = tasks;
+    return true;
+}
+
 static struct wait_facts find_cause(struct walk *walk, struct status_job *job)
 {
     const struct queued_job *queued = job->queued;
@@ -287,46 +305,31 @@ static struct wait_facts find_cause(struct walk *walk, struct status_job *job)
     }
     if (begins > walk->status->queue->now)
         return (struct wait_facts){.cause = CAUSE_BEGIN_TIME, .until = begins};
-    if (reason == REASON_ARRAY_THROTTLE) {
-        int64_t running = 0;
-
-        for (const struct status_job *task = lab_status_find(walk->status, queued->array_id); task;
-             task = task->next_part)
-            if (!task->need) {
-                list_add(&job->behind, task);
-                running++;
-            }
-        if (running >= queued->most_running_tasks) /* Slurm leaves that reason standing */
-            return (struct wait_facts){.cause = CAUSE_ARRAY_THROTTLE};
-        job->behind = (struct job_list){0};
-    }
+    if (is_throttled(walk->status, job))
+        return (struct wait_facts){.cause = CAUSE_ARRAY_THROTTLE};
     if (reason == REASON_OTHER)
         return (struct wait_facts){.cause = CAUSE_SLURM};
-
-    /* The plugin closes a job with one of these reasons; a new one has none yet. */
-    const bool is_closed = reason == REASON_LICENSES || own_begin.start || reason == REASON_NONE;
-    const bool may_lack_licenses =
-        reason == REASON_LICENSES && seat_removed(queued->licenses, &walk->status->arena);
-    if (reason == REASON_QOS_GPUS ||
-        !charge_fits(is_closed ? line->taken : line->held, job->price) ||
-        (is_closed && reason != REASON_NONE && !may_lack_licenses && job->is_counted &&
-         line->waiting.count > 0))
+    if (reason == REASON_QOS_GPUS || !charge_fits(line->held, job->price))
         return wait_for_limit(walk, job);
-    if (may_lack_licenses)
+    if (queued->lacks_licenses)
         return (struct wait_facts){.cause = CAUSE_SITE_LICENSES};
+
+    /* It fits beside the running jobs, but the plugin may keep it behind its owner's others. */
+    const bool is_closed = reason == REASON_LICENSES || own_begin.start;
+    if (is_closed ? job->is_counted && line->waiting.count > 0
+                  : reason == REASON_NONE && !charge_fits(line->taken, job->price))
+        return wait_for_limit(walk, job);
     return wait_for_hardware(walk, job);
 }
 
 static void explain(struct walk *walk, struct status_job *job)
 {
+    const size_t contenders = walk->contender_count;
     const struct wait_facts facts = find_cause(walk, job);
     const int64_t run = job->queued->longest_run;
 
     job->waits_for = waits_for_cause[facts.cause];
-    if (job->is_counted &&
-        (job->waits_for == WAITS_FOR_OWN_LIMIT ||
-         (walk->contender_count > 0 && walk->contenders[walk->contender_count - 1] == job &&
-          !facts.other_card)))
+    if (job->is_counted && (facts.cause == CAUSE_OWN_LIMIT || walk->contender_count > contenders))
         take_turn(line_of(walk, job), job,
                   job->starts_by && run != UNLIMITED ? job->starts_by + run : NEVER);
     wait_sentence_write(walk->status, job, &facts);

@@ -75,7 +75,7 @@ static void add_jobs(struct text *text, const char *lead, const struct job_list 
 static void add_gpus(struct text *text, int64_t count, const char *type)
 {
     text_add_number(text, count);
-    text_add(text, " ");
+    text_add(text, type ? " x " : " ");
     add_quote(text, type ? type : count == 1 ? "GPU" : "GPUs");
 }
 
@@ -183,7 +183,7 @@ static void add_cause(struct text *text, struct lab_status *status, const struct
         add_own_limit(text, job);
         break;
     case CAUSE_SITE_LICENSES:
-        text_add(text, "Waits for the licences ");
+        text_add(text, "Waits for licences that are in use: ");
         add_quote(text, seat_removed(job->queued->licenses, &status->arena));
         break;
     case CAUSE_MISSING_NODES:
@@ -224,20 +224,21 @@ static void add_other_card(struct text *text, const struct hardware_need *need,
 {
     const bool is_small = card->memory < need->placement.wanted.gpu_memory;
 
-    if (need->gpus == 1)
-        text_add(text, strchr("aAhH", card->type[0]) ? "An " : "A ");
-    else
-        text_printf(text, "%" PRId64 " ", need->gpus);
-    add_quote(text, card->type);
-    if (card->memory > 0)
-        text_printf(text, " (%s)", units_size_label(card->memory * MIB).text);
+    if (need->gpus == 1) {
+        text_add(text, strchr("aehilmnorx", card->type[0] | 0x20) ? "An " : "A ");
+        add_quote(text, card->type);
+    } else {
+        add_gpus(text, need->gpus, card->type);
+    }
     text_add(text, need->gpus == 1 ? " is free now" : " are free now");
-    if (is_small && card->memory > 0) {
+    if (card->memory == 0)
+        text_add(text, ": ask for that type instead.");
+    else if (is_small)
         text_printf(text, ": if that is enough, ask for gpumem=%s.",
                     units_mib_label(card->memory).text);
-    } else {
-        text_add(text, ": ask for that type instead.");
-    }
+    else
+        text_printf(text, ": if %s will do, ask for that type instead.",
+                    units_size_label(card->memory * MIB).text);
 }
 
 void wait_sentence_write(struct lab_status *status, struct status_job *job,
