@@ -13,7 +13,7 @@ bool task_is_listed(int64_t task, const char *tasks)
         const int64_t last = *at == '-' ? strtoll(at + 1, &at, 10) : first;
         const int64_t step = *at == ':' ? strtoll(at + 1, NULL, 10) : 1;
 
-        if (task >= first && task <= last && step > 0 && (task - first) % step == 0)
+        if (first >= 0 && task >= first && task <= last && step > 0 && (task - first) % step == 0)
             return true;
     }
     return false;

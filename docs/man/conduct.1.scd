@@ -6,6 +6,8 @@ conduct - try, test and explain the rules that Slurm applies to every job
 
 # SYNOPSIS
 
+*conduct status* [*--user* _name_] [_option_...] [_job_...]
+
 *conduct check* [_option_...] [_sbatch option_...] [_script_ [_argument_...]]
 
 *conduct test* [_option_...] [_rule_...]
@@ -23,6 +25,11 @@ controller. Any user can run it, but only root, SlurmUser and its group can read
 the log. *conduct* _command_ *--help* gives a command's options, with examples.
 
 # COMMANDS
+
+*status*
+	Shows the cards, who holds them and how much they use them, and for each
+	waiting job what it waits for and by when it should start. A _job_ is an id
+	as *squeue*(1) shows it.
 
 *check*
 	Shows the verdict and the rewrites for a job, rule by rule, and what its
@@ -57,7 +64,7 @@ the log. *conduct* _command_ *--help* gives a command's options, with examples.
 Unless a _log_ is named, *replay* and *report* read _decisions.jsonl_ in
 *state_dir*, and the rotated logs beside it. *-* is standard input.
 
-Only *snapshot*, and *check* without *--snapshot*, need a controller.
+Only *status*, *snapshot*, and *check* without *--snapshot*, need a controller.
 
 # OPTIONS
 
@@ -66,13 +73,17 @@ Only *snapshot*, and *check* without *--snapshot*, need a controller.
 
 *--policies* _dir_
 	A folder of policies that replaces the one in force, so start from a copy of
-	that. Not for *report* or *snapshot*.
+	that. Not for *status*, *report* or *snapshot*.
 
 *--snapshot* _file_
 	For *check* and *test*: the cluster, as *conduct snapshot* saved it.
 
 *--json*
-	For *check*, *rules*, *doctor*, *replay* and *report*: print one JSON object.
+	For *status*, *check*, *rules*, *doctor*, *replay* and *report*: print one
+	JSON object.
+
+*--user* _name_
+	For *status*: only this person's jobs, and all of them.
 
 *--markdown*
 	For *rules*: print a page for a wiki.
@@ -88,8 +99,8 @@ Only *snapshot*, and *check* without *--snapshot*, need a controller.
 	differs.
 
 *1*
-	The job is refused, an example fails, there is a problem, or a decision
-	differs.
+	The job is refused or is not in the queue, an example fails, there is a
+	problem, or a decision differs.
 
 *2*
 	Bad usage, or the command could not tell.
@@ -105,6 +116,7 @@ Only *snapshot*, and *check* without *--snapshot*, need a controller.
 # EXAMPLES
 
 ```
+conduct status
 conduct check --gpus=2 --time=1:00:00 --mem=16G train.sh
 conduct test --policies ./candidate
 conduct replay --policies ./candidate --since 30d
