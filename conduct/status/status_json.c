@@ -21,7 +21,7 @@ struct builder {
 /* `key` is a literal, or NULL in an array. Takes over `value`, which is NULL for null. */
 static void put(struct builder into, const char *key, json_object *value)
 {
-    const unsigned options = JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT;
+    const unsigned options = JSON_C_OBJECT_KEY_IS_CONSTANT;
 
     if (!into.json || (key ? json_object_object_add_ex(into.json, key, value, options)
                            : json_object_array_add(into.json, value)) < 0) {
@@ -92,9 +92,20 @@ static void put_waiting(struct builder into, const struct status_job *job)
     put_text(into, "gpu_type", job->need->type);
     put_text(into, "waits_for", waits_for_names[job->waits_for]);
 
-    const struct builder behind = put_new(into, "behind", json_object_new_array_ext(BEHIND_MOST));
-    for (size_t i = 0; i < job->behind.count; i++)
-        put_number(behind, NULL, job->behind.jobs[i]->queued->id);
+    /* As one ready-made text, since json-c would allocate and printf each of ten numbers. */
+    struct text ids = {0};
+    text_add(&ids, "[");
+    for (size_t i = 0; i < job->behind.count; i++) {
+        text_add(&ids, i > 0 ? "," : "");
+        text_add_number(&ids, job->behind.jobs[i]->queued->id);
+    }
+    text_add(&ids, "]");
+    json_object *behind = ids.failed ? NULL : json_object_new_array_ext(1);
+    if (behind)
+        json_object_set_serializer(behind, json_object_userdata_to_json_string, text_take(&ids),
+                                   json_object_free_userdata);
+    text_free(&ids);
+    put_new(into, "behind", behind);
     put_number(into, "starts_by", given_or(job->starts_by, UNSET));
     put_text(into, "why", job->why);
     put_text(into, "sooner", job->sooner);
@@ -147,7 +158,7 @@ static void put_job(struct builder into, const struct status_job *job)
         put_started(into, job);
 }
 
-/* Writes all but the last `cut` bytes, and frees it. */
+/* Writes all but the last `cut` bytes. */
 static void write_json(struct builder built, size_t cut, FILE *stream)
 {
     size_t length = 0;
@@ -158,7 +169,6 @@ static void write_json(struct builder built, size_t cut, FILE *stream)
     if (text)
         fwrite(text, 1, length - cut, stream);
     *built.failed |= !text;
-    json_object_put(built.json);
 }
 
 int status_json_write(const struct lab_status *status, FILE *stream)
@@ -190,19 +200,25 @@ int status_json_write(const struct lab_status *status, FILE *stream)
     /* The jobs go into the open array one at a time. A long queue as one tree is far slower. */
     put_new(top, "jobs", json_object_new_array());
     write_json(top, strlen("]}"), stream);
+    json_object_put(top.json);
 
+    /* Jobs of a kind have the same keys, so each overwrites the last one's values. */
+    const struct builder waiting = {json_object_new_object(), &failed};
+    const struct builder started = {json_object_new_object(), &failed};
     const char *separator = "\n";
     for (const struct status_person *person = status->people; person < end; person++)
         for (size_t i = 0; i < person->job_count && !failed; i++) {
             if (!person->jobs[i].is_shown)
                 continue;
-            const struct builder job = {json_object_new_object(), &failed};
+            const struct builder job = person->jobs[i].need ? waiting : started;
 
             put_job(job, &person->jobs[i]);
             fputs(separator, stream);
             write_json(job, 0, stream);
             separator = ",\n";
         }
+    json_object_put(waiting.json);
+    json_object_put(started.json);
     fputs(failed ? "" : "]}\n", stream);
     return failed ? -1 : 0;
 }

@@ -5,8 +5,6 @@
 load helpers
 load queue
 
-USER_D=games
-
 setup_file() {
     start_cluster --nodes '
         NodeName=mixed1   Weight=30 Gres=gpu:titanrtx:1,gpu:2080ti:2
@@ -102,7 +100,7 @@ publish() {
     assert_says "$USER_C" '2 x a100_80gb are free now' "$second"
 
     # The advice works.
-    wait_running "$(job "$USER_D" --gres=gpu:titanrtx:1)"
+    wait_running "$(job games --gres=gpu:titanrtx:1)"
     assert_says "$USER_A" 'An a100_80gb is free now' "$first"
 
     # Slurm plans as if such a job ended in a year.
