@@ -4,9 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/cli/json_output.h"
 #include "common/cli/terminal.h"
-
-#define VALUE_MOST 200
 
 /* The owner's message comes below, so only the findings that it leaves out show their words. */
 static const struct {
@@ -14,11 +13,11 @@ static const struct {
     enum style style;
     bool shows_text;
 } outcomes[OUTCOME_COUNT] = {
-    [OUTCOME_REFUSED] = {"refuses it", STYLE_BAD},
-    [OUTCOME_WARNED] = {"warns", STYLE_WARNING},
-    [OUTCOME_TOLD] = {"tells its owner", STYLE_PLAIN},
+    [OUTCOME_REFUSED] = {"refuses it", STYLE_BAD, false},
+    [OUTCOME_WARNED] = {"warns", STYLE_WARNING, false},
+    [OUTCOME_TOLD] = {"tells its owner", STYLE_PLAIN, false},
     [OUTCOME_AUDITED] = {"only logs", STYLE_WARNING, true},
-    [OUTCOME_WAIVED] = {"is waived by the exception", STYLE_WARNING},
+    [OUTCOME_WAIVED] = {"is waived by the exception", STYLE_WARNING, false},
     [OUTCOME_TOLERATED] = {"tolerates it", STYLE_PLAIN, true},
     [OUTCOME_FAILED] = {"fails", STYLE_BAD, true},
     [OUTCOME_SET_ASIDE] = {"is set aside", STYLE_BAD, true},
@@ -48,41 +47,32 @@ static const char *value_of(const struct change *change, const struct verdict *v
     return value ? value : change->value;
 }
 
-static void print_change(struct row *row, const struct change *change,
-                         const struct verdict *verdict)
+static void print_rule(const struct rule *rule, const struct verdict *verdict, int width)
 {
-    start_line(row);
-    printf("%s %s = ", change->applied && verdict->accepted ? "sets" : "would set", change->field);
-    terminal_words(value_of(change, verdict), VALUE_MOST);
-    putchar('\n');
-}
-
-static void print_findings(struct row *row, const struct verdict *verdict)
-{
+    struct row row = {rule->policy->id, width, 0};
     const struct finding *last = NULL;
 
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
         const bool shows_text = outcomes[finding->outcome].shows_text && finding->text;
 
-        if (strcmp(finding->rule, row->id) != 0 ||
+        if (strcmp(finding->rule, row.id) != 0 ||
             (finding->outcome == OUTCOME_TOLD && !verdict->accepted) ||
             (last && last->outcome == finding->outcome && !shows_text))
             continue;
-        start_line(row);
+        start_line(&row);
         terminal_print(outcomes[finding->outcome].style, "%s", outcomes[finding->outcome].label);
         printf("%s%s\n", shows_text ? ": " : "", shows_text ? finding->text : "");
         last = finding;
     }
-}
-
-static void print_rule(const struct rule *rule, const struct verdict *verdict, int width)
-{
-    struct row row = {rule->policy->id, width, 0};
-
-    print_findings(&row, verdict);
-    for (const struct change *change = verdict->changes; change; change = change->next)
-        if (strcmp(change->rule, row.id) == 0)
-            print_change(&row, change, verdict);
+    for (const struct change *change = verdict->changes; change; change = change->next) {
+        if (strcmp(change->rule, row.id) != 0)
+            continue;
+        start_line(&row);
+        printf("%s %s = ", change->applied && verdict->accepted ? "sets" : "would set",
+               change->field);
+        terminal_words(value_of(change, verdict), TERMINAL_VALUE_MOST);
+        putchar('\n');
+    }
     if (row.lines == 0) {
         start_line(&row);
         terminal_print(STYLE_DIM, "%s", rule->mode == MODE_OFF ? "off" : "ok");
@@ -90,70 +80,67 @@ static void print_rule(const struct rule *rule, const struct verdict *verdict, i
     }
 }
 
-static void print_rules(const struct rulebook *rulebook, const struct verdict *verdict)
+void check_print(const struct job_check *check, const struct rulebook *rulebook)
 {
+    const int64_t gpus = check->verdicts[check->count - 1].gpus;
     size_t width = 0;
 
     for (size_t i = 0; i < rulebook->rule_count; i++)
         if (strlen(rulebook->rules[i].policy->id) > width)
             width = strlen(rulebook->rules[i].policy->id);
-    for (size_t i = 0; i < rulebook->rule_count; i++)
-        print_rule(&rulebook->rules[i], verdict, (int)width);
-}
 
-void check_print(const struct job_check *job_check, const struct rulebook *rulebook)
-{
-    const int64_t gpus = job_check->verdicts[job_check->count - 1].gpus;
-
-    terminal_print(job_check->accepted ? STYLE_GOOD : STYLE_BAD, "The rules %s this job.",
-                   job_check->accepted ? "accept" : "refuse");
+    terminal_print(check->accepted ? STYLE_GOOD : STYLE_BAD, "The rules %s this job.",
+                   check->accepted ? "accept" : "refuse");
     if (gpus > 0)
         printf(" It could get %" PRId64 " GPU%s.", gpus, gpus == 1 ? "" : "s");
     putchar('\n');
-    for (size_t i = 0; i < job_check->count; i++) {
+    for (size_t i = 0; i < check->count; i++) {
         putchar('\n');
-        if (job_check->verdicts[i].job.component != UNSET)
+        if (check->verdicts[i].job.component != UNSET)
             printf("Component %zu:\n", i);
-        print_rules(rulebook, &job_check->verdicts[i]);
+        for (size_t j = 0; j < rulebook->rule_count; j++)
+            print_rule(&rulebook->rules[j], &check->verdicts[i], (int)width);
     }
-    if (job_check->message.length > 0) {
+    if (check->message.length > 0) {
         fputs("\nIts owner reads:\n\n", stdout);
-        terminal_indented("  ", text_string(&job_check->message));
+        terminal_indented("  ", text_string(&check->message));
     }
 }
 
-static void print_json_component(const struct verdict *verdict)
+static void put_component(json_object *component, const struct verdict *verdict)
 {
-    fputs("{\"findings\":[", stdout);
+    json_object *findings = json_put(component, "findings", json_object_new_array());
+    json_object *changes = json_put(component, "changes", json_object_new_array());
+
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
-        terminal_json("{\"rule\":", finding->rule);
-        terminal_json(",\"outcome\":", outcome_names[finding->outcome]);
-        terminal_json(",\"text\":", finding->text);
-        terminal_json(",\"why\":", finding->why);
-        terminal_json(",\"fix\":", finding->fix);
-        terminal_json(",\"link\":", finding->link);
-        fputs(finding->next ? "}," : "}", stdout);
+        json_object *item = json_put(findings, NULL, json_object_new_object());
+
+        json_put_text(item, "rule", finding->rule);
+        json_put_text(item, "outcome", outcome_names[finding->outcome]);
+        json_put_text(item, "text", finding->text);
+        json_put_text(item, "why", finding->why);
+        json_put_text(item, "fix", finding->fix);
+        json_put_text(item, "link", finding->link);
     }
-    fputs("],\"changes\":[", stdout);
     for (const struct change *change = verdict->changes; change; change = change->next) {
-        terminal_json("{\"rule\":", change->rule);
-        terminal_json(",\"field\":", change->field);
-        terminal_json(",\"value\":", value_of(change, verdict));
-        printf(",\"applied\":%s}%s", change->applied && verdict->accepted ? "true" : "false",
-               change->next ? "," : "");
+        json_object *item = json_put(changes, NULL, json_object_new_object());
+
+        json_put_text(item, "rule", change->rule);
+        json_put_text(item, "field", change->field);
+        json_put_text(item, "value", value_of(change, verdict));
+        json_put(item, "applied", json_object_new_boolean(change->applied && verdict->accepted));
     }
-    fputs("]}", stdout);
 }
 
-void check_print_json(const struct job_check *job_check)
+void check_print_json(const struct job_check *check)
 {
-    printf("{\"version\":1,\"accepted\":%s,\"gpus\":%" PRId64,
-           job_check->accepted ? "true" : "false", job_check->verdicts[job_check->count - 1].gpus);
-    terminal_json(",\"message\":", text_string(&job_check->message));
-    fputs(",\"components\":[", stdout);
-    for (size_t i = 0; i < job_check->count; i++) {
-        fputs(i > 0 ? "," : "", stdout);
-        print_json_component(&job_check->verdicts[i]);
-    }
-    fputs("]}\n", stdout);
+    json_object *root = json_output_create();
+
+    json_put(root, "accepted", json_object_new_boolean(check->accepted));
+    json_put(root, "gpus", json_object_new_int64(check->verdicts[check->count - 1].gpus));
+    json_put_text(root, "message", text_string(&check->message));
+    json_object *components = json_put(root, "components", json_object_new_array());
+    for (size_t i = 0; i < check->count; i++)
+        put_component(json_put(components, NULL, json_object_new_object()), &check->verdicts[i]);
+    json_output_print(root);
 }

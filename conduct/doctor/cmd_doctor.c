@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "common/cli/json_output.h"
 #include "common/cli/terminal.h"
 #include "conduct/doctor/diagnosis.h"
 #include "conduct/site.h"
@@ -23,10 +24,10 @@ static const struct syntax syntax = {
     .takes = TAKES_CONFIG | TAKES_POLICIES | TAKES_JSON,
 };
 
-static const struct part {
+static const struct {
     const char *topic;
-    void (*examine)(struct doctor *doctor);
-} parts[] = {
+    void (*run)(struct doctor *doctor);
+} checks[] = {
     {"plugin", check_plugin},
     {"seats", check_seats},
     {"scheduler", check_scheduler},
@@ -73,19 +74,22 @@ static void print_plain(const struct doctor *doctor)
 
 static void print_json(const struct doctor *doctor)
 {
-    printf("{\"version\":1,\"healthy\":%s,\"findings\":[",
-           count_problems(doctor) == 0 ? "true" : "false");
+    json_object *root = json_output_create();
+
+    json_put(root, "healthy", json_object_new_boolean(count_problems(doctor) == 0));
+    json_object *findings = json_put(root, "findings", json_object_new_array());
     for (const struct diagnosis *found = doctor->diagnoses; found; found = found->next) {
-        terminal_json("{\"severity\":", severity_names[found->severity]);
-        terminal_json(",\"topic\":", found->topic);
-        terminal_json(",\"text\":", found->text);
-        terminal_json(",\"fix\":", found->fix);
-        fputs(found->next ? "}," : "}", stdout);
+        json_object *item = json_put(findings, NULL, json_object_new_object());
+
+        json_put_text(item, "severity", severity_names[found->severity]);
+        json_put_text(item, "topic", found->topic);
+        json_put_text(item, "text", found->text);
+        json_put_text(item, "fix", found->fix);
     }
-    fputs("]}\n", stdout);
+    json_output_print(root);
 }
 
-static int examine(struct doctor *doctor, const struct problem_list *load_problems, bool as_json)
+static int run_checks(struct doctor *doctor, const struct problem_list *load_problems, bool as_json)
 {
     const char *fix = doctor->rulebook->stale_count > 0
                           ? "mend it: until then the controller goes by stale rules"
@@ -93,10 +97,10 @@ static int examine(struct doctor *doctor, const struct problem_list *load_proble
 
     doctor->topic = "rules";
     for (size_t i = 0; i < load_problems->count; i++)
-        doctor_find(doctor, SEVERITY_PROBLEM, fix, "%s", load_problems->items[i].text);
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        doctor->topic = parts[i].topic;
-        parts[i].examine(doctor);
+        doctor_report(doctor, SEVERITY_PROBLEM, fix, "%s", load_problems->items[i].text);
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        doctor->topic = checks[i].topic;
+        checks[i].run(doctor);
     }
     if (doctor->arena.failed)
         return terminal_complain("out of memory");
@@ -119,7 +123,7 @@ int doctor_main(int argc, char **argv)
         cluster = slurm_cluster_create(&slurm, rulebook->config->gpu_sizes, &problem);
 
     struct doctor doctor = {site_slurm_conf(), &slurm, cluster, rulebook, .now = time(NULL)};
-    const int status = cluster ? examine(&doctor, &load_problems, arguments.json)
+    const int status = cluster ? run_checks(&doctor, &load_problems, arguments.json)
                                : terminal_complain("%s", problem.text);
 
     arena_free(&doctor.arena);
