@@ -46,9 +46,8 @@ static void print_plain(const struct rule_description *description, bool is_firs
     terminal_paragraph("  ", description->summary);
     if (description->why)
         terminal_paragraph("  Why: ", description->why);
-    for (size_t i = 0; i < description->rule->policy->option_count; i++)
-        printf("  %s = %s\n", description->rule->policy->option_specs[i].name,
-               description->values[i]);
+    for (size_t i = 0; i < description->rule->policy->setting_count; i++)
+        printf("  %s = %s\n", description->rule->policy->settings[i].name, description->values[i]);
     if (description->rule->link)
         printf("  More: %s\n", description->rule->link);
     for (size_t i = 0; i < description->grant_count; i++)
@@ -73,10 +72,10 @@ static void print_markdown(const struct rule_description *description, bool is_f
     if (description->why)
         print_escaped("\n", description->why, "\n");
     printf("\n%s.\n", mode_in_words(description->rule));
-    if (policy->option_count > 0)
+    if (policy->setting_count > 0)
         fputs("\n| Setting | Value |\n|---|---|\n", stdout);
-    for (size_t i = 0; i < policy->option_count; i++) {
-        printf("| `%s` ", policy->option_specs[i].name);
+    for (size_t i = 0; i < policy->setting_count; i++) {
+        printf("| `%s` ", policy->settings[i].name);
         print_escaped("| ", description->values[i], " |\n");
     }
     for (size_t i = 0; i < description->grant_count; i++)
@@ -97,8 +96,8 @@ static void put_rule(json_object *object, const struct rule_description *descrip
     json_put_text(object, "link", rule->link);
 
     json_object *settings = json_put(object, "settings", json_object_new_object());
-    for (size_t i = 0; i < rule->policy->option_count; i++)
-        json_put_text(settings, rule->policy->option_specs[i].name, description->values[i]);
+    for (size_t i = 0; i < rule->policy->setting_count; i++)
+        json_put_text(settings, rule->policy->settings[i].name, description->values[i]);
 
     json_object *grants = json_put(object, "grants", json_object_new_array());
     for (size_t i = 0; i < description->grant_count; i++) {

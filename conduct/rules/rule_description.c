@@ -23,11 +23,11 @@ static const char *terms_of(const struct grant *grant, const struct rule *rule, 
         if (term->rule != rule)
             continue;
         text_add(&text, text.length > 0 ? ", " : "");
-        if (term->option < 0) {
+        if (term->setting < 0) {
             text_add(&text, "exempt");
         } else {
-            text_printf(&text, "%s = ", rule->policy->option_specs[term->option].name);
-            option_describe(&rule->policy->option_specs[term->option], term->value, &text);
+            text_printf(&text, "%s = ", rule->policy->settings[term->setting].name);
+            policy_setting_describe(&rule->policy->settings[term->setting], term->value, &text);
         }
     }
     return text.length > 0 || text.failed ? arena_adopt(arena, &text) : NULL;
@@ -62,13 +62,13 @@ int rule_description_fill(struct rule_description *description, const struct rul
         .rule = rule,
         .summary = sentence_of(rulebook, rule, policy->summary, arena),
         .why = sentence_of(rulebook, rule, policy->why, arena),
-        .values = arena_array(arena, policy->option_count, sizeof(char *)),
+        .values = arena_array(arena, policy->setting_count, sizeof(char *)),
         .grants = arena_array(arena, rulebook->grant_count, sizeof(struct grant_entry)),
     };
-    for (size_t i = 0; i < policy->option_count && !arena->failed; i++) {
+    for (size_t i = 0; i < policy->setting_count && !arena->failed; i++) {
         struct text label = {0};
 
-        option_describe(&policy->option_specs[i], rule->values[i], &label);
+        policy_setting_describe(&policy->settings[i], rule->values[i], &label);
         text_add(&label, label.length == 0 ? "none" : "");
         description->values[i] = arena_adopt(arena, &label);
     }
@@ -86,8 +86,8 @@ int rule_description_fill(struct rule_description *description, const struct rul
 const char *rule_setting(const struct rulebook *rulebook, const char *id, const char *name)
 {
     const struct rule *rule = rulebook_rule(rulebook, id);
-    const struct option *option =
-        rule && rule->mode != MODE_OFF ? policy_option(rule->policy, slice_of(name)) : NULL;
+    const struct policy_setting *option =
+        rule && rule->mode != MODE_OFF ? policy_find_setting(rule->policy, slice_of(name)) : NULL;
 
-    return option ? rule->values[option - rule->policy->option_specs].text : NULL;
+    return option ? rule->values[option - rule->policy->settings].text : NULL;
 }

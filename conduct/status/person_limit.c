@@ -11,12 +11,12 @@ bool job_has_role(const struct queued_job *job, const char *role)
     return slice_is(admin_comment_value(job->admin_comment, "role"), role);
 }
 
-static struct option_value setting_of(const struct rule *rule, const char *name)
+static struct policy_value setting_of(const struct rule *rule, const char *name)
 {
-    const struct option *option = policy_option(rule->policy, slice_of(name));
+    const struct policy_setting *option = policy_find_setting(rule->policy, slice_of(name));
 
-    return option ? rule->values[option - rule->policy->option_specs]
-                  : (struct option_value){UNSET, NULL};
+    return option ? rule->values[option - rule->policy->settings]
+                  : (struct policy_value){UNSET, NULL};
 }
 
 /* As the rule would have it for the person's first job, or for one that names no account. */
@@ -24,7 +24,7 @@ static int64_t limit_by_rule(const struct status_person *person, const struct jo
                              const struct rulebook *rulebook, const struct rule *rule,
                              struct arena *arena)
 {
-    const struct option *max = policy_option(rule->policy, slice_of("max"));
+    const struct policy_setting *max = policy_find_setting(rule->policy, slice_of("max"));
     const struct queued_job *first = person->job_count > 0 ? person->jobs[0].queued : NULL;
     struct request job = {.user = person->user, .account = first ? first->account : NULL};
     int64_t limit = setting_of(rule, "max").number;
@@ -43,9 +43,9 @@ static int64_t limit_by_rule(const struct status_person *person, const struct jo
             continue;
         for (const struct grant_term *term = grant->terms; term < grant->terms + grant->term_count;
              term++) {
-            if (term->rule == rule && term->option < 0)
+            if (term->rule == rule && term->setting < 0)
                 return UNSET;
-            if (term->rule == rule && term->option == max - rule->policy->option_specs)
+            if (term->rule == rule && term->setting == max - rule->policy->settings)
                 limit = term->value.number;
         }
     }

@@ -196,15 +196,16 @@ void api_push_context(lua_State *lua)
     lua_setmetatable(lua, -2);
 }
 
-static void push_setting(lua_State *lua, const struct option *option, struct option_value value)
+static void push_setting(lua_State *lua, const struct policy_setting *setting,
+                         struct policy_value value)
 {
-    if (option->type == OPTION_FLAG)
+    if (setting->type == POLICY_FLAG)
         lua_pushboolean(lua, value.number == 1);
-    else if (option->type == OPTION_LIST)
+    else if (setting->type == POLICY_LIST)
         api_push_list(lua, value.text);
     else if (!value.text)
         api_push_number(lua, value.number);
-    else if (option->type != OPTION_REAL || !lua_stringtonumber(lua, value.text))
+    else if (setting->type != POLICY_REAL || !lua_stringtonumber(lua, value.text))
         lua_pushstring(lua, value.text);
 }
 
@@ -243,12 +244,12 @@ void api_update_settings(lua_State *lua, struct policy *policy)
     if (policy->values_shown == eval->values)
         return;
     policy->values_shown = NULL;
-    lua_createtable(lua, 0, (int)policy->option_count);
-    for (size_t i = 0; i < policy->option_count; i++) {
-        push_setting(lua, &policy->option_specs[i], eval->values[i]);
-        lua_setfield(lua, -2, policy->option_specs[i].name);
+    lua_createtable(lua, 0, (int)policy->setting_count);
+    for (size_t i = 0; i < policy->setting_count; i++) {
+        push_setting(lua, &policy->settings[i], eval->values[i]);
+        lua_setfield(lua, -2, policy->settings[i].name);
     }
-    api_make_strict(lua, "ctx.settings", policy->option_names);
+    api_make_strict(lua, "ctx.settings", policy->setting_names);
     make_read_only(lua);
     lua_setfield(lua, -2, "settings");
 

@@ -52,14 +52,14 @@ enum refusal_code api_to_code(lua_State *lua, int index)
                       "code must be policy, gpus, time, cpus, nodes, partition, qos or account");
 }
 
-static void fail_as_no_list(lua_State *lua, const struct option *option)
+static void fail_as_no_list(lua_State *lua, const struct policy_setting *setting)
 {
     fail(lua, "the setting %s is a table, but no list of words such as { \"debug\", \"1000\" }",
-         option->name);
+         setting->name);
 }
 
 /* conduct.conf has no way to spell other keys or items, so they would be lost or split. */
-static void check_list(lua_State *lua, int table, const struct option *option)
+static void check_list(lua_State *lua, int table, const struct policy_setting *setting)
 {
     const lua_Integer length = (lua_Integer)lua_rawlen(lua, table);
 
@@ -68,89 +68,90 @@ static void check_list(lua_State *lua, int table, const struct option *option)
 
         sandbox_spend(lua, 1 + lua_rawlen(lua, -1) / SANDBOX_BYTES_PER_STEP);
         if (key < 1 || key > length || lua_type(lua, -1) != LUA_TSTRING ||
-            strpbrk(lua_tostring(lua, -1), OPTION_LIST_SEPARATORS))
-            fail_as_no_list(lua, option);
+            strpbrk(lua_tostring(lua, -1), POLICY_LIST_SEPARATORS))
+            fail_as_no_list(lua, setting);
     }
 }
 
 /* What conduct.duration() and its like return. Pushes the default as text, or nil. */
-static void read_typed_default(lua_State *lua, int table, struct option *option)
+static void read_typed_default(lua_State *lua, int table, struct policy_setting *setting)
 {
     const lua_Integer type = lua_tointeger(lua, -1);
 
-    if (type < OPTION_MINUTES || type > OPTION_CHOICE)
-        fail_as_no_list(lua, option);
-    option->type = (enum option_type)type;
+    if (type < POLICY_MINUTES || type > POLICY_CHOICE)
+        fail_as_no_list(lua, setting);
+    setting->type = (enum policy_value_type)type;
     if (lua_getfield(lua, table, "choices") != LUA_TNIL) {
-        api_join(lua, -1, option->name, ",");
-        option->choices = keep(lua, -1);
+        api_join(lua, -1, setting->name, ",");
+        setting->choices = keep(lua, -1);
     }
     lua_getfield(lua, table, "value");
 }
 
 /* Pushes the default that is at `index` as conduct.conf would spell it, or nil. */
-static void read_default(lua_State *lua, int index, struct option *option)
+static void read_default(lua_State *lua, int index, struct policy_setting *setting)
 {
     const int type = lua_type(lua, index);
 
     if (type == LUA_TTABLE && lua_getfield(lua, index, "type") != LUA_TNIL) {
-        read_typed_default(lua, index, option);
+        read_typed_default(lua, index, setting);
     } else if (type == LUA_TTABLE) {
-        option->type = OPTION_LIST;
-        check_list(lua, index, option);
-        api_join(lua, index, option->name, ",");
+        setting->type = POLICY_LIST;
+        check_list(lua, index, setting);
+        api_join(lua, index, setting->name, ",");
     } else if (type == LUA_TBOOLEAN || type == LUA_TNUMBER || type == LUA_TSTRING) {
-        option->type = type == LUA_TBOOLEAN        ? OPTION_FLAG
-                       : type == LUA_TSTRING       ? OPTION_TEXT
-                       : lua_isinteger(lua, index) ? OPTION_INTEGER
-                                                   : OPTION_REAL;
+        setting->type = type == LUA_TBOOLEAN        ? POLICY_FLAG
+                        : type == LUA_TSTRING       ? POLICY_TEXT
+                        : lua_isinteger(lua, index) ? POLICY_INTEGER
+                                                    : POLICY_REAL;
         luaL_tolstring(lua, index, NULL);
     } else {
-        fail(lua, "the setting %s must be a text, number, boolean or list", option->name);
+        fail(lua, "the setting %s must be a text, number, boolean or list", setting->name);
     }
 }
 
 /* The key and the default are on top. */
-static void read_option(lua_State *lua, struct policy *policy, struct option *option)
+static void read_setting(lua_State *lua, struct policy *policy, struct policy_setting *setting)
 {
     const int top = lua_gettop(lua);
-    struct option_value fallback = {UNSET, NULL};
+    struct policy_value fallback = {UNSET, NULL};
     struct problem problem;
 
-    if (lua_type(lua, top - 1) != LUA_TSTRING || policy->option_count > POLICY_MOST_OPTIONS)
+    if (lua_type(lua, top - 1) != LUA_TSTRING || policy->setting_count > POLICY_MOST_SETTINGS)
         fail(lua, "%s", "settings must have names, and be at most 64");
-    option->name = keep(lua, top - 1);
-    if (rule_owns_key(option->name))
-        fail(lua, "every rule has the setting %s, so a policy cannot declare it", option->name);
+    setting->name = keep(lua, top - 1);
+    if (rule_owns_key(setting->name))
+        fail(lua, "every rule has the setting %s, so a policy cannot declare it", setting->name);
 
-    read_default(lua, top, option);
-    option->fallback.number = -1; /* while it is read, a default may be negative but not absent */
-    if (lua_isstring(lua, -1) &&
-        option_parse(option, lua_tostring(lua, -1), &fallback, &policy->arena, &problem) < 0)
-        fail(lua, "%s", lua_pushfstring(lua, "the setting %s: %s", option->name, problem.text));
-    option->fallback = fallback;
+    read_default(lua, top, setting);
+    setting->fallback.number = -1; /* while it is read, a default may be negative but not absent */
+    if (lua_isstring(lua, -1) && policy_setting_parse(setting, lua_tostring(lua, -1), &fallback,
+                                                      &policy->arena, &problem) < 0)
+        fail(lua, "%s", lua_pushfstring(lua, "the setting %s: %s", setting->name, problem.text));
+    setting->fallback = fallback;
     lua_settop(lua, top);
 }
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp(((const struct option *)a)->name, ((const struct option *)b)->name);
+    return strcmp(((const struct policy_setting *)a)->name,
+                  ((const struct policy_setting *)b)->name);
 }
 
-static void read_options(lua_State *lua, struct policy *policy)
+static void read_settings(lua_State *lua, struct policy *policy)
 {
     const int settings = lua_gettop(lua);
 
-    policy->option_specs =
-        arena_array(&policy->arena, POLICY_MOST_OPTIONS + 1, sizeof(struct option));
-    if (!policy->option_specs)
+    policy->settings =
+        arena_array(&policy->arena, POLICY_MOST_SETTINGS + 1, sizeof(struct policy_setting));
+    if (!policy->settings)
         return; /* policy_create() finds that the arena has failed */
     for (lua_pushnil(lua); lua_next(lua, settings); lua_pop(lua, 1))
-        read_option(lua, policy, &policy->option_specs[policy->option_count++]);
-    qsort(policy->option_specs, policy->option_count, sizeof(struct option), by_name);
-    for (size_t i = 0; i < policy->option_count; i++)
-        policy->option_names =
-            arena_join(&policy->arena, policy->option_names, policy->option_specs[i].name);
+        read_setting(lua, policy, &policy->settings[policy->setting_count++]);
+    qsort(policy->settings, policy->setting_count, sizeof(struct policy_setting), by_name);
+    for (size_t i = 0; i < policy->setting_count; i++)
+        policy->setting_names =
+            arena_join(&policy->arena, policy->setting_names, policy->settings[i].name);
 }
 
 void api_keep_hooks(lua_State *lua)
@@ -185,7 +186,7 @@ void api_read_declaration(lua_State *lua, struct policy *policy)
         policy->waiver = lua_toboolean(lua, -1) ? WAIVER_BY_DEFAULT : WAIVER_NEVER;
     lua_settop(lua, DECLARATION);
     if (get(lua, "settings", LUA_TTABLE))
-        read_options(lua, policy);
+        read_settings(lua, policy);
 
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
         policy->has_hook[hook] = get(lua, hook_names[hook], LUA_TFUNCTION);

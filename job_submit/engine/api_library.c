@@ -12,7 +12,7 @@ static int refuse_comparison(lua_State *lua)
 }
 
 /* A default whose type Lua's own types cannot tell: {type, value, choices}. */
-static int declare(lua_State *lua, enum option_type type)
+static int declare(lua_State *lua, enum policy_value_type type)
 {
     static const luaL_Reg methods[] = {
         {"__lt", refuse_comparison}, {"__le", refuse_comparison}, {0}};
@@ -30,17 +30,17 @@ static int declare(lua_State *lua, enum option_type type)
 
 static int duration(lua_State *lua)
 {
-    return declare(lua, OPTION_MINUTES);
+    return declare(lua, POLICY_MINUTES);
 }
 
 static int size(lua_State *lua)
 {
-    return declare(lua, OPTION_MIB);
+    return declare(lua, POLICY_MIB);
 }
 
 static int text(lua_State *lua)
 {
-    return declare(lua, OPTION_TEXT);
+    return declare(lua, POLICY_TEXT);
 }
 
 static int choice(lua_State *lua)
@@ -48,7 +48,7 @@ static int choice(lua_State *lua)
     const int count = lua_gettop(lua);
 
     luaL_checkstring(lua, 1);
-    declare(lua, OPTION_CHOICE);
+    declare(lua, POLICY_CHOICE);
     lua_createtable(lua, count, 0);
     for (int i = 1; i <= count; i++) {
         lua_pushvalue(lua, i);

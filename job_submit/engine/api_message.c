@@ -39,18 +39,18 @@ static void push_value(lua_State *lua, int values, const struct placeholder *pie
 {
     struct eval_state *eval = api_eval(lua);
     const struct policy *policy = eval->rule->policy;
-    const struct option *option = policy_option(policy, piece->name);
-    struct text setting = {0};
+    const struct policy_setting *setting = policy_find_setting(policy, piece->name);
+    struct text described = {0};
     struct slice text = slice_of("none");
 
     lua_pushlstring(lua, piece->name.start, piece->name.length);
     if (lua_rawget(lua, values) != LUA_TNIL) {
         label(lua, piece->style);
         text.start = lua_tolstring(lua, -1, &text.length);
-    } else if (option) {
-        option_describe_as(option, eval->values[option - policy->option_specs], piece->style,
-                           &setting);
-        text = slice_of(arena_adopt(eval->arena, &setting));
+    } else if (setting) {
+        policy_setting_describe_as(setting, eval->values[setting - policy->settings], piece->style,
+                                   &described);
+        text = slice_of(arena_adopt(eval->arena, &described));
     }
     lua_pushstring(lua, slice_of(eval_state_printable(eval, text, VALUE_BYTES)).start);
     lua_replace(lua, -2);

@@ -20,7 +20,7 @@ struct eval_state {
 
     /* The call in progress. */
     const struct rule *rule;
-    const struct option_value *values; /* the rule's, with the owner's grants laid over them */
+    const struct policy_value *values; /* the rule's, with the owner's grants laid over them */
     enum hook hook;
     int said[OUTCOME_COUNT];   /* findings so far */
     bool wrote;                /* it has changed the job */

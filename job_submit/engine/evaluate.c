@@ -14,7 +14,7 @@
 
 /* How one rule stands with this job. */
 struct rule_state {
-    const struct option_value *values; /* NULL if the rule does not apply */
+    const struct policy_value *values; /* NULL if the rule does not apply */
     const char *failure;               /* why it could not judge the job */
     bool resting;                      /* it was not even tried */
     bool wrote, asked_for_excuse;
@@ -23,17 +23,17 @@ struct rule_state {
 static void apply_term(struct eval_state *eval, const struct grant_term *term,
                        struct rule_state *rule_state)
 {
-    const size_t count = term->rule->policy->option_count;
+    const size_t count = term->rule->policy->setting_count;
 
-    if (term->option < 0 || !rule_state->values) {
+    if (term->setting < 0 || !rule_state->values) {
         rule_state->values = NULL;
         return;
     }
-    struct option_value *values = arena_array(eval->arena, count, sizeof(*values));
+    struct policy_value *values = arena_array(eval->arena, count, sizeof(*values));
     if (!values)
         return;
     memcpy(values, rule_state->values, count * sizeof(*values));
-    values[term->option] = term->value;
+    values[term->setting] = term->value;
     rule_state->values = values;
 }
 

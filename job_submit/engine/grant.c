@@ -11,7 +11,7 @@ struct reading {
     struct problem_list *problems;
 };
 
-static const struct option names = {.type = OPTION_LIST, .fallback = {UNSET, ""}};
+static const struct policy_setting names = {.type = POLICY_LIST, .fallback = {UNSET, ""}};
 
 static int report_ignored(const struct reading *reading, int line, const char *sentence)
 {
@@ -22,9 +22,9 @@ static int report_ignored(const struct reading *reading, int line, const char *s
 
 static const char *read_names(const struct reading *reading, const struct setting *entry)
 {
-    struct option_value value;
+    struct policy_value value;
 
-    option_parse(&names, entry->value, &value, reading->arena, NULL);
+    policy_setting_parse(&names, entry->value, &value, reading->arena, NULL);
     return value.text;
 }
 
@@ -48,7 +48,7 @@ static const struct rule *find_rule(const struct reading *reading, struct slice 
 static bool exempts_from(const struct grant *grant, const struct rule *rule)
 {
     for (size_t i = 0; i < grant->term_count; i++)
-        if (grant->terms[i].rule == rule && grant->terms[i].option < 0)
+        if (grant->terms[i].rule == rule && grant->terms[i].setting < 0)
             return true;
     return false;
 }
@@ -65,7 +65,7 @@ static int read_exemptions(const struct reading *reading, const struct setting *
         if (!rule)
             return -1;
         if (!exempts_from(grant, rule))
-            grant->terms[grant->term_count++] = (struct grant_term){.rule = rule, .option = -1};
+            grant->terms[grant->term_count++] = (struct grant_term){.rule = rule, .setting = -1};
     }
     return 0;
 }
@@ -79,10 +79,10 @@ static int read_setting(const struct reading *reading, const struct setting *ent
         find_rule(reading, (struct slice){entry->key, (size_t)(dot - entry->key)}, entry->line);
     if (!term->rule)
         return -1;
-    term->option = rule_parse_option(term->rule, reading->file, entry, dot + 1, &term->value,
-                                     reading->problems);
+    term->setting = rule_parse_setting(term->rule, reading->file, entry, dot + 1, &term->value,
+                                       reading->problems);
     reading->grant->term_count++;
-    return term->option < 0 ? -1 : 0;
+    return term->setting < 0 ? -1 : 0;
 }
 
 /* "group = lab user = ana" would otherwise be four groups. */

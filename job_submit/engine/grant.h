@@ -7,8 +7,8 @@
 /* What a grant does to one rule. */
 struct grant_term {
     const struct rule *rule;
-    int option; /* -1 for an exemption */
-    struct option_value value;
+    int setting; /* -1 for an exemption */
+    struct policy_value value;
 };
 
 /* It applies to a job that matches each of the lists that it has. */

@@ -49,19 +49,20 @@ bool message_next(struct slice *rest, struct placeholder *placeholder)
     return end > start;
 }
 
-void message_about_rule(const struct policy *policy, const struct option_value *values,
+void message_about_rule(const struct policy *policy, const struct policy_value *values,
                         const struct catalog *catalog, const char *english, struct text *text)
 {
     struct slice rest = slice_of(catalog_translate(catalog, english));
     struct placeholder piece;
 
     while (message_next(&rest, &piece)) {
-        const struct option *option = policy_option(policy, piece.name);
-        const char *end = option ? piece.before.start + piece.before.length : rest.start;
+        const struct policy_setting *setting = policy_find_setting(policy, piece.name);
+        const char *end = setting ? piece.before.start + piece.before.length : rest.start;
 
         text_add_bytes(text, piece.before.start, (size_t)(end - piece.before.start));
-        if (option)
-            option_describe_as(option, values[option - policy->option_specs], piece.style, text);
+        if (setting)
+            policy_setting_describe_as(setting, values[setting - policy->settings], piece.style,
+                                       text);
     }
 }
 

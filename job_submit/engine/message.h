@@ -13,7 +13,7 @@ void message_for_verdict(const struct verdict *verdict, const struct catalog *ca
                          struct text *text);
 
 /* Adds a rule's `summary` or `why`, translated, with `values` for the settings that it names. */
-void message_about_rule(const struct policy *policy, const struct option_value *values,
+void message_about_rule(const struct policy *policy, const struct policy_value *values,
                         const struct catalog *catalog, const char *english, struct text *text);
 
 /* A placeholder such as {name} or {name:size}, and the plain text before it. */

@@ -6,11 +6,11 @@
 
 #define FILE_MOST_BYTES MIB
 
-const struct option *policy_option(const struct policy *policy, struct slice name)
+const struct policy_setting *policy_find_setting(const struct policy *policy, struct slice name)
 {
-    for (size_t i = 0; i < policy->option_count; i++)
-        if (slice_is(name, policy->option_specs[i].name))
-            return &policy->option_specs[i];
+    for (size_t i = 0; i < policy->setting_count; i++)
+        if (slice_is(name, policy->settings[i].name))
+            return &policy->settings[i];
     return NULL;
 }
 

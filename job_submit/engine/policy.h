@@ -7,7 +7,7 @@
 #include "job_submit/engine/verdict.h"
 #include "job_submit/sandbox/sandbox.h"
 
-#define POLICY_MOST_OPTIONS 64
+#define POLICY_MOST_SETTINGS 64
 
 /* What the name of a policy or a module is made of. */
 #define POLICY_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
@@ -32,7 +32,7 @@ struct policy {
     bool has_hook[HOOK_COUNT];
     struct call_cache *caches[HOOK_COUNT];   /* NULL unless it says that it is pure */
     uint64_t cluster_serial;                 /* of the cluster whose tables its Lua state holds */
-    const struct option_value *values_shown; /* those that its ctx.settings holds */
+    const struct policy_value *values_shown; /* those that its ctx.settings holds */
 
     /* These never change, so another thread may read them while the policy is at work. */
     const char *id;
@@ -44,14 +44,14 @@ struct policy {
     int64_t order;
     enum refusal_code code;
     enum waiver waiver;
-    struct option *option_specs; /* by name */
-    size_t option_count;
-    const char *option_names; /* comma-separated */
+    struct policy_setting *settings; /* by name */
+    size_t setting_count;
+    const char *setting_names; /* comma-separated */
     struct arena arena;
 };
 
 /* NULL if it declares no such setting. */
-const struct option *policy_option(const struct policy *policy, struct slice name);
+const struct policy_setting *policy_find_setting(const struct policy *policy, struct slice name);
 
 /* One of its sources, which is read from `path` if it is new. NULL if it cannot be had. */
 const struct source *policy_file(struct policy *policy, const char *name, const char *path,

@@ -28,20 +28,21 @@ bool rule_owns_key(const char *key)
     return rule_key(key) != NULL;
 }
 
-int rule_parse_option(const struct rule *rule, const struct settings_file *file,
-                      const struct setting *entry, const char *key, struct option_value *value,
-                      struct problem_list *problems)
+int rule_parse_setting(const struct rule *rule, const struct settings_file *file,
+                       const struct setting *entry, const char *key, struct policy_value *value,
+                       struct problem_list *problems)
 {
     struct policy *policy = rule->policy;
-    const char *known[POLICY_MOST_OPTIONS + COUNT_OF(rule_keys)];
+    const char *known[POLICY_MOST_SETTINGS + COUNT_OF(rule_keys)];
     size_t count = 0;
     struct problem problem;
 
-    for (size_t i = 0; i < policy->option_count; i++) {
-        known[count++] = policy->option_specs[i].name;
-        if (!settings_same(key, policy->option_specs[i].name))
+    for (size_t i = 0; i < policy->setting_count; i++) {
+        known[count++] = policy->settings[i].name;
+        if (!settings_same(key, policy->settings[i].name))
             continue;
-        if (option_parse(&policy->option_specs[i], entry->value, value, &policy->arena, &problem)) {
+        if (policy_setting_parse(&policy->settings[i], entry->value, value, &policy->arena,
+                                 &problem)) {
             problem_list_add(problems, "%s:%d: %s: %s", file->path, entry->line, entry->key,
                              problem.text);
             return -1;
@@ -58,15 +59,15 @@ static void read_entry(struct rule *rule, const struct settings_file *file,
                        const struct setting *entry, struct problem_list *problems)
 {
     const struct setting_spec *spec = rule_key(entry->key);
-    struct option_value value;
+    struct policy_value value;
 
     if (spec) {
         settings_bind_one(file, entry, spec, rule, problems);
     } else {
-        const int option = rule_parse_option(rule, file, entry, entry->key, &value, problems);
+        const int setting = rule_parse_setting(rule, file, entry, entry->key, &value, problems);
 
-        if (option >= 0)
-            rule->values[option] = value;
+        if (setting >= 0)
+            rule->values[setting] = value;
     }
     if (rule->waivable && rule->policy->waiver == WAIVER_NEVER) {
         rule->waivable = false;
@@ -83,12 +84,12 @@ int rule_init(struct rule *rule, struct policy *policy, const struct settings_fi
     *rule = (struct rule){
         .policy = policy,
         .waivable = policy->waiver == WAIVER_BY_DEFAULT,
-        .values = arena_array(&policy->arena, policy->option_count, sizeof(struct option_value)),
+        .values = arena_array(&policy->arena, policy->setting_count, sizeof(struct policy_value)),
     };
     if (!rule->values)
         return -1;
-    for (size_t i = 0; i < policy->option_count; i++)
-        rule->values[i] = policy->option_specs[i].fallback;
+    for (size_t i = 0; i < policy->setting_count; i++)
+        rule->values[i] = policy->settings[i].fallback;
     for (size_t i = 0; section && i < section->count; i++)
         read_entry(rule, file, &section->entries[i], problems);
     return policy->arena.failed ? -1 : 0;

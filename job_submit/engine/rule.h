@@ -26,7 +26,7 @@ struct rule {
     enum on_error on_error;
     bool waivable;
     const char *link;            /* the site's own page about it, or NULL */
-    struct option_value *values; /* one for each of the policy's options */
+    struct policy_value *values; /* one for each of the policy's settings */
 
     int failures;         /* in a row */
     time_t resting_until; /* a rule that fails on any job is not run for a while */
@@ -39,9 +39,9 @@ int rule_init(struct rule *rule, struct policy *policy, const struct settings_fi
 /* Whether every rule has that key, so that no policy may declare it. */
 bool rule_owns_key(const char *key);
 
-/* Reads `entry` as the option called `key`. Gives the option's index, or reports and gives -1. */
-int rule_parse_option(const struct rule *rule, const struct settings_file *file,
-                      const struct setting *entry, const char *key, struct option_value *value,
-                      struct problem_list *problems);
+/* Reads `entry` as the setting called `key`. Gives the setting's index, or reports and gives -1. */
+int rule_parse_setting(const struct rule *rule, const struct settings_file *file,
+                       const struct setting *entry, const char *key, struct policy_value *value,
+                       struct problem_list *problems);
 
 #endif

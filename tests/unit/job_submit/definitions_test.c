@@ -184,9 +184,9 @@ static const char *settings_in_force(void)
 
         text_printf(&text, "\n%s %d %d %d", rule->policy->id, rule->mode, rule->on_error,
                     rule->waivable);
-        for (size_t i = 0; i < rule->policy->option_count; i++) {
+        for (size_t i = 0; i < rule->policy->setting_count; i++) {
             text_add(&text, " ");
-            option_describe(&rule->policy->option_specs[i], rule->values[i], &text);
+            policy_setting_describe(&rule->policy->settings[i], rule->values[i], &text);
         }
     }
     return arena_adopt(&fixture.arena, &text);
@@ -233,9 +233,9 @@ static void the_sample_settings_show_every_setting_of_every_shipped_rule(void **
         assert_contains(sample, header);
         char *section = arena_string(&fixture.arena, strstr(sample, header) + 2);
         section[strcspn(section, "[")] = '\0';
-        for (size_t i = 0; i < policy->option_count; i++)
+        for (size_t i = 0; i < policy->setting_count; i++)
             assert_contains(section,
-                            arena_printf(&fixture.arena, "%s =", policy->option_specs[i].name));
+                            arena_printf(&fixture.arena, "%s =", policy->settings[i].name));
     }
 }
 
