@@ -15,6 +15,7 @@
 static const struct setting_spec conduct_keys[] = {
     {KEY(policy_dir, SETTING_PATH)},
     {KEY(state_dir, SETTING_PATH)},
+    {KEY(publish_dir, SETTING_PATH)},
     {KEY(metrics_file, SETTING_PATH)},
     {KEY(language, SETTING_TEXT)},
     {KEY(seats, SETTING_INTEGER), .least = 1, .most = SEATS_MOST},

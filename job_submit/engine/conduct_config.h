@@ -11,6 +11,7 @@ struct conduct_config {
     struct settings_file *file; /* [notify] is read from here */
     char policy_dir[PATH_MAX];
     char state_dir[PATH_MAX];
+    char publish_dir[PATH_MAX];  /* for login nodes; "" if there is none */
     char metrics_file[PATH_MAX]; /* conduct.prom in state_dir, unless set */
     const char *language;
     int64_t seats;          /* how many people can have counted GPU jobs at once */

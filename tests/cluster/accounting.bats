@@ -124,6 +124,8 @@ assert_waits_for_qos() {
     wait_running "$other"
     assert_waits_for_qos "$second"
     assert_field "$second" Licenses '(null)'
+    assert_contains "$(as "$USER_A" conduct status "$second" | tr -s ' \n' ' ')" \
+        "your limit of 2 GPUs, behind job $first"
 
     scancel "$first"
     wait_running "$second"

@@ -217,7 +217,7 @@ END
             "$ROOT/etc/conduct.bash-completion" conduct "$@"
     }
     write_examples </dev/null
-    assert_equal "$(offers s)" 'slurm-conf snapshot'
+    assert_equal "$(offers sl)" slurm-conf
     assert_equal "$(offers rules --m)" --markdown
     assert_equal "$(offers rules gpu-l)" gpu-limit
     assert_equal "$(offers test --policies mi)" mine

@@ -60,10 +60,12 @@ teardown() {
     start_webhook
     mount_dead "$HERE/dead"
     switch_on "$NOTIFY"
-    job=$(submit "$USER_A" --output=/dev/null --wrap="touch started; exec stat $HERE/dead/file" \
+    job=$(submit "$USER_A" --output=/dev/null --wrap="touch started; srun stat $HERE/dead/file" \
         --chdir="$CLUSTER/work")
     eventually test -e "$CLUSTER/work/started"
     eventually pgrep -f "^stat $HERE/dead/file"
+    # After a SIGTERM, Slurm 26.05 no longer watches for a task that does not end.
+    scancel --signal=KILL "$job.0"
     scancel "$job"
 
     eventually -t 60 assert_drained 'nodecheck: Kill task failed'
