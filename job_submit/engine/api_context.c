@@ -13,7 +13,7 @@
 static struct answer ask_excuse(struct eval_state *eval, const struct question *question)
 {
     (void)question;
-    eval->minds_excuse = true;
+    eval->asked_for_excuse = true;
     return answer_flag(eval->rule->waivable && slice_of(eval_state_exception(eval)).length > 0);
 }
 
@@ -85,13 +85,6 @@ static struct answer ask_mention(struct eval_state *eval, const struct question 
     return answer_flag(memmem(text.start, text.length, words.start, words.length - 1));
 }
 
-static bool is_mentioned(lua_State *lua, const char *needle)
-{
-    const struct question question = {.ask = ask_mention, .words = {needle, strlen(needle) + 1}};
-
-    return api_ask(lua, question).number;
-}
-
 static int commands(lua_State *lua)
 {
     const int count = lua_gettop(lua);
@@ -102,7 +95,10 @@ static int commands(lua_State *lua)
     sandbox_spend(lua, searched_text(api_eval_unread(lua)).length / SANDBOX_BYTES_PER_STEP);
     for (int i = 0; i < count; i++) {
         needles[i] = luaL_checkstring(lua, i + 1);
-        mentioned = mentioned || is_mentioned(lua, needles[i]);
+        const struct slice words = {needles[i], strlen(needles[i]) + 1};
+
+        if (!mentioned)
+            mentioned = api_ask(lua, (struct question){.ask = ask_mention, .words = words}).number;
     }
     lua_newtable(lua);
     if (mentioned)
@@ -115,8 +111,7 @@ static void push_other_job(lua_State *lua, const struct other_job *job)
     lua_createtable(lua, 0, 9);
     api_set_number(lua, "id", job->id);
     api_set_text(lua, "name", job->name);
-    api_push_list(lua, job->partitions);
-    lua_setfield(lua, -2, "partitions");
+    api_set_list(lua, "partitions", job->partitions);
     api_set_text(lua, "account", job->account);
     api_set_text(lua, "qos", job->qos);
     api_set_flag(lua, "interactive", job->interactive);
@@ -201,15 +196,16 @@ void api_push_context(lua_State *lua)
     lua_setmetatable(lua, -2);
 }
 
-static void push_setting(lua_State *lua, const struct option *option, struct option_value value)
+static void push_setting(lua_State *lua, const struct policy_setting *setting,
+                         struct policy_value value)
 {
-    if (option->type == OPTION_FLAG)
+    if (setting->type == POLICY_FLAG)
         lua_pushboolean(lua, value.number == 1);
-    else if (option->type == OPTION_LIST)
+    else if (setting->type == POLICY_LIST)
         api_push_list(lua, value.text);
     else if (!value.text)
         api_push_number(lua, value.number);
-    else if (option->type != OPTION_REAL || !lua_stringtonumber(lua, value.text))
+    else if (setting->type != POLICY_REAL || !lua_stringtonumber(lua, value.text))
         lua_pushstring(lua, value.text);
 }
 
@@ -248,12 +244,12 @@ void api_update_settings(lua_State *lua, struct policy *policy)
     if (policy->values_shown == eval->values)
         return;
     policy->values_shown = NULL;
-    lua_createtable(lua, 0, (int)policy->option_count);
-    for (size_t i = 0; i < policy->option_count; i++) {
-        push_setting(lua, &policy->option_specs[i], eval->values[i]);
-        lua_setfield(lua, -2, policy->option_specs[i].name);
+    lua_createtable(lua, 0, (int)policy->setting_count);
+    for (size_t i = 0; i < policy->setting_count; i++) {
+        push_setting(lua, &policy->settings[i], eval->values[i]);
+        lua_setfield(lua, -2, policy->settings[i].name);
     }
-    api_make_strict(lua, "ctx.settings", policy->option_names);
+    api_make_strict(lua, "ctx.settings", policy->setting_names);
     make_read_only(lua);
     lua_setfield(lua, -2, "settings");
 
