@@ -32,6 +32,7 @@ static const struct subcommand {
     const char *summary;
 } subcommands[] = {
     {"status", status_main, "Show the cards, who holds them, and what each job waits for"},
+    {"usage", usage_main, "Show how your recent jobs used their GPUs, and what to ask for next"},
     {"check", check_main, "Show what the rules would do with a job, without submitting it"},
     {"rules", rules_main, "Print the rules in force, and why they exist"},
     {"sweep", exec_part, "Time a program over thread or rank counts, and plot its speed-up"},

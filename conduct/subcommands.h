@@ -11,5 +11,6 @@ int slurm_conf_main(int argc, char **argv);
 int snapshot_main(int argc, char **argv);
 int status_main(int argc, char **argv);
 int test_main(int argc, char **argv);
+int usage_main(int argc, char **argv);
 
 #endif
