@@ -95,7 +95,7 @@ static size_t list_rooms(void *data, size_t kind_index, struct node_free *rooms)
             !(marks & NODE_LISTED) && placement->listed >= placement->wanted.least_nodes;
 
         if (is_available(supposition->need, node) && !(marks & NODE_BARRED) && !is_passed_over &&
-            (suppose(supposition, node, &rooms[count]) > 0 || placement->wanted.ask_count == 0))
+            (suppose(supposition, node, &rooms[count]) > 0 || placement->wanted.type_count == 0))
             count += rooms[count].cpus > 0;
     }
     return count;
@@ -114,8 +114,8 @@ static int64_t gpus_of(const struct placement *placement)
     const struct gpu_request *wanted = &placement->wanted;
     int64_t gpus = 0;
 
-    for (size_t i = 0; i < wanted->ask_count; i++)
-        gpus += gpu_request_gpus(wanted, placement->job, &wanted->asks[i], wanted->least_nodes);
+    for (size_t i = 0; i < wanted->type_count; i++)
+        gpus += gpu_request_gpus(wanted, placement->job, &wanted->by_type[i], wanted->least_nodes);
     if (placement->exclusive)
         return greater(gpus, placement_gpus(placement, true));
     return gpus == 0 && wanted->shares_gpu ? wanted->least_nodes : gpus;
@@ -137,9 +137,9 @@ void hardware_need_init(struct hardware_need *need, const struct job_queue *queu
 
     const struct gpu_request *wanted = &placement->wanted;
     need->gpus = gpus_of(placement);
-    need->shares_gpu = wanted->shares_gpu && wanted->ask_count == 0;
-    if (wanted->ask_count == 1 && wanted->asks[0].type.length > 0)
-        need->type = arena_slice(arena, wanted->asks[0].type);
+    need->shares_gpu = wanted->shares_gpu && wanted->type_count == 0;
+    if (wanted->type_count == 1 && wanted->by_type[0].type.length > 0)
+        need->type = arena_slice(arena, wanted->by_type[0].type);
     need->is_known = fit_nodes(placement, (struct where){0}, arena) > 0;
     for (size_t k = 0; k < cluster->kind_count; k++) {
         need->kinds[k] = fit_kind(placement, k);
@@ -147,7 +147,7 @@ void hardware_need_init(struct hardware_need *need, const struct job_queue *queu
             const size_t index = cluster->kinds[k].slots[i].card;
             const struct card *card = &cluster->cards[index];
 
-            need->cards[index] = wanted->ask_count > 0 && card->memory >= wanted->gpu_memory &&
+            need->cards[index] = wanted->type_count > 0 && card->memory >= wanted->gpu_memory &&
                                  placement_may_get(placement, card);
         }
     }
@@ -202,7 +202,7 @@ const struct card *hardware_other_card(const struct hardware_need *need, struct 
     const struct card *best = NULL;
     bool is_past_own = false;
 
-    if (need->placement.wanted.ask_count != 1 || any.reservation || need->placement.exclusive)
+    if (need->placement.wanted.type_count != 1 || any.reservation || need->placement.exclusive)
         return NULL;
     request_unsteer(&any, need->type, cluster, arena);
     any.comment = any.tags = NULL; /* and so no gpumem */
@@ -254,7 +254,7 @@ bool hardware_is_contested(const struct hardware_need *need, const struct hardwa
     for (size_t k = 0; k < cluster->kind_count; k++) {
         if (!need->kinds[k] || !other->kinds[k])
             continue;
-        if (need->placement.wanted.ask_count == 0)
+        if (need->placement.wanted.type_count == 0)
             return true;
         for (size_t i = 0; i < cluster->kinds[k].slot_count; i++)
             if (need->cards[cluster->kinds[k].slots[i].card] &&

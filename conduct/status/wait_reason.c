@@ -203,7 +203,7 @@ static struct shortage *shortage_of(const struct walk *walk, const struct hardwa
     shortage->is_examined = true;
     shortage->has_room = hardware_has_room(need, NULL, 0, arena);
 
-    const bool lacks_cards = need->placement.wanted.ask_count > 0 && !need->placement.exclusive &&
+    const bool lacks_cards = need->placement.wanted.type_count > 0 && !need->placement.exclusive &&
                              (!need->is_known || hardware_free_gpus(need) < need->gpus);
     shortage->facts.missing_nodes = hardware_missing_nodes(need, arena);
     shortage->facts.other_card = shortage->has_room ? NULL : hardware_other_card(need, arena);
