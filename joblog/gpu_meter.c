@@ -49,6 +49,7 @@ void gpu_meter_note(struct gpu_meter *meter, const struct gpu_reading *reading, 
     meter->memory = greater(meter->memory, reading->memory);
     meter->size = least_given(meter->size, reading->size);
     meter->reading = *reading;
+    meter->reading.time = lesser(reading->time, now); /* its node's clock may be ahead */
 }
 
 struct gpu_figures gpu_meter_finish(struct gpu_meter *meter, int64_t end, int64_t held)

@@ -113,7 +113,7 @@ static int print_tables(struct report_sums *sums, json_object *json)
         .key = "cards", .title = "GPU-hours held and used, by type of card", .first = "gpu_type"};
 
     if (log_print_table(&report_findings_table, &sums->findings, json) < 0 ||
-        ((json || report_sums_has_audit(sums)) &&
+        ((json || sums->audit.count > 0) &&
          log_print_table(&report_audit_table, &sums->audit, json) < 0) ||
         log_print_table(&report_usage_table, &sums->usage, json) < 0 ||
         print_hours(&people, &sums->people, json) < 0)
@@ -146,7 +146,7 @@ static int print_report(struct report *report)
         json_put(json, "runs", json_object_new_int64(sums->runs));
     } else {
         printf("Requests: %" PRId64 ". Refused: %" PRId64 ". ", sums->requests, sums->refused);
-        if (report_sums_has_audit(sums))
+        if (sums->audit.count > 0)
             printf("Would have been refused: %" PRId64 ". ", sums->would_refuse);
         printf("Runs of jobs: %" PRId64 ".\n", sums->runs);
     }

@@ -94,7 +94,7 @@ static void add_summary(struct text *page, const struct report_sums *sums)
                 "<div><dt>Requests<dd>%" PRId64 "</div>\n"
                 "<div><dt>Refused<dd>%" PRId64 "</div>\n",
                 all.held, all.use, all.mean_wait, sums->requests, sums->refused);
-    if (report_sums_has_audit(sums))
+    if (sums->audit.count > 0)
         text_printf(page, "<div><dt>Would have been refused<dd>%" PRId64 "</div>\n",
                     sums->would_refuse);
     text_add(page, "</dl>\n");
@@ -161,8 +161,8 @@ static void add_counts(struct text *page, const struct log_table *table, struct 
         most = fmax(most, rows[i].sums[0]);
     text_printf(page,
                 "<section><table>\n<tr><th class=\"name\">%s<th class=\"name\">%s"
-                "<th class=\"chart\">%s",
-                table->first, table->second, table->sums[0]);
+                "<th class=\"chart\">",
+                table->first, table->second);
     for (size_t i = 0; i < TOTAL_SUMS && table->sums[i]; i++)
         text_printf(page, "<th>%s", table->sums[i]);
     for (const struct total *row = rows; row < rows + totals->count; row++) {
@@ -182,7 +182,7 @@ void report_html_add(struct text *page, struct report_sums *sums, const struct t
 {
     text_add(page, head);
     add_summary(page, sums);
-    if (report_sums_has_audit(sums))
+    if (sums->audit.count > 0)
         add_counts(page, &report_audit_table, &sums->audit);
     add_hours(page, "By person", "user", &sums->people);
     add_hours(page, "By type of card", "type", &sums->cards);

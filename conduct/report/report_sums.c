@@ -40,7 +40,7 @@ static void note_time(struct report_sums *sums, time_t moment)
 static void count_decision(struct report_sums *sums, const struct log_entry *entry)
 {
     const struct decision *decision = &entry->decision;
-    bool would_refuse = false, is_audited = false;
+    bool would_refuse = false;
 
     for (size_t i = 0; i < decision->rule_outcome_count; i++) {
         const struct rule_outcome *found = &decision->rule_outcomes[i];
@@ -51,12 +51,10 @@ static void count_decision(struct report_sums *sums, const struct log_entry *ent
         if (found->would_refuse)
             totals_add(&sums->audit, found->rule, entry->user, decision->event == EVENT_UPDATE, 1);
         would_refuse |= found->would_refuse;
-        is_audited |= found->outcome == OUTCOME_AUDITED;
     }
     sums->requests++;
     sums->refused += !decision->accepted;
     sums->would_refuse += would_refuse && decision->accepted;
-    sums->audited += is_audited;
     note_time(sums, entry->time);
 }
 
@@ -100,11 +98,6 @@ void report_sums_add(struct report_sums *sums, const struct log_entry *entry, st
         count_run(sums, entry, period);
     else if (entry->type == ENTRY_DECISION && period_has(period, entry->time))
         count_decision(sums, entry);
-}
-
-bool report_sums_has_audit(const struct report_sums *sums)
-{
-    return sums->audited > 0 || sums->audit.count > 0;
 }
 
 void report_sums_free(struct report_sums *sums)

@@ -10,7 +10,6 @@
 struct report_sums {
     int64_t requests, refused, runs;
     int64_t would_refuse; /* requests that were accepted only because of a rule's mode */
-    int64_t audited;      /* requests of which a rule in audit mode took note */
     time_t first, last;   /* of what was counted, or 0 */
     struct totals audit, findings, usage; /* as the tables below describe them */
     struct totals people, cards;          /* by one name, with the sums of gpu_hours.h */
@@ -21,9 +20,6 @@ extern const struct log_table report_audit_table, report_findings_table, report_
 
 /* Counts as much of the entry as lies in the period. */
 void report_sums_add(struct report_sums *sums, const struct log_entry *entry, struct period period);
-
-/* Whether some rule was held back by its mode, so that the audit is worth showing. */
-bool report_sums_has_audit(const struct report_sums *sums);
 
 void report_sums_free(struct report_sums *sums);
 

@@ -67,10 +67,11 @@ write_week() {
     unseen=$(submit "$USER_C" --gres=gpu:1 -w small1 "${LIMITS[@]}")
     wait_running "$wide" "$unseen"
     scontrol update NodeName=small1 Extra=rack4
-    # Both nodes in one step, so that neither card weighs more: wide has card 1 of big1 and 0 of big2.
-    sample big1,big2 "$(card 90 6000)" "$(card 30 70000)" "$(card 1 80000)" '{}'
+    # wide has card 1 of big1, and card 0 of big2.
+    sample big1 "$(card 90 6000)" "$(card 30 1000)" "$(card 1 80000)" '{}'
+    sample big2 "$(card 30 70000)" "$(card 1 80000)"
     counts_both() {
-        sample big1,big2 "$(card 90 5000)" "$(card 30 1000)" "$(card 1 80000)" '{}'
+        sample big1 "$(card 90 5000)" "$(card 30 1000)" "$(card 1 80000)" '{}'
         is_counted "$left" && is_counted "$wide"
     }
     eventually grep -q ' 70000 81920 ' "$LEDGER"
@@ -84,7 +85,7 @@ write_week() {
     done
     assert_equal "$(run_of "$left" '[.name, .gpumem, .gpu_use, .gpu_memory, .gpu_size, .gpu_idle, .gpu_sampled > 0, .waited >= 0]')" \
         '["left",61440,90,6000,81920,0,true,true]'
-    assert_equal "$(run_of "$wide" '[.gpu_use, .gpu_memory]')" '[60,70000]'
+    assert_equal "$(run_of "$wide" '[.gpu_use, .gpu_memory]')" '[30,70000]'
     assert_equal "$(run_of "$unseen" '[.gpu_use, .gpu_memory, .gpu_idle]')" '[null,null,null]'
     # The type that a job was steered to is not one that it asked for.
     assert_equal "$(jq -c 'select(.type == "run") | [.job_id, .gpu_type]' "$LOG" | sort | paste -s)" \
@@ -104,7 +105,7 @@ write_week() {
     assert_contains "$output" "ana: 4 runs with GPUs"
     assert_contains "$output" "30.0 GPU-hours, with a mean use of 67% in the 19.0 that were sampled."
     assert_contains "$output" "1 2080ti - 6h00m - -"
-    assert_contains "$output" 'año\x1b[2J-with-a-na~'
+    assert_contains "$output" 'año\x1b[2J-with-a-nam~'
     assert_contains "$output" "1 of its 2 GPUs sat idle for 1h57m of its 2h00m. Ask for 1,"
     assert_contains "$output" "2 train It peaked at 6G of 80G, which fits the 2080ti cards (11G). Ask for gpumem=8G,"
     assert_equal "$(grep -c gpumem= <<<"$output")" 1

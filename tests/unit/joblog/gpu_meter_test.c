@@ -58,7 +58,7 @@ static void idle_time_counts_once_and_only_as_far_as_it_was_seen(void **state)
     assert_int_equal(gpu_meter_finish(&meter, 1900, 900).idle, 7);
 }
 
-static void a_clock_that_is_ahead_counts_no_time_twice(void **state)
+static void a_clock_that_is_ahead_loses_no_time(void **state)
 {
     (void)state;
     struct gpu_meter meter = {0};
@@ -67,7 +67,7 @@ static void a_clock_that_is_ahead_counts_no_time_twice(void **state)
     gpu_reading_add(&reading, (struct gpu_card_use){50, 0, 16000, NOT_IDLE}, 1050, 1350);
     for (int64_t now = 1000; now < 1100; now += 10)
         gpu_meter_note(&meter, &reading, now);
-    assert_int_equal(gpu_meter_finish(&meter, 1100, 100).sampled, 50);
+    assert_int_equal(gpu_meter_finish(&meter, 1100, 200).sampled, 50);
 }
 
 int main(void)
@@ -76,7 +76,7 @@ int main(void)
         cmocka_unit_test(a_figure_is_weighted_by_how_long_it_held),
         cmocka_unit_test(what_is_unknown_is_neither_unused_nor_idle),
         cmocka_unit_test(idle_time_counts_once_and_only_as_far_as_it_was_seen),
-        cmocka_unit_test(a_clock_that_is_ahead_counts_no_time_twice),
+        cmocka_unit_test(a_clock_that_is_ahead_loses_no_time),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
