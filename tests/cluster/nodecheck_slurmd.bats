@@ -63,7 +63,7 @@ teardown() {
     job=$(submit "$USER_A" --output=/dev/null --wrap="touch started; srun stat $HERE/dead/file" \
         --chdir="$CLUSTER/work")
     eventually test -e "$CLUSTER/work/started"
-    eventually pgrep -f "^stat $HERE/dead/file"
+    eventually pgrep -f "^[^ ]*stat $HERE/dead/file"
     # After a SIGTERM, Slurm 26.05 no longer watches for a task that does not end.
     scancel --signal=KILL "$job.0"
     scancel "$job"
