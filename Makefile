@@ -8,7 +8,7 @@ WERROR       ?= -Werror#  Set it empty if a newer compiler finds new warnings
 FUZZ_SECONDS ?= 2#      How long each fuzzer runs
 
 PREFIX       ?= /usr/local#  Where install puts the programs and manuals, under any DESTDIR
-PARTS        ?= command plugin nodecheck#  What install and uninstall act on
+PARTS        ?= command plugin nodecheck#  What install and uninstall act on; there is also web
 SYSCONFDIR   ?= $(SLURM_ETC)#      The folder of slurm.conf; by default the one that Slurm was built with
 PLUGINDIR    ?= $(SLURM_PLUGINS)#  Slurm's plugin folder; by default it is looked for
 LOGROTATEDIR ?= /etc/logrotate.d#  Where install puts the rotation of the decision log
@@ -35,7 +35,7 @@ find    = $(sort $(shell find $(1) -type f -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(OUT)/objects/%.o,$(1))
 
 .PHONY: all
-all: $(OUT)/job_submit_conduct.so $(OUT)/conduct $(OUT)/nodecheck ## Build the plugin, conduct and nodecheck
+all: $(OUT)/job_submit_conduct.so $(OUT)/conduct $(OUT)/nodecheck ## Build the plugin and the programs
 
 # Libraries and flags
 
@@ -166,9 +166,10 @@ $(BUILD)/man/%: docs/man/%.scd
 	@mkdir -p $(@D)
 	scdoc <$< >$@
 
-PRODUCT_command   := $(OUT)/conduct
+PRODUCT_command   := $(OUT)/conduct $(OUT)/conduct-data $(OUT)/conduct-sweep
 PRODUCT_plugin    := $(OUT)/job_submit_conduct.so
 PRODUCT_nodecheck := $(OUT)/nodecheck
+PRODUCT_web       := $(OUT)/conduct-web
 INSTALL_SCRIPT     = $(foreach name,BUILD DESTDIR PREFIX SYSCONFDIR PLUGINDIR LOGROTATEDIR, \
                        $(name)='$($(name))') scripts/install
 
@@ -185,9 +186,14 @@ deb: ## Install what is missing, and build Debian packages in BUILD/deb
 	scripts/deps deb
 	$(MAKE) deb-packages
 
-.PHONY: deb-packages
+PACKAGED = LICENSE Makefile debian docs etc policies scripts $(SOURCE_FOLDERS)
+
+.PHONY: deb-packages rpm
 deb-packages: $(SLURM_TREE)/config.h
-	scripts/deb $(BUILD)/deb $(SLURM_TREE)
+	scripts/deb $(BUILD)/deb $(SLURM_TREE) $(PACKAGED)
+
+rpm: $(SLURM_TREE)/config.h ## Build RPM packages in BUILD/rpm, for the Slurm in SLURM_SRC
+	scripts/rpm $(BUILD)/rpm $(SLURM_TREE) '$(SLURM_PREFIX)' $(PACKAGED)
 
 # Trying it
 
@@ -336,7 +342,7 @@ SHELL_FILES  = $(sort $(call find,tests,*.bats) $(call find,perf scripts tests,*
 .PHONY: lint lint-format lint-c lint-lua lint-shell lint-python lint-docs lint-includes format
 lint: ## Run the linters, and follow the links in the docs; `make tidy/FILE.c` tidies one file
 	$(MAKE) $(PARALLEL) --keep-going lint-shell lint-format lint-lua lint-python lint-docs \
-	    lint-includes lint-c
+	    lint-includes lint-js lint-c
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
