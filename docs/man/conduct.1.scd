@@ -8,6 +8,8 @@ conduct - try, test and explain the rules that Slurm applies to every job
 
 *conduct status* [*--user* _name_] [_option_...] [_job_...]
 
+*conduct usage* [*--user* _name_] [_option_...] [_job_]
+
 *conduct check* [_option_...] [_sbatch option_...] [_script_ [_argument_...]]
 
 *conduct test* [_option_...] [_rule_...]
@@ -48,7 +50,12 @@ the log. *conduct* _command_ *--help* gives a command's options, with examples.
 	differently.
 
 *report*
-	Sums up refusals, exceptions and GPU-hours from the log.
+	Sums up the log: exceptions, who was or would have been refused, GPU-hours
+	held and used, and time waited.
+
+*usage*
+	Shows how your runs of the last 30 days, or those of one _job_, used their
+	GPUs, and what to ask for next. Exits with 1 if the log has no run of _job_.
 
 *doctor*
 	Finds what would stop slurmctld from starting, or a rule from working, and
@@ -61,7 +68,7 @@ the log. *conduct* _command_ *--help* gives a command's options, with examples.
 *snapshot*
 	Prints the running cluster's partitions and nodes as JSON.
 
-Unless a _log_ is named, *replay* and *report* read _decisions.jsonl_ in
+Unless a _log_ is named, *replay*, *report* and *usage* read _decisions.jsonl_ in
 *state_dir*, and the rotated logs beside it. *-* is standard input.
 
 Only *status*, *snapshot*, and *check* without *--snapshot*, need a controller.
@@ -73,24 +80,27 @@ Only *status*, *snapshot*, and *check* without *--snapshot*, need a controller.
 
 *--policies* _dir_
 	A folder of policies that replaces the one in force, so start from a copy of
-	that. Not for *status*, *report* or *snapshot*.
+	that. Not for *status*, *usage*, *report* or *snapshot*.
 
 *--snapshot* _file_
 	For *check* and *test*: the cluster, as *conduct snapshot* saved it.
 
 *--json*
-	For *status*, *check*, *rules*, *doctor*, *replay* and *report*: print one
-	JSON object.
+	For *status*, *usage*, *check*, *rules*, *doctor*, *replay* and *report*:
+	print one JSON object.
+
+*--html*
+	For *report*: print one page with charts, which needs no other file.
 
 *--user* _name_
-	For *status*: only this person's jobs, and all of them.
+	For *status* and *usage*: only this person's jobs, and all of them.
 
 *--markdown*
 	For *rules*: print a page for a wiki.
 
 *--since* _when_, *--until* _when_
 	For *replay* and *report*: a date (2025-03-01), a moment
-	(2025-03-01T09:30:00Z) or a time ago (7d).
+	(2025-03-01T09:30:00Z) or a time ago (7d). *usage* takes *--since*.
 
 # EXIT STATUS
 

@@ -212,8 +212,10 @@ void eval_state_find(struct eval_state *eval, struct finding finding)
     if (finding.outcome == OUTCOME_REFUSED || finding.outcome == OUTCOME_WARNED) {
         explain(eval, &finding);
         finding.excusable &= rule->waivable && !eval_state_exception(eval);
-        if (rule->mode != MODE_ENFORCE)
+        if (rule->mode != MODE_ENFORCE) {
+            finding.was_refusal = finding.outcome == OUTCOME_REFUSED;
             finding.outcome = rule->mode == MODE_WARN ? OUTCOME_WARNED : OUTCOME_AUDITED;
+        }
     }
     append(eval, finding);
 }

@@ -39,7 +39,7 @@ struct finding {
     const char *why, *fix, *link; /* or NULL */
     enum refusal_code code;
     bool excusable;       /* an exception would let the job in */
-    bool was_refusal;     /* before it was tolerated */
+    bool was_refusal;     /* before it was tolerated, or its rule's mode made less of it */
     const char *sentence; /* the sentence before its values went in */
     int64_t degree;       /* how badly the rule is broken, or UNSET */
     struct finding *next;
