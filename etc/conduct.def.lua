@@ -44,6 +44,9 @@
 ---@field qos_list string[] The same as a list: from Slurm 24.11 a job may name several.
 ---@field wckey? string [edit]
 ---@field mail_user? string [edit]
+---@field mail_type string[] [edit] Of BEGIN, END, FAIL, REQUEUE, TIME_LIMIT, TIME_LIMIT_90, _80 and _50, STAGE_OUT, ARRAY_TASKS and INVALID_DEPEND. Assign a whole list.
+---@field admin_comment? string [submit] The site's own part of AdminComment, without conduct{...}.
+---@field alloc_node? string The host from which it was submitted.
 ---@field partitions string[] [edit] With the default filled in. Assign a whole list, or one name.
 ---@field default_partition? boolean Neither the user nor a rewrite has named a partition.
 ---@field reservation? string [edit]
@@ -66,11 +69,17 @@
 ---@field command_line? string sbatch, srun or salloc with its arguments, without their quotes.
 ---@field program? string What srun runs.
 ---@field command? string What srun or salloc runs, with its arguments.
+---@field argv string[] The script or program, and its arguments. Each reading makes a new list, so keep it in a local.
 ---@field env table<string, string?> Empty but at a batch job's submission, when a rewrite can set and remove variables. pairs() works.
 ---@field held boolean [submit]
 ---@field deferred boolean It has a dependency, or a begin time in the future.
+---@field begin_time? integer [submit] Seconds since 1970, if --begin names a time still to come.
+---@field immediate? boolean --immediate, at submission.
+---@field cron? boolean It is a scrontab entry.
+---@field reboot? boolean
 ---@field requeue? boolean [edit]
 ---@field nice? integer [edit]
+---@field site_factor? integer [submit] Added to its priority by priority/multifactor.
 ---@field time_limit? number [edit] Minutes.
 ---@field time_min? number [edit] Minutes.
 ---@field max_time number Minutes: the longest MaxTime among its partitions.
@@ -82,7 +91,13 @@
 ---@field nodes integer The most nodes that Slurm could allocate.
 ---@field exclusive boolean [submit] --exclusive.
 ---@field whole_nodes boolean It gets whole nodes, by --exclusive or by its partition.
+---@field sharing? "oversubscribe"|"user"|"mcs" --oversubscribe, --exclusive=user or --exclusive=mcs.
+---@field contiguous? boolean
+---@field spread? boolean --spread-job.
+---@field switches? integer
+---@field core_spec? integer --core-spec or --thread-spec.
 ---@field sockets_per_node? integer [submit]
+---@field cores_per_socket? integer
 ---@field threads_per_core? integer [edit]
 ---@field tasks? integer [submit]
 ---@field tasks_per_node? integer [submit]
@@ -112,6 +127,15 @@
 ---@field gpu_mem? integer MiB: its gpumem tag.
 ---@field least_gpu_mem? integer MiB: the smallest card that it could get, or 0 if one is of unknown size.
 ---@field gres table<string, integer> What else --gres asks for on each node, by name. A copy: changing it does nothing.
+---@field container? string [submit]
+---@field acctg_freq? string [submit]
+---@field network? string
+---@field burst_buffer? string --bb.
+---@field batch_features? string --batch.
+---@field extra? string From Slurm 23.02.
+---@field mcs_label? string
+---@field tres_bind? string Such as "gpu:closest".
+---@field tres_freq? string
 ---@field role? string [always] Tells later rules what the job is. The shipped ones know "benchmark" and "idle".
 ---@field gpu_quota? integer [always] It waits rather than take its owner's jobs that have a quota past this many GPUs.
 ---@field gpu_ceiling? integer [always] The same, in a second count that exceptions are part of too.
@@ -127,6 +151,8 @@
 ---@class conduct.Context
 ---@field settings table<string, any> Read-only: the defaults, then conduct.conf, then the user's grants.
 ---@field event "submit"|"update"|"wait"
+---@field submitted conduct.Job Read-only: the job as its owner sent it, or as their edit would leave it, before any rewrite.
+---@field before? conduct.Job Read-only: in an update, the job as it was.
 ---@field now integer Seconds since 1970.
 ---@field waited_for? string The type from use_card() that the job has been waiting for.
 ---@field kinds conduct.Kind[] All kinds of node, lowest Weight first.
@@ -141,6 +167,7 @@
 ---@field tag fun(key: string): string? The value of key=value in the comment; failing that, in CONDUCT_TAGS or an earlier comment.
 ---@field commands fun(text: string, ...: string): conduct.Command[] The script's or srun's commands that contain any of up to 8 texts.
 ---@field jobs fun(): conduct.OtherJob[] The user's other unfinished jobs, up to 5000. It walks the whole queue.
+---@field reservations fun(): table<string, conduct.Reservation?> By name.
 ---@field candidates fun(): conduct.Kind[] The kinds that could take a part of the job.
 ---@field fits fun(where?: conduct.Kind[]|conduct.Card): integer?, integer? The fewest idle nodes that hold the job, or nil. For whole nodes, also the most GPUs that come with them.
 ---@field can_start fun(where?: conduct.Kind[]|conduct.Card): boolean Whether there is room for it now. With a card: on no more nodes than it needs now.
@@ -193,6 +220,16 @@
 ---@field cpus integer Held if it runs, else asked for.
 ---@field gpus integer Likewise.
 
+---@class conduct.Reservation
+---@field name string
+---@field partition? string
+---@field nodes? string Such as "gpu[01-04]".
+---@field users string[] One that is kept out starts with "-".
+---@field accounts string[] Likewise.
+---@field start_time integer Seconds since 1970.
+---@field end_time integer
+---@field maintenance boolean It has the flag MAINT.
+
 ---A simple shell command. Comments and here-documents hold none.
 ---@class conduct.Command
 ---@field line integer From 1.
@@ -209,6 +246,7 @@
 ---@field choice fun(default: string, ...: string): conduct.Setting One of these words.
 ---@field listed fun(value: any, list: any[]): any The value, or the first of a list of values, that is in the list; else nil.
 ---@field filter fun(list: any[], test: fun(item: any): any): any[] A new list of the items that pass.
+---@field lines fun(file: string): string[] While the policy loads: the lines of a file in the policy folder, trimmed, without the empty ones.
 ---@field says fun(name: string?, word: string): boolean Whether it has the word, other than as in "no-word" or "word=0".
 conduct = {}
 

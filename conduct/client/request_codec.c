@@ -3,7 +3,8 @@
 #include <string.h>
 
 /*
- * After the mark come the fields in the table's order, the number of variables, and each of them.
+ * After the mark come the fields in the table's order, and then the arguments and the variables,
+ * each list after its length.
  */
 static const char mark[] = "\0conduct request";
 
@@ -21,6 +22,13 @@ static void add_text(struct text *encoded, const char *text)
     text_add_bytes(encoded, text ? text : "", size);
 }
 
+static void add_texts(struct text *encoded, const char *const *texts, size_t count)
+{
+    add_number(encoded, (int64_t)count);
+    for (size_t i = 0; i < count; i++)
+        add_text(encoded, texts[i]);
+}
+
 void request_encode(struct text *encoded, const struct request *request)
 {
     text_add_bytes(encoded, mark, sizeof(mark));
@@ -30,9 +38,8 @@ void request_encode(struct text *encoded, const struct request *request)
         else
             add_number(encoded, field_number(&request_fields[i], request));
     }
-    add_number(encoded, (int64_t)request->env_count);
-    for (size_t i = 0; i < request->env_count; i++)
-        add_text(encoded, request->env[i]);
+    add_texts(encoded, request->argv, request->argc);
+    add_texts(encoded, request->env, request->env_count);
 }
 
 /* Reading past the end leaves `rest` without a start, for good. */
@@ -61,6 +68,16 @@ static const char *take_text(struct slice *rest)
     return size > 0 ? take(rest, size) : NULL;
 }
 
+static const char *const *take_texts(struct slice *rest, size_t *count, struct arena *arena)
+{
+    *count = (size_t)take_number(rest);
+
+    const char **texts = arena_array(arena, *count, sizeof(*texts));
+    for (size_t i = 0; texts && i < *count; i++)
+        texts[i] = take_text(rest);
+    return texts;
+}
+
 bool request_decode(struct slice *rest, struct request *request, struct arena *arena)
 {
     const char *start = rest->start ? memmem(rest->start, rest->length, mark, sizeof(mark)) : NULL;
@@ -75,11 +92,7 @@ bool request_decode(struct slice *rest, struct request *request, struct arena *a
         else
             field_set_number(&request_fields[i], request, take_number(rest));
     }
-    request->env_count = (size_t)take_number(rest);
-
-    const char **env = arena_array(arena, request->env_count, sizeof(*env));
-    for (size_t i = 0; env && i < request->env_count; i++)
-        env[i] = take_text(rest);
-    request->env = env;
-    return env && rest->start;
+    request->argv = take_texts(rest, &request->argc, arena);
+    request->env = take_texts(rest, &request->env_count, arena);
+    return request->argv && request->env && rest->start;
 }

@@ -155,6 +155,13 @@ static const struct other_job *jobs(void *data, const struct request *job, struc
     return NULL;
 }
 
+static const struct reservation *reservations(void *data, struct arena *arena)
+{
+    (void)arena;
+    note_missing_input(data, MISSING_INPUT_LIVE, false);
+    return NULL;
+}
+
 int replay_run(struct replay_result *replayed, struct rulebook *rulebook,
                const struct cluster *cluster, const struct decision *logged)
 {
@@ -166,7 +173,8 @@ int replay_run(struct replay_result *replayed, struct rulebook *rulebook,
         .job = &job,
         .cluster = cluster,
         .live = {replayed, .nodes_up = nodes_up, .rooms = rooms, .within_quota = within_quota,
-                 .jobs = jobs, .script = script, .reads_private = reads_private},
+                 .jobs = jobs, .reservations = reservations, .script = script,
+                 .reads_private = reads_private},
         .now = logged->time,
         .before = logged->before,
         .predates_rules = logged->predates_rules,

@@ -48,6 +48,10 @@ static void print_plain(const struct rule_description *description, bool is_firs
         terminal_paragraph("  Why: ", description->why);
     for (size_t i = 0; i < description->rule->policy->setting_count; i++)
         printf("  %s = %s\n", description->rule->policy->settings[i].name, description->values[i]);
+    if (description->rule->only_partitions)
+        terminal_paragraph("  Only in: ", description->rule->only_partitions);
+    if (description->rule->except_partitions)
+        terminal_paragraph("  Not in: ", description->rule->except_partitions);
     if (description->rule->link)
         printf("  More: %s\n", description->rule->link);
     for (size_t i = 0; i < description->grant_count; i++)
@@ -72,6 +76,10 @@ static void print_markdown(const struct rule_description *description, bool is_f
     if (description->why)
         print_escaped("\n", description->why, "\n");
     printf("\n%s.\n", mode_in_words(description->rule));
+    if (description->rule->only_partitions)
+        print_escaped("\nOnly in the partitions ", description->rule->only_partitions, ".\n");
+    if (description->rule->except_partitions)
+        print_escaped("\nNot in the partitions ", description->rule->except_partitions, ".\n");
     if (policy->setting_count > 0)
         fputs("\n| Setting | Value |\n|---|---|\n", stdout);
     for (size_t i = 0; i < policy->setting_count; i++) {
@@ -94,6 +102,8 @@ static void put_rule(json_object *object, const struct rule_description *descrip
     json_put_text(object, "summary", description->summary);
     json_put_text(object, "why", description->why);
     json_put_text(object, "link", rule->link);
+    json_put_text(object, "only_partitions", rule->only_partitions);
+    json_put_text(object, "except_partitions", rule->except_partitions);
 
     json_object *settings = json_put(object, "settings", json_object_new_object());
     for (size_t i = 0; i < rule->policy->setting_count; i++)

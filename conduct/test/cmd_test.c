@@ -29,8 +29,14 @@ static const char help[] =
     "      user ana vision                 the owner and groups; also: with RULE..., busy NODES\n"
     "      sbatch --nodes=2 --gres=gpu:2   the job\n"
     "      | python train.py               its script\n"
+    "      edit job.time_limit = 2h        optional: a later edit, which the next lines are about\n"
     "      refused: asks for 4 GPUs        or: accepted, warned, told, waived, audited\n"
-    "      job.gpus = 4                    the job after the rewrites; or: unchanged\n";
+    "      job.gpus = 4                    the job after the rewrites; or: unchanged\n"
+    "\n"
+    "An example may also have:\n"
+    "\n"
+    "      given job.alloc_node = login2   a field that no option sets\n"
+    "      reservation NAME start=1h end=3h partition=P nodes=N users=U accounts=A maintenance\n";
 
 struct run {
     const char *policy_dir, *snapshot;

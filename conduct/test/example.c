@@ -1,5 +1,6 @@
 #include "conduct/test/example.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/ascii.h"
@@ -93,6 +94,111 @@ static int read_value(struct reader *reader, const char *line)
                                                .text = ascii_skip_space(equals + 1)});
 }
 
+/* As field_label() words it. */
+static int parse_number(const struct field *field, const char *text, int64_t *number,
+                        struct problem *problem)
+{
+    bool flag = false;
+    int result;
+
+    if (field->type == FIELD_FLAG) {
+        result = units_parse_bool(text, &flag, problem);
+        *number = flag;
+    } else if (field->type == FIELD_MIB && strcmp(text, "all") == 0) {
+        result = 0;
+        *number = UNLIMITED;
+    } else if (field->type == FIELD_MIB) {
+        result = units_parse_size(text, number, problem);
+        *number /= MIB;
+    } else if (field->type == FIELD_MINUTES) {
+        result = units_parse_duration(text, number, problem);
+        *number = *number == UNLIMITED ? UNLIMITED : *number / (MINUTE * 1000);
+    } else {
+        result = units_parse_integer(text, number, problem);
+    }
+    if (result == 0 && *number != UNSET && *number != UNLIMITED && llabs(*number) > UINT32_MAX)
+        return problem_set(problem, "%s is too large for job.%s", text, field->name);
+    return result;
+}
+
+static int read_assignment(struct reader *reader, const char *line, struct assignment **end)
+{
+    const char *equals = strchr(line, '=');
+
+    if (!ascii_starts_with(line, "job.") || !equals)
+        return problem_set(&reader->problem, "expected job.FIELD = VALUE");
+    line += strlen("job.");
+
+    const char *name = trimmed(reader, line, (size_t)(equals - line));
+    const char *value = ascii_skip_space(equals + 1);
+    struct assignment assignment = {field_named(name), .number = UNSET};
+    if (!assignment.field)
+        return problem_set(&reader->problem, "a job has no field %s that an example can set",
+                           text_excerpt(name).text);
+    if (*value && strcmp(value, "none") != 0) {
+        assignment.text = value;
+        if (!field_is_text(assignment.field) &&
+            parse_number(assignment.field, value, &assignment.number, &reader->problem) < 0)
+            return -1;
+    }
+    while (*end)
+        end = &(*end)->next;
+    if (!(*end = arena_array(&reader->file->arena, 1, sizeof(**end))))
+        return problem_set(&reader->problem, "out of memory");
+    **end = assignment;
+    return 0;
+}
+
+static int read_edit(struct reader *reader, const char *rest)
+{
+    return read_assignment(reader, rest, &reader->example->edit);
+}
+
+/* "course partition=lab users=ana,bo start=1h end=3h maintenance", with times from now. */
+static int read_reservation(struct reader *reader, const char *line)
+{
+    struct arena *arena = &reader->file->arena;
+    struct reservation *made = arena_array(arena, 1, sizeof(*made));
+    struct slice rest = slice_of(line);
+    struct slice word;
+    const time_t now = time(NULL);
+
+    slice_next(&rest, BLANKS, &word);
+    if (!made || !(made->name = arena_slice(arena, word)))
+        return problem_set(&reader->problem, "out of memory");
+    made->start_time = now;
+    made->end_time = now + DAY;
+    while (slice_next(&rest, BLANKS, &word)) {
+        const char **text = slice_skip(&word, "partition=")  ? &made->partition
+                            : slice_skip(&word, "nodes=")    ? &made->nodes
+                            : slice_skip(&word, "users=")    ? &made->users
+                            : slice_skip(&word, "accounts=") ? &made->accounts
+                                                             : NULL;
+        int64_t *moment = text                          ? NULL
+                          : slice_skip(&word, "start=") ? &made->start_time
+                          : slice_skip(&word, "end=")   ? &made->end_time
+                                                        : NULL;
+        const char *value = trimmed(reader, word.start, word.length);
+
+        if (text)
+            *text = value;
+        else if (moment && units_parse_duration(value, moment, &reader->problem) < 0)
+            return -1;
+        else if (moment)
+            *moment = now + *moment / 1000;
+        else if (slice_is(word, "maintenance"))
+            made->is_maintenance = true;
+        else
+            return problem_set(&reader->problem,
+                               "a reservation takes partition=, nodes=, users=, accounts=, start=, "
+                               "end= and maintenance, but not %s",
+                               text_excerpt(value).text);
+    }
+    made->next = reader->example->reservations;
+    reader->example->reservations = made;
+    return 0;
+}
+
 /* "[grant thesis]" has a kind and a name. */
 static struct settings_section *section_for(struct reader *reader, const char *header)
 {
@@ -114,6 +220,9 @@ static int read_given(struct reader *reader, const char *rest)
         closing ? trimmed(reader, rest + 1, (size_t)(closing - rest - 1)) : reader->file->rule;
     const char *entry = closing ? closing + 1 : rest;
     const char *equals = strchr(entry, '=');
+
+    if (ascii_starts_with(rest, "job."))
+        return read_assignment(reader, rest, &reader->example->given);
 
     if (!equals)
         return problem_set(&reader->problem, "expected given [SECTION] KEY = VALUE");
@@ -166,6 +275,8 @@ static const struct statement {
     {"user", .read = read_user},
     {"with", .read = read_with},
     {"busy", .read = read_busy},
+    {"edit", .read = read_edit},
+    {"reservation", .read = read_reservation},
     {"accepted", .kind = EXPECT_ACCEPTED},
     {"unchanged", .kind = EXPECT_UNCHANGED},
     {"refused", .kind = EXPECT_OUTCOME, OUTCOME_REFUSED},

@@ -11,6 +11,7 @@
 
 #include "common/settings/settings.h"
 #include "job_submit/engine/verdict.h"
+#include "job_submit/model/live.h"
 
 enum expectation_kind {
     EXPECT_ACCEPTED,  /* no refusal, and nothing else that the example does not expect */
@@ -28,6 +29,14 @@ struct expectation {
     struct expectation *next;
 };
 
+/* "given job.alloc_node = login1", or "edit job.time_limit = 2h". */
+struct assignment {
+    const struct field *field;
+    const char *text;
+    int64_t number;
+    struct assignment *next;
+};
+
 struct example {
     const char *title;
     int line, command_line;
@@ -40,6 +49,9 @@ struct example {
     const char *user, *groups; /* or NULL */
     const char *busy;          /* the nodes on which nothing is free, or NULL */
     const char *other_rules;   /* the other rules that run, or NULL */
+    struct assignment *given;  /* what no option of sbatch can say */
+    struct assignment *edit;   /* if there is one, the expectations are about it */
+    const struct reservation *reservations;
     struct expectation *expectations;
     struct example *next;
 };

@@ -5,10 +5,12 @@
 #include "conduct/check/job_check.h"
 #include "conduct/test/expectation.h"
 #include "conduct/test/sample_cluster.h"
+#include "job_submit/engine/message.h"
 #include "job_submit/engine/purity.h"
 
 #define DEFAULT_SCRIPT "#!/bin/sh\n./run\n"
 #define DEFAULT_USER "user"
+#define DEFAULT_HOST "login"
 #define DEFAULT_ID 1000
 
 /* Of the problems, only those in the example's own lines count. */
@@ -50,7 +52,18 @@ static int switch_off_other_rules(const struct example_run *run, struct rulebook
     return 0;
 }
 
-static void give_owner(const struct example *example, struct request_capture *capture)
+static void assign(const struct assignment *assignment, struct request *job)
+{
+    for (; assignment; assignment = assignment->next) {
+        if (field_is_text(assignment->field))
+            field_set_text(assignment->field, job, assignment->text);
+        else
+            field_set_number(assignment->field, job, assignment->number);
+    }
+}
+
+/* What the controller would fill in. */
+static void complete_job(const struct example *example, struct request_capture *capture)
 {
     const char *user = example->user ? example->user : DEFAULT_USER;
     const char *groups = example->groups ? example->groups : user;
@@ -62,6 +75,15 @@ static void give_owner(const struct example *example, struct request_capture *ca
         job->user = user;
         job->group = group;
         job->groups = groups;
+        job->alloc_node = DEFAULT_HOST;
+        for (const struct reservation *each = example->reservations; each; each = each->next) {
+            if (!slice_is(slice_of(each->name), job->reservation))
+                continue;
+            job->reserved_nodes = each->nodes;
+            if (!job->partitions && (job->partitions = each->partition))
+                job->default_partition = 1;
+        }
+        assign(example->given, job);
     }
 }
 
@@ -72,6 +94,46 @@ static const char *script_of(const struct example *example, struct arena *arena)
     if (!*script)
         return DEFAULT_SCRIPT;
     return strncmp(script, "#!", 2) == 0 ? script : arena_printf(arena, "#!/bin/sh\n%s", script);
+}
+
+/* The last component, as the rules let it in, is then pending and gets the example's edit. */
+static void judge_edit(struct example_run *run, struct rulebook *rulebook, struct eval_input input,
+                       const struct job_check *check)
+{
+    const struct example *example = run->example;
+    struct request before = check->verdicts[check->count - 1].job;
+    struct verdict verdict;
+
+    if (!check->accepted) {
+        text_add(&run->message, text_string(&check->message));
+        settings_report(example->settings, example->command_line, &run->problems,
+                        "the job was refused, so there is none to edit");
+        return;
+    }
+    before.id = DEFAULT_ID;
+    before.array = before.role = before.card = before.avoided = NULL;
+    before.gpu_quota = before.gpu_ceiling = before.card_nodes = before.immediate = UNSET;
+    before.env = NULL;
+    before.env_count = 0;
+    before.env_edits = NULL;
+
+    struct request job = before;
+    assign(example->edit, &job);
+    if (job.partitions != before.partitions)
+        job.default_partition = 0;
+    input.event = EVENT_UPDATE;
+    input.stage = STAGE_EDIT;
+    input.job = &job;
+    input.before = &before;
+    if (evaluate(rulebook, &input, &verdict) < 0) {
+        problem_list_add(&run->problems, "out of memory");
+    } else {
+        expectation_compare(run->file, example, &verdict, 1, &run->problems);
+        message_for_verdict(&verdict, rulebook->catalog, &run->message);
+    }
+    verdict_free(&verdict);
+    if (problem_list_total(&run->problems) == 0)
+        purity_check(rulebook, run->file->rule, &input, &run->impurity);
 }
 
 static void judge_example(struct example_run *run, struct rulebook *rulebook,
@@ -87,16 +149,19 @@ static void judge_example(struct example_run *run, struct rulebook *rulebook,
                                       .cluster = input.cluster};
     int result = request_capture_run(&capture, &line, &problem);
 
-    give_owner(example, &capture);
+    complete_job(example, &capture);
     if (result == 0)
         result = job_check_run(&check, rulebook, input, &capture, &problem);
-    if (result == 0)
+    if (result == 0 && example->edit)
+        judge_edit(run, rulebook, input, &check);
+    else if (result == 0)
         expectation_compare(run->file, example, check.verdicts, check.count, &run->problems);
     else
         settings_report(example->settings, example->command_line, &run->problems, "%s",
                         problem.text);
-    text_add(&run->message,
-             result == 0 ? text_string(&check.message) : slice_of(capture.said).start);
+    if (result < 0 || !example->edit)
+        text_add(&run->message,
+                 result == 0 ? text_string(&check.message) : slice_of(capture.said).start);
 
     /* Not after a failure, which may be a loop without end. */
     for (size_t i = 0; i < check.count && problem_list_total(&run->problems) == 0; i++) {
@@ -117,7 +182,7 @@ void example_run_start(struct example_run *run)
     if (rulebook && problem_list_total(&run->problems) == 0) {
         struct cluster *cluster =
             sample_cluster(run->snapshot, rulebook->config->gpu_sizes, &problem);
-        struct sample_load load = {cluster, example->busy};
+        struct sample_load load = {cluster, example->busy, example->reservations};
         struct eval_input input = {.cluster = cluster, .now = time(NULL)};
 
         /* A site's rewording must not fail the examples that came with a policy. */

@@ -48,6 +48,12 @@ static size_t list_rooms(void *data, size_t kind_index, struct node_free *rooms)
     return count;
 }
 
+static const struct reservation *list_reservations(void *data, struct arena *arena)
+{
+    (void)arena;
+    return ((const struct sample_load *)data)->reservations;
+}
+
 struct search {
     const struct cluster *cluster;
     struct problem *problem;
@@ -67,7 +73,7 @@ int sample_live(struct sample_load *load, struct live *live, struct problem *pro
 {
     struct search search = {load->cluster, problem, 0};
 
-    *live = (struct live){.data = load, .rooms = list_rooms};
+    *live = (struct live){.data = load, .rooms = list_rooms, .reservations = list_reservations};
     if (nodelist_each(load->busy, require_node, &search) < 0)
         return problem_set(problem, "%s is no list of nodes", text_excerpt(load->busy).text);
     return search.result;

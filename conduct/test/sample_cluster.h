@@ -12,6 +12,7 @@ struct cluster *sample_cluster(const char *snapshot, struct gpu_sizes sizes,
 struct sample_load {
     const struct cluster *cluster;
     const char *busy; /* a list of nodes, or NULL */
+    const struct reservation *reservations;
 };
 
 /* Fails if the list names something that is no node. `load` must outlive `live`. */

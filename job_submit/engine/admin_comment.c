@@ -14,7 +14,8 @@ static const char limits[] = "gpu_quota,gpu_ceiling";
 static const char decided_anew[] =
     "card,avoided,card_nodes,role,gpu_quota,gpu_ceiling,waived,kept,Reason,uncounted,counted";
 static const char why_it_waits[] =
-    "note: Reason=Licenses means that it waits for its owner's other GPU jobs";
+    "note: Reason=Licenses means that it waits for its owner's other GPU jobs. "
+    "See conduct status";
 
 struct parts {
     struct slice before, notes, after;
@@ -48,6 +49,30 @@ bool admin_comment_exists(const char *admin_comment)
 
     return notes.start &&
            (memchr(notes.start, ';', notes.length) || !slice_skip(&notes, TAGS_NOTE));
+}
+
+const char *admin_comment_of_site(const char *admin_comment, struct arena *arena)
+{
+    if (!admin_comment)
+        return NULL;
+
+    struct parts parts = split(admin_comment);
+    if (parts.notes.start && parts.before.length > 0 &&
+        parts.before.start[parts.before.length - 1] == ' ')
+        parts.before.length--; /* start_note() put it there */
+    if (parts.before.length + parts.after.length == 0)
+        return NULL;
+    return arena_printf(arena, "%.*s%s", (int)parts.before.length, parts.before.start,
+                        parts.after.start);
+}
+
+const char *admin_comment_without_opening(const char *text, struct arena *arena)
+{
+    char *copy = arena_string(arena, text);
+
+    for (char *at = copy; at && (at = strstr(at, OPENING));)
+        at[strlen(OPENING) - 1] = '(';
+    return copy;
 }
 
 /* Whether only "rule: " comes before it in its note. What follows an '=' may be a user's text. */
@@ -185,6 +210,7 @@ static void note_changes(struct writing *writing, const struct change *change, c
 {
     for (; change; change = change->next)
         if (change->applied && !is_changed(slice_of(change->field), change->next) &&
+            strcmp(change->field, "admin_comment") != 0 &&
             (!fields || slice_listed(slice_of(change->field), fields)))
             note_change(writing, change);
 }

@@ -11,6 +11,12 @@
 /* Whether a rule has left a note. Kept tags are not one. */
 bool admin_comment_exists(const char *admin_comment);
 
+/* What others wrote around our notes. NULL if nothing. */
+const char *admin_comment_of_site(const char *admin_comment, struct arena *arena);
+
+/* A copy in which nothing can pass for our notes, for a policy's text: it may quote a user's. */
+const char *admin_comment_without_opening(const char *text, struct arena *arena);
+
 /* Whether that rule has changed anything in the job. */
 bool admin_comment_has_rule(const char *admin_comment, const char *rule);
 

@@ -14,9 +14,11 @@
 enum api_slot {
     SLOT_HOOKS = LUA_RIDX_LAST + 2,
     SLOT_JOB = SLOT_HOOKS + HOOK_COUNT,
+    SLOT_SUBMITTED, /* these two follow it in the order of enum view */
+    SLOT_BEFORE,
     SLOT_CONTEXT,
-    SLOT_ENVIRONMENT,
-    SLOT_KINDS,
+    SLOT_ENVIRONMENT, /* one for each view */
+    SLOT_KINDS = SLOT_ENVIRONMENT + VIEW_BEFORE + 1,
     SLOT_CARDS,
     SLOT_PARTITIONS,
     SLOT_NUMBERING, /* from each kind and card that Lua has been shown to its number, and back */
@@ -76,13 +78,14 @@ void api_push_proxy(lua_State *lua, const luaL_Reg *methods);
 struct job_fact {
     const char *name;
     struct answer (*get)(struct eval_state *eval); /* the placement is up to date */
-    void (*push)(lua_State *lua);                  /* instead, for one that is a table */
+    void (*push)(lua_State *lua, enum view view);  /* instead, for one that is a table */
     void (*set)(lua_State *lua, int index);        /* NULL if it is read-only */
 };
 extern const struct job_fact job_facts[];
 extern const size_t job_fact_count;
 
-void api_push_job(lua_State *lua);
+/* Fills the slots of `job`, `ctx.submitted` and `ctx.before`. */
+void api_keep_jobs(lua_State *lua);
 
 /* From the value at `index`. */
 void api_set_gpus(lua_State *lua, int index);
@@ -97,7 +100,7 @@ struct slice api_command(struct eval_state *eval);
 
 /* api_environment.c: `job.env`. */
 
-void api_push_environment(lua_State *lua);
+void api_push_environment(lua_State *lua, enum view view);
 
 /* api_context.c, api_message.c, api_cluster.c and api_placement.c: `ctx`. */
 
@@ -121,9 +124,10 @@ lua_Integer api_number_of(lua_State *lua, int index);
 
 void api_push_library(lua_State *lua);
 
-/* api_require.c: `require`. */
+/* api_require.c: `require` and `conduct.lines`. */
 
 int api_require(lua_State *lua);
+int api_lines(lua_State *lua);
 
 /* Runs a file of the policy folder, such as "lib/cards.lua", and pushes what it returns. */
 void api_run_file(lua_State *lua, const char *name);

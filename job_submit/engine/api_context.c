@@ -144,10 +144,49 @@ static int jobs(lua_State *lua)
     return 1;
 }
 
+static int reservations(lua_State *lua)
+{
+    struct eval_state *eval = api_eval(lua);
+    const struct live *live = &eval->input->live;
+
+    lua_newtable(lua);
+    for (const struct reservation *each =
+             live->reservations ? live->reservations(live->data, eval->arena) : NULL;
+         each; each = each->next) {
+        sandbox_spend(lua, 30);
+        lua_createtable(lua, 0, 8);
+        api_set_text(lua, "name", each->name);
+        api_set_text(lua, "partition", each->partition);
+        api_set_text(lua, "nodes", each->nodes);
+        api_set_list(lua, "users", each->users);
+        api_set_list(lua, "accounts", each->accounts);
+        api_set_number(lua, "start_time", each->start_time);
+        api_set_number(lua, "end_time", each->end_time);
+        api_set_flag(lua, "maintenance", each->is_maintenance);
+        api_make_strict(lua, "a reservation", "partition,nodes");
+        lua_setfield(lua, -2, each->name);
+    }
+    return 1;
+}
+
+static struct answer ask_is_edit(struct eval_state *eval, const struct question *question)
+{
+    (void)question;
+    return answer_flag(eval->input->event == EVENT_UPDATE && eval->input->before);
+}
+
+static int push_before(lua_State *lua)
+{
+    if (!api_ask(lua, (struct question){.ask = ask_is_edit}).number)
+        return 0;
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_BEFORE);
+    return 1;
+}
+
 static struct answer ask_event(struct eval_state *eval, const struct question *question)
 {
     (void)question;
-    return answer_text(event_names[eval->input->event]);
+    return answer_text(event_names[eval->is_new_to_rule ? EVENT_SUBMIT : eval->input->event]);
 }
 
 static struct answer ask_waited_for(struct eval_state *eval, const struct question *question)
@@ -174,15 +213,21 @@ static int read_context(lua_State *lua)
         api_push_answer(lua, api_ask(lua, (struct question){.ask = ask_waited_for}));
     else if (strcmp(key, "now") == 0)
         lua_pushinteger(lua, api_eval(lua)->input->now);
+    else if (strcmp(key, "submitted") == 0)
+        lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_SUBMITTED);
+    else if (strcmp(key, "before") == 0)
+        return push_before(lua);
     else
-        return api_refuse_key(lua, "ctx", 1, "event,cards,kinds,partitions,waited_for,now");
+        return api_refuse_key(lua, "ctx", 1,
+                              "event,cards,kinds,partitions,waited_for,now,submitted,before");
     return 1;
 }
 
 void api_push_context(lua_State *lua)
 {
     static const luaL_Reg functions[] = {
-        {"excused", excused}, {"tag", tag}, {"commands", commands}, {"jobs", jobs}, {0},
+        {"excused", excused},           {"tag", tag}, {"commands", commands}, {"jobs", jobs},
+        {"reservations", reservations}, {0},
     };
 
     lua_createtable(lua, 0, 16);

@@ -5,9 +5,14 @@
 
 #define VARIABLE_MOST_BYTES (128 * KIB) /* what execve() takes */
 
+static enum view view_of(lua_State *lua)
+{
+    return (enum view)lua_tointeger(lua, lua_upvalueindex(1));
+}
+
 static int read_variable(lua_State *lua)
 {
-    const struct request *job = api_eval(lua)->job;
+    const struct request *job = eval_state_job(api_eval(lua), view_of(lua));
 
     eval_state_read_private(api_eval(lua), "env");
     sandbox_spend(lua, job->env_count);
@@ -23,6 +28,8 @@ static int write_variable(lua_State *lua)
     const char *old = value ? request_getenv(eval->job, name) : NULL;
 
     sandbox_spend(lua, value ? eval->job->env_count : 0);
+    if (view_of(lua) != VIEW_JOB)
+        return luaL_error(lua, "only job.env can be changed");
     if (old && strcmp(old, value) == 0) /* the user's own value may be of any length */
         return 0;
     if (!*name || strchr(name, '=') || strlen(name) + slice_of(value).length >= VARIABLE_MOST_BYTES)
@@ -36,7 +43,7 @@ static int write_variable(lua_State *lua)
 
 static int list_variables(lua_State *lua)
 {
-    const struct request *job = api_eval(lua)->job;
+    const struct request *job = eval_state_job(api_eval(lua), view_of(lua));
 
     eval_state_read_private(api_eval(lua), "env");
     lua_newtable(lua);
@@ -58,7 +65,7 @@ static int list_variables(lua_State *lua)
     return 1;
 }
 
-void api_push_environment(lua_State *lua)
+void api_push_environment(lua_State *lua, enum view view)
 {
     static const luaL_Reg methods[] = {
         {"__index", read_variable},
@@ -67,9 +74,10 @@ void api_push_environment(lua_State *lua)
         {0},
     };
 
-    if (lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_ENVIRONMENT) != LUA_TNIL)
+    if (lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_ENVIRONMENT + view) != LUA_TNIL)
         return;
+    lua_pushinteger(lua, view);
     api_push_proxy(lua, methods);
     lua_pushvalue(lua, -1);
-    lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_ENVIRONMENT);
+    lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_ENVIRONMENT + view);
 }

@@ -105,9 +105,9 @@ static struct answer get_least_gpu_mem(struct eval_state *eval)
     return answer_number(placement_least_gpu_memory(&eval->placement));
 }
 
-static void push_gres(lua_State *lua)
+static void push_gres(lua_State *lua, enum view view)
 {
-    struct slice rest = slice_of(api_eval(lua)->job->tres_per_node);
+    struct slice rest = slice_of(eval_state_job(api_eval(lua), view)->tres_per_node);
     struct tres entry;
 
     lua_newtable(lua);
@@ -190,6 +190,31 @@ static struct answer get_command(struct eval_state *eval)
     return answer_slice(api_command(eval));
 }
 
+/* Nothing changes them. Before Slurm 23.02, srun and salloc send them only in their command line.
+ */
+static void push_argv(lua_State *lua, enum view view)
+{
+    struct eval_state *eval = api_eval(lua);
+    const struct request *job = eval->input->job;
+    const bool is_whole = job->batch == 1 || job->argc > 1 || !job->command_line;
+    struct slice rest = is_whole ? slice_of(NULL) : launch_command(job);
+    lua_Integer count = 0;
+
+    (void)view;
+    eval_state_read_private(eval, "command_line");
+    lua_newtable(lua);
+    for (size_t i = 0; is_whole && i < job->argc && job->argv[i]; i++) {
+        sandbox_spend(lua, 4);
+        lua_pushstring(lua, job->argv[i]);
+        lua_rawseti(lua, -2, ++count);
+    }
+    for (struct slice word; slice_next(&rest, " ", &word);) {
+        sandbox_spend(lua, 4);
+        lua_pushlstring(lua, word.start, word.length);
+        lua_rawseti(lua, -2, ++count);
+    }
+}
+
 struct slice api_script(struct eval_state *eval)
 {
     const struct live *live = &eval->input->live;
@@ -248,6 +273,7 @@ const struct job_fact job_facts[] = {
     {"array_tasks", .get = get_array_tasks},
     {"interactive", .get = get_interactive},
     {"command", .get = get_command},
+    {"argv", .push = push_argv},
     {"script", .get = get_script},
     {"env", .push = api_push_environment},
     {"purpose", .get = get_purpose},

@@ -14,9 +14,12 @@ static lua_Integer look_up(lua_State *lua)
     return lua_tointeger(lua, -1);
 }
 
+/* In these two, the question's number is the view. */
 static struct answer ask_field(struct eval_state *eval, const struct question *question)
 {
     const struct field *field = question->subject;
+    const struct request *job =
+        question->number == VIEW_JOB ? eval->job : eval_state_job(eval, question->number);
 
     if (field->flags & FIELD_PRIVATE)
         eval_state_read_private(eval, field->name);
@@ -24,11 +27,11 @@ static struct answer ask_field(struct eval_state *eval, const struct question *q
         field->offset <= offsetof(struct request, groups) && eval->rule->mode != MODE_AUDIT)
         eval->verdict->has_read_names = true;
     if (field->type == FIELD_LIST)
-        return answer_list(field_text(field, eval->job));
+        return answer_list(field_text(field, job));
     if (field->type == FIELD_TEXT)
-        return answer_text(field_text(field, eval->job));
+        return answer_text(field_text(field, job));
 
-    const int64_t number = field_number(field, eval->job);
+    const int64_t number = field_number(field, job);
     return field->type == FIELD_FLAG && number != UNSET ? answer_flag(number)
                                                         : answer_number(number);
 }
@@ -37,20 +40,37 @@ static struct answer ask_fact(struct eval_state *eval, const struct question *qu
 {
     const struct job_fact *fact = question->subject;
 
-    return eval_state_placement(eval) ? fact->get(eval) : answer_number(UNSET);
+    if (question->number != VIEW_JOB)
+        eval = eval_state_view(eval, question->number);
+    return eval && eval_state_placement(eval) ? fact->get(eval) : answer_number(UNSET);
+}
+
+static int read_view(lua_State *lua, enum view view)
+{
+    const lua_Integer index = look_up(lua);
+    const struct question question =
+        index < 0 ? (struct question){ask_fact, &job_facts[-index - 1], .number = view}
+                  : (struct question){ask_field, &request_fields[index - 1], .number = view};
+
+    if (index > 0 || job_facts[-index - 1].get)
+        return api_push_answer(lua, api_ask(lua, question));
+    job_facts[-index - 1].push(lua, view);
+    return 1;
 }
 
 static int read_job(lua_State *lua)
 {
-    const lua_Integer index = look_up(lua);
-    const struct question question =
-        index < 0 ? (struct question){.ask = ask_fact, .subject = &job_facts[-index - 1]}
-                  : (struct question){.ask = ask_field, .subject = &request_fields[index - 1]};
+    return read_view(lua, VIEW_JOB);
+}
 
-    if (index > 0 || job_facts[-index - 1].get)
-        return api_push_answer(lua, api_ask(lua, question));
-    job_facts[-index - 1].push(lua);
-    return 1;
+static int read_submitted(lua_State *lua)
+{
+    return read_view(lua, VIEW_SUBMITTED);
+}
+
+static int read_before(lua_State *lua)
+{
+    return read_view(lua, VIEW_BEFORE);
 }
 
 static struct slice text_for(lua_State *lua, const struct field *field)
@@ -62,6 +82,13 @@ static struct slice text_for(lua_State *lua, const struct field *field)
     if (field->offset == offsetof(struct request, cpu_governor) && !lua_isnil(lua, 3) &&
         !slice_listed(text, governors))
         luaL_error(lua, "job.cpu_governor must be one of %s", governors);
+    if (field->offset == offsetof(struct request, mail_type)) {
+        struct slice rest = text;
+
+        for (struct slice type; slice_next(&rest, ",", &type);)
+            if (!slice_listed(type, MAIL_TYPES))
+                luaL_error(lua, "job.mail_type takes a list of these: " MAIL_TYPES);
+    }
     return text;
 }
 
@@ -74,7 +101,8 @@ static int64_t number_for(lua_State *lua, const struct field *field)
     }
 
     const int64_t number = api_to_number(lua, 3, field->name);
-    const bool is_signed = field->offset == offsetof(struct request, nice);
+    const bool is_signed = field->offset == offsetof(struct request, nice) ||
+                           field->offset == offsetof(struct request, site_factor);
     const bool is_quota = field->writable == STAGE_STARTED;
     const int64_t least = is_signed ? -field->most : is_quota ? 0 : 1;
 
@@ -89,7 +117,7 @@ static int64_t number_for(lua_State *lua, const struct field *field)
 }
 
 /* Keeps the fields that hang on the changed one in step with it. */
-static void update_dependents(struct request *job, const struct field *field)
+static void update_dependents(struct request *job, const struct field *field, time_t now)
 {
     int64_t *const memory_forms[] = {&job->mem_per_node, &job->mem_per_cpu, &job->mem_per_gpu};
     const void *changed = (const char *)job + field->offset;
@@ -102,6 +130,8 @@ static void update_dependents(struct request *job, const struct field *field)
                                   given_or(job->cpus_per_task, 1));
     if (changed == &job->reservation)
         job->reserved_nodes = NULL;
+    if (changed == &job->begin_time || changed == &job->dependency)
+        job->deferred = job->begin_time > now || job->dependency;
     if (changed == &job->partitions)
         job->default_partition = 0;
 }
@@ -118,7 +148,7 @@ static struct answer change_field(struct eval_state *eval, const struct question
             : eval_state_set_number(eval, field, question->number);
 
     if (changed)
-        update_dependents(eval->job, field);
+        update_dependents(eval->job, field, eval->input->now);
     /* sbatch sets it, and srun in the script would go on asking for that much. */
     if (eval->job->mem_per_gpu != mem_per_gpu && request_getenv(eval->job, "SLURM_MEM_PER_GPU"))
         eval_state_set_env(eval, "SLURM_MEM_PER_GPU", NULL);
@@ -158,9 +188,18 @@ static int write_job(lua_State *lua)
     return 0;
 }
 
-void api_push_job(lua_State *lua)
+static int refuse_write(lua_State *lua)
 {
-    static const luaL_Reg methods[] = {{"__index", read_job}, {"__newindex", write_job}, {0}};
+    return luaL_error(lua, "ctx.submitted and ctx.before are read-only; a rewrite changes job");
+}
+
+void api_keep_jobs(lua_State *lua)
+{
+    static const luaL_Reg methods[][3] = {
+        [VIEW_JOB] = {{"__index", read_job}, {"__newindex", write_job}},
+        [VIEW_SUBMITTED] = {{"__index", read_submitted}, {"__newindex", refuse_write}},
+        [VIEW_BEFORE] = {{"__index", read_before}, {"__newindex", refuse_write}},
+    };
 
     lua_createtable(lua, 0, (int)(request_field_count + job_fact_count));
     for (size_t i = 0; i < request_field_count; i++)
@@ -168,5 +207,10 @@ void api_push_job(lua_State *lua)
             api_set_number(lua, request_fields[i].name, (int64_t)i + 1);
     for (size_t i = 0; i < job_fact_count; i++)
         api_set_number(lua, job_facts[i].name, -(int64_t)i - 1);
-    api_push_proxy(lua, methods);
+    for (enum view view = VIEW_JOB; view <= VIEW_BEFORE; view++) {
+        lua_pushvalue(lua, -1);
+        api_push_proxy(lua, methods[view]);
+        lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_JOB + view);
+    }
+    lua_pop(lua, 1);
 }

@@ -132,8 +132,9 @@ static int says(lua_State *lua)
 void api_push_library(lua_State *lua)
 {
     static const luaL_Reg functions[] = {
-        {"duration", duration}, {"size", size},     {"text", text}, {"choice", choice},
-        {"listed", listed},     {"filter", filter}, {"says", says}, {0},
+        {"duration", duration}, {"size", size},       {"text", text},
+        {"choice", choice},     {"listed", listed},   {"filter", filter},
+        {"says", says},         {"lines", api_lines}, {0},
     };
 
     lua_createtable(lua, 0, COUNT_OF(functions));

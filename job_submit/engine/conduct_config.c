@@ -12,7 +12,10 @@
 #define KEY(member, kind)                                                                          \
     .key = #member, .type = (kind), .offset = offsetof(struct conduct_config, member)
 
+const char *const mode_names[] = {"enforce", "warn", "audit", "off", NULL};
+
 static const struct setting_spec conduct_keys[] = {
+    {KEY(mode, SETTING_CHOICE), .choices = mode_names},
     {KEY(policy_dir, SETTING_PATH)},
     {KEY(state_dir, SETTING_PATH)},
     {KEY(publish_dir, SETTING_PATH)},

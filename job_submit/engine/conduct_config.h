@@ -7,12 +7,23 @@
 #include "common/settings/settings.h"
 #include "job_submit/model/cluster.h"
 
+/* From the strictest to the mildest. */
+enum mode {
+    MODE_ENFORCE,
+    MODE_WARN,
+    MODE_AUDIT,
+    MODE_OFF
+};
+
+extern const char *const mode_names[];
+
 struct conduct_config {
     struct settings_file *file; /* [notify] is read from here */
     char policy_dir[PATH_MAX];
     char state_dir[PATH_MAX];
     char publish_dir[PATH_MAX];  /* for login nodes; "" if there is none */
     char metrics_file[PATH_MAX]; /* conduct.prom in state_dir, unless set */
+    enum mode mode; /* no rule is stricter; only under MODE_ENFORCE is any job touched */
     const char *language;
     int64_t seats;          /* how many people can have counted GPU jobs at once */
     bool count_shared_gpus; /* a shard or mps request counts as a GPU on each node */

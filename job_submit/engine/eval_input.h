@@ -22,9 +22,10 @@ struct eval_input {
     time_t now;
 
     /* Of a job that exists. NULL and false for a submission. */
-    const struct request *before; /* as it was before the edit */
-    const char *waited_for;       /* the card that it has been steered to so far */
-    bool predates_rules;          /* no rule has left a mark on it */
+    const struct request *before;    /* as it was before the edit */
+    const struct request *submitted; /* what the edit asked for, if `job` has its rewrites in it */
+    const char *waited_for;          /* the card that it has been steered to so far */
+    bool predates_rules;             /* no rule has left a mark on it */
 };
 
 #endif

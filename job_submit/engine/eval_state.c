@@ -37,7 +37,37 @@ void eval_state_init(struct eval_state *eval, const struct conduct_config *confi
     eval->script.start = NULL;
     eval->placement.job = NULL;
     eval->draft = NULL;
+    eval->submitted = eval->before = NULL;
+    eval->is_new_to_rule = false;
     eval_state_reset(eval);
+}
+
+const struct request *eval_state_job(const struct eval_state *eval, enum view view)
+{
+    const struct eval_input *input = eval->input;
+    const struct request *other = view == VIEW_BEFORE ? input->before : input->submitted;
+
+    return view == VIEW_JOB ? eval->job : other ? other : input->job;
+}
+
+struct eval_state *eval_state_view(struct eval_state *eval, enum view view)
+{
+    struct eval_state **state = view == VIEW_BEFORE ? &eval->before : &eval->submitted;
+    struct {
+        struct eval_state eval;
+        struct eval_input input;
+        struct verdict verdict;
+    } * made;
+
+    if (view == VIEW_JOB)
+        return eval;
+    if (*state || !(made = arena_array(eval->arena, 1, sizeof(*made))))
+        return *state;
+    made->input = *eval->input;
+    made->input.job = eval_state_job(eval, view);
+    eval_state_init(&made->eval, eval->config, eval->catalog, &made->input, &made->verdict);
+    made->eval.arena = eval->arena;
+    return *state = &made->eval;
 }
 
 const struct placement *eval_state_placement(struct eval_state *eval)
@@ -73,8 +103,8 @@ static void note_change(struct eval_state *eval, const char *field, const char *
     if (!*link)
         *link = arena_array(eval->arena, 1, sizeof(struct change));
     if (*link)
-        **link =
-            (struct change){rule, field, value, eval->rule->mode == MODE_ENFORCE, (*link)->next};
+        **link = (struct change){rule, field, value, eval->rule->own_mode == MODE_ENFORCE,
+                                 (*link)->next};
 }
 
 static void changed(struct eval_state *eval, const struct field *field)
@@ -163,7 +193,7 @@ bool eval_state_excuse(struct eval_state *eval)
 
     if (!reason || !*reason)
         return false;
-    if (eval->rule->mode == MODE_ENFORCE && !verdict_has(eval->verdict, rule, OUTCOME_WAIVED)) {
+    if (eval->rule->own_mode == MODE_ENFORCE && !verdict_has(eval->verdict, rule, OUTCOME_WAIVED)) {
         eval->verdict->exception = reason;
         append(eval, (struct finding){.rule = rule,
                                       .outcome = OUTCOME_WAIVED,
@@ -203,7 +233,7 @@ void eval_state_find(struct eval_state *eval, struct finding finding)
     const struct rule *rule = eval->rule;
 
     finding.rule = rule->policy->id;
-    if (finding.outcome == OUTCOME_TOLD && rule->mode != MODE_ENFORCE)
+    if (finding.outcome == OUTCOME_TOLD && rule->own_mode != MODE_ENFORCE)
         return;
     if (finding.outcome == OUTCOME_REFUSED && finding.excusable && !eval->asked_for_excuse &&
         eval_state_excuse(eval))
@@ -212,9 +242,9 @@ void eval_state_find(struct eval_state *eval, struct finding finding)
     if (finding.outcome == OUTCOME_REFUSED || finding.outcome == OUTCOME_WARNED) {
         explain(eval, &finding);
         finding.excusable &= rule->waivable && !eval_state_exception(eval);
-        if (rule->mode != MODE_ENFORCE) {
+        if (rule->own_mode != MODE_ENFORCE) {
             finding.was_refusal = finding.outcome == OUTCOME_REFUSED;
-            finding.outcome = rule->mode == MODE_WARN ? OUTCOME_WARNED : OUTCOME_AUDITED;
+            finding.outcome = rule->own_mode == MODE_WARN ? OUTCOME_WARNED : OUTCOME_AUDITED;
         }
     }
     append(eval, finding);

@@ -8,6 +8,13 @@
 #include "job_submit/engine/rule.h"
 #include "job_submit/model/placement.h"
 
+/* The states of a job that a policy can read: `job`, `ctx.submitted` and `ctx.before`. */
+enum view {
+    VIEW_JOB,
+    VIEW_SUBMITTED,
+    VIEW_BEFORE,
+};
+
 struct eval_state {
     const struct conduct_config *config;
     const struct catalog *catalog;
@@ -16,12 +23,14 @@ struct eval_state {
     struct request *job; /* the verdict's */
     struct arena *arena; /* the verdict's */
     size_t arena_limit;
-    struct slice script; /* its start is NULL until a policy asks for it */
+    struct slice script;                   /* its start is NULL until a policy asks for it */
+    struct eval_state *submitted, *before; /* NULL until a policy asks for a fact of those jobs */
 
     /* The call in progress. */
     const struct rule *rule;
     const struct policy_value *values; /* the rule's, with the owner's grants laid over them */
     enum hook hook;
+    bool is_new_to_rule;       /* an edit is moving the job into the rule's partitions */
     int said[OUTCOME_COUNT];   /* findings so far */
     bool wrote;                /* it has changed the job */
     bool asked_for_excuse;     /* it has called ctx.excused(), and so waives the rule itself */
@@ -42,6 +51,11 @@ void eval_state_reset(struct eval_state *eval);
 
 /* Puts back an earlier state of the job. */
 void eval_state_restore(struct eval_state *eval, const struct request *job);
+
+const struct request *eval_state_job(const struct eval_state *eval, enum view view);
+
+/* A state that has that view for its job, to work out facts in. NULL if memory ran out. */
+struct eval_state *eval_state_view(struct eval_state *eval, enum view view);
 
 /* NULL if memory ran out. */
 const struct placement *eval_state_placement(struct eval_state *eval);

@@ -18,6 +18,8 @@ struct rule_state {
     const char *failure;               /* why it could not judge the job */
     bool resting;                      /* it was not even tried */
     bool wrote, asked_for_excuse;
+    bool missed_rewrite; /* the job was outside its partitions when its turn came */
+    bool must_rewrite;   /* and a later rewrite moved it into them */
 };
 
 static void apply_term(struct eval_state *eval, const struct grant_term *term,
@@ -90,6 +92,8 @@ static bool call(struct eval_state *eval, const struct rule *rule, struct rule_s
     eval->rule = rule;
     eval->values = rule_state->values;
     eval->hook = hook;
+    eval->is_new_to_rule =
+        eval->input->before && !rule_covers(rule, eval->input->before->partitions);
     eval->arena_limit = eval->arena->size + (size_t)eval->config->memory_budget;
     memset(eval->said, 0, sizeof(eval->said));
     eval->wrote = false;
@@ -119,7 +123,10 @@ static bool run_and_undo(struct eval_state *eval, const struct rule *rule,
     return done;
 }
 
-/* Stops at a rule that fails, since what it has done by then must be undone. */
+/*
+ * Stops at a rule that fails, since what it has done by then must be undone, and at one whose
+ * rewrite the job has missed by coming late into its partitions.
+ */
 static bool run_rules(struct eval_state *eval, const struct rulebook *rulebook,
                       struct rule_state *rule_states)
 {
@@ -130,7 +137,16 @@ static bool run_rules(struct eval_state *eval, const struct rulebook *rulebook,
 
             if (!rule_state->values || rule_state->failure || rule_state->resting)
                 continue;
-            if (rule->mode == MODE_ENFORCE
+            if (!rule_covers(rule, eval->job->partitions) &&
+                !(hook == HOOK_REWRITE && rule_state->must_rewrite)) {
+                rule_state->missed_rewrite = hook == HOOK_REWRITE;
+                continue;
+            }
+            if (rule_state->missed_rewrite && hook == HOOK_CHECK && !rule_state->must_rewrite) {
+                rule_state->must_rewrite = true;
+                return false;
+            }
+            if (rule->own_mode == MODE_ENFORCE
                     ? !call(eval, rule, rule_state, hook)
                     : hook == HOOK_CHECK && !run_and_undo(eval, rule, rule_state))
                 return false;
@@ -191,7 +207,7 @@ static void report_failure(struct eval_state *eval, const struct rule *rule,
     eval->values = rule_state->values;
     eval_state_find(eval,
                     (struct finding){.outcome = OUTCOME_FAILED, .text = failure, .degree = UNSET});
-    if (rule->on_error == ON_ERROR_REJECT && rule->mode == MODE_ENFORCE)
+    if (rule->on_error == ON_ERROR_REJECT && rule->own_mode == MODE_ENFORCE)
         eval_state_find(eval, (struct finding){.outcome = OUTCOME_REFUSED,
                                                .text = catalog_translate(eval->catalog, text),
                                                .fix = catalog_translate(eval->catalog, fix),
@@ -205,7 +221,8 @@ static void handle_failures(struct eval_state *eval, struct rulebook *rulebook,
         const struct rule_state *rule_state = &rule_states[i];
         struct rule *rule = &rulebook->rules[i];
 
-        if (!rule_state->values)
+        if (!rule_state->values ||
+            (!rule_state->failure && !rule_covers(rule, eval->job->partitions)))
             continue;
         if (rule_state->failure || rule_state->resting)
             report_failure(eval, rule, rule_state);
@@ -266,12 +283,43 @@ static void compare_with_before(const struct rulebook *rulebook, const struct ev
     struct eval_state eval;
 
     earlier.job = input->before;
+    earlier.submitted = NULL;
     eval_state_init(&eval, rulebook->config, rulebook->catalog, &earlier, &before);
     if (apply_rules(&eval, rulebook))
         edit_compare(verdict, &before, input, rulebook->config);
     else
         verdict->arena.failed = true;
     verdict_free(&before);
+}
+
+/*
+ * Under a mild [conduct] mode the rules first run together as if it were enforce, since one's
+ * rewrite may be what keeps another from refusing. This takes back all that a user would meet.
+ */
+static void soften(struct eval_state *eval)
+{
+    const bool warns = eval->config->mode == MODE_WARN;
+    struct verdict *verdict = eval->verdict;
+
+    for (struct finding **link = &verdict->findings; *link;) {
+        struct finding *finding = *link;
+
+        if (finding->outcome == OUTCOME_REFUSED)
+            finding->outcome = warns ? OUTCOME_WARNED : OUTCOME_AUDITED;
+        else if (finding->outcome == OUTCOME_WARNED && !warns)
+            finding->outcome = OUTCOME_LOGGED; /* so that a report counts only refusals */
+        if (finding->outcome == OUTCOME_TOLD || finding->outcome == OUTCOME_WAIVED)
+            *link = finding->next;
+        else
+            link = &finding->next;
+    }
+    for (struct change *change = verdict->changes; change; change = change->next)
+        change->applied = false;
+    verdict->exception = NULL;
+    if (verdict->changes) {
+        eval_state_restore(eval, eval->input->job);
+        verdict->gpus = eval_state_gpus(eval);
+    }
 }
 
 int evaluate(struct rulebook *rulebook, const struct eval_input *input, struct verdict *verdict)
@@ -291,6 +339,8 @@ int evaluate(struct rulebook *rulebook, const struct eval_input *input, struct v
         handle_failures(&eval, rulebook, rule_states);
     }
 
+    if (rulebook->config->mode != MODE_ENFORCE)
+        soften(&eval);
     verdict->accepted = !verdict->arena.failed;
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
         if (finding->outcome == OUTCOME_REFUSED && verdict->accepted) {

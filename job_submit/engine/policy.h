@@ -9,9 +9,6 @@
 
 #define POLICY_MOST_SETTINGS 64
 
-/* What the name of a policy or a module is made of. */
-#define POLICY_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
-
 enum hook {
     HOOK_REWRITE,
     HOOK_CHECK,
@@ -37,7 +34,7 @@ struct policy {
     /* These never change, so another thread may read them while the policy is at work. */
     const char *id;
     const char *folder, *path;
-    struct sources sources; /* its own file, and then the modules that it requires */
+    struct sources sources; /* its own file, and then its modules and lists */
 
     const char *summary;
     const char *why; /* or NULL */

@@ -14,8 +14,7 @@ static void run_policy(lua_State *lua)
     lua_register(lua, "require", api_require);
     api_push_library(lua);
     lua_setglobal(lua, "conduct");
-    api_push_job(lua);
-    lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_JOB);
+    api_keep_jobs(lua);
     api_push_context(lua);
     lua_rawseti(lua, LUA_REGISTRYINDEX, SLOT_CONTEXT);
     api_run_file(lua, lua_pushfstring(lua, "%s.lua", policy->id));

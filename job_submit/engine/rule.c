@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-const char *const mode_names[] = {"enforce", "warn", "audit", "off", NULL};
 static const char *const on_error_names[] = {"skip", "reject", NULL};
 
 #define KEY(member, kind) .key = #member, .type = (kind), .offset = offsetof(struct rule, member)
@@ -14,6 +13,9 @@ static const struct setting_spec rule_keys[] = {
     {KEY(waivable, SETTING_BOOL)},
     {KEY(link, SETTING_TEXT)},
 };
+
+/* Every rule has these too, unless its policy declares a setting of that name. */
+static const char *const scope_keys[] = {"only_partitions", "except_partitions"};
 
 static const struct setting_spec *rule_key(const char *key)
 {
@@ -33,7 +35,7 @@ int rule_parse_setting(const struct rule *rule, const struct settings_file *file
                        struct problem_list *problems)
 {
     struct policy *policy = rule->policy;
-    const char *known[POLICY_MOST_SETTINGS + COUNT_OF(rule_keys)];
+    const char *known[POLICY_MOST_SETTINGS + COUNT_OF(rule_keys) + COUNT_OF(scope_keys)];
     size_t count = 0;
     struct problem problem;
 
@@ -51,18 +53,37 @@ int rule_parse_setting(const struct rule *rule, const struct settings_file *file
     }
     for (size_t i = 0; i < COUNT_OF(rule_keys) && !rule_key(key); i++)
         known[count++] = rule_keys[i].key;
+    for (size_t i = 0; i < COUNT_OF(scope_keys); i++)
+        if (!settings_same(key, scope_keys[i])) /* as in a grant, which cannot change it */
+            known[count++] = scope_keys[i];
     settings_report_unknown(file, entry->line, "key", key, known, count, problems);
     return -1;
+}
+
+/* The list that the key sets, or NULL. */
+static const char **scope_named(struct rule *rule, const char *key)
+{
+    for (size_t i = 0; i < rule->policy->setting_count; i++)
+        if (settings_same(key, rule->policy->settings[i].name))
+            return NULL;
+    if (settings_same(key, scope_keys[0]))
+        return &rule->only_partitions;
+    return settings_same(key, scope_keys[1]) ? &rule->except_partitions : NULL;
 }
 
 static void read_entry(struct rule *rule, const struct settings_file *file,
                        const struct setting *entry, struct problem_list *problems)
 {
+    static const struct policy_setting list = {.type = POLICY_LIST, .fallback = {UNSET, ""}};
     const struct setting_spec *spec = rule_key(entry->key);
+    const char **scope = scope_named(rule, entry->key);
     struct policy_value value;
 
     if (spec) {
         settings_bind_one(file, entry, spec, rule, problems);
+    } else if (scope) {
+        policy_setting_parse(&list, entry->value, &value, &rule->policy->arena, NULL);
+        *scope = value.text && *value.text ? value.text : NULL;
     } else {
         const int setting = rule_parse_setting(rule, file, entry, entry->key, &value, problems);
 
@@ -76,9 +97,10 @@ static void read_entry(struct rule *rule, const struct settings_file *file,
     }
 }
 
-int rule_init(struct rule *rule, struct policy *policy, const struct settings_file *file,
+int rule_init(struct rule *rule, struct policy *policy, const struct conduct_config *config,
               struct problem_list *problems)
 {
+    const struct settings_file *file = config->file;
     const struct settings_section *section = settings_section(file, policy->id);
 
     *rule = (struct rule){
@@ -92,5 +114,21 @@ int rule_init(struct rule *rule, struct policy *policy, const struct settings_fi
         rule->values[i] = policy->settings[i].fallback;
     for (size_t i = 0; section && i < section->count; i++)
         read_entry(rule, file, &section->entries[i], problems);
+    rule->own_mode = rule->mode;
+    if (rule->mode < config->mode)
+        rule->mode = config->mode;
     return policy->arena.failed ? -1 : 0;
+}
+
+bool rule_covers(const struct rule *rule, const char *partitions)
+{
+    if (!partitions || (!rule->only_partitions && !rule->except_partitions))
+        return true;
+
+    struct slice rest = slice_of(partitions);
+    for (struct slice name; slice_next(&rest, ",", &name);)
+        if ((!rule->only_partitions || slice_listed(name, rule->only_partitions)) &&
+            !slice_listed(name, rule->except_partitions))
+            return true;
+    return false;
 }

@@ -5,15 +5,8 @@
 #include <time.h>
 
 #include "common/settings/settings.h"
+#include "job_submit/engine/conduct_config.h"
 #include "job_submit/engine/policy.h"
-
-enum mode {
-    MODE_ENFORCE,
-    MODE_WARN,
-    MODE_AUDIT,
-    MODE_OFF
-};
-extern const char *const mode_names[];
 
 enum on_error {
     ON_ERROR_SKIP,
@@ -22,7 +15,10 @@ enum on_error {
 
 struct rule {
     struct policy *policy;
-    enum mode mode;
+    enum mode mode; /* in force: the milder of its own and that of [conduct] */
+    enum mode
+        own_mode; /* it runs in this one, and evaluate() then makes the whole verdict milder */
+    const char *only_partitions, *except_partitions; /* comma-separated, or NULL */
     enum on_error on_error;
     bool waivable;
     const char *link;            /* the site's own page about it, or NULL */
@@ -33,8 +29,11 @@ struct rule {
 };
 
 /* Takes over `policy`, and reads the section of its name. Fails only for want of memory. */
-int rule_init(struct rule *rule, struct policy *policy, const struct settings_file *file,
+int rule_init(struct rule *rule, struct policy *policy, const struct conduct_config *config,
               struct problem_list *problems);
+
+/* Whether any of a job's partitions is one in which the rule holds. */
+bool rule_covers(const struct rule *rule, const char *partitions);
 
 /* Whether every rule has that key, so that no policy may declare it. */
 bool rule_owns_key(const char *key);

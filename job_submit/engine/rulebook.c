@@ -64,7 +64,7 @@ static bool add_rule(struct loading *loading, const char *id, const struct sourc
         return false;
     }
     sources_add_policy(&rulebook->sources, policy->sources.files);
-    loading->failed |= rule_init(&rulebook->rules[rulebook->rule_count++], policy, config->file,
+    loading->failed |= rule_init(&rulebook->rules[rulebook->rule_count++], policy, config,
                                  &loading->setting_problems) < 0;
     return true;
 }

@@ -36,11 +36,20 @@ void sources_add(struct sources *sources, const char *name, struct slice content
     *end = file;
 }
 
+bool sources_is_list(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+
+    return *name && *name != '.' && !name[strspn(name, POLICY_NAME_BYTES ".")] &&
+           !(dot && slice_listed(slice_of(dot), ".lua,.examples"));
+}
+
 void sources_add_policy(struct sources *sources, const struct source *file)
 {
     do
         sources_add(sources, file->name, file->content);
-    while ((file = file->next) && ascii_starts_with(file->name, MODULE_FOLDER "/"));
+    while ((file = file->next) &&
+           (ascii_starts_with(file->name, MODULE_FOLDER "/") || sources_is_list(file->name)));
 }
 
 const struct source *sources_find(const struct sources *sources, const char *name)

@@ -12,6 +12,9 @@
 #define MODULE_FOLDER "lib"           /* these two in the policy folder */
 #define MESSAGE_FOLDER "messages"
 
+/* What the name of a policy or a module is made of. */
+#define POLICY_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+
 struct source {
     const char
         *name; /* from the policy folder: "gpu-limit.lua", "lib/cards.lua", "messages/es.po" */
@@ -30,10 +33,14 @@ struct sources {
 void sources_add(struct sources *sources, const char *name, struct slice content);
 
 /*
- * Copies a policy's file and the modules that follow it. Each policy is followed by all that it
- * requires, so that its last good version keeps the versions of them with which it last loaded.
+ * Copies a policy's file and the modules and lists that follow it. Each policy is followed by all
+ * that it reads, so that its last good version keeps the versions of them with which it last
+ * loaded.
  */
 void sources_add_policy(struct sources *sources, const struct source *file);
+
+/* Whether conduct.lines() takes that name. */
+bool sources_is_list(const char *name);
 
 /* The first of that name, or NULL. `sources` may be NULL. */
 const struct source *sources_find(const struct sources *sources, const char *name);

@@ -27,6 +27,7 @@ static uint64_t stamp_file(int folder, const char *name)
 static uint64_t stamp_folder(const char *policy_dir, const char *name, const char *suffix)
 {
     char path[PATH_MAX + NAME_MAX];
+    const bool has_lists = strcmp(name, ".") == 0;
     uint64_t sum = 1;
 
     (void)snprintf(path, sizeof(path), "%s/%s", policy_dir, name);
@@ -36,7 +37,8 @@ static uint64_t stamp_folder(const char *policy_dir, const char *name, const cha
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const char *dot = strrchr(entry->d_name, '.');
 
-        if (dot && strcmp(dot, suffix) == 0)
+        if ((dot && strcmp(dot, suffix) == 0) ||
+            (has_lists && entry->d_type != DT_DIR && sources_is_list(entry->d_name)))
             sum += stamp_file(dirfd(folder), entry->d_name);
     }
     closedir(folder);

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* A number that changes when conduct.conf, a policy, a module or a message file does. */
+/* A number that changes when conduct.conf, a policy, a module, a list or a message file does. */
 uint64_t rulebook_stamp(const char *config_path, const char *policy_dir);
 
 #endif

@@ -35,11 +35,22 @@ struct live {
     /* The user's pending and running jobs, but for the one being judged. Lives in `arena`. */
     const struct other_job *(*jobs)(void *data, const struct request *job, struct arena *arena);
 
+    /* All of the cluster's. The list lives in `arena`. */
+    const struct reservation *(*reservations)(void *data, struct arena *arena);
+
     /* The script of a job that already exists, or NULL. Lives in `arena`. */
     const char *(*script)(void *data, struct arena *arena);
 
     /* Hears that a policy reads "env", "command_line" or "program", which a replay lacks. */
     void (*reads_private)(void *data, const char *field);
+};
+
+struct reservation {
+    const char *name, *partition, *nodes;
+    const char *users, *accounts; /* comma-separated */
+    int64_t start_time, end_time; /* seconds since 1970 */
+    bool is_maintenance;
+    const struct reservation *next;
 };
 
 struct other_job {

@@ -11,8 +11,9 @@
 #define SHORT_TEXT KIB
 #define PATH_TEXT (4 * KIB)
 #define LONG_TEXT (256 * KIB)
+#define ARGV_MOST 524288 /* as many as fit the longest command line */
 #define ENV_MOST 100000
-#define ENV_MOST_BYTES (6 * MIB) /* execve() takes no more */
+#define STRINGS_MOST_BYTES (6 * MIB) /* execve() takes no more */
 
 /* What fits Slurm's 16-bit and 32-bit fields, beneath their sentinels. */
 #define SMALL_NUMBER 65000
@@ -37,6 +38,8 @@ const struct field request_fields[] = {
     {AT(qos, TEXT), STAGE_EDIT, SHORT_TEXT, 0},
     {AT(wckey, TEXT), STAGE_EDIT, SHORT_TEXT, 0},
     {AT(mail_user, TEXT), STAGE_EDIT, SHORT_TEXT, 0},
+    {AT(mail_type, LIST), STAGE_EDIT, SHORT_TEXT, 0},
+    {AT(admin_comment, TEXT), STAGE_SUBMIT, LONG_TEXT, 0},
     {AT(partitions, LIST), STAGE_EDIT, SHORT_TEXT, 0},
     {AT(default_partition, FLAG), STAGE_NEVER, 0, 0},
     {AT(reservation, TEXT), STAGE_EDIT, SHORT_TEXT, 0},
@@ -58,15 +61,24 @@ const struct field request_fields[] = {
     {AT(requeue, FLAG), STAGE_EDIT, 0, 0},
     {AT(exclusive, FLAG), STAGE_SUBMIT, 0, 0},
     {AT(overcommit, FLAG), STAGE_NEVER, 0, 0},
-    {AT(spread, FLAG), STAGE_NEVER, 0, FIELD_INTERNAL},
-    {AT(contiguous, FLAG), STAGE_NEVER, 0, FIELD_INTERNAL},
+    {AT(spread, FLAG), STAGE_NEVER, 0, 0},
+    {AT(contiguous, FLAG), STAGE_NEVER, 0, 0},
+    {AT(immediate, FLAG), STAGE_NEVER, 0, 0},
+    {AT(cron, FLAG), STAGE_NEVER, 0, 0},
+    {AT(reboot, FLAG), STAGE_NEVER, 0, 0},
+    {AT(sharing, TEXT), STAGE_NEVER, 0, 0},
+    {AT(begin_time, COUNT), STAGE_SUBMIT, ANY_NUMBER, 0},
     {AT(time_limit, MINUTES), STAGE_EDIT, ANY_NUMBER, 0},
     {AT(time_min, MINUTES), STAGE_EDIT, ANY_NUMBER, 0},
     {AT(nice, COUNT), STAGE_EDIT, LARGE_NUMBER, 0},
+    {AT(site_factor, COUNT), STAGE_SUBMIT, LARGE_NUMBER, 0},
     {AT(min_nodes, COUNT), STAGE_EDIT, ANY_NUMBER, 0},
     {AT(max_nodes, COUNT), STAGE_PENDING, ANY_NUMBER, 0},
     {AT(sockets_per_node, COUNT), STAGE_SUBMIT, SMALL_NUMBER, 0},
     {AT(threads_per_core, COUNT), STAGE_EDIT, SMALL_NUMBER, 0},
+    {AT(cores_per_socket, COUNT), STAGE_NEVER, 0, 0},
+    {AT(core_spec, COUNT), STAGE_NEVER, 0, 0},
+    {AT(switches, COUNT), STAGE_NEVER, 0, 0},
     {AT(tasks, COUNT), STAGE_SUBMIT, LARGE_NUMBER, 0},
     {AT(tasks_per_node, COUNT), STAGE_SUBMIT, SMALL_NUMBER, 0},
     {AT(tasks_per_socket, COUNT), STAGE_SUBMIT, SMALL_NUMBER, 0},
@@ -81,6 +93,16 @@ const struct field request_fields[] = {
     {AT(mem_per_gpu, MIB), STAGE_SUBMIT, LARGE_NUMBER, 0},
     {AT(tmp_disk, MIB), STAGE_EDIT, LARGE_NUMBER, 0},
     {AT(cpu_governor, TEXT), STAGE_SUBMIT, 32, 0},
+    {AT(alloc_node, TEXT), STAGE_NEVER, LONG_TEXT, 0},
+    {AT(container, TEXT), STAGE_SUBMIT, LONG_TEXT, 0},
+    {AT(network, TEXT), STAGE_NEVER, LONG_TEXT, 0},
+    {AT(burst_buffer, TEXT), STAGE_NEVER, LONG_TEXT, 0},
+    {AT(batch_features, TEXT), STAGE_NEVER, LONG_TEXT, 0},
+    {AT(acctg_freq, TEXT), STAGE_SUBMIT, LONG_TEXT, 0},
+    {AT(extra, TEXT), STAGE_NEVER, LONG_TEXT, 0},
+    {AT(mcs_label, TEXT), STAGE_NEVER, LONG_TEXT, 0},
+    {AT(tres_bind, TEXT), STAGE_NEVER, LONG_TEXT, 0},
+    {AT(tres_freq, TEXT), STAGE_NEVER, LONG_TEXT, 0},
     {AT(tres_per_job, TEXT), STAGE_SUBMIT, SHORT_TEXT, FIELD_INTERNAL},
     {AT(tres_per_node, TEXT), STAGE_SUBMIT, SHORT_TEXT, FIELD_INTERNAL},
     {AT(tres_per_socket, TEXT), STAGE_SUBMIT, SHORT_TEXT, FIELD_INTERNAL},
@@ -192,8 +214,8 @@ struct request request_copy(const struct request *request, struct arena *arena)
     struct request copy = *request;
 
     copy.script = NULL;
-    copy.env = NULL;
-    copy.env_count = 0;
+    copy.argv = copy.env = NULL;
+    copy.argc = copy.env_count = 0;
     copy.env_edits = NULL;
     for (size_t i = 0; i < request_field_count; i++) {
         const struct field *field = &request_fields[i];
@@ -204,16 +226,17 @@ struct request request_copy(const struct request *request, struct arena *arena)
     return copy;
 }
 
-static int check_environment(const struct request *request, struct problem *problem)
+static int check_strings(const char *name, const char *const *strings, size_t count, size_t most,
+                         const char *unit, struct problem *problem)
 {
     size_t bytes = 0;
 
-    if (request->env_count > ENV_MOST)
-        return problem_set(problem, "environment > %d variables", ENV_MOST);
-    for (size_t i = 0; i < request->env_count && bytes <= ENV_MOST_BYTES; i++)
-        bytes += request->env[i] ? strnlen(request->env[i], ENV_MOST_BYTES + 1) : 0;
-    if (bytes > ENV_MOST_BYTES)
-        return problem_set(problem, "environment > %" PRId64 " bytes", ENV_MOST_BYTES);
+    if (count > most)
+        return problem_set(problem, "%s > %zu %s", name, most, unit);
+    for (size_t i = 0; i < count && bytes <= STRINGS_MOST_BYTES; i++)
+        bytes += strings[i] ? strnlen(strings[i], STRINGS_MOST_BYTES + 1) : 0;
+    if (bytes > STRINGS_MOST_BYTES)
+        return problem_set(problem, "%s > %" PRId64 " bytes", name, STRINGS_MOST_BYTES);
     return 0;
 }
 
@@ -226,7 +249,10 @@ int request_check_size(const struct request *request, struct problem *problem)
         if (text && strnlen(text, (size_t)field->most + 1) > (size_t)field->most)
             return problem_set(problem, "%s > %" PRId64 " bytes", field->name, field->most);
     }
-    return check_environment(request, problem);
+    if (check_strings("argv", request->argv, request->argc, ARGV_MOST, "arguments", problem) < 0)
+        return -1;
+    return check_strings("environment", request->env, request->env_count, ENV_MOST, "variables",
+                         problem);
 }
 
 const char *request_getenv(const struct request *request, const char *name)

@@ -10,6 +10,11 @@
 #include "common/problem.h"
 #include "common/units.h"
 
+/* As --mail-type spells them, in the order of Slurm's bits. */
+#define MAIL_TYPES                                                                                 \
+    "BEGIN,END,FAIL,REQUEUE,TIME_LIMIT,TIME_LIMIT_90,TIME_LIMIT_80,TIME_LIMIT_50,STAGE_OUT,"       \
+    "ARRAY_TASKS,INVALID_DEPEND"
+
 /* A variable that a policy has set, or with a NULL value removed. The newest comes first. */
 struct env_edit {
     const char *name;
@@ -27,8 +32,10 @@ struct request {
     const char *user, *group, *groups;
 
     const char *name, *comment, *account, *qos, *wckey, *mail_user;
-    const char *tags;       /* those kept beside the comment; see tags.h */
-    const char *partitions; /* with the default filled in */
+    const char *mail_type;     /* a list of MAIL_TYPES */
+    const char *admin_comment; /* without our notes */
+    const char *tags;          /* those kept beside the comment; see tags.h */
+    const char *partitions;    /* with the default filled in */
     int64_t default_partition;
     const char *reservation;
     const char *reserved_nodes; /* the nodes to which the reservation confines the job */
@@ -38,12 +45,18 @@ struct request {
     const char *work_dir, *std_in, *std_out, *std_err;
 
     int64_t batch, held, deferred, requeue, exclusive, overcommit, spread, contiguous;
-    int64_t time_limit, time_min, nice;
-    int64_t min_nodes, max_nodes, sockets_per_node, threads_per_core;
+    int64_t immediate, cron, reboot;
+    const char *sharing; /* "oversubscribe", "user" or "mcs" */
+    int64_t begin_time;  /* seconds since 1970; UNSET unless the user named a time still to come */
+    int64_t time_limit, time_min, nice, site_factor;
+    int64_t min_nodes, max_nodes, sockets_per_node, cores_per_socket, threads_per_core;
+    int64_t core_spec, switches;
     int64_t tasks, tasks_per_node, tasks_per_socket, tasks_per_core, tasks_per_gpu;
     int64_t cpus, cpus_per_task, cpus_per_node, cpus_per_gpu;
     int64_t mem_per_node, mem_per_cpu, mem_per_gpu, tmp_disk;
     const char *cpu_governor;
+    const char *alloc_node, *container, *network, *burst_buffer, *batch_features, *acctg_freq;
+    const char *extra, *mcs_label, *tres_bind, *tres_freq;
     const char *tres_per_job, *tres_per_node, *tres_per_socket, *tres_per_task;
 
     int64_t component;      /* its place in a heterogeneous job, from 0 */
@@ -52,7 +65,9 @@ struct request {
     const char *script;
     const char *command_line; /* sbatch, srun or salloc and its arguments */
     const char *program;      /* what srun runs */
-    const char *const *env;   /* "NAME=value" */
+    const char *const *argv;  /* as Slurm has them; private, like the environment */
+    size_t argc;
+    const char *const *env; /* "NAME=value" */
     size_t env_count;
     const struct env_edit *env_edits;
 
@@ -97,7 +112,7 @@ struct field {
     unsigned flags;
 };
 
-/* All but env, env_count and env_edits. */
+/* All but the arguments and the environment. */
 extern const struct field request_fields[];
 extern const size_t request_field_count;
 
@@ -118,7 +133,7 @@ const char *field_label(const struct field *field, const struct request *request
 
 bool request_equal(const struct request *a, const struct request *b);
 
-/* A copy whose texts live in `arena`. It has no environment and no script. */
+/* A copy whose texts live in `arena`. It has no arguments, environment or script. */
 struct request request_copy(const struct request *request, struct arena *arena);
 
 /* Fails, naming the field and its limit, for a request too large to judge in good time. */

@@ -118,6 +118,17 @@ static void write_governor(job_desc_msg_t *descriptor, const char *name)
     descriptor->cpu_freq_min = descriptor->cpu_freq_max = NO_VAL;
 }
 
+static uint16_t mail_type_for_slurm(const char *list)
+{
+    struct slice rest = slice_of(MAIL_TYPES);
+    struct slice name;
+    uint16_t bits = 0;
+
+    for (uint16_t bit = 1; slice_next(&rest, ",", &name); bit <<= 1)
+        bits |= slice_listed(name, list) ? bit : 0;
+    return bits;
+}
+
 static void write_choices(job_desc_msg_t *descriptor, const struct request *asked,
                           const struct request *job)
 {
@@ -129,6 +140,11 @@ static void write_choices(job_desc_msg_t *descriptor, const struct request *aske
         descriptor->priority = job->held == 1 ? 0 : NO_VAL;
     if (CHANGED(nice))
         descriptor->nice = job->nice == UNSET ? NO_VAL : (uint32_t)(NICE_OFFSET + job->nice);
+    if (CHANGED(site_factor))
+        descriptor->site_factor =
+            job->site_factor == UNSET ? NO_VAL : (uint32_t)(NICE_OFFSET + job->site_factor);
+    if (CHANGED(mail_type))
+        descriptor->mail_type = mail_type_for_slurm(job->mail_type);
     if (CHANGED(cpu_governor))
         write_governor(descriptor, job->cpu_governor);
 }

@@ -5,7 +5,10 @@
 #include "job_submit/model/request.h"
 #include "job_submit/plugin/slurmctld.h"
 
-/* Writes the fields in which `job` differs from `asked`. It frees texts that both may borrow. */
+/*
+ * Writes the fields in which `job` differs from `asked`, but for those that the queue shares: the
+ * licences, begin time and AdminComment. It frees texts that both may borrow.
+ */
 void descriptor_write(job_desc_msg_t *descriptor, const struct request *asked,
                       const struct request *job);
 

@@ -41,7 +41,7 @@ static struct request as_edited(struct job_context *context, const struct reques
         job.max_nodes = UNSET;
     if (descriptor->partition)
         job.default_partition = 0;
-    job_context_complete(context, &job);
+    job_context_complete(context, &job, descriptor->partition != NULL);
     return job;
 }
 
@@ -155,6 +155,21 @@ static int decide(struct job_context *context, job_desc_msg_t *descriptor, job_r
     return SLURM_SUCCESS;
 }
 
+/* Under a mild [conduct] mode. It is logged like any edit, once Slurm has had its say. */
+static int observe(struct job_context *context, job_record_t *record, bool by_admin, char **message)
+{
+    if (!by_admin) {
+        if (job_context_is_overtime(context->plugin) || job_context_judge(context) < 0)
+            return SLURM_SUCCESS;
+        controller_log_answer(context->plugin, &context->verdict, message);
+    }
+    /* What was done to the job under enforce must not get in the way of the edit. */
+    if (edit_recheck_open(context, record, by_admin) == 0 && IS_JOB_PENDING(record) &&
+        job_is_tracked(record))
+        edit_recheck_unsteer(context, record);
+    return SLURM_SUCCESS;
+}
+
 static int judge_edit(struct job_context *context, job_desc_msg_t *descriptor, job_record_t *record,
                       bool by_admin, char **message)
 {
@@ -168,10 +183,13 @@ static int judge_edit(struct job_context *context, job_desc_msg_t *descriptor, j
     context->input.before = &before;
     context->input.predates_rules = !admin_comment_exists(record->admin_comment) &&
                                     !seat_in(job_leader(record)->licenses, NULL);
-    const int result = by_admin ? let_pass(context, descriptor, record)
-                                : decide(context, descriptor, record, message);
+    const bool enforces = job_context_enforces(context->plugin);
+    const int result = !enforces  ? observe(context, record, by_admin, message)
+                       : by_admin ? let_pass(context, descriptor, record)
+                                  : decide(context, descriptor, record, message);
     context->input.before = NULL;
-    if (result == SLURM_SUCCESS && context->job.tags != before.tags) {
+    if (result == SLURM_SUCCESS && context->job.tags != before.tags &&
+        (enforces || job_is_tracked(record))) {
         struct text notes = {0};
 
         admin_comment_keep_tags(record->admin_comment, context->job.tags, &notes);
@@ -185,13 +203,15 @@ int edit_judge(struct plugin *plugin, job_desc_msg_t *descriptor, job_record_t *
                char **message)
 {
     const bool is_operator = validate_operator(editor);
+    const bool enforces = job_context_enforces(plugin);
     const enum stage stage = IS_JOB_PENDING(job) ? STAGE_EDIT : STAGE_STARTED;
     struct job_context context;
 
     /* Slurm asks who may edit the job only after the hook, which by then would have changed it. */
     if (!is_operator && editor != job->user_id && !is_coordinator(editor, job->account))
-        return ESLURM_USER_ID_MISSING;
-    descriptor->bitflags &= ~DROP_LICENSES_FLAGS;
+        return enforces ? ESLURM_USER_ID_MISSING : SLURM_SUCCESS;
+    if (enforces)
+        descriptor->bitflags &= ~DROP_LICENSES_FLAGS;
     if (plugin->judging.request != descriptor || plugin->judging.array_id != job->array_job_id ||
         !job->array_job_id)
         plugin->judging.slow_ms = 0;
@@ -199,11 +219,11 @@ int edit_judge(struct plugin *plugin, job_desc_msg_t *descriptor, job_record_t *
     plugin->judging.array_id = job->array_job_id;
 
     edit_recheck_close(plugin);
-    if (!is_operator && edit_recheck_holds(job))
+    if (enforces && !is_operator && edit_recheck_holds(job))
         return ESLURM_ACCESS_DENIED;
     if (!job->details)
         return SLURM_SUCCESS;
-    if (job_context_is_overtime(plugin))
+    if (enforces && job_context_is_overtime(plugin))
         return controller_log_overtime(plugin, message);
     if (is_operator && descriptor->priority == INFINITE && job_is_held_for_size(job)) {
         job_note_set(&job->admin_comment, NOTE_ANY_SIZE, "yes");
@@ -211,9 +231,11 @@ int edit_judge(struct plugin *plugin, job_desc_msg_t *descriptor, job_record_t *
     }
 
     const bool by_admin = is_operator && !plugin->rulebook->config->judge_admins;
-    const int result = job_context_open(&context, plugin, EVENT_UPDATE, stage) < 0
-                           ? controller_log_out_of_memory()
-                           : judge_edit(&context, descriptor, job, by_admin, message);
+    int result = SLURM_SUCCESS;
+    if (job_context_open(&context, plugin, EVENT_UPDATE, stage) == 0)
+        result = judge_edit(&context, descriptor, job, by_admin, message);
+    else if (enforces)
+        result = controller_log_out_of_memory();
     job_context_close(&context);
     return result;
 }

@@ -65,9 +65,9 @@ int edit_recheck_open(struct job_context *context, const job_record_t *job, bool
     return 0;
 }
 
-void edit_recheck_delay(struct job_context *context, job_desc_msg_t *edit, job_record_t *job)
+void edit_recheck_unsteer(struct job_context *context, job_record_t *job)
 {
-    struct edit_recheck *recheck = &context->plugin->recheck;
+    const struct edit_recheck *recheck = &context->plugin->recheck;
     struct text notes = {0};
 
     job_record_place(job, &recheck->before, &context->arena);
@@ -76,6 +76,13 @@ void edit_recheck_delay(struct job_context *context, job_desc_msg_t *edit, job_r
     admin_comment_unsteer(job->admin_comment, &notes);
     job_record_set_notes(job, &notes);
     gate_remove(job);
+}
+
+void edit_recheck_delay(struct job_context *context, job_desc_msg_t *edit, job_record_t *job)
+{
+    struct edit_recheck *recheck = &context->plugin->recheck;
+
+    edit_recheck_unsteer(context, job);
     delay(recheck, edit, job->details, context->input.now);
     recheck->is_delayed = true;
 }
@@ -135,10 +142,13 @@ static void judge_again(struct plugin *plugin, job_record_t *record, bool has_ti
         before = before_edit(&context, record);
         context.assumption = ASSUMPTION_BEHIND_OWN_JOBS;
         context.input.before = &before;
+        if (!by_admin && record->job_id == plugin->recheck.job_id)
+            context.input.submitted = &plugin->recheck.asked;
         context.input.predates_rules = plugin->recheck.predates_rules;
         judged = job_context_judge(&context) == 0;
     }
-    const bool stands = by_admin || (judged && context.verdict.accepted);
+    const bool stands =
+        by_admin || !job_context_enforces(plugin) || (judged && context.verdict.accepted);
     if (judged) {
         if (stands)
             job_context_report_failures(&context);

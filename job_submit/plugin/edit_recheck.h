@@ -41,7 +41,10 @@ struct edit_recheck {
  */
 int edit_recheck_open(struct job_context *context, const job_record_t *job, bool by_admin);
 
-/* Then takes our steering off a pending job, so the edit meets its owner's request. Delays it. */
+/* Then takes our steering off a pending job, so that the edit meets its owner's request. */
+void edit_recheck_unsteer(struct job_context *context, job_record_t *job);
+
+/* The same, and keeps the job from starting until it has been judged again. */
 void edit_recheck_delay(struct job_context *context, job_desc_msg_t *edit, job_record_t *job);
 
 /* Logs the last edit, if any. Ends its delay, and steers its job or holds it. */

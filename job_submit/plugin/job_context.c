@@ -15,6 +15,11 @@
 #define SLOW_MS 5
 #define SLOW_BUDGETS 10 /* times time_budget, for all of one request's slow judgements */
 
+bool job_context_enforces(const struct plugin *plugin)
+{
+    return plugin->rulebook->config->mode == MODE_ENFORCE;
+}
+
 int job_context_open(struct job_context *context, struct plugin *plugin, enum event event,
                      enum stage stage)
 {
@@ -71,7 +76,7 @@ static void follow_alternates(struct request *job, struct arena *arena)
     job->partitions = names;
 }
 
-static void complete_partitions(struct request *job, struct arena *arena)
+static void complete_partitions(struct request *job)
 {
     const slurmctld_resv_t *reservation =
         job->reservation ? find_resv_name((char *)job->reservation) : NULL;
@@ -86,7 +91,6 @@ static void complete_partitions(struct request *job, struct arena *arena)
         job->partitions = fallback->name;
         job->default_partition = 1;
     }
-    follow_alternates(job, arena);
 }
 
 /* Its DefaultQOS, else its only QOS, else the cluster's default. */
@@ -116,7 +120,7 @@ static void complete_association(struct request *job, struct arena *arena)
     assoc_mgr_unlock(&locks);
 }
 
-void job_context_complete(struct job_context *context, struct request *job)
+void job_context_complete(struct job_context *context, struct request *job, bool is_placed_anew)
 {
     struct name_cache *name_cache = context->plugin->name_cache;
 
@@ -125,7 +129,9 @@ void job_context_complete(struct job_context *context, struct request *job)
         context->input.stage == STAGE_PENDING || context->assumption != ASSUMPTION_NEW_JOB
             ? name_cache_fill_now(name_cache, job, &context->arena)
             : name_cache_fill(name_cache, job, &context->arena);
-    complete_partitions(job, &context->arena);
+    complete_partitions(job);
+    if (is_placed_anew)
+        follow_alternates(job, &context->arena);
     if ((!job->account || !job->qos) && slurm_with_slurmdbd())
         complete_association(job, &context->arena);
 }
@@ -168,7 +174,7 @@ struct request job_context_read_record(struct job_context *context, job_record_t
             job.tags = admin_comment_tags(leader->admin_comment, &context->arena);
         job.comment = job.comment ? job.comment : leader->comment;
     }
-    job_context_complete(context, &job);
+    job_context_complete(context, &job, false);
     return job;
 }
 
@@ -192,7 +198,7 @@ bool job_context_is_overtime(const struct plugin *plugin)
 
 bool job_context_awaits_names(struct job_context *context)
 {
-    return !context->has_names &&
+    return !context->has_names && job_context_enforces(context->plugin) &&
            verdict_depends_on_names(context->plugin->rulebook, &context->input, &context->verdict);
 }
 

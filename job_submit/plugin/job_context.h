@@ -30,12 +30,19 @@ struct job_context {
     struct arena arena;
 };
 
+/* False under a mild [conduct] mode. No request is then refused, changed or delayed, for any
+ * reason. */
+bool job_context_enforces(const struct plugin *plugin);
+
 /* Brings the facts up to date. Fails for want of memory; job_context_close() follows either way. */
 int job_context_open(struct job_context *context, struct plugin *plugin, enum event event,
                      enum stage stage);
 
-/* Fills in what Slurm will only add later: names, defaults, alternate partitions. */
-void job_context_complete(struct job_context *context, struct request *job);
+/*
+ * Fills in what Slurm will only add later: names, defaults and, for a job that is placed anew,
+ * alternate partitions. One that is already queued in a drained partition stays there.
+ */
+void job_context_complete(struct job_context *context, struct request *job, bool is_placed_anew);
 
 /* A job that exists, complete, and with its other components counted. */
 struct request job_context_read_record(struct job_context *context, job_record_t *record);

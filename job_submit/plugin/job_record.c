@@ -24,6 +24,14 @@ static const struct member job_texts[] = {
     {IN_JOB(mail_user, mail_user)},
     {IN_JOB(partitions, partition)},
     {IN_JOB(reservation, resv_name)},
+    {IN_JOB(alloc_node, alloc_node)},
+    {IN_JOB(container, container)},
+    {IN_JOB(network, network)},
+    {IN_JOB(burst_buffer, burst_buffer)},
+    {IN_JOB(batch_features, batch_features)},
+    {IN_JOB(mcs_label, mcs_label)},
+    {IN_JOB(tres_bind, tres_bind)},
+    {IN_JOB(tres_freq, tres_freq)},
     {0},
 };
 
@@ -37,6 +45,7 @@ static const struct member detail_texts[] = {
     {IN_DETAILS(std_in, std_in)},
     {IN_DETAILS(std_out, std_out)},
     {IN_DETAILS(std_err, std_err)},
+    {IN_DETAILS(acctg_freq, acctg_freq)},
     {IN_DETAILS(command_line, submit_line)},
     {0},
 };
@@ -56,11 +65,9 @@ static const struct member detail_counts[] = {
 };
 
 static const struct member core_counts[] = {
-    {IN_CORES(sockets_per_node, sockets_per_node)},
-    {IN_CORES(threads_per_core, threads_per_core)},
-    {IN_CORES(tasks_per_socket, ntasks_per_socket)},
-    {IN_CORES(tasks_per_core, ntasks_per_core)},
-    {0},
+    {IN_CORES(sockets_per_node, sockets_per_node)}, {IN_CORES(cores_per_socket, cores_per_socket)},
+    {IN_CORES(threads_per_core, threads_per_core)}, {IN_CORES(tasks_per_socket, ntasks_per_socket)},
+    {IN_CORES(tasks_per_core, ntasks_per_core)},    {0},
 };
 
 struct gres_reading {
@@ -116,7 +123,17 @@ static void read_details(const job_record_t *job, time_t now, struct request *re
     request->requeue = details->requeue != 0;
     request->nice = (int64_t)details->nice - NICE_OFFSET;
     request->cpu_governor = governor_from_slurm(details->cpu_freq_gov);
-    request->deferred = job_own_begin(job) > now || request->dependency;
+    request->core_spec = core_spec_from_slurm(details->core_spec);
+    request->sharing = details->share_res == 1                  ? "oversubscribe"
+                       : details->whole_node == WHOLE_NODE_USER ? "user"
+                       : details->whole_node == WHOLE_NODE_MCS  ? "mcs"
+                                                                : NULL;
+
+    const time_t begin = job_own_begin(job);
+    request->begin_time = begin > now ? begin : UNSET;
+    request->deferred = begin > now || request->dependency;
+    request->argv = (const char *const *)details->argv;
+    request->argc = details->argv ? details->argc : 0;
     if (!job->batch_flag && details->argc > 0 && details->argv)
         request->program = details->argv[0];
 }
@@ -131,6 +148,14 @@ struct request job_record_read(const job_record_t *job, const struct cluster *cl
 
     members_read(job_texts, NULL, job, &request);
     request.tags = admin_comment_tags(job->admin_comment, arena);
+    request.admin_comment = admin_comment_of_site(job->admin_comment, arena);
+    request.mail_type = mail_type_from_slurm(job->mail_type, arena);
+    request.extra = JOB_EXTRA(job);
+    request.cron = job->bit_flags & CRON_JOB ? 1 : UNSET;
+    request.reboot = job->reboot ? 1 : UNSET;
+    request.switches = given_or(job->req_switch, UNSET);
+    request.site_factor =
+        job->site_factor == NICE_OFFSET ? UNSET : (int64_t)job->site_factor - NICE_OFFSET;
     request.id = job->job_id;
     request.uid = job->user_id;
     request.gid = job->group_id;

@@ -65,12 +65,12 @@ static void hold_for_size(struct job_context *context, job_record_t *record,
 }
 
 /* priority/basic would send it to the back of the queue. */
-static void release(job_record_t *record)
+void job_release(job_record_t *record, const char *why)
 {
     const struct slice before = job_note(record, NOTE_TOO_LARGE);
     const uint32_t priority = before.start ? (uint32_t)strtoul(before.start, NULL, 10) : 0;
 
-    info("conduct: JobId=%u is released: it fits its owner's limit again", record->job_id);
+    info("conduct: JobId=%u is released: %s", record->job_id, why);
     record->direct_set_prio = 0;
     record->state_reason = WAIT_NO_REASON;
     xfree(record->state_desc);
@@ -103,7 +103,7 @@ void job_review_carry_out(struct job_context *context, job_record_t *record)
     job_record_set_notes(record, &notes);
 
     if (!is_too_large && job_is_held_for_size(record))
-        release(record);
+        job_release(record, "it fits its owner's limit again");
     if (!is_too_large || !job_is_held_for_size(record))
         job_note_set(&record->admin_comment, NOTE_TOO_LARGE,
                      is_too_large ? arena_printf(&context->arena, "%u", record->priority) : NULL);
@@ -149,7 +149,7 @@ bool job_review(struct plugin *plugin, job_record_t *record, enum assumption ass
     }
     if (judged)
         job_context_report_failures(&context);
-    if (judged && !lacks_a_noted_rule(&context.verdict, record) &&
+    if (judged && !(job_context_enforces(plugin) && lacks_a_noted_rule(&context.verdict, record)) &&
         !job_context_awaits_names(&context)) {
         if (is_pending)
             job_review_carry_out(&context, record);

@@ -22,6 +22,9 @@ void job_review_carry_out(struct job_context *context, job_record_t *record);
 /* Holds a job as an admin would. Its owner can still cancel it. */
 void job_hold(job_record_t *record, const char *system_comment);
 
+/* Lifts such a hold. `why` is for the log. */
+void job_release(job_record_t *record, const char *why);
+
 /* Whether the job is held for being larger than its owner's limit. */
 bool job_is_held_for_size(const job_record_t *job);
 

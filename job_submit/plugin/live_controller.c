@@ -101,6 +101,44 @@ static const struct other_job *other_jobs(void *data, const struct request *job,
     return first;
 }
 
+struct reservation_search {
+    struct arena *arena;
+    const struct reservation *first;
+};
+
+static int add_reservation(void *item, void *data)
+{
+    const slurmctld_resv_t *theirs = item;
+    struct reservation_search *search = data;
+    struct reservation *ours = arena_array(search->arena, 1, sizeof(*ours));
+
+    if (!ours)
+        return -1;
+    *ours = (struct reservation){
+        .name = theirs->name,
+        .partition = theirs->partition,
+        .nodes = theirs->node_list,
+        .users = theirs->users,
+        .accounts = theirs->accounts,
+        .start_time = theirs->start_time,
+        .end_time = theirs->end_time,
+        .is_maintenance = (theirs->flags & RESERVE_FLAG_MAINT) != 0,
+        .next = search->first,
+    };
+    search->first = ours;
+    return 0;
+}
+
+static const struct reservation *reservations(void *data, struct arena *arena)
+{
+    struct reservation_search search = {arena, NULL};
+
+    (void)data;
+    if (resv_list)
+        list_for_each_ro(resv_list, add_reservation, &search);
+    return search.first;
+}
+
 /* Slurm keeps it only on disk, whence it reads it under the same locks to start the job. */
 static const char *saved_script(void *data, struct arena *arena)
 {
@@ -121,6 +159,7 @@ struct live live_controller(struct job_context *context)
         .gpus_promised = gpus_promised,
         .within_quota = within_quota,
         .jobs = other_jobs,
+        .reservations = reservations,
         .script = saved_script,
     };
 }

@@ -135,6 +135,9 @@ void queue_add(struct plugin *plugin, job_record_t *job, time_t now)
     const bool waits = !holds && IS_JOB_PENDING(job) && job->details &&
                        (!job->het_job_id || job->het_job_offset == 0);
 
+    if (queue->is_collecting && !job_context_enforces(plugin) && IS_JOB_PENDING(job) &&
+        edit_recheck_holds(job))
+        job_release(job, "the rules are no longer enforced");
     if (holds && job->gres_list_alloc)
         queue->gpu_use += hash_number(HASH_START, job->job_id);
     if (holds ? !job_is_tracked(job) : !waits || !has_tracked_part(job))

@@ -35,6 +35,7 @@
 #define LICENSE_REQUEST(job) (&(job)->lic_req)
 /* The controller's notes to itself, which it also obeys when a client has set them. */
 #define DROP_LICENSES_FLAGS (RESET_LIC_JOB | RESET_LIC_TASK)
+#define JOB_EXTRA(job) ((job)->extra)
 #else
 #include "src/common/gres.h"
 #define MODIFY_MESSAGE_PARAMETER
@@ -43,6 +44,7 @@
 #define CLUSTER_LICENSES license_list
 #define LICENSE_REQUEST(job) (&(job)->licenses)
 #define DROP_LICENSES_FLAGS UINT64_C(0)
+#define JOB_EXTRA(job) NULL
 typedef struct xlist list_t;
 typedef struct job_details job_details_t;
 #endif

@@ -31,6 +31,15 @@ const struct member descriptor_texts[DESCRIPTOR_TEXTS_MOST] = {
     {IN_DESCRIPTOR(tres_per_node, tres_per_node)},
     {IN_DESCRIPTOR(tres_per_socket, tres_per_socket)},
     {IN_DESCRIPTOR(tres_per_task, tres_per_task)},
+    {IN_DESCRIPTOR(container, container)},
+    {IN_DESCRIPTOR(network, network)},
+    {IN_DESCRIPTOR(burst_buffer, burst_buffer)},
+    {IN_DESCRIPTOR(batch_features, batch_features)},
+    {IN_DESCRIPTOR(acctg_freq, acctg_freq)},
+    {IN_DESCRIPTOR(extra, extra)},
+    {IN_DESCRIPTOR(mcs_label, mcs_label)},
+    {IN_DESCRIPTOR(tres_bind, tres_bind)},
+    {IN_DESCRIPTOR(tres_freq, tres_freq)},
     {IN_DESCRIPTOR(script, script)},
     {IN_DESCRIPTOR(command_line, submit_line)},
     {0},
@@ -41,6 +50,8 @@ const struct member descriptor_counts[] = {
     {IN_DESCRIPTOR(max_nodes, max_nodes)},
     {IN_DESCRIPTOR(sockets_per_node, sockets_per_node)},
     {IN_DESCRIPTOR(threads_per_core, threads_per_core)},
+    {IN_DESCRIPTOR(cores_per_socket, cores_per_socket)},
+    {IN_DESCRIPTOR(switches, req_switch)},
     {IN_DESCRIPTOR(tasks, num_tasks)},
     {IN_DESCRIPTOR(tasks_per_node, ntasks_per_node)},
     {IN_DESCRIPTOR(tasks_per_socket, ntasks_per_socket)},
@@ -78,6 +89,25 @@ const char *governor_from_slurm(uint32_t flag)
     while (governor->name && governor->flag != flag)
         governor++;
     return governor->name;
+}
+
+_Static_assert(MAIL_JOB_BEGIN == 1 && MAIL_JOB_TIME100 == 1 << 4 && MAIL_INVALID_DEPEND == 1 << 10,
+               "MAIL_TYPES is in the order of Slurm's bits");
+
+const char *mail_type_from_slurm(uint16_t bits, struct arena *arena)
+{
+    struct slice rest = {MAIL_TYPES, sizeof(MAIL_TYPES) - 1};
+    const char *list = NULL;
+
+    for (struct slice name; bits && slice_next(&rest, ",", &name); bits >>= 1)
+        if (bits & 1)
+            list = arena_join(arena, list, arena_slice(arena, name));
+    return list;
+}
+
+int64_t core_spec_from_slurm(uint16_t core_spec)
+{
+    return core_spec == NO_VAL16 ? UNSET : core_spec & ~CORE_SPEC_THREAD;
 }
 
 /* 0 means all that the node has. So, in effect, does a number that no node comes near. */
@@ -129,7 +159,20 @@ static void read_submission(const job_desc_msg_t *descriptor, struct request *re
     request->spread = descriptor->bitflags & SPREAD_JOB ? 1 : UNSET;
     request->contiguous = descriptor->contiguous != NO_VAL16 && descriptor->contiguous ? 1 : UNSET;
     request->exclusive = descriptor->shared == JOB_SHARED_NONE;
+    request->sharing = descriptor->shared == JOB_SHARED_OK     ? "oversubscribe"
+                       : descriptor->shared == JOB_SHARED_USER ? "user"
+                       : descriptor->shared == JOB_SHARED_MCS  ? "mcs"
+                                                               : NULL;
+    request->immediate = descriptor->immediate ? 1 : UNSET;
+    request->cron = descriptor->bitflags & CRON_JOB ? 1 : UNSET;
+    request->reboot = descriptor->reboot != NO_VAL16 && descriptor->reboot ? 1 : UNSET;
+    request->core_spec = core_spec_from_slurm(descriptor->core_spec);
+    if (descriptor->site_factor != NO_VAL) /* by an earlier plugin: Slurm drops a user's */
+        request->site_factor = (int64_t)descriptor->site_factor - NICE_OFFSET;
+    request->alloc_node = descriptor->alloc_node;
     request->cpu_governor = governor_from_slurm(descriptor->cpu_freq_gov);
+    request->argv = (const char *const *)descriptor->argv;
+    request->argc = descriptor->argv ? descriptor->argc : 0;
     request->env = (const char *const *)descriptor->environment;
     request->env_count = descriptor->environment ? descriptor->env_size : 0;
     if (!descriptor->script && descriptor->argc > 0 && descriptor->argv)
@@ -171,6 +214,10 @@ void descriptor_read(const job_desc_msg_t *descriptor, time_t now, struct reques
     gpu_needs_from_slurm(descriptor->cpus_per_tres, descriptor->mem_per_tres, request);
     if (descriptor->nice != NO_VAL)
         request->nice = (int64_t)descriptor->nice - NICE_OFFSET;
+    if (descriptor->mail_type != NO_VAL16)
+        request->mail_type = mail_type_from_slurm(descriptor->mail_type, arena);
+    if (descriptor->begin_time)
+        request->begin_time = descriptor->begin_time > now ? descriptor->begin_time : UNSET;
     if (descriptor->requeue != NO_VAL16)
         request->requeue = descriptor->requeue != 0;
     if (is_submission) {

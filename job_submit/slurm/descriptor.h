@@ -18,7 +18,7 @@ void descriptor_read(const job_desc_msg_t *descriptor, time_t now, struct reques
                      struct arena *arena);
 
 /* The members that need no translation. Each table ends with a size of 0. */
-#define DESCRIPTOR_TEXTS_MOST 32
+#define DESCRIPTOR_TEXTS_MOST 34
 extern const struct member descriptor_texts[DESCRIPTOR_TEXTS_MOST];
 extern const struct member descriptor_counts[];
 
@@ -36,6 +36,8 @@ extern const struct governor governors[];
 /* Slurm's encodings, which its job records share with its descriptors. */
 int64_t minutes_from_slurm(uint32_t minutes);
 const char *governor_from_slurm(uint32_t flag);
+const char *mail_type_from_slurm(uint16_t bits, struct arena *arena);
+int64_t core_spec_from_slurm(uint16_t core_spec);
 void memory_from_slurm(uint64_t memory, struct request *request);
 void gpu_needs_from_slurm(const char *cpus_per_tres, const char *mem_per_tres,
                           struct request *request);

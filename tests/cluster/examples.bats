@@ -63,7 +63,7 @@ END
 setup_file() {
     local policies=$BATS_FILE_TMPDIR/policies
     mkdir "$policies"
-    cp -R "$ROOT"/policies/{lib,*.lua} "$ROOT"/etc/examples/*.lua "$policies"
+    cp -R "$ROOT"/policies/{lib,*.lua} "$ROOT"/etc/examples/*.{lua,txt} "$policies"
     write_probe >"$policies/probe.lua"
     # The GPU nodes are the lightest, so that Slurm alone would put every job on them.
     start_cluster --policies "$policies" --nodes '
@@ -200,7 +200,7 @@ assert_fields() {
     accepted --time=9:00:00 --mem=1G --ntasks=17
 }
 
-@test "benchmarks get their whole nodes with all five examples loaded" {
+@test "benchmarks get their whole nodes with all the examples loaded" {
     cpu=$(submit "$USER_A" --comment=purpose=benchmark)
     gpu=$(submit "$USER_B" --comment=purpose=benchmark --gpus=1 --cpus-per-task=16)
     wait_running "$cpu" "$gpu"

@@ -3,6 +3,7 @@
  * request that would have gone to the controller, and ends the program.
  */
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "config.h"
@@ -34,11 +35,16 @@ static void print_request(job_desc_msg_t *descriptor)
     struct request request = request_blank();
     struct arena arena = {0};
     struct text encoded = {0};
+    static char host[256];
 
     if (descriptor->user_id == NO_VAL || descriptor->user_id == ID_NOT_GIVEN)
         descriptor->user_id = getuid();
     if (descriptor->group_id == NO_VAL || descriptor->group_id == ID_NOT_GIVEN)
         descriptor->group_id = getgid();
+    if (!descriptor->alloc_node && gethostname(host, sizeof(host) - 1) == 0) {
+        host[strcspn(host, ".")] = '\0';
+        descriptor->alloc_node = host;
+    }
     descriptor_read(descriptor, time(NULL), &request, &arena);
     if (descriptor->core_spec != NO_VAL16 && (slurm_conf.conf_flags & CONF_FLAG_ASRU))
         request.exclusive = 1;

@@ -11,6 +11,8 @@ static struct request sample(void)
     request.script = "#!/bin/sh\n";
     request.time_limit = UNLIMITED;
     request.nice = -5;
+    request.argv = env + 1;
+    request.argc = 1;
     request.env = env;
     request.env_count = COUNT_OF(env);
     return request;
@@ -32,6 +34,8 @@ static void requests_arrive_whole_among_other_output(void **state)
     for (int i = 0; i < 2; i++) {
         assert_true(request_decode(&rest, &received, &arena));
         assert_true(request_equal(&sent, &received));
+        assert_int_equal(received.argc, 1);
+        assert_string_equal(received.argv[0], "B=two\nlines");
         assert_string_equal(request_getenv(&received, "B"), "two\nlines");
     }
     assert_false(request_decode(&rest, &received, &arena));

@@ -26,17 +26,19 @@ static const char *const JOB_CHOICES[][MOST_CHOICES] = {
     {"", "time_limit=900", "time_limit=none", "time_limit=all", "held=1", "array=1-8"},
     {"", "mem_per_node=none", "mem_per_node=all", "mem_per_node=100000"},
     {"", "constraint=intel", "nodelist=big1", "exclude=small1", "prefer=amd"},
+    {"", "mail_type=END", "begin_time=1900100000", "admin_comment=site", "container=/image"},
     {"", "script='jupyter lab'", "script=CUDA_VISIBLE_DEVICES=0",
      "batch=0 script=none command_line='srun --pty bash' program=bash"},
 };
 
 /* Likewise for conduct.conf. The grants lapse within the days that the test goes through. */
 static const char *const SETTING_CHOICES[][MOST_CHOICES] = {
-    {"", "count_shared_gpus = no"},
+    {"", "count_shared_gpus = no", "mode = audit", "mode = warn"},
     {"", "[gpu-limit]\nmax = 1", "[gpu-limit]\nmode = warn", "[gpu-limit]\nwaivable = no"},
     {"", "[small-gpu-first]\nstrict = yes", "[small-gpu-first]\nmode = audit"},
     {"", "[debug-no-gpu]\naction = strip", "[debug-no-gpu]\nmode = off"},
     {"", "[require-limits]\ndefault_time = 1h\ndefault_mem = 4G"},
+    {"", "[notebook-time]\nexcept_partitions = lab", "[gpu-index]\nonly_partitions = idle,whole"},
     {"", "[benchmark]\npartitions = whole\ngpu_partitions = lab"},
     {"[grant a]\nuser = bruno\nuntil = 2030-03-19\ngpu-limit.max = 3",
      "[grant a]\nuser = bruno\nuntil = 2030-03-19\nnotebook-time.max_time = 1d", ""},
@@ -67,6 +69,20 @@ static const char SITE_POLICY[] =
     "  check = function(job, ctx)\n"
     "    if job.qos then ctx.reject('No QOS.') end\n"
     "    if job.time_limit == 900 and not ctx.excused() then job.no_such_field() end\n"
+    "  end }\n";
+
+/* It reads the same fields and facts of all three states of the job, and says nothing of them. */
+static const char VIEWS_POLICY[] =
+    "local listed = conduct.lines('names.txt')\n"
+    "return { pure = true, order = 45,\n"
+    "  rewrite = function(job, ctx)\n"
+    "    local sent, before = ctx.submitted, ctx.before\n"
+    "    job.time_min = job.nice - (sent.nice or 0) + sent.nodes + (before and before.gpus or 9)\n"
+    "    if before and before.name ~= job.name then job.mail_type = { 'FAIL' } end\n"
+    "    if ctx.event == 'submit' then job.tmp_disk = #sent.mail_type + 1 end\n"
+    "    if conduct.listed(job.name, listed) then job.begin_time = job.begin_time or 1 end\n"
+    "    if job.admin_comment then job.admin_comment = job.argv[1] end\n"
+    "    if job.container then job.site_factor = ctx.reservations().course and 1 or 2 end\n"
     "  end }\n";
 
 /* All that a verdict may depend on. Each round changes a little, so that calls often repeat. */
@@ -143,6 +159,15 @@ static bool is_within_quota(void *data, const struct request *job, int64_t gpus)
     return !world.is_over_quota;
 }
 
+static const struct reservation *list_reservations(void *data, struct arena *arena)
+{
+    static const struct reservation course = {.name = "course"};
+
+    (void)data;
+    (void)arena;
+    return world.busy & 1 ? &course : NULL;
+}
+
 static void change_cluster(void)
 {
     static const char *const CARDS[] = {"gpu:2080ti:2,shard:8", "gpu:a100_80gb:2", "gpu:t4:1",
@@ -168,7 +193,7 @@ static struct rulebook *load_rulebook(const char *settings, bool is_shipped)
     if (is_shipped)
         fixture_load_shipped(settings);
     else
-        fixture_load("");
+        fixture_load(strstr(settings, "idle,whole") ? "[views]\nonly_partitions = lab" : "");
     assert_string_equal(fixture.problems, "");
 
     struct rulebook *rulebook = fixture.rulebook;
@@ -260,15 +285,18 @@ static void compare_verdicts(uint64_t round, const char *fields, const char *ear
         .stage = moment->stage,
         .job = &job,
         .cluster = fixture.cluster,
-        .live = {.rooms = list_rooms, .nodes_up = count_nodes_up, .within_quota = is_within_quota},
+        .live = {.rooms = list_rooms,
+                 .nodes_up = count_nodes_up,
+                 .within_quota = is_within_quota,
+                 .reservations = list_reservations},
         .now = world.now,
         .before = moment->event == EVENT_SUBMIT ? NULL : &before,
         .waited_for = moment->waited_for,
     };
 
     if (world.has_other_home) {
-        job.env = OTHER_ENV;
-        job.env_count = COUNT_OF(OTHER_ENV);
+        job.env = job.argv = OTHER_ENV;
+        job.env_count = job.argc = COUNT_OF(OTHER_ENV);
     }
 
     char *with = verdict_of(fixture.rulebook, &input);
@@ -316,6 +344,8 @@ static void so_does_a_rule_that_mixes_its_changes_with_its_questions(void **stat
 {
     (void)state;
     fixture_policy("site", SITE_POLICY);
+    fixture_policy("views", VIEWS_POLICY);
+    scratch_write("conduct.d/names.txt", "other\n");
     compare_over_rounds(false);
 }
 

@@ -87,6 +87,14 @@ static const struct other_job *one_other_job(void *data, const struct request *j
     return &other;
 }
 
+static const struct reservation *one_reservation(void *data, struct arena *arena)
+{
+    static const struct reservation course = {.name = "course"};
+
+    (void)data, (void)arena;
+    return &course;
+}
+
 /* Runs Lua code in a check, with the class's fields as the keys of `defined`. */
 static void assert_holds(const char *class, const char *code)
 {
@@ -99,6 +107,7 @@ static void assert_holds(const char *class, const char *code)
     fixture_load("");
     assert_string_equal(fixture.problems, "");
     fixture.input.live.jobs = one_other_job;
+    fixture.input.live.reservations = one_reservation;
     fixture_submit("");
     if (fixture_finding(OUTCOME_FAILED))
         fail_msg("%s: %s", class, fixture_finding(OUTCOME_FAILED));
@@ -132,6 +141,7 @@ static void each_table_has_just_the_defined_fields(void **state)
         {"conduct.Card", "ctx.cards[1]"},
         {"conduct.Partition", "ctx.partitions.lab"},
         {"conduct.OtherJob", "ctx.jobs()[1]"},
+        {"conduct.Reservation", "ctx.reservations().course"},
         {"conduct.Command", "ctx.commands('train')[1]"},
     };
 

@@ -3,7 +3,7 @@
 static void the_table_has_every_member_once(void **state)
 {
     (void)state;
-    const size_t environment = 3; /* env, env_count and env_edits */
+    const size_t environment = 5; /* argv, argc, env, env_count and env_edits */
 
     for (size_t i = 0; i < request_field_count; i++)
         assert_ptr_equal(field_named(request_fields[i].name), &request_fields[i]);
