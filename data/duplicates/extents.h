@@ -1,5 +1,4 @@
-/* Blocks that a file shares with a reflinked copy or a snapshot, which deleting it would not free.
- */
+/* Blocks that a file shares with a reflink or a snapshot, which deleting it would not free. */
 #ifndef DATA_DUPLICATES_EXTENTS_H
 #define DATA_DUPLICATES_EXTENTS_H
 

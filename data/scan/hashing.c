@@ -86,7 +86,7 @@ static void hash_file(struct hashing *hashing, int parent, struct node *file)
     if ((hashing->extent == HASH_SAMPLE ? hash_sample(hashing, fd, file, state)
                                         : hash_range(hashing, fd, 0, file->size, state)) < 0)
         node_set_error(file, errno);
-    else if (node_verify(fd, file))
+    if (node_verify(fd, file) && !file->fault) /* a change may be why the reading failed */
         file->key = XXH3_128bits_digest(state);
     XXH3_freeState(state);
     close(fd);

@@ -4,8 +4,7 @@
 
 #include "data/scan/node.h"
 
-/* Adds all that lies beneath the roots. A folder's `children`, names included, are one allocation.
- */
+/* Adds all that lies beneath the roots. A folder's `children` and their names are one block. */
 void listing_fill(struct node *roots, size_t count, size_t threads);
 
 /* The order of siblings, for qsort() and bsearch(). */

@@ -1,5 +1,4 @@
-/* One line on stderr that is rewritten as a scan goes on, if that is a terminal. One thread only.
- */
+/* A line that is rewritten as a scan goes on, if stderr is a terminal. For one thread only. */
 #ifndef DATA_SCAN_PROGRESS_H
 #define DATA_SCAN_PROGRESS_H
 

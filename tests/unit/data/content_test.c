@@ -94,7 +94,7 @@ static void what_changes_after_the_listing_equals_nothing(void **state)
     tree_destroy(tree);
 }
 
-/* Registers store it, so it must never change. */
+/* Registers store it, so it must never change. The file's value is xxh128sum's. */
 static void the_fingerprint_is_fixed_and_ignores_names(void **state)
 {
     (void)state;
@@ -110,8 +110,10 @@ static void the_fingerprint_is_fixed_and_ignores_names(void **state)
     struct tree *tree = list("t");
     content_fingerprint(tree, NULL);
     assert_true(are_equal(tree, "t/a", "t/b"));
-    assert_string_equal(digest_hex(node_at(tree, "t/a/one")->key).text, "FILEHASH");
-    assert_string_equal(digest_hex(node_at(tree, "t/a")->key).text, "DIRHASH");
+    assert_string_equal(digest_hex(node_at(tree, "t/a/one")->key).text,
+                        "be573118fb47cf582ef3a1a12238c2e5");
+    assert_string_equal(digest_hex(node_at(tree, "t/a")->key).text,
+                        "34ed256e63436efc7877624b15fe84a3");
     tree_destroy(tree);
 }
 

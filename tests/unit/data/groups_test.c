@@ -57,7 +57,7 @@ static void add_random_file(const char *folder)
 
     if (size > 0 && chance(2))
         bytes[chance(2) ? size - 1 : chance(size)] = '!';
-    snprintf(path, sizeof(path), "%s/f%zu", folder, file_count);
+    snprintf(path, sizeof(path), "%s/F%zu", folder, file_count);
     add_file(path, bytes, size, NULL);
 }
 
@@ -237,7 +237,7 @@ static void the_groups_agree_with_a_comparison_of_every_byte(void **state)
 
         seed = round;
         snprintf(name, sizeof(name), "%u", round);
-        print_message("SEED=%u\n", round);
+        print_message("SEED=%u ROUNDS=1 repeats this round\n", round);
 
         const char *top = scratch_path(name);
         write_random_tree(top);
