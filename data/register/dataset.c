@@ -69,9 +69,10 @@ struct dataset_check dataset_check(const struct entry *entry)
 {
     struct tree *tree = tree_create(&entry->path, 1, PARALLEL_THREADS_DEFAULT, NULL);
 
-    if (!tree)
-        return (struct dataset_check){.state =
-                                          errno == EACCES ? DATASET_UNREADABLE : DATASET_MISSING};
+    if (!tree && (errno == ENOENT || errno == ENOTDIR))
+        return (struct dataset_check){.state = DATASET_MISSING};
+    if (!tree) /* a server's fault is no reason to download it again */
+        return (struct dataset_check){.state = DATASET_UNREADABLE};
 
     struct dataset_check check = {DATASET_OK, tree->roots->bytes, tree->roots->files};
     const struct node *fault = tree_first_fault(tree);

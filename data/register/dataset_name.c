@@ -5,21 +5,44 @@
 #include "common/ascii.h"
 #include "common/settings/settings.h"
 #include "common/slice.h"
+#include "common/utf8.h"
 
 #define DIGITS "0123456789"
 #define SHORTEST_HINT 3
 
+/* The Latin letters from U+00C0 to U+00FF, without their accents. */
+static const char UNACCENTED[] = "aaaaaaaceeeeiiiidnooooo ouuuuyts"
+                                 "aaaaaaaceeeeiiiidnooooo ouuuuyty";
+
+/* Signs, loose accents, and the dashes, quotes and spaces that come with a name from a paper. */
+static bool is_wide_punctuation(uint32_t code)
+{
+    return (code >= 0x80 && code < 0xc0) || (code >= 0x300 && code < 0x370) ||
+           (code >= 0x2000 && code < 0x2070) || code == 0x2212 || code == 0xfeff;
+}
+
 struct name_key name_key_of(const char *words)
 {
+    const char *const end = words + strlen(words);
     struct name_key key = {""};
     size_t length = 0;
 
-    for (const char *at = words; *at && length < sizeof(key.text) - 1; at++) {
+    for (const char *at = words; at < end;) {
+        const struct utf8_character next = utf8_decode(at, (size_t)(end - at));
+        const char plain =
+            *(next.code >= 0xc0 && next.code <= 0xff ? &UNACCENTED[next.code - 0xc0] : at);
         const bool is_decimal_point =
             *at == '.' && at > words && ascii_is_digit(at[-1]) && ascii_is_digit(at[1]);
 
-        if (ascii_is_letter(*at) || ascii_is_digit(*at) || (*at & 0x80) || is_decimal_point)
-            key.text[length++] = ascii_lower(*at);
+        if (length + next.length >= sizeof(key.text))
+            break;
+        if (ascii_is_letter(plain) || ascii_is_digit(plain) || plain == '@' || is_decimal_point) {
+            key.text[length++] = ascii_lower(plain);
+        } else if ((plain & 0x80) && !is_wide_punctuation(next.code)) {
+            memcpy(key.text + length, at, next.length);
+            length += next.length;
+        }
+        at += next.length;
     }
     return key;
 }
@@ -62,22 +85,19 @@ enum match name_match(const char *typed, const char *name, const char *version)
     const struct name_key known = name_key_of(name);
     const struct name_key version_key = name_key_of(version ? version : "");
     const char *known_version = without_v(version_key.text);
-    const size_t length = strlen(known.text);
+    const char *more = after_stem(wanted.text, known.text);
+    const char *less = after_stem(known.text, wanted.text);
 
     if (!*wanted.text)
         return MATCH_NONE;
-    if (strncmp(wanted.text, known.text, length) == 0 &&
-        (!wanted.text[length] || strcmp(without_v(wanted.text + length), known_version) == 0))
+    if (more && (!*more || strcmp(without_v(more + (*more == '@')), known_version) == 0))
         return MATCH_EXACT;
-
-    const char *rest = after_stem(known.text, wanted.text);
-    if (rest && ascii_is_digit(*rest))
+    if (less && ascii_is_digit(*less))
         return MATCH_VARIANT;
 
     /* coco-2014 is not coco of version 2017, but imagenet-1k may be imagenet of version 2012. */
-    rest = after_stem(wanted.text, known.text);
-    if (rest && ascii_is_digit(*rest) && !strchr(typed, '@') &&
-        (!version || (is_number(known_version) && !is_number(rest))))
+    if (more && ascii_is_digit(*more) &&
+        (!version || (is_number(known_version) && !is_number(more))))
         return MATCH_VARIANT;
     return is_near(wanted.text, known.text) ? MATCH_NEAR : MATCH_NONE;
 }

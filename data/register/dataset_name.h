@@ -14,7 +14,10 @@ enum match {
     MATCH_EXACT,
 };
 
-/* In lower case, and without spaces or punctuation, except a dot between digits. */
+/*
+ * In lower case, and without accents, spaces or punctuation, except @ and a dot between digits.
+ * The register names its files by this, so it must never change.
+ */
 struct name_key {
     char text[2 * NAME_BYTES_MOST + 1];
 };

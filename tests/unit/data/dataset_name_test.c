@@ -32,7 +32,11 @@ static void a_name_matches_as_people_type_it(void **state)
         {"squad v1.1", "SQuAD", "1.1", MATCH_EXACT},
         {"squad 11", "SQuAD", "1.1", MATCH_NEAR},
         {"squad 1", "SQuAD 1.1", NULL, MATCH_NEAR},
-        {"canção", "Canção", NULL, MATCH_EXACT},
+        {"CANÇÃO", "Canção", NULL, MATCH_EXACT},
+        {"cancao", "Canc\u0327a\u0303o", NULL, MATCH_EXACT},
+        {"\u201cImageNet\u20131k\u201d\u00a0", "imagenet-1k", NULL, MATCH_EXACT},
+        {"悟道", "悟道", NULL, MATCH_EXACT},
+        {"悟道", "万卷", NULL, MATCH_NONE},
         {"mnist", "coco", NULL, MATCH_NONE},
         {"--", "coco", NULL, MATCH_NONE},
     };
