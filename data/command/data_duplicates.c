@@ -14,9 +14,8 @@
 static const char HELP[] =
     "Usage: conduct data duplicates [OPTION...] DIR...\n"
     "\n"
-    "Shows the folders and files that are stored twice, who owns them, and how much would be "
-    "freed.\n"
-    "It deletes, links and changes nothing.\n"
+    "Shows the folders and files that are stored twice, who owns them, and how much would be\n"
+    "freed. It deletes, links and changes nothing.\n"
     "\n"
     "  --all           List everything, not only the largest savings\n"
     "  --json          Print one JSON object, with everything\n"

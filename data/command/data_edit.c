@@ -22,9 +22,8 @@
 static const char ADD_HELP[] =
     "Usage: conduct data add PATH --name NAME [OPTION...]\n"
     "\n"
-    "Puts a folder or a file in the lab's register. It reads all of it once, for a fingerprint, "
-    "and\n"
-    "warns if the same content is already registered. The data stays where it is.\n"
+    "Puts a folder or a file in the lab's register. It reads all of it once, for a fingerprint,\n"
+    "and warns if the same content is already registered. The data stays where it is.\n"
     "\n" WORD_OPTIONS "\n"
     "Example:\n"
     "  conduct data add /data/coco --name COCO --version 2017 --source https://cocodataset.org\n";
@@ -142,7 +141,7 @@ static int store(struct data_register *shared, struct entry *entry, const char *
         register_store(shared, entry, old, problem) < 0)
         return -1;
     fputs(old ? "Updated " : "Registered ", stdout);
-    entry_print(entry, NULL);
+    entry_print(entry, (struct dataset_check){0});
     warn_of_twins(shared, entry, old);
     warn_if_private(entry);
     if (register_lacks_sticky_bit(shared))

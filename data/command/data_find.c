@@ -19,6 +19,7 @@ static const char HELP[] =
     "\n"
     "  --path          Print only the dataset's path, for a script\n"
     "  --json          Print one JSON object\n"
+    "  --no-check      Do not look at the dataset, which takes a stat() of each file\n"
     "  --config FILE   Settings to use instead of conduct.conf\n"
     "\n"
     "Examples:\n"
@@ -31,7 +32,7 @@ struct answer {
     enum match match;
     bool by_content;
     bool is_here;
-    struct dataset_check check; /* if it matches at all */
+    struct dataset_check check; /* unless it is only near */
 };
 
 struct search {
@@ -106,17 +107,17 @@ static int match_entries(struct search *search, struct problem *problem)
     return is_path || (exists && best < MATCH_VARIANT) ? match_content(search, problem) : 0;
 }
 
-static void check_matches(struct search *search)
+static void check_matches(struct search *search, bool no_check)
 {
     for (size_t i = 0; i < search->count; i++) {
         struct answer *answer = &search->answers[i];
 
         if (answer->match < MATCH_VARIANT)
             continue;
-        answer->check = dataset_check(answer->entry);
-        answer->is_here = answer->check.state == DATASET_OK ||
-                          answer->check.state == DATASET_UNREADABLE ||
-                          (answer->check.state == DATASET_CHANGED && !answer->by_content);
+        if (!no_check)
+            answer->check = dataset_check(answer->entry);
+        answer->is_here =
+            answer->check.state < (answer->by_content ? DATASET_CHANGED : DATASET_SHRUNK);
         if (answer->is_here && !search->found)
             search->found = answer;
     }
@@ -133,7 +134,7 @@ static void print_text(const struct search *search)
         const struct answer *answer = &search->answers[i];
 
         if (answer->match >= MATCH_VARIANT)
-            entry_print(answer->entry, &answer->check);
+            entry_print(answer->entry, answer->check);
         if (answer->is_here) {
             fputs(answer->by_content ? "  It has the same content. Link to it: ln -s "
                                      : "  Link to it: ln -s ",
@@ -145,7 +146,7 @@ static void print_text(const struct search *search)
     for (size_t i = 0; !search->found && i < search->count; i++) {
         if (search->answers[i].match == MATCH_NEAR) {
             fputs(lead, stdout);
-            entry_print(search->answers[i].entry, NULL);
+            entry_print(search->answers[i].entry, search->answers[i].check);
             lead = "";
         }
     }
@@ -159,7 +160,7 @@ static void print_json_list(const struct search *search, bool near)
         const struct answer *answer = &search->answers[i];
 
         if (near ? answer->match == MATCH_NEAR : answer->match >= MATCH_VARIANT) {
-            entry_print_json(lead, answer->entry, near ? NULL : &answer->check);
+            entry_print_json(lead, answer->entry, answer->check);
             lead = ",\n  ";
         }
     }
@@ -197,7 +198,9 @@ static int print_only_path(const struct search *search)
 int data_find_main(int argc, char **argv)
 {
     bool only_path = false;
-    const struct flag flags[] = {{"--path", .given = &only_path}};
+    bool no_check = false;
+    const struct flag flags[] = {{"--path", .given = &only_path},
+                                 {"--no-check", .given = &no_check}};
     const struct syntax syntax = {HELP, TAKES_CONFIG | TAKES_JSON, flags, COUNT_OF(flags), 1};
     const struct arguments arguments = arguments_parse(argc, argv, &syntax);
 
@@ -220,7 +223,7 @@ int data_find_main(int argc, char **argv)
     if (match_entries(&search, &problem) < 0) {
         status = terminal_complain("%s", problem.text);
     } else {
-        check_matches(&search);
+        check_matches(&search, no_check);
         status = search.found ? STATUS_YES : STATUS_NO;
         if (only_path)
             status = print_only_path(&search);

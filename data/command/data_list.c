@@ -17,11 +17,10 @@ static const char HELP[] =
     "  --no-check      Do not look at the datasets, which takes a stat() of each file\n"
     "  --config FILE   Settings to use instead of conduct.conf\n";
 
-static void print_row(const struct entry *entry, const struct dataset_check *check)
+static void print_row(const struct entry *entry, struct dataset_check check)
 {
     const struct entry_label label = entry_label(entry);
-    const struct entry_label state =
-        check ? entry_state_label(entry, *check) : (struct entry_label){""};
+    const struct entry_label state = entry_state_label(entry, check);
     const struct units_label size = units_size_label(entry->bytes);
     const struct label owner = user_label(entry->owner);
     const char *const cells[] = {label.text,  entry->path,   size.text,          owner.text,
@@ -58,13 +57,9 @@ int data_list_main(int argc, char **argv)
         puts("The register is empty. `conduct data add PATH --name NAME` adds a dataset.");
     for (size_t i = 0; i < shared->count; i++) {
         const struct entry *entry = &shared->entries[i];
-        struct dataset_check result;
-        const struct dataset_check *check = NULL;
+        const struct dataset_check check =
+            no_check ? (struct dataset_check){0} : dataset_check(entry);
 
-        if (!no_check) {
-            result = dataset_check(entry);
-            check = &result;
-        }
         if (arguments.json)
             entry_print_json(i > 0 ? ",\n  " : "\n  ", entry, check);
         else if (markdown)

@@ -20,10 +20,11 @@ static char *printable(const char *words)
     return allocated(text_take(&text));
 }
 
-static bool needs_no_quotes(const char *path)
+/* Besides letters and digits. */
+static bool has_only(const char *words, const char *signs)
 {
-    for (const char *at = path; *at; at++)
-        if (!ascii_is_letter(*at) && !ascii_is_digit(*at) && !strchr("/._-+,=@%:", *at))
+    for (const char *at = words; *at; at++)
+        if (!ascii_is_letter(*at) && !ascii_is_digit(*at) && !strchr(signs, *at))
             return false;
     return true;
 }
@@ -42,7 +43,7 @@ static void print_escaped(const char *path)
 
 void print_path(const char *path)
 {
-    if (needs_no_quotes(path)) {
+    if (has_only(path, "/._-+,=@%:")) {
         fputs(path, stdout);
         return;
     }
@@ -73,8 +74,13 @@ void print_node_json(const char *lead, const struct node *node)
 
 void print_markdown(const char *words)
 {
-    char *shown = printable(words);
+    if ((ascii_starts_with(words, "https://") || ascii_starts_with(words, "http://")) &&
+        has_only(words, "/._-+,=@%:~?&#")) { /* a backslash would become part of the link */
+        printf("<%s>", words);
+        return;
+    }
 
+    char *shown = printable(words);
     for (const char *at = shown; *at; at++) {
         if (strchr("<>&|", *at))
             printf("&#%d;", *at);

@@ -54,13 +54,13 @@ static void print_line(const char *words)
     putchar('\n');
 }
 
-void entry_print(const struct entry *entry, const struct dataset_check *check)
+void entry_print(const struct entry *entry, struct dataset_check check)
 {
     terminal_print(STYLE_BOLD, "%s", entry_label(entry).text);
     fputs("  ", stdout);
     print_path(entry->path);
-    if (check && check->state != DATASET_OK)
-        terminal_print(STYLE_WARNING, "  (%s)", entry_state_label(entry, *check).text);
+    if (check.state > DATASET_OK)
+        terminal_print(STYLE_WARNING, "  (%s)", entry_state_label(entry, check).text);
     printf("\n  %s in %s, registered by %s on %s\n", units_size_label(entry->bytes).text,
            count_label(entry->files, "file").text, user_label(entry->owner).text,
            text_excerpt(entry->date).text);
@@ -68,22 +68,19 @@ void entry_print(const struct entry *entry, const struct dataset_check *check)
     print_line(entry->source);
 }
 
-void entry_print_json(const char *lead, const struct entry *entry,
-                      const struct dataset_check *check)
+void entry_print_json(const char *lead, const struct entry *entry, struct dataset_check check)
 {
     static const char *const states[] = {
-        [DATASET_OK] = "ok",
-        [DATASET_CHANGED] = "changed",
-        [DATASET_SHRUNK] = "incomplete",
-        [DATASET_MISSING] = "missing",
-        [DATASET_UNREADABLE] = "unreadable",
+        [DATASET_UNCHECKED] = "unchecked", [DATASET_OK] = "ok",
+        [DATASET_CHANGED] = "changed",     [DATASET_SHRUNK] = "incomplete",
+        [DATASET_MISSING] = "missing",     [DATASET_UNREADABLE] = "unreadable",
     };
 
     fputs(lead, stdout);
     terminal_json("{\"name\": ", entry->name);
     terminal_json(", \"dataset_version\": ", entry->version);
     terminal_json(", \"path\": ", entry->path);
-    terminal_json(", \"state\": ", check ? states[check->state] : NULL);
+    terminal_json(", \"state\": ", states[check.state]);
     terminal_json(", \"owner\": ", user_label(entry->owner).text);
     terminal_json(", \"host\": ", entry->host);
     terminal_json(", \"date\": ", entry->date);

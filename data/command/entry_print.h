@@ -15,11 +15,10 @@ struct entry_label entry_label(const struct entry *entry);
 /* What is amiss, in a few printable words; "" if nothing is. */
 struct entry_label entry_state_label(const struct entry *entry, struct dataset_check check);
 
-/* A few lines. `check` may be NULL, here and below, if the data was not looked at. */
-void entry_print(const struct entry *entry, const struct dataset_check *check);
+/* A few lines. */
+void entry_print(const struct entry *entry, struct dataset_check check);
 
 /* Prints `lead`, then an object. */
-void entry_print_json(const char *lead, const struct entry *entry,
-                      const struct dataset_check *check);
+void entry_print_json(const char *lead, const struct entry *entry, struct dataset_check check);
 
 #endif

@@ -13,14 +13,17 @@ struct tree *dataset_list(const char *path, struct problem *problem);
 int dataset_measure(struct tree *tree, struct hash_cache *cache, struct entry *entry,
                     struct arena *arena, struct problem *problem);
 
+/* From best to worst. */
 enum dataset_state {
+    DATASET_UNCHECKED,
     DATASET_OK,
+    DATASET_UNREADABLE, /* for this user, wholly or in part */
     DATASET_CHANGED,    /* in a file's name, size or modification time */
     DATASET_SHRUNK,     /* by more than a tenth, as after a purge */
     DATASET_MISSING,    /* moved, deleted, or on another machine's own disk */
-    DATASET_UNREADABLE, /* for this user, wholly or in part */
 };
 
+/* {0} if the data was not looked at. */
 struct dataset_check {
     enum dataset_state state;
     int64_t bytes, files; /* now */
