@@ -123,6 +123,17 @@ static void check_matches(struct search *search, bool no_check)
     }
 }
 
+/* A damaged entry is no reason to download its dataset again. */
+static int refuse_if_skipped(const struct search *search, const struct data_register *shared,
+                             struct problem *problem)
+{
+    for (const char **name = shared->skipped_names; !search->found && *name; name++)
+        if (name_match(search->typed, *name, NULL) != MATCH_NONE)
+            return problem_set(problem, "cannot tell, since the entry %s could not be read",
+                               text_excerpt(*name).text);
+    return 0;
+}
+
 static void print_text(const struct search *search)
 {
     const char *lead = "Similar entries, which may be other data:\n";
@@ -220,15 +231,17 @@ int data_find_main(int argc, char **argv)
 
     for (size_t i = 0; i < shared->count; i++)
         search.answers[i].entry = &shared->entries[i];
-    if (match_entries(&search, &problem) < 0) {
-        status = terminal_complain("%s", problem.text);
-    } else {
+
+    const int result = match_entries(&search, &problem);
+    if (result == 0)
         check_matches(&search, no_check);
+    if (result < 0 || refuse_if_skipped(&search, shared, &problem) < 0) {
+        status = terminal_complain("%s", problem.text);
+    } else if (only_path) {
+        status = print_only_path(&search);
+    } else {
+        (arguments.json ? print_json : print_text)(&search);
         status = search.found ? STATUS_YES : STATUS_NO;
-        if (only_path)
-            status = print_only_path(&search);
-        else
-            (arguments.json ? print_json : print_text)(&search);
     }
     free(search.answers);
     register_close(shared);

@@ -72,15 +72,19 @@ struct data_register *register_open(const char *path, struct problem *problem)
         return NULL;
     }
     shared->entries = allocate((size_t)count, sizeof(struct entry));
-    for (int i = 0; i < count; i++) {
+    shared->skipped_names = allocate((size_t)count + 1, sizeof(char *));
+    for (int i = 0, skipped = 0; i < count; i++) {
         const char *name = files[i]->d_name;
         struct problem why;
 
-        if (read_entry(shared, name, &shared->entries[shared->count], &why) == 0)
+        if (read_entry(shared, name, &shared->entries[shared->count], &why) == 0) {
             shared->count++;
-        else if (faccessat(shared->folder, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0) /* not removed */
+        } else if (faccessat(shared->folder, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0) { /* is there */
             problem_list_add(&shared->skipped, "skipping %s/%s: %s", path, text_excerpt(name).text,
                              why.text);
+            shared->skipped_names[skipped++] =
+                allocated(arena_slice(&shared->arena, (struct slice){name, strcspn(name, "@.")}));
+        }
         free(files[i]);
     }
     free(files);
@@ -96,6 +100,7 @@ void register_close(struct data_register *shared)
     problem_list_clear(&shared->skipped);
     arena_free(&shared->arena);
     free(shared->entries);
+    free(shared->skipped_names);
     free(shared);
 }
 

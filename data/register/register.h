@@ -16,6 +16,7 @@ struct data_register {
     struct entry *entries; /* in the order of their files' names */
     size_t count;
     struct problem_list skipped; /* files that are no sound entries */
+    const char **skipped_names;  /* the names that they would have, until a NULL */
     struct arena arena;
 };
 

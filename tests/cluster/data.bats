@@ -186,6 +186,9 @@ add_birds() {
     assert_equal "${#stderr_lines[@]}" 5
     assert_contains "$stderr" 'newer.json: a newer conduct wrote it'
     assert_contains "$stderr" 'cut.json: it is not JSON'
+    run -2 data bin find Newer
+    assert_contains "$output" 'cannot tell, since the entry newer could not be read'
+    run -1 data bin find mnist
 }
 
 @test "an entry of version 1 is read, and its fingerprint still matches" {
