@@ -84,8 +84,8 @@ function showNodes() {
   fill(byId('memory-hint'), isKnown ? say('free.node', {
     free: mibLabel(most(freeMemory)), most: mibLabel(most((node) => Number(node.memory))),
   }) : say('hint.memory'));
-  fill(byId('time-hint'), say('hint.time'),
-    isKnown && /\d/.test(fitting[0].max_time) && ` ${say('time.most', {most: fitting[0].max_time})}`);
+  fill(byId('time-hint'), say('hint.time'), isKnown && /\d/.test(fitting[0].max_time) &&
+    ` ${say('time.most', {most: fitting[0].max_time})}`);
 }
 
 /** @param {string} user */
@@ -101,8 +101,8 @@ function showCards(user) {
       say('gpu_memory.least', {size: mibLabel(memory), free}));
   }
   offer('gpu_memory', labels);
-  fill(byId('gpus-hint'),
-    cards.length > 0 ? say('free.gpus', {free: sum(cards.map((card) => card.free))}) : say('hint.gpus'),
+  const allFree = sum(cards.map((card) => card.free));
+  fill(byId('gpus-hint'), cards.length > 0 ? say('free.gpus', {free: allFree}) : say('hint.gpus'),
     me && me.limit !== null && ` ${say('free.mine', {held: me.counted, limit: me.limit})}`);
 }
 

@@ -8,25 +8,33 @@ const PIPS_MOST = 64;
 const EXCEPTIONS_MOST = 50;
 
 /** @param {import('./server.js').Card} kind */
-function cardTile({type, memory, total, free, down}) {
-  const used = total - free - down;
+function cardTile({type, memory, total, free, used, yielding, reserved, down}) {
+  const counts = Object.entries({used, yielding, reserved, down})
+    .filter(([name, count]) => count > 0 || name === 'used')
+    .map(([name, count]) => say(`cluster.${name}`, {count}));
   const pips = Array.from({length: Math.min(total, PIPS_MOST)}, (unused, at) => {
     const place = at * Math.max(1, total / PIPS_MOST);
     return element('span', {class: place < used ? 'used' : place < used + free ? 'free' : 'down'});
   });
   return element('li', {class: 'card'},
-    element('h3', {}, type, ' ', memory !== null && element('span', {class: 'dim'}, mibLabel(memory))),
+    element('h3', {}, type, ' ',
+      memory !== null && element('span', {class: 'dim'}, mibLabel(memory))),
     element('p', {class: 'figure'}, say('cluster.free', {free, total})),
     element('div', {class: 'pips', 'aria-hidden': 'true'}, ...pips),
-    element('p', {class: 'hint'}, say('cluster.used', {used}), down > 0 && ` · ${say('cluster.down', {down})}`));
+    element('p', {class: 'hint'}, counts.join(' · ')));
 }
 
 /** @param {import('./server.js').Person} person @param {string} me */
-function personRow({user, gpus, counted, limit, waiting}, me) {
+function personRow(person, me) {
+  const {user, gpus, counted, waiting} = person;
+  const limit = person.exception_limit || person.limit;
   return [
-    element('span', {}, user, user === me && element('span', {class: 'dim'}, ` (${say('cluster.you')})`)),
+    element('span', {}, user,
+      user === me && element('span', {class: 'dim'}, ` (${say('cluster.you')})`)),
     element('span', {}, limit !== null && bar(counted, limit),
       limit === null ? `${gpus}` : say('cluster.held', {held: counted, limit}),
+      person.exception_limit !== null &&
+        element('span', {class: 'dim'}, ` ${say('cluster.excepted')}`),
       limit !== null && gpus > counted &&
         element('span', {class: 'dim'}, ` ${say('cluster.uncounted', {gpus: gpus - counted})}`)),
     `${waiting}`,
@@ -38,7 +46,8 @@ async function exceptions() {
   const all = (await get('exceptions').catch((error) => {
     throw error.word === 'tool' ? new Trouble('no_log', error.detail) : error;
   })).exceptions;
-  const headings = ['person', 'reason', 'rule', 'job', 'when'].map((name) => say(`cluster.${name}`));
+  const headings = ['person', 'reason', 'rule', 'job', 'when']
+    .map((name) => say(`cluster.${name}`));
   const rows = all.slice(-EXCEPTIONS_MOST).reverse().map((exception) => [
     exception.user, element('bdi', {}, exception.reason), exception.rules, `${exception.job_id}`,
     element('span', {class: 'dim'}, momentLabel(Date.parse(exception.time) / 1000)),

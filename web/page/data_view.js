@@ -10,7 +10,7 @@ import {language, say, sizeLabel} from './words.js';
 
 /** @param {Dataset[]} datasets */
 function listOf(datasets) {
-  return element('ul', {class: 'tiles rules'}, ...datasets.map((dataset) => element('li', {class: 'card'},
+  const tiles = datasets.map((dataset) => element('li', {class: 'card'},
     element('h2', {}, dataset.name, ' ', element('span', {class: 'dim'}, dataset.dataset_version)),
     dataset.description && element('p', {}, dataset.description),
     element('p', {class: 'settings'}, element('code', {}, dataset.path)),
@@ -18,7 +18,8 @@ function listOf(datasets) {
       size: sizeLabel(dataset.bytes), files: dataset.files.toLocaleString(language.page),
       owner: dataset.owner, date: dataset.date,
     })),
-    outsideLink(dataset.source) || dataset.source)));
+    outsideLink(dataset.source) || dataset.source));
+  return element('ul', {class: 'tiles wide'}, ...tiles);
 }
 
 /** @param {string} name @returns {Promise<import('./dom.js').Child[]>} */

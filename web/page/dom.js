@@ -41,7 +41,10 @@ export function fill(container, ...children) {
   if (focused && focused.id && byId(focused.id)) byId(focused.id).focus({preventScroll: true});
 }
 
-/** Tells a screen reader, if it is news. @param {string} sentence */
+/**
+ * Tells a screen reader, if it is news.
+ * @param {string} sentence
+ */
 export const announce = (sentence) => fill(byId('announcer'), sentence);
 
 /** @param {'good' | 'warn' | 'bad' | 'plain'} tone @param {Child[]} children */
@@ -50,7 +53,10 @@ export const notice = (tone, ...children) => element('div', {class: `notice ${to
 /** @param {string} words What a tool printed. */
 export const quoted = (words) => words.trim() && element('pre', {class: 'said'}, words.trim());
 
-/** What went wrong, and what to do. @param {unknown} error */
+/**
+ * What went wrong, and what to do.
+ * @param {unknown} error
+ */
 export function troubleNotice(error) {
   const {word, detail} = error instanceof Trouble ? error : new Trouble('system', `${error}`);
   return notice('bad', element('p', {}, say(`error.${word}`)), quoted(detail));
@@ -65,7 +71,10 @@ export const empty = (...children) => element('p', {class: 'empty'}, ...children
 export const card = (heading, ...children) =>
   element('section', {class: 'card'}, element('h2', {}, heading), ...children);
 
-/** The address comes from a settings file or a colleague. @param {string | null} url */
+/**
+ * The address comes from a settings file or a colleague.
+ * @param {string | null} url
+ */
 export function outsideLink(url, label = url) {
   return url !== null && /^https?:\/\//i.test(url) &&
     element('a', {href: url, target: '_blank', rel: 'noopener noreferrer'}, label);
@@ -84,7 +93,10 @@ export function table(headings, rows) {
     element('thead', {}, element('tr', {}, ...head)), element('tbody', {}, ...body));
 }
 
-/** A bar beside a figure that says the same. @param {number} value @param {number} most */
+/**
+ * A bar beside a figure that says the same.
+ * @param {number} value @param {number} most
+ */
 export function bar(value, most) {
   const filled = element('span', {});
   filled.style.width = `${Math.min(100, 100 * value / (most || 1))}%`;

@@ -35,7 +35,10 @@ export function startDraft(form = {}) {
   changeDraft({...BLANK, ...form});
 }
 
-/** Several people may log in from one browser. @param {string} user */
+/**
+ * Several people may log in from one browser.
+ * @param {string} user
+ */
 export function loadDraft(user) {
   storageName = `conduct.draft.${user}`;
   const stored = JSON.parse(localStorage.getItem(storageName) || '{}');

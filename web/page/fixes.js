@@ -40,7 +40,10 @@ export function fieldOf(finding, form) {
     .map(({name}) => FIELDS.get(name)).find(Boolean);
 }
 
-/** Changes the option where it stands, or adds it last. @param {string} script @param {string} option */
+/**
+ * Changes the option where it stands, or adds it last.
+ * @param {string} script @param {string} option
+ */
 function withOption(script, option) {
   const lines = script.trimStart().split('\n');
   const commands = lines.findIndex((line) => /^\s*[^#\s]/.test(line));
@@ -53,20 +56,25 @@ function withOption(script, option) {
   return lines.join('\n');
 }
 
-/** @param {Finding} finding @param {Form} form @param {string} script @returns {Remedy | undefined} */
+/**
+ * @param {Finding} finding @param {Form} form @param {string} script
+ * @returns {Remedy | undefined}
+ */
 function candidateFor(finding, form, script) {
   const named = optionsIn(finding.fix)
     .filter(({whole, value}) => value && !script.includes(`#SBATCH ${whole}\n`));
   const options = named.map(({whole}) => whole).join(' ');
 
   if (form.source === 'script') {
-    const changes = {script: named.reduce((text, {whole}) => withOption(text, whole), form.script)};
-    return options && named.every(({name}) => name.startsWith('--')) ? {changes, options} : undefined;
+    if (!options || !named.every(({name}) => name.startsWith('--'))) return undefined;
+    const changed = named.reduce((text, {whole}) => withOption(text, whole), form.script);
+    return {changes: {script: changed}, options};
   }
   if (!options)
     return /^[^,;]*GPU/.test(finding.fix || '') ? {changes: {gpus: '0'}, options} : undefined;
   if (!named.every(({name}) => SETTABLE.includes(name))) return undefined;
-  return {changes: Object.fromEntries(named.map(({name, value}) => [FIELDS.get(name), value])), options};
+  const changes = Object.fromEntries(named.map(({name, value}) => [FIELDS.get(name), value]));
+  return {changes, options};
 }
 
 /**

@@ -47,7 +47,8 @@ function showLayout() {
 function showScript(script) {
   fill(byId('preview'), ...script.trimEnd().split('\n').map((line) => {
     const [, mark, rest] = /^(#SBATCH |#!.*)?([^]*)$/.exec(line) || [];
-    return element('span', {class: 'line'}, mark && element('span', {class: 'dim'}, mark), rest, '\n');
+    return element('span', {class: 'line'},
+      mark && element('span', {class: 'dim'}, mark), rest, '\n');
   }));
 }
 
@@ -132,8 +133,7 @@ async function isReady(needsRules = true) {
   const {verdict, mistakes} = judgement;
   const isRefused = verdict !== undefined && !verdict.accepted && !verdict.complaint;
   if (Object.keys(mistakes).length > 0 || (needsRules && isRefused)) {
-    const invalid = /** @type {HTMLElement | null} */ (document.querySelector('[aria-invalid=true]'));
-    (invalid || byId('verdict')).focus();
+    byId((document.querySelector('[aria-invalid=true]') || {id: 'verdict'}).id).focus();
     return false;
   }
   if (isUploading()) throw new Trouble('uploading');
@@ -142,7 +142,10 @@ async function isReady(needsRules = true) {
   return false;
 }
 
-/** Another tab has used the draft's key, for a different job. @param {unknown} error */
+/**
+ * Another tab has used the draft's key, for a different job.
+ * @param {unknown} error
+ */
 async function submitAsNew(error) {
   if (!(error instanceof Trouble) || error.word !== 'key_used') throw error;
   const lost = await reopenDraft(draft.form, draft.key);
@@ -204,7 +207,10 @@ function clear() {
   showDraft();
 }
 
-/** Once, when the page has loaded. @param {import('./server.js').Site} loaded */
+/**
+ * Once, when the page has loaded.
+ * @param {import('./server.js').Site} loaded
+ */
 export function prepareForm(loaded) {
   site = loaded;
   for (const notes of document.querySelectorAll('.notes')) {
@@ -212,7 +218,11 @@ export function prepareForm(loaded) {
     byId(field).setAttribute('aria-describedby', `${field}-notes ${field}-hint`);
   }
   if (isDraftBlank() && site.programs.length > 0) changeDraft({source: 'program'});
-  byId('form').addEventListener('input', onInput);
+  for (const select of byId('form').querySelectorAll('select'))
+    select.addEventListener('change', onInput);
+  byId('form').addEventListener('input', (event) => {
+    if (!(event.target instanceof HTMLSelectElement)) onInput(event);
+  });
   byId('form').addEventListener('submit', (event) => event.preventDefault());
   for (const [id, action] of Object.entries({submit, copy, download}))
     byId(id).addEventListener('click', () =>

@@ -20,7 +20,10 @@ export const isActive = (job) =>
   ['PENDING', 'RUNNING', 'SUSPENDED', 'CONFIGURING', 'REQUEUED', 'REQUEUE_HOLD', 'STOPPED']
     .some((state) => state in job.states);
 
-/** Slurm's own reason still shows where conduct status has no answer. @returns {Promise<StatusJob[]>} */
+/**
+ * Slurm's own reason still shows where conduct status has no answer.
+ * @returns {Promise<StatusJob[]>}
+ */
 export const statusJobs = () => get('status').then((status) => status.jobs, () => []);
 
 /** @param {Job} job @param {StatusJob[]} all */
@@ -33,7 +36,10 @@ export function stateBadges(job) {
       canSay(`state.${state}`) ? say(`state.${state}`) : state, job.is_array && ` × ${count}`)));
 }
 
-/** conduct status speaks English. @param {Job} job @param {StatusJob[]} all */
+/**
+ * conduct status speaks English.
+ * @param {Job} job @param {StatusJob[]} all
+ */
 export function whyWaiting(job, all) {
   const part = partsOf(job, all).find(({state}) => state === 'waiting');
   if (!job.states.PENDING) return undefined;
@@ -57,7 +63,8 @@ export function gpuUse(job, all) {
   if (parts.some((part) => typeof part.gpu_use !== 'number'))
     return element('span', {}, say('gpu.unknown', {gpus}));
 
-  const use = Math.round(parts.reduce((total, part) => total + (part.gpu_use || 0) * part.gpus, 0) / gpus);
+  const busy = parts.reduce((total, part) => total + (part.gpu_use || 0) * part.gpus, 0);
+  const use = Math.round(busy / gpus);
   const memory = mibLabel(Math.max(...parts.map((part) => part.gpu_memory || 0)));
   return element('span', {}, bar(use, 100), say('gpu.use', {gpus, use, memory}));
 }

@@ -14,14 +14,20 @@ import {momentLabel, say, sizeLabel} from './words.js';
 
 const TAIL_BYTES = 200 * 1024;
 
-/** As a terminal leaves it: no colours, and each progress bar's last state. @param {string} text */
+/**
+ * As a terminal leaves it: no colours, and each progress bar's last state.
+ * @param {string} text
+ */
 function asOnScreen(text) {
   // eslint-disable-next-line no-control-regex
   return text.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, '').split('\n')
     .map((line) => line.split('\r').filter(Boolean).pop() || '').join('\n');
 }
 
-/** Follows the end of one of the job's output files. @param {string} id */
+/**
+ * Follows the end of one of the job's output files.
+ * @param {string} id
+ */
 function outputPart(id) {
   const select = element('select', {id: 'output-file', 'aria-label': say('job.output_file')});
   const note = element('div', {}, loading());
@@ -114,7 +120,8 @@ export function jobView({left, argument: id, setTitle}) {
     const answer = await get('results', {id});
     const files = /** @type {JobFile[]} */ (answer.files);
     /** @param {string} path */
-    const save = async (path) => saveAs(await getBytes('file', {id, path}), path.split('/').pop() || '');
+    const save = async (path) =>
+      saveAs(await getBytes('file', {id, path}), path.split('/').pop() || '');
     const saveAll = async () => saveAs(await getBytes('archive', {id}), `job-${id}.tar.gz`);
     fill(results,
       files.length === 0 && empty(say('job.no_results')),

@@ -10,7 +10,8 @@ function ruleCard(rule, isChosen) {
   const settings = Object.entries(rule.settings).filter(([, value]) => value !== 'none');
   return element('li', {class: `card ${isChosen ? 'chosen' : ''}`},
     element('p', {class: 'badges'}, element('span', {class: 'rule'}, rule.id),
-      element('span', {class: `badge ${rule.mode === 'enforce' ? '' : 'warn'}`}, say(`rules.${mode}`))),
+      element('span', {class: `badge ${rule.mode === 'enforce' ? '' : 'warn'}`},
+        say(`rules.${mode}`))),
     element('h2', {lang: language.rules}, rule.summary),
     rule.why && element('p', {class: 'dim', lang: language.rules}, rule.why),
     settings.length > 0 && element('p', {class: 'settings'},
@@ -20,7 +21,10 @@ function ruleCard(rule, isChosen) {
     outsideLink(rule.link, say('more')));
 }
 
-/** The rule that a finding's link names comes first. @type {import('./app.js').View} */
+/**
+ * The rule that a finding's link names comes first.
+ * @type {import('./app.js').View}
+ */
 export function rulesView({left, argument}) {
   return [livePart(left, 30, async () => {
     /** @type {{rules: import('./server.js').Rule[], complaint?: string}} */
@@ -29,7 +33,7 @@ export function rulesView({left, argument}) {
       .sort((a, b) => Number(b.id === argument) - Number(a.id === argument));
     return [
       complaint && notice('warn', say('rules.mistakes'), quoted(complaint)),
-      inForce.length === 0 ? empty(say('rules.none')) : element('ul', {class: 'tiles rules'},
+      inForce.length === 0 ? empty(say('rules.none')) : element('ul', {class: 'tiles wide'},
         ...inForce.map((rule) => ruleCard(rule, rule.id === argument))),
     ];
   })];

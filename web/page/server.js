@@ -18,10 +18,10 @@
  * @typedef {{id: string, mode: string, waivable: boolean, summary: string, why: string | null,
  *   link: string | null, settings: Record<string, string>, grants: {user: string | null,
  *   group: string | null, account: string | null, until: string, terms: string}[]}} Rule
- * @typedef {{type: string, memory: number | null, total: number, free: number,
- *   down: number}} Card
+ * @typedef {{type: string, memory: number | null, total: number, free: number, used: number,
+ *   yielding: number, reserved: number, down: number}} Card
  * @typedef {{user: string, gpus: number, counted: number, limit: number | null,
- *   waiting: number}} Person
+ *   exception_limit: number | null, waiting: number}} Person
  * @typedef {{id: number, label: string, user: string, state: string, gpus: number,
  *   waits_for?: string, behind?: number[], starts_by?: number | null, why?: string,
  *   sooner?: string | null, gpu_use?: number | null, gpu_memory?: number | null}} StatusJob
@@ -59,7 +59,10 @@ function address(path, query) {
   return `api/${path}${pairs.length ? '?' : ''}${pairs.join('&')}`;
 }
 
-/** A proxy's own error page is not JSON. @param {number} status @param {string} body */
+/**
+ * A proxy's own error page is not JSON.
+ * @param {number} status @param {string} body
+ */
 function troubleOf(status, body) {
   try {
     const {error, detail} = JSON.parse(body);

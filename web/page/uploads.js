@@ -10,7 +10,10 @@ import {say, sizeLabel} from './words.js';
 /** @type {Record<string, string>} */
 const INTERPRETERS = {py: 'python3', sh: 'bash', r: 'Rscript', jl: 'julia', jar: 'java -jar'};
 
-/** What is on its way, or failed. @type {Record<FileField, HTMLElement[]>} */
+/**
+ * What is on its way, or failed.
+ * @type {Record<FileField, HTMLElement[]>}
+ */
 const transfers = {upload: [], inputs: []};
 let running = 0;
 let onChange = () => {};
@@ -18,7 +21,8 @@ let onChange = () => {};
 export const isUploading = () => running > 0;
 
 /** @param {FileField} field */
-const namesIn = (field) => field === 'inputs' ? draft.form.inputs : [draft.form.upload].filter(Boolean);
+const namesIn = (field) =>
+  field === 'inputs' ? draft.form.inputs : [draft.form.upload].filter(Boolean);
 
 /** @param {FileField} field @param {string} name */
 async function remove(field, name) {
@@ -45,8 +49,10 @@ function removeButton(field, name) {
 
 export function showUploads() {
   for (const field of /** @type {FileField[]} */ (['upload', 'inputs']))
-    byId(`${field}-list`).replaceChildren(...namesIn(field).map((name) =>
-      element('li', {}, element('code', {}, name), removeButton(field, name))), ...transfers[field]);
+    byId(`${field}-list`).replaceChildren(
+      ...namesIn(field).map((name) =>
+        element('li', {}, element('code', {}, name), removeButton(field, name))),
+      ...transfers[field]);
 }
 
 /** @param {FileField} field @param {File} file @param {number} most @param {HTMLElement} row */
@@ -55,10 +61,12 @@ async function send(field, file, most, row) {
   const progress = element('progress', {'aria-label': name});
 
   // The server refuses these too, but a browser that is still sending may not hear why.
-  if (file.size > most) throw new Trouble('too_large', `${sizeLabel(file.size)} > ${sizeLabel(most)}`);
+  if (file.size > most)
+    throw new Trouble('too_large', `${sizeLabel(file.size)} > ${sizeLabel(most)}`);
   if (name.startsWith('.')) throw new Trouble('file_name');
   if (field === 'upload' && draft.form.upload) await remove(field, draft.form.upload);
-  if (name === draft.form.upload || draft.form.inputs.includes(name)) throw new Trouble('file_exists');
+  if (name === draft.form.upload || draft.form.inputs.includes(name))
+    throw new Trouble('file_exists');
 
   fill(row, element('code', {}, name), progress);
   await upload({key: draft.key, name, program: field === 'upload' ? 'yes' : ''}, file, (share) => {

@@ -30,7 +30,8 @@ export async function judge(job, {script, mistakes}) {
     const faults = findingsOf(verdict).filter(({outcome}) => /^(refused|warned)$/.test(outcome));
     const notes = await Promise.all(faults.map(async (finding) => {
       const remedy = await remedyFor(finding, verdict, job, script);
-      return {finding, remedy, field: remedy ? Object.keys(remedy.changes)[0] : fieldOf(finding, job.form)};
+      const field = remedy ? Object.keys(remedy.changes)[0] : fieldOf(finding, job.form);
+      return {finding, remedy, field};
     }));
     return {mistakes, notes, verdict};
   } catch (trouble) {
@@ -51,14 +52,18 @@ function noteNotice({finding, field, remedy}, mayBeWaived, apply) {
       remedy && element('button',
         {type: 'button', id: `fix-${id}`, click: () => apply(remedy.changes, field || 'verdict')},
         remedy.options ? say('verdict.apply', {options: remedy.options}) : say('verdict.no_gpus')),
-      mayBeWaived && element('button',
-        {type: 'button', id: `waive-${id}`, class: 'quiet', click: () => apply({exception: true}, 'reason')},
-        say('verdict.ask')),
+      mayBeWaived && element('button', {
+        type: 'button', id: `waive-${id}`, class: 'quiet',
+        click: () => apply({exception: true}, 'reason'),
+      }, say('verdict.ask')),
       outsideLink(finding.link, say('more')),
       element('a', {href: `#rules/${finding.rule}`, class: 'rule'}, finding.rule)));
 }
 
-/** Sentences on what the rules will do to an accepted job. @param {Judgement} judgement */
+/**
+ * Sentences on what the rules will do to an accepted job.
+ * @param {Judgement} judgement
+ */
 export function rewritesOf({verdict}) {
   if (!verdict || !verdict.accepted) return [];
   const findings = findingsOf(verdict);
@@ -93,7 +98,10 @@ function headlineOf({mistakes, notes, verdict}) {
   return notes.length > 0 ? ['warn', say('verdict.warned')] : ['good', say('verdict.accepted')];
 }
 
-/** Moves to a field without a change of address. @param {string} field */
+/**
+ * Moves to a field without a change of address.
+ * @param {string} field
+ */
 function fieldLink(field) {
   return element('button',
     {type: 'button', class: 'link', id: `to-${field}`, click: () => byId(field).focus()},
@@ -113,15 +121,15 @@ export function showJudgement(judgement, {form, waivable, showsUnfinished, apply
   const offersException = form.source !== 'script' && !form.exception &&
     verdict !== undefined && verdict.message.includes('exception=');
   /** @param {Note} note */
-  const noticeOf = (note) => noteNotice(note,
-    offersException && note.finding.outcome === 'refused' && waivable.includes(note.finding.rule), apply);
+  const noticeOf = (note) => noteNotice(note, offersException &&
+    note.finding.outcome === 'refused' && waivable.includes(note.finding.rule), apply);
 
   const marked = [];
-  for (const container of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll('.notes'))) {
-    const field = container.id.replace(/-notes$/, '');
+  for (const {id} of document.querySelectorAll('.notes')) {
+    const field = id.replace(/-notes$/, '');
     const own = notes.filter((note) => note.field === field);
     const [, word] = mistakes.find(([name]) => name === field) || [];
-    fill(container, word && notice('bad', say(`mistake.${word}`)), ...own.map(noticeOf));
+    fill(byId(id), word && notice('bad', say(`mistake.${word}`)), ...own.map(noticeOf));
     byId(field).setAttribute('aria-invalid',
       `${word !== undefined || own.some(({finding}) => finding.outcome === 'refused')}`);
     if (word || own.length > 0) marked.push(field);
@@ -132,7 +140,8 @@ export function showJudgement(judgement, {form, waivable, showsUnfinished, apply
   const failed = verdict && !verdict.accepted && !notes.length ? verdict.message : '';
   fill(byId('verdict'),
     notice(tone, element('p', {}, element('strong', {}, headline)),
-      marked.length > 0 && element('p', {class: 'marked'}, say('verdict.see'), ...marked.map(fieldLink)),
+      marked.length > 0 &&
+        element('p', {class: 'marked'}, say('verdict.see'), ...marked.map(fieldLink)),
       quoted(failed), quoted(verdict && verdict.complaint || '')),
     judgement.trouble !== undefined && troubleNotice(judgement.trouble),
     ...notes.filter(({field}) => !field).map(noticeOf),

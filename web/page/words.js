@@ -8,7 +8,10 @@ let words = {};
 /** That of the page, and that in which the rules speak. */
 export const language = {page: 'en', rules: 'en'};
 
-/** The reader's choice comes before the site's. @param {string} ofSite */
+/**
+ * The reader's choice comes before the site's.
+ * @param {string} ofSite
+ */
 export async function loadWords(ofSite) {
   language.rules = ofSite.slice(0, 2).toLowerCase();
   const wishes = [localStorage.getItem('conduct.language') || '', language.rules];
@@ -28,7 +31,10 @@ export function say(key, values = {}) {
   return sentence.replace(/\{(\w+)\}/g, (all, name) => name in values ? `${values[name]}` : all);
 }
 
-/** Rounded, with Slurm's units. @param {number} bytes */
+/**
+ * Rounded, with Slurm's units.
+ * @param {number} bytes
+ */
 export function sizeLabel(bytes) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
   const number = (bytes / 1024 ** power).toLocaleString(language.page, {maximumFractionDigits: 1});
