@@ -70,7 +70,8 @@ static bool fits_archive(const json_object *files)
 static enum api_status list_results(struct api_call *call, json_object *job)
 {
     bool is_cut_short;
-    json_object *files = fields_set(call->reply, "files", job_files_results(job, &is_cut_short));
+    json_object *files =
+        fields_set(call->reply, "files", job_files_results(job, call->account, &is_cut_short));
 
     fields_set(call->reply, "cut_short", json_object_new_boolean(is_cut_short));
     fields_set(call->reply, "fits_archive", json_object_new_boolean(fits_archive(files)));
@@ -86,7 +87,7 @@ static enum api_status send_file(struct api_call *call, json_object *job)
 {
     const int64_t from = api_number(call, "from");
     const int64_t length = api_number(call, "length");
-    const int file = job_files_open(job, call->account->user, fields_string(call->input, "path"));
+    const int file = job_files_open(job, call->account, fields_string(call->input, "path"));
     struct stat status;
 
     if (file < 0 || fstat(file, &status) != 0) {
@@ -124,7 +125,7 @@ static enum api_status send_bytes(struct api_call *call, const struct text *byte
 static enum api_status send_archive(struct api_call *call, json_object *job)
 {
     bool is_cut_short;
-    json_object *files = job_files_results(job, &is_cut_short);
+    json_object *files = job_files_results(job, call->account, &is_cut_short);
     struct text names = {0};
     enum api_status status;
 

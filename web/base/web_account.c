@@ -84,6 +84,11 @@ int web_account_load(struct web_account *account, const char *jobs_folder, struc
     if (!slurm)
         return problem_set(problem, "sbatch is not in PATH. Run this on a login node");
 
+    /* The server looks for tools there too, and so never in a folder of uploads. */
+    const char *path = arena_printf(arena, "%s:/usr/local/bin:/usr/bin:/bin", slurm);
+    if (!path || setenv("PATH", path, 1) != 0)
+        return problem_set(problem, "out of memory");
+
     account->user = arena_string(arena, entry->pw_name);
     account->home = arena_string(arena, home && *home == '/' ? home : entry->pw_dir);
     account->conduct = arena_printf(arena, "%s/conduct", folder_of(self, arena));
@@ -91,7 +96,7 @@ int web_account_load(struct web_account *account, const char *jobs_folder, struc
     *env++ = arena_printf(arena, "USER=%s", account->user);
     *env++ = arena_printf(arena, "LOGNAME=%s", account->user);
     *env++ = arena_printf(arena, "SHELL=%s", entry->pw_shell);
-    *env++ = arena_printf(arena, "PATH=%s:/usr/local/bin:/usr/bin:/bin", slurm);
+    *env++ = arena_printf(arena, "PATH=%s", path);
     *env++ = "LANG=C.UTF-8";
     *env = slurm_conf ? arena_printf(arena, "SLURM_CONF=%s", slurm_conf) : NULL;
 

@@ -19,7 +19,7 @@ struct web_account {
     const char *env[8];
 };
 
-/* Fills all but `upload_most`, and makes the jobs folder. NULL means the default one. */
+/* Fills all but `upload_most`, sets PATH, and makes the jobs folder: for NULL, the default one. */
 int web_account_load(struct web_account *account, const char *jobs_folder, struct arena *arena,
                      struct problem *problem);
 

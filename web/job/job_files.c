@@ -123,7 +123,8 @@ json_object *job_files_outputs(const json_object *job, const char *user)
     return files;
 }
 
-json_object *job_files_results(const json_object *job, bool *is_cut_short)
+json_object *job_files_results(const json_object *job, const struct web_account *account,
+                               bool *is_cut_short)
 {
     const struct deadline deadline = deadline_in(WALK_MS);
     char *const roots[] = {(char *)fields_string(job, "work_dir"), NULL};
@@ -132,7 +133,8 @@ json_object *job_files_results(const json_object *job, bool *is_cut_short)
 
     *is_cut_short = false;
     for (FTSENT *entry; walk && !*is_cut_short && (entry = fts_read(walk));) {
-        if (entry->fts_level > 0 && (*entry->fts_name == '.' || entry->fts_level > DEPTH_MOST))
+        if (entry->fts_level > 0 && (*entry->fts_name == '.' || entry->fts_level > DEPTH_MOST ||
+                                     strcmp(entry->fts_path, account->jobs_folder) == 0))
             fts_set(walk, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_F && is_of_job(job, entry->fts_statp))
             add_file(files, job, entry->fts_path, entry->fts_statp->st_size);
@@ -144,16 +146,16 @@ json_object *job_files_results(const json_object *job, bool *is_cut_short)
     return files;
 }
 
-int job_files_open(const json_object *job, const char *user, const char *path)
+int job_files_open(const json_object *job, const struct web_account *account, const char *path)
 {
-    json_object *files = job_files_outputs(job, user);
+    json_object *files = job_files_outputs(job, account->user);
     struct text whole = {0};
     bool is_cut_short;
     int file = -1;
 
     if (!has_path(files, path)) {
         json_object_put(files);
-        files = job_files_results(job, &is_cut_short);
+        files = job_files_results(job, account, &is_cut_short);
     }
     if (*path != '/')
         text_printf(&whole, "%s/", fields_string(job, "work_dir"));

@@ -7,7 +7,9 @@ import {post} from './server.js';
  * @typedef {import('./draft.js').Form} Form
  * @typedef {import('./server.js').Finding} Finding
  * @typedef {import('./server.js').Verdict} Verdict
- * @typedef {{changes: Partial<Form>, options: string}} Remedy Without options, it drops the GPUs.
+ *
+ * It applies to the form as it is at the click. Without options, it drops the GPUs.
+ * @typedef {{changesTo: (form: Form) => Partial<Form>, options: string}} Remedy
  */
 
 /** @type {Map<string, keyof Form>} */
@@ -67,14 +69,14 @@ function candidateFor(finding, form, script) {
 
   if (form.source === 'script') {
     if (!options || !named.every(({name}) => name.startsWith('--'))) return undefined;
-    const changed = named.reduce((text, {whole}) => withOption(text, whole), form.script);
-    return {changes: {script: changed}, options};
+    return {options, changesTo: (now) =>
+      ({script: named.reduce((text, {whole}) => withOption(text, whole), now.script)})};
   }
-  if (!options)
-    return /^[^,;]*GPU/.test(finding.fix || '') ? {changes: {gpus: '0'}, options} : undefined;
-  if (!named.every(({name}) => SETTABLE.includes(name))) return undefined;
+  if (!options && /^[^,;]*GPU/.test(finding.fix || ''))
+    return {options, changesTo: () => ({gpus: '0'})};
+  if (!options || !named.every(({name}) => SETTABLE.includes(name))) return undefined;
   const changes = Object.fromEntries(named.map(({name, value}) => [FIELDS.get(name), value]));
-  return {changes, options};
+  return {options, changesTo: () => changes};
 }
 
 /**
@@ -89,6 +91,7 @@ export async function remedyFor(finding, verdict, {key, form}, script) {
   /** @param {Verdict} judged */
   const count = (judged) => findingsOf(judged)
     .filter(({rule, outcome}) => rule === finding.rule && outcome === finding.outcome).length;
-  const after = await post('check', {key, form: {...form, ...remedy.changes}}).catch(() => verdict);
+  const changed = {...form, ...remedy.changesTo(form)};
+  const after = await post('check', {key, form: changed}).catch(() => verdict);
   return count(after) < count(verdict) ? remedy : undefined;
 }

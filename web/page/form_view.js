@@ -4,7 +4,7 @@ import {loadChoices, showChoices} from './choices.js';
 import {announce, byId, element, fill, notice, poll, quoted, saveAs, troubleNotice} from './dom.js';
 import {changeDraft, draft, isDraftBlank, reopenDraft, startDraft} from './draft.js';
 import {Trouble, get, post} from './server.js';
-import {isUploading, showUploads, watchUploads} from './uploads.js';
+import {forgetFailedUploads, isUploading, showUploads, watchUploads} from './uploads.js';
 import {judge, rewritesOf, showJudgement} from './verdict.js';
 import {say} from './words.js';
 
@@ -203,6 +203,7 @@ async function download() {
 function clear() {
   startDraft({source: draft.form.source});
   showsUnfinished = false;
+  forgetFailedUploads();
   fill(byId('outcome'));
   showDraft();
 }

@@ -139,6 +139,7 @@ export function jobView({left, argument: id, setTitle}) {
     output.part);
   const waiting = loading();
 
+  sessionStorage.removeItem(`conduct.said.${id}`);
   setTitle(say('job.title', {id}));
   poll(left, 5, element('div', {}), async () => {
     all = await statusJobs();

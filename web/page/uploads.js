@@ -47,6 +47,11 @@ function removeButton(field, name) {
     say('files.remove'));
 }
 
+export function forgetFailedUploads() {
+  transfers.upload = [];
+  transfers.inputs = [];
+}
+
 export function showUploads() {
   for (const field of /** @type {FileField[]} */ (['upload', 'inputs']))
     byId(`${field}-list`).replaceChildren(
@@ -58,6 +63,7 @@ export function showUploads() {
 /** @param {FileField} field @param {File} file @param {number} most @param {HTMLElement} row */
 async function send(field, file, most, row) {
   const {name} = file;
+  const {key} = draft;
   const progress = element('progress', {'aria-label': name});
 
   // The server refuses these too, but a browser that is still sending may not hear why.
@@ -69,9 +75,11 @@ async function send(field, file, most, row) {
     throw new Trouble('file_exists');
 
   fill(row, element('code', {}, name), progress);
-  await upload({key: draft.key, name, program: field === 'upload' ? 'yes' : ''}, file, (share) => {
+  await upload({key, name, program: field === 'upload' ? 'yes' : ''}, file, (share) => {
     progress.value = share;
   });
+  if (key !== draft.key) return;
+
   const [, extension = ''] = /\.(py|sh|r|jl|jar)$/i.exec(name) || [];
   changeDraft(field === 'inputs' ? {inputs: [...draft.form.inputs, name]}
     : {upload: name, interpreter: INTERPRETERS[extension.toLowerCase()] || ''});
@@ -83,7 +91,7 @@ async function sendChosen(field, most) {
   const input = /** @type {HTMLInputElement} */ (byId(field));
   const files = [...input.files || []];
   input.value = '';
-  if (running++ === 0) transfers[field] = [];
+  if (running++ === 0) forgetFailedUploads();
   for (const file of files) {
     const row = element('li', {'aria-live': 'polite'});
     transfers[field].push(row);

@@ -1,6 +1,7 @@
 // What the rules say of the draft: notes beside its fields, and a summary beside its script.
 
 import {announce, byId, element, fill, notice, outsideLink, quoted, troubleNotice} from './dom.js';
+import {draft} from './draft.js';
 import {fieldOf, findingsOf, remedyFor} from './fixes.js';
 import {post} from './server.js';
 import {canSay, language, say} from './words.js';
@@ -30,7 +31,8 @@ export async function judge(job, {script, mistakes}) {
     const faults = findingsOf(verdict).filter(({outcome}) => /^(refused|warned)$/.test(outcome));
     const notes = await Promise.all(faults.map(async (finding) => {
       const remedy = await remedyFor(finding, verdict, job, script);
-      const field = remedy ? Object.keys(remedy.changes)[0] : fieldOf(finding, job.form);
+      const [field] = remedy ? Object.keys(remedy.changesTo(job.form))
+        : [fieldOf(finding, job.form)];
       return {finding, remedy, field};
     }));
     return {mistakes, notes, verdict};
@@ -42,16 +44,16 @@ export async function judge(job, {script, mistakes}) {
 /** @param {string | null} sentence */
 const ruleWords = (sentence) => element('span', {lang: language.rules}, sentence);
 
-/** @param {Note} note @param {boolean} mayBeWaived @param {Apply} apply */
-function noteNotice({finding, field, remedy}, mayBeWaived, apply) {
-  const id = `${finding.rule}-${field}`;
+/** @param {Note} note @param {number} id @param {boolean} mayBeWaived @param {Apply} apply */
+function noteNotice({finding, field, remedy}, id, mayBeWaived, apply) {
   return notice(finding.outcome === 'refused' ? 'bad' : 'warn',
     element('p', {}, element('strong', {}, ruleWords(finding.text)), ' ', ruleWords(finding.why)),
     finding.fix && element('p', {}, `${say('verdict.fix')} `, ruleWords(finding.fix)),
     element('div', {class: 'actions'},
-      remedy && element('button',
-        {type: 'button', id: `fix-${id}`, click: () => apply(remedy.changes, field || 'verdict')},
-        remedy.options ? say('verdict.apply', {options: remedy.options}) : say('verdict.no_gpus')),
+      remedy && element('button', {
+        type: 'button', id: `fix-${id}`,
+        click: () => apply(remedy.changesTo(draft.form), field || 'verdict'),
+      }, remedy.options ? say('verdict.apply', {options: remedy.options}) : say('verdict.no_gpus')),
       mayBeWaived && element('button', {
         type: 'button', id: `waive-${id}`, class: 'quiet',
         click: () => apply({exception: true}, 'reason'),
@@ -75,12 +77,16 @@ export function rewritesOf({verdict}) {
   const item = (rule, words) =>
     element('li', {}, words, ' ', element('a', {href: `#rules/${rule}`, class: 'rule'}, rule));
   const settings = changes.filter(({field}) => !canSay(`change.${field}`));
+
+  // The wider limit is news only where the usual one does not apply.
+  const hasQuota = changes.some(({field}) => field === 'gpu_quota');
+  const worded = changes.filter((change) =>
+    !settings.includes(change) && !(hasQuota && change.field === 'gpu_ceiling'));
   return [
     ...told.map(({rule, text}) => item(rule, ruleWords(text))),
     ...findings.filter(({outcome}) => outcome === 'waived')
       .map(({rule}) => item(rule, say('verdict.waived'))),
-    ...changes.filter((change) => !settings.includes(change))
-      .map(({rule, field, value}) => item(rule, say(`change.${field}`, {value}))),
+    ...worded.map(({rule, field, value}) => item(rule, say(`change.${field}`, {value}))),
     ...[...new Set(settings.map(({rule}) => rule))].map((rule) => item(rule, element('code', {},
       settings.filter((change) => change.rule === rule)
         .map(({field, value}) => `${field}=${value}`).join('  ')))),
@@ -121,7 +127,7 @@ export function showJudgement(judgement, {form, waivable, showsUnfinished, apply
   const offersException = form.source !== 'script' && !form.exception &&
     verdict !== undefined && verdict.message.includes('exception=');
   /** @param {Note} note */
-  const noticeOf = (note) => noteNotice(note, offersException &&
+  const noticeOf = (note) => noteNotice(note, notes.indexOf(note), offersException &&
     note.finding.outcome === 'refused' && waivable.includes(note.finding.rule), apply);
 
   const marked = [];
