@@ -226,7 +226,7 @@ def nothing_lost(page):
     page.judged("The rules accept")
     script = page.sees("#preview", "--constraint=intel", "--mem=1G")
     page.click("#download")
-    assert page.downloaded("twice.sh").decode().split() == script.split()
+    assert page.downloaded("twice.sbatch").decode().split() == script.split()
     page.click("#copy")
     page.sees("#outcome", "Copied.")
 

@@ -194,9 +194,11 @@ async function copy() {
 
 async function download() {
   const script = await scriptToKeep();
-  const name = `${draft.form.name.trim().replace(/[^\p{L}\p{N}_-]+/gu, '_') || 'job'}.sh`;
+  const name = `${draft.form.name.trim().replace(/[^\p{L}\p{N}_-]+/gu, '_') || 'job'}.sbatch`;
   if (!script) return;
-  saveAs(new Blob([script], {type: 'application/x-sh'}), name);
+
+  // A browser holds back a file that it takes for a shell script.
+  saveAs(new Blob([script], {type: 'application/octet-stream'}), name);
   announce(say('form.downloaded', {name}));
 }
 
