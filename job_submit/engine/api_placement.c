@@ -131,7 +131,7 @@ static int nodes_up(lua_State *lua)
     return 1;
 }
 
-static void bar_others(struct eval_state *eval, const bool *kinds, const char *field_name)
+static void exclude_others(struct eval_state *eval, const bool *kinds, const char *field_name)
 {
     const char *others = placement_others(&eval->placement, kinds, eval->arena);
 
@@ -149,7 +149,7 @@ static int keep_to(lua_State *lua)
     const bool *kinds = to_kinds(lua);
 
     api_placement(lua);
-    bar_others(api_rewriting_eval(lua), kinds, for_good ? "exclude" : "avoided");
+    exclude_others(api_rewriting_eval(lua), kinds, for_good ? "exclude" : "avoided");
     return 0;
 }
 
@@ -194,7 +194,7 @@ static struct answer change_card(struct eval_state *eval, const struct question 
         return answer_flag(false);
     for (size_t k = 0; k < cluster->kind_count; k++)
         kinds[k] = offers_only(cluster, &cluster->kinds[k], card);
-    bar_others(eval, kinds, "avoided");
+    exclude_others(eval, kinds, "avoided");
     eval_state_set_text(eval, field_named("card"), arena_string(eval->arena, card->type));
     if (eval_state_placement(eval))
         keep_together(eval, card);

@@ -11,9 +11,9 @@ struct reading {
     struct problem_list *problems;
 };
 
-static const struct option names = {.type = OPTION_LIST, .fallback = {UNSET, ""}};
+static const struct policy_setting names = {.type = POLICY_LIST, .fallback = {UNSET, ""}};
 
-static int complain(const struct reading *reading, int line, const char *sentence)
+static int report_ignored(const struct reading *reading, int line, const char *sentence)
 {
     settings_report(reading->file, line, reading->problems, "%s; [grant %s] is ignored", sentence,
                     text_excerpt(reading->grant->name).text);
@@ -22,9 +22,9 @@ static int complain(const struct reading *reading, int line, const char *sentenc
 
 static const char *read_names(const struct reading *reading, const struct setting *entry)
 {
-    struct option_value value;
+    struct policy_value value;
 
-    option_parse(&names, entry->value, &value, reading->arena, NULL);
+    policy_setting_parse(&names, entry->value, &value, reading->arena, NULL);
     return value.text;
 }
 
@@ -48,7 +48,7 @@ static const struct rule *find_rule(const struct reading *reading, struct slice 
 static bool exempts_from(const struct grant *grant, const struct rule *rule)
 {
     for (size_t i = 0; i < grant->term_count; i++)
-        if (grant->terms[i].rule == rule && grant->terms[i].option < 0)
+        if (grant->terms[i].rule == rule && grant->terms[i].setting < 0)
             return true;
     return false;
 }
@@ -65,7 +65,7 @@ static int read_exemptions(const struct reading *reading, const struct setting *
         if (!rule)
             return -1;
         if (!exempts_from(grant, rule))
-            grant->terms[grant->term_count++] = (struct grant_term){.rule = rule, .option = -1};
+            grant->terms[grant->term_count++] = (struct grant_term){.rule = rule, .setting = -1};
     }
     return 0;
 }
@@ -79,22 +79,10 @@ static int read_setting(const struct reading *reading, const struct setting *ent
         find_rule(reading, (struct slice){entry->key, (size_t)(dot - entry->key)}, entry->line);
     if (!term->rule)
         return -1;
-    term->option = rule_parse_option(term->rule, reading->file, entry, dot + 1, &term->value,
-                                     reading->problems);
+    term->setting = rule_parse_setting(term->rule, reading->file, entry, dot + 1, &term->value,
+                                       reading->problems);
     reading->grant->term_count++;
-    return term->option < 0 ? -1 : 0;
-}
-
-static int read_until(const struct reading *reading, const struct setting *entry)
-{
-    struct problem problem;
-    time_t start;
-
-    reading->grant->until = entry->value;
-    if (units_parse_date(entry->value, &start, &reading->grant->lapses, &problem) == 0)
-        return 0;
-    settings_report(reading->file, entry->line, reading->problems, "%s", problem.text);
-    return -1;
+    return term->setting < 0 ? -1 : 0;
 }
 
 /* "group = lab user = ana" would otherwise be four groups. */
@@ -121,8 +109,16 @@ static int read_entry(const struct reading *reading, const struct setting *entry
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (settings_same(entry->key, keys[i]))
             return read_people(reading, entry, lists[i]);
-    if (settings_same(entry->key, "until"))
-        return read_until(reading, entry);
+    if (settings_same(entry->key, "until")) {
+        struct problem problem;
+        time_t start;
+
+        grant->until = entry->value;
+        if (units_parse_date(entry->value, &start, &grant->lapses, &problem) == 0)
+            return 0;
+        settings_report(reading->file, entry->line, reading->problems, "%s", problem.text);
+        return -1;
+    }
     if (settings_same(entry->key, "exempt"))
         return read_exemptions(reading, entry);
     if (dot)
@@ -151,14 +147,15 @@ int grant_init(struct grant *grant, const struct settings_file *file,
     if (arena->failed)
         return -1;
     if (bad_line)
-        return complain(&reading, bad_line, "this line has a mistake");
+        return report_ignored(&reading, bad_line, "this line has a mistake");
     if (!grant->users && !grant->groups && !grant->accounts)
-        return complain(&reading, section->line, "it names no user, group or account");
+        return report_ignored(&reading, section->line, "it names no user, group or account");
     if (!grant->until)
-        return complain(&reading, section->line, "it has no last day: add until = YYYY-MM-DD");
+        return report_ignored(&reading, section->line,
+                              "it has no last day: add until = YYYY-MM-DD");
     if (grant->term_count == 0)
-        return complain(&reading, section->line,
-                        "it has neither exempt = RULE nor RULE.KEY = VALUE");
+        return report_ignored(&reading, section->line,
+                              "it has neither exempt = RULE nor RULE.KEY = VALUE");
     return 0;
 }
 

@@ -104,7 +104,8 @@ int controller_read(const struct controller *controller, struct node_record *rec
 {
     node_info_msg_t *answer = NULL;
 
-    if (slurm_load_node_single(&answer, (char *)controller->node, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_node_single(&answer, (char *)controller->node, SHOW_ALL | SHOW_DETAIL) !=
+        SLURM_SUCCESS)
         return problem_set(problem, "%s", slurm_strerror(errno));
 
     const node_info_t *node = answer->node_array;
@@ -112,6 +113,8 @@ int controller_read(const struct controller *controller, struct node_record *rec
     const uint32_t base = is_known ? node->node_state & NODE_STATE_BASE : 0;
 
     if (is_known) {
+        const char *used = node->gres_used ? node->gres_used : "";
+
         *record = (struct node_record){
             .drained = node->node_state & NODE_STATE_DRAIN,
             .down = base == NODE_STATE_DOWN,
@@ -126,7 +129,15 @@ int controller_read(const struct controller *controller, struct node_record *rec
             .gpus = controller_count_gpus(node->gres ? node->gres : ""),
             .reason_time = node->reason_time,
             .reason = reason_from_slurm(node->reason),
+            .allocated_cards = gpu_use_cards_in(used),
+            .extra_is_foreign = !gpu_use_may_replace(node->extra),
         };
+        /* It lacks the indexes for untyped GPUs, and after a restart until slurmd registers. */
+        if (!record->allocated_cards && controller_count_gpus(used) > 0)
+            record->allocated_cards = UINT64_MAX;
+        record->allocation_key = string_hash(used, strlen(used)) ^ (uint32_t)node->last_busy;
+        gpu_use_read(node->extra, &record->gpu_use);
+        FIXED_PRINTF(record->gres, "%s", node->gres ? node->gres : "");
         FIXED_PRINTF(record->host, "%s", node->node_hostname ? node->node_hostname : node->name);
     }
     slurm_free_node_info_msg(answer);
@@ -195,6 +206,26 @@ int controller_act(const struct controller *controller, const struct node_record
     message.node_state = action == ACTION_DRAIN ? NODE_STATE_DRAIN : NODE_STATE_UNDRAIN;
     if (action == ACTION_DRAIN)
         message.reason = (char *)reason->text;
+    if (slurm_update_node(&message) != SLURM_SUCCESS)
+        return problem_set(problem, "%s", slurm_strerror(errno));
+    return 0;
+}
+
+int controller_write_gpu_use(const struct controller *controller, const struct gpu_use *sample,
+                             struct problem *problem)
+{
+    struct node_record now = {0};
+    char extra[GPU_USE_TEXT_MAX];
+    update_node_msg_t message;
+
+    if (controller_read(controller, &now, problem) < 0)
+        return -1;
+    if (now.extra_is_foreign)
+        return problem_set(problem, "somebody else set the node's Extra field during this run");
+    gpu_use_write(sample, extra);
+    slurm_init_update_node_msg(&message);
+    message.node_names = (char *)controller->node;
+    message.extra = extra;
     if (slurm_update_node(&message) != SLURM_SUCCESS)
         return problem_set(problem, "%s", slurm_strerror(errno));
     return 0;

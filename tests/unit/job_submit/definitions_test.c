@@ -147,7 +147,7 @@ static void each_table_has_just_the_defined_fields(void **state)
 }
 
 /* pairs() does not list them, so this tries each word in the code that supplies them. */
-static void the_fields_that_ctx_looks_up_on_wanted_are_defined(void **state)
+static void the_fields_that_ctx_looks_up_on_demand_are_defined(void **state)
 {
     (void)state;
     assert_holds("conduct.Context",
@@ -184,9 +184,9 @@ static const char *settings_in_force(void)
 
         text_printf(&text, "\n%s %d %d %d", rule->policy->id, rule->mode, rule->on_error,
                     rule->waivable);
-        for (size_t i = 0; i < rule->policy->option_count; i++) {
+        for (size_t i = 0; i < rule->policy->setting_count; i++) {
             text_add(&text, " ");
-            option_describe(&rule->policy->option_specs[i], rule->values[i], &text);
+            policy_setting_describe(&rule->policy->settings[i], rule->values[i], &text);
         }
     }
     return arena_adopt(&fixture.arena, &text);
@@ -233,9 +233,9 @@ static void the_sample_settings_show_every_setting_of_every_shipped_rule(void **
         assert_contains(sample, header);
         char *section = arena_string(&fixture.arena, strstr(sample, header) + 2);
         section[strcspn(section, "[")] = '\0';
-        for (size_t i = 0; i < policy->option_count; i++)
+        for (size_t i = 0; i < policy->setting_count; i++)
             assert_contains(section,
-                            arena_printf(&fixture.arena, "%s =", policy->option_specs[i].name));
+                            arena_printf(&fixture.arena, "%s =", policy->settings[i].name));
     }
 }
 
@@ -245,7 +245,7 @@ int main(void)
         fixture_test(every_field_of_job_is_defined_with_when_it_can_be_written),
         fixture_test(every_defined_field_of_job_exists),
         fixture_test(each_table_has_just_the_defined_fields),
-        fixture_test(the_fields_that_ctx_looks_up_on_wanted_are_defined),
+        fixture_test(the_fields_that_ctx_looks_up_on_demand_are_defined),
         fixture_test(a_policy_has_just_the_defined_keys),
         fixture_test(the_sample_settings_are_the_defaults_and_show_them_rightly),
         fixture_test(the_sample_settings_show_every_setting_of_every_shipped_rule),
