@@ -66,3 +66,8 @@ in_browser() {
 @test "without the link, or without a controller, the page says what to do" {
     in_browser troubles
 }
+
+@test "the page starts in the site's language, and its fixes work there too" {
+    write_conduct_conf 'language = es'
+    in_browser site_in_spanish
+}

@@ -264,9 +264,17 @@ def uploads(page):
     eventually(lambda: page.find("#inputs-list:empty"))
     page.upload("inputs", "<i>in.txt", "again")
     page.sees("#inputs-list", "Remove")
+    other_tab = page.run("return localStorage['conduct.draft.daemon']")
     second = page.submit()
     page.sees("#output", "done")
-    for job, expected in (first, "QUIET"), (second, "AGAIN"):
+
+    page.run("localStorage['conduct.draft.daemon'] = arguments[0]; location.hash = 'new'", other_tab)
+    page.driver.refresh()
+    page.type(name="from-the-other-tab")
+    third = page.submit()
+    page.sees("#output", "done")
+    assert third != second
+    for job, expected in (first, "QUIET"), (second, "AGAIN"), (third, "AGAIN"):
         folder = command("squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%Z")
         assert command("cat", folder + "/loud.txt") == expected
 
@@ -293,7 +301,9 @@ def findings(page):
 
     page.go("new")
     page.type(command="true")
-    page.click("#benchmark")
+    page.judged("The rules accept")
+    page.run("for (const id of ['benchmark', 'submit']) document.getElementById(id).click()")
+    page.sees("#outcome", "Read it, then submit again.")
     page.judged("This benchmark gets 1 whole node", "exclusive=yes")
 
     page.source("script")
@@ -371,6 +381,16 @@ def everybody(page):
             assert language != "en" or not unnamed_controls(page), view
 
 
+def site_in_spanish(page):
+    page.sees("html[lang=es] #title", "Nuevo")
+    page.type(gpus="3", memory="")
+    page.sees("#gpus-notes", "Este trabajo pide 3 GPU", "Pedir una excepción")
+    for field, value in ("memory", "4G"), ("gpus", "2"):
+        page.judged("rechazarían")
+        page.click(f"#{field}-notes button")
+        page.has_value(field, value)
+
+
 def troubles(page):
     cluster = [os.environ["ROOT"] + "/scripts/cluster"]
     page.judged()
@@ -379,6 +399,11 @@ def troubles(page):
     page.driver.refresh()
     page.sees("#view", "Open the whole link")
     page.driver.get(os.environ["LINK"])
+    page.judged()
+    os.chmod(os.environ["CLUSTER"] + "/conduct-state/decisions.jsonl", 0o640)
+    page.go("cluster")
+    page.sees("#view", "only administrators can read this record", "free")
+    page.go("new")
     page.source("command")
     page.judged("Type the command")
 

@@ -219,9 +219,8 @@ static void add_argument(struct writer *writer, const char *word)
 /* words_split() stops at a bare '#'. A last word of our own shows that it read them all. */
 static void add_arguments(struct writer *writer)
 {
-    const char *line =
-        arena_printf(&writer->arena, "%s \n", line_of(writer, "arguments", ARGUMENTS_MOST));
-    const char *marked = line ? arena_printf(&writer->arena, "%s'\n'", line) : NULL;
+    const char *marked =
+        arena_printf(&writer->arena, "%s\n'\n'", line_of(writer, "arguments", ARGUMENTS_MOST));
     const char **words = marked ? words_split(marked, &writer->arena, NULL) : NULL;
     size_t count = 0;
 

@@ -1,7 +1,7 @@
 // Cluster: the cards and the people of `conduct status`, and the week's exceptions.
 
 import {bar, card, element, empty, livePart, notice, table} from './dom.js';
-import {Trouble, get} from './server.js';
+import {get} from './server.js';
 import {mibLabel, momentLabel, say} from './words.js';
 
 const PIPS_MOST = 64;
@@ -42,10 +42,13 @@ function personRow(person, me) {
 }
 
 async function exceptions() {
+  const report = await get('exceptions').catch((error) => {
+    if (!error.detail.includes('Permission denied')) throw error;
+  });
+  if (!report) return [empty(say('cluster.no_log'))];
+
   /** @type {{time: string, job_id: number, user: string, rules: string, reason: string}[]} */
-  const all = (await get('exceptions').catch((error) => {
-    throw error.word === 'tool' ? new Trouble('no_log', error.detail) : error;
-  })).exceptions;
+  const all = report.exceptions;
   const headings = ['person', 'reason', 'rule', 'job', 'when']
     .map((name) => say(`cluster.${name}`));
   const rows = all.slice(-EXCEPTIONS_MOST).reverse().map((exception) => [

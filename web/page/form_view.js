@@ -247,7 +247,7 @@ export function formView({left}) {
   showDraft();
   poll(left, 10, byId('form-trouble'), async () => {
     await loadChoices().finally(() => showChoices(site));
-    if (judgement.trouble && !isSubmitting) refreshSoon();
+    if (judgement.trouble && !isSubmitting) await refresh();
   });
   return [];
 }

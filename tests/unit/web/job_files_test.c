@@ -21,6 +21,7 @@ static void a_pattern_matches_the_files_that_slurm_names(void **state)
     json_object *job = json_tokener_parse("{\"id\":12,\"name\":\"a*\",\"work_dir\":\"/w[1]\"}");
     struct text glob = {0};
 
+    (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         text_reset(&glob);
         job_files_glob(job, "ana", cases[i][0], &glob);
@@ -36,6 +37,7 @@ static void results_are_the_new_files_that_are_neither_hidden_nor_other_jobs(voi
     json_object *job = fields_new_object();
     bool is_cut_short;
 
+    (void)state;
     fields_set_string(job, "work_dir", scratch_folder());
     fields_set_integer(job, "submitted", 1000);
     scratch_write("out/10", "ten");
@@ -56,6 +58,7 @@ static void an_upload_replaces_no_file_that_came_meanwhile(void **state)
 {
     struct job_folder folder;
 
+    (void)state;
     assert_true(
         job_folder_of(&(struct web_account){.jobs_folder = scratch_folder()}, "2030-one", &folder));
 
@@ -75,6 +78,7 @@ static void a_row_keeps_newlines_and_a_broken_one_is_left_out(void **state)
     json_object *rows =
         slurm_rows_parse(columns, "1\037a|\nb\036\n2\037a\037b\036\n3\036\n4\037\036\n5\037cut");
 
+    (void)state;
     assert_string_equal(fields_print(rows),
                         "[{\"id\":\"1\",\"name\":\"a|\\nb\"},{\"id\":\"4\",\"name\":\"\"}]");
     json_object_put(rows);

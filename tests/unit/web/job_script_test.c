@@ -33,6 +33,7 @@ static const char *write_form(const char *const *pairs)
 
 static void every_field_has_its_line(void **state)
 {
+    (void)state;
     assert_string_equal(
         WRITE("name", " my run ", "partition", "lab", "features", "amd,nvlink", "runs", "3", "time",
               "90m", "memory", "16 GB", "cpus", "4", "gpus", "2", "gpu_memory", "24g", "benchmark",
@@ -57,6 +58,7 @@ static void every_field_has_its_line(void **state)
 
 static void what_is_empty_is_left_for_the_rules_to_judge(void **state)
 {
+    (void)state;
     assert_lacks(WRITE("time", " ", "gpu_memory", "24G", "reason", "unticked"), "--comment");
     assert_lacks(text_string(&script), "--time");
     assert_contains(WRITE("memory", "0"), "--mem=0");
@@ -87,6 +89,7 @@ static void a_mistake_names_its_field_and_its_cause(void **state)
     };
     char expected[64];
 
+    (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_lacks(WRITE(cases[i][0], cases[i][1]), "#SBATCH --hold");
         snprintf(expected, sizeof(expected), "{\"%s\":\"%s\"}", cases[i][0], cases[i][2]);
@@ -104,6 +107,7 @@ static void a_folder_starts_at_home(void **state)
 {
     static const char *const spellings[] = {"~/project", "project", " project "};
 
+    (void)state;
     scratch_write("project/file", "");
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
         assert_contains(WRITE("folder", spellings[i]), scratch_path("project"));
@@ -111,6 +115,7 @@ static void a_folder_starts_at_home(void **state)
 
 static void a_pasted_script_loses_only_its_editors_marks(void **state)
 {
+    (void)state;
     assert_string_equal(
         WRITE("source", "script", "script", "\xef\xbb\xbf\r\n#!/bin/sh\r\nls *\r\n"),
         "#!/bin/sh\nls *\n");
@@ -126,6 +131,7 @@ static void any_argument_reaches_the_program_unchanged(void **state)
     unsigned seed = 1;
     char printed[8192] = "";
 
+    (void)state;
     for (int word = 0; word < 300; word++) {
         text_add(&typed, " ''");
         for (int length = rand_r(&seed) % 8; length > 0; length--) {

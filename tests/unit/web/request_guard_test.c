@@ -43,6 +43,7 @@ static void a_port_wants_its_own_name_and_the_token(void **state)
         {"token", "localhost", NULL, "secrets", NULL, 0},
     };
 
+    (void)state;
     check(&(struct request_guard){"secret", "ana", ANA, GUARD_NOBODY}, examples,
           COUNT_OF(examples));
 }
@@ -62,6 +63,7 @@ static void a_socket_wants_its_owner_or_the_proxy_speaking_for_them(void **state
     };
     static const struct example unknown = {"peer", "site", NULL, "none", "ana", GUARD_NOBODY};
 
+    (void)state;
     check(&(struct request_guard){NULL, "ana", ANA, PROXY}, examples, COUNT_OF(examples));
     check(&(struct request_guard){NULL, "ana", ANA, GUARD_NOBODY}, &unknown, 1);
 }

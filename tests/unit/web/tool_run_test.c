@@ -8,6 +8,7 @@ static void a_tool_gets_its_input_and_only_the_accounts_environment(void **state
     struct tool_run env = {TOOL_WORDS("env"), .variable = "AND=that", .seconds = 300};
     struct tool_run shell = {TOOL_WORDS("sh"), slice_of("echo oh >&2; exit 3"), .seconds = 300};
 
+    (void)state;
     assert_int_equal(tool_run(&env, &account), 0);
     assert_string_equal(text_string(&env.output), "AND=that\nONLY=this\n");
     assert_int_equal(tool_run(&shell, &account), 3);
@@ -21,6 +22,7 @@ static void one_that_hangs_or_is_missing_is_named(void **state)
     struct tool_run hung = {TOOL_WORDS("sleep", "3600"), .seconds = 1};
     struct tool_run missing = {.argv = TOOL_WORDS("/nonexistent/tool")};
 
+    (void)state;
     assert_int_equal(tool_run(&hung, &account), -1);
     assert_true(hung.timed_out);
     assert_string_equal(text_string(&hung.errors), "sleep gave no answer in 1 s");
