@@ -235,7 +235,9 @@ def nothing_lost(page):
     page.sees("#view", "Completed × 2")
     page.choose("output-file", f"slurm-{job}_2.out")
     page.sees("#output", "hello from run 2")
-    assert command("squeue", "--noheader", "--states=all", "--name=twice", "--format=%F").split() == [job] * 2
+    # Slurm keeps the request that it turned down, as a failed job.
+    ids = command("squeue", "--noheader", "--states=PD,R,CG,CD", "--name=twice", "--format=%F")
+    assert ids.split() == [job, job], ids
 
 
 def uploads(page):

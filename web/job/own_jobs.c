@@ -153,8 +153,9 @@ static void join_record(json_object *jobs, json_object *record, const struct web
     struct job_folder folder;
 
     /* Slurm gives an id again after its state is lost. The newer job has it. */
-    if (job && (*fields_string(job, "key") || (ended && strcmp(fields_string(job, "work_dir"),
-                                                               fields_string(record, "work_dir")))))
+    const bool is_elsewhere =
+        strcmp(fields_string(job, "work_dir"), fields_string(record, "work_dir")) != 0;
+    if (job && (*fields_string(job, "key") || (ended && is_elsewhere)))
         return;
     if (!job) {
         job = fields_set(jobs, id, fields_new_object());
