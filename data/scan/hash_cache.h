@@ -23,7 +23,7 @@ enum hash_extent {
 struct hash_cache;
 
 /* Makes the folder if need be. NULL if the cache cannot be written, or is someone else's. */
-struct hash_cache *hash_cache_open(const char *folder, time_t now, struct problem *problem);
+struct hash_cache *hash_cache_open(const char *path, time_t now, struct problem *problem);
 void hash_cache_close(struct hash_cache *cache);
 
 /* Sets the key of each file that it knows, and gives the others. */
