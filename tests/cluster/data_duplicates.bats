@@ -149,6 +149,7 @@ reads_nothing() {
     background=$(cat pid)
     eventually grep -qE 'Reading: [0-9.]+[MG] of 200T' screen
     kill -KILL "$background"
+    unset background
     wait $! || true
     rm daemon/endless-*
     reads_nothing root daemon
