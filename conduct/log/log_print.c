@@ -1,5 +1,7 @@
 #include "conduct/log/log_print.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,6 +19,34 @@ void log_print_time(time_t moment)
     fputs(label, stdout);
 }
 
+struct units_label log_span_label(int64_t seconds)
+{
+    struct units_label label;
+
+    if (seconds >= DAY)
+        snprintf(label.text, sizeof(label.text), "%" PRId64 "d%02dh", seconds / DAY,
+                 (int)(seconds % DAY / HOUR));
+    else if (seconds >= HOUR)
+        snprintf(label.text, sizeof(label.text), "%dh%02dm", (int)(seconds / HOUR),
+                 (int)(seconds % HOUR / MINUTE));
+    else if (seconds >= MINUTE)
+        snprintf(label.text, sizeof(label.text), "%dm", (int)(seconds / MINUTE));
+    else
+        snprintf(label.text, sizeof(label.text), "%ds", (int)seconds);
+    return label;
+}
+
+void log_put_decimal(json_object *parent, const char *key, double value, int decimals)
+{
+    char digits[64];
+
+    snprintf(digits, sizeof(digits), "%.*f", decimals, value);
+    if (isnan(value))
+        json_put_text(parent, key, NULL);
+    else
+        json_put(parent, key, json_object_new_double_s(value, digits));
+}
+
 static size_t sum_count(const struct log_table *table)
 {
     size_t count = 0;
@@ -26,19 +56,17 @@ static size_t sum_count(const struct log_table *table)
     return count;
 }
 
-static void print_json(const struct log_table *table, const struct total *rows, size_t count)
+static void put_rows(json_object *list, const struct log_table *table, const struct total *rows,
+                     size_t count)
 {
-    printf("\"%s\":[", table->key);
     for (const struct total *row = rows; row < rows + count; row++) {
-        printf("%s\n{\"%s\"", row > rows ? "," : "", table->first);
-        terminal_json(":", row->first);
-        printf(",\"%s\"", table->second);
-        terminal_json(":", row->second);
+        json_object *item = json_put(list, NULL, json_object_new_object());
+
+        json_put_text(item, table->first, row->first);
+        json_put_text(item, table->second, row->second);
         for (size_t i = 0; i < sum_count(table); i++)
-            printf(",\"%s\":%.*f", table->sums[i], 2 * table->decimals, row->sums[i]);
-        putchar('}');
+            log_put_decimal(item, table->sums[i], row->sums[i], 2 * table->decimals);
     }
-    puts("],");
 }
 
 static int wider(int width, const char *name)
@@ -82,14 +110,14 @@ static void print_text(const struct log_table *table, const struct total *rows, 
     }
 }
 
-int log_print_table(const struct log_table *table, struct totals *totals, bool as_json)
+int log_print_table(const struct log_table *table, struct totals *totals, json_object *json)
 {
     const struct total *rows = totals_sorted(totals);
 
     if (totals->arena.failed)
         return -1;
-    if (as_json) {
-        print_json(table, rows, totals->count);
+    if (json) {
+        put_rows(json_put(json, table->key, json_object_new_array()), table, rows, totals->count);
         return 0;
     }
     terminal_print(STYLE_BOLD, "%s\n", table->title);

@@ -11,6 +11,7 @@
 #define FILE_MOST (64 * MIB)
 #define INCLUDE_DEPTH_MOST 16
 #define BLANKS " \t\r\n\v\f"
+#define RECORD_KINDS "NodeName,PartitionName,NodeSet,DownNodes,FrontendName"
 
 struct reader {
     struct slurm_file *file;
@@ -55,17 +56,6 @@ const struct slurm_record *slurm_record(const struct slurm_record *from, const c
     while (from && strcasecmp(from->kind, kind) != 0)
         from = from->next;
     return from;
-}
-
-static bool starts_record(const char *key)
-{
-    static const char *const kinds[] = {"NodeName", "PartitionName", "NodeSet", "DownNodes",
-                                        "FrontendName"};
-
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (strcasecmp(key, kinds[i]) == 0)
-            return true;
-    return false;
 }
 
 /* Gives the list to which the rest of the line adds, or NULL if memory ran out. */
@@ -121,7 +111,7 @@ static int parse_pairs(const struct reader *reader, const char *line)
         struct slurm_pair *pair = arena_array(arena, 1, sizeof(*pair));
         if (arena->failed)
             break;
-        if (list == &reader->file->settings && starts_record(read.key)) {
+        if (list == &reader->file->settings && slurm_has_word(RECORD_KINDS, read.key)) {
             list = start_record(reader->file, read.key, read.value);
         } else {
             *pair = read;
@@ -172,16 +162,6 @@ static int include(const struct reader *reader, const char *name)
     return result;
 }
 
-static int parse_line(const struct reader *reader, const char *line)
-{
-    const size_t length = strlen("include");
-
-    line = ascii_skip_space(line);
-    if (ascii_starts_with(line, "include") && ascii_is_space(line[length]))
-        return include(reader, ascii_skip_space(line + length));
-    return parse_pairs(reader, line);
-}
-
 /* Adds one line without its comment and escapes. True if a backslash continues it. */
 static bool add_line(struct text *line, const char *at)
 {
@@ -211,8 +191,13 @@ static int parse(struct reader reader, const char *content)
         content += *content == '\n';
         if (continues && *content)
             continue;
-        result = line.failed ? problem_set(reader.problem, "out of memory")
-                             : parse_line(&reader, text_string(&line));
+        const char *start = ascii_skip_space(text_string(&line));
+        if (line.failed)
+            result = problem_set(reader.problem, "out of memory");
+        else if (ascii_starts_with(start, "include") && ascii_is_space(start[strlen("include")]))
+            result = include(&reader, ascii_skip_space(start + strlen("include")));
+        else
+            result = parse_pairs(&reader, start);
         text_reset(&line);
     }
     text_free(&line);

@@ -6,6 +6,10 @@ conduct - try, test and explain the rules that Slurm applies to every job
 
 # SYNOPSIS
 
+*conduct status* [*--user* _name_] [_option_...] [_job_...]
+
+*conduct usage* [*--user* _name_] [_option_...] [_job_]
+
 *conduct check* [_option_...] [_sbatch option_...] [_script_ [_argument_...]]
 
 *conduct test* [_option_...] [_rule_...]
@@ -24,6 +28,11 @@ the log. *conduct* _command_ *--help* gives a command's options, with examples.
 
 # COMMANDS
 
+*status*
+	Shows the cards, who holds them and how much they use them, and for each
+	waiting job what it waits for and by when it should start. A _job_ is an id
+	as *squeue*(1) shows it.
+
 *check*
 	Shows the verdict and the rewrites for a job, rule by rule, and what its
 	owner would read. *sbatch*(1) reads the options and the script, and nothing
@@ -41,7 +50,12 @@ the log. *conduct* _command_ *--help* gives a command's options, with examples.
 	differently.
 
 *report*
-	Sums up refusals, exceptions and GPU-hours from the log.
+	Sums up the log: exceptions, who was or would have been refused, GPU-hours
+	held and used, and time waited.
+
+*usage*
+	Shows how your runs of the last 30 days, or those of one _job_, used their
+	GPUs, and what to ask for next. Exits with 1 if the log has no run of _job_.
 
 *doctor*
 	Finds what would stop slurmctld from starting, or a rule from working, and
@@ -54,10 +68,10 @@ the log. *conduct* _command_ *--help* gives a command's options, with examples.
 *snapshot*
 	Prints the running cluster's partitions and nodes as JSON.
 
-Unless a _log_ is named, *replay* and *report* read _decisions.jsonl_ in
+Unless a _log_ is named, *replay*, *report* and *usage* read _decisions.jsonl_ in
 *state_dir*, and the rotated logs beside it. *-* is standard input.
 
-Only *snapshot*, and *check* without *--snapshot*, need a controller.
+Only *status*, *snapshot*, and *check* without *--snapshot*, need a controller.
 
 # OPTIONS
 
@@ -66,20 +80,27 @@ Only *snapshot*, and *check* without *--snapshot*, need a controller.
 
 *--policies* _dir_
 	A folder of policies that replaces the one in force, so start from a copy of
-	that. Not for *report* or *snapshot*.
+	that. Not for *status*, *usage*, *report* or *snapshot*.
 
 *--snapshot* _file_
 	For *check* and *test*: the cluster, as *conduct snapshot* saved it.
 
 *--json*
-	For *check*, *rules*, *doctor*, *replay* and *report*: print one JSON object.
+	For *status*, *usage*, *check*, *rules*, *doctor*, *replay* and *report*:
+	print one JSON object.
+
+*--html*
+	For *report*: print one page with charts, which needs no other file.
+
+*--user* _name_
+	For *status* and *usage*: only this person's jobs, and all of them.
 
 *--markdown*
 	For *rules*: print a page for a wiki.
 
 *--since* _when_, *--until* _when_
 	For *replay* and *report*: a date (2025-03-01), a moment
-	(2025-03-01T09:30:00Z) or a time ago (7d).
+	(2025-03-01T09:30:00Z) or a time ago (7d). *usage* takes *--since*.
 
 # EXIT STATUS
 
@@ -88,8 +109,8 @@ Only *snapshot*, and *check* without *--snapshot*, need a controller.
 	differs.
 
 *1*
-	The job is refused, an example fails, there is a problem, or a decision
-	differs.
+	The job is refused or is not in the queue, an example fails, there is a
+	problem, or a decision differs.
 
 *2*
 	Bad usage, or the command could not tell.
@@ -105,6 +126,7 @@ Only *snapshot*, and *check* without *--snapshot*, need a controller.
 # EXAMPLES
 
 ```
+conduct status
 conduct check --gpus=2 --time=1:00:00 --mem=16G train.sh
 conduct test --policies ./candidate
 conduct replay --policies ./candidate --since 30d

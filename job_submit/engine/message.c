@@ -49,19 +49,20 @@ bool message_next(struct slice *rest, struct placeholder *placeholder)
     return end > start;
 }
 
-void message_about_rule(const struct policy *policy, const struct option_value *values,
+void message_about_rule(const struct policy *policy, const struct policy_value *values,
                         const struct catalog *catalog, const char *english, struct text *text)
 {
     struct slice rest = slice_of(catalog_translate(catalog, english));
     struct placeholder piece;
 
     while (message_next(&rest, &piece)) {
-        const struct option *option = policy_option(policy, piece.name);
-        const char *end = option ? piece.before.start + piece.before.length : rest.start;
+        const struct policy_setting *setting = policy_find_setting(policy, piece.name);
+        const char *end = setting ? piece.before.start + piece.before.length : rest.start;
 
         text_add_bytes(text, piece.before.start, (size_t)(end - piece.before.start));
-        if (option)
-            option_describe_as(option, values[option - policy->option_specs], piece.style, text);
+        if (setting)
+            policy_setting_describe_as(setting, values[setting - policy->settings], piece.style,
+                                       text);
     }
 }
 
@@ -97,17 +98,6 @@ static void add_line(struct text *text, const char *label, const char *content)
         text_printf(text, "\n  %s %s", label, content);
 }
 
-/* A second --comment would replace the first, and its tags with it. */
-static void add_way_out(struct text *text, const struct request *job, const struct catalog *catalog)
-{
-    const char *how = job->comment && *job->comment
-                          ? TRANSLATABLE("end your --comment with exception=<reason>")
-                          : TRANSLATABLE("--comment=\"exception=<reason>\"");
-
-    add_line(text, catalog_translate(catalog, TRANSLATABLE("Or tell the lab why:")),
-             catalog_translate(catalog, how));
-}
-
 static void add_finding(struct text *text, const struct finding *finding, const struct request *job,
                         const struct catalog *catalog)
 {
@@ -119,8 +109,15 @@ static void add_finding(struct text *text, const struct finding *finding, const 
     add_wrapped(text, finding->text, &column);
     add_wrapped(text, finding->why, &column);
     add_line(text, catalog_translate(catalog, TRANSLATABLE("Fix:")), finding->fix);
-    if (finding->excusable && finding->outcome == OUTCOME_REFUSED)
-        add_way_out(text, job, catalog);
+    if (finding->excusable && finding->outcome == OUTCOME_REFUSED) {
+        /* A second --comment would replace the first, and its tags with it. */
+        const char *how = job->comment && *job->comment
+                              ? TRANSLATABLE("end your --comment with exception=<reason>")
+                              : TRANSLATABLE("--comment=\"exception=<reason>\"");
+
+        add_line(text, catalog_translate(catalog, TRANSLATABLE("Or tell the lab why:")),
+                 catalog_translate(catalog, how));
+    }
     add_line(text, catalog_translate(catalog, TRANSLATABLE("More:")), finding->link);
 }
 

@@ -10,16 +10,16 @@
 /* A count of requeues that leaps further than this is not believed. */
 #define UNSEEN_RUNS_MOST 16
 
-#define REASON_MOST 1024
-
 void run_tracker_init(struct run_tracker *tracker, struct name_cache *name_cache,
-                      struct log_output *output, struct notifier *notifier)
+                      struct log_output *output, struct notifier *notifier,
+                      struct run_metrics *metrics)
 {
     *tracker = (struct run_tracker){.jobs.item_size = sizeof(struct run_tracker_job),
                                     .families.item_size = sizeof(struct run_tracker_family),
                                     .name_cache = name_cache,
                                     .output = output,
-                                    .notifier = notifier};
+                                    .notifier = notifier,
+                                    .metrics = metrics};
 }
 
 void run_tracker_free(struct run_tracker *tracker)
@@ -28,18 +28,6 @@ void run_tracker_free(struct run_tracker *tracker)
         free(job->details);
     id_table_free(&tracker->jobs);
     id_table_free(&tracker->families);
-}
-
-static void describe_exception(const struct exception *exception, struct text *message)
-{
-    struct slice rest = slice_of(exception->rules);
-
-    text_printf(message, "%s uses an exception to", text_excerpt(exception->user).text);
-    for (struct slice rule; slice_next(&rest, ",", &rule);)
-        text_printf(message, " [%.*s]", (int)rule.length, rule.start);
-    text_printf(message, " for job %" PRId64, exception->job_id);
-    text_add(message, *exception->reason ? ": " : ". Its comment no longer gives the reason.");
-    text_add_printable(message, exception->reason, strlen(exception->reason), REASON_MOST);
 }
 
 /* False for want of memory. */
@@ -51,9 +39,16 @@ static bool announce(const struct exception *exception, struct notifier *notifie
         {"rules", .string = exception->rules},
         {"reason", .string = exception->reason},
     };
+    struct slice rest = slice_of(exception->rules);
     struct text text = {0};
 
-    describe_exception(exception, &text);
+    text_printf(&text, "%s uses an exception to", text_excerpt(exception->user).text);
+    for (struct slice rule; slice_next(&rest, ",", &rule);)
+        text_printf(&text, " [%.*s]", (int)rule.length, rule.start);
+    text_printf(&text, " for job %" PRId64, exception->job_id);
+    text_add(&text, *exception->reason ? ": " : ". Its comment no longer gives the reason.");
+    text_add_printable(&text, exception->reason, strlen(exception->reason), EXCEPTION_REASON_SHOWN);
+
     const bool is_described = !text.failed;
     if (is_described)
         notifier_tell(notifier, &(struct notice){"exception", text.data, exception->time, fields,
@@ -84,12 +79,18 @@ static void learn_details(const struct run_tracker *tracker, struct run_tracker_
 
 static void log_run(struct run_tracker *tracker, struct run_tracker_job *job, struct run run)
 {
+    struct slice types = run_line_facts(job->details).gpus;
     struct text line = {0};
+    int64_t cards = 0;
 
+    for (struct gpu_total gpus; run_line_next_gpus(&types, &gpus);)
+        cards += gpus.count;
     run.job_id = job->id;
     run.number = job->run;
     run.details = job->details;
     run.end = run.end > run.start ? run.end : run.start;
+    run.gpu = gpu_meter_finish(&job->meter, run.end, cards * (run.end - run.start));
+    run_metrics_count(tracker->metrics, &run);
     run_line_write(&run, &line);
     log_output_add(tracker->output, &line, BACKLOG_FOR_ALL);
     text_free(&line);
@@ -98,6 +99,7 @@ static void log_run(struct run_tracker *tracker, struct run_tracker_job *job, st
     job->last_start = run.is_estimated ? 0 : run.start;
     free(job->details);
     job->details = NULL;
+    job->meter = (struct gpu_meter){0};
 }
 
 /*
@@ -125,6 +127,7 @@ static void note_requeues(struct run_tracker *tracker, struct run_tracker_job *j
 {
     struct job_sample unseen = *sample;
 
+    unseen.submitted = 0; /* that of the next run */
     if (job->details)
         log_run(tracker, job, requeued_run(job, sample, now));
     if (sample->restarts - job->run > UNSEEN_RUNS_MOST)
@@ -163,31 +166,14 @@ static void note_run(struct run_tracker *tracker, struct run_tracker_job *job,
         job->settled = job->run + 1;
         return;
     }
+    if (job->started != sample->started)
+        job->meter = (struct gpu_meter){0};
     job->started = sample->started;
     learn_details(tracker, job, sample);
     if (sample->state == JOB_SAMPLE_ENDED)
         log_run(
             tracker, job,
             (struct run){.start = job->started, .end = sample->ended, .state = sample->end_state});
-}
-
-static void publish(struct run_tracker *tracker, struct run_tracker_family *family, bool has_line,
-                    const struct job_sample *sample, time_t now)
-{
-    struct arena arena = {0};
-    struct text line = {0};
-    const struct exception exception =
-        exception_of(sample, owner_of(tracker, sample, &arena), now, &arena);
-
-    line.failed = arena.failed;
-    if (!has_line) {
-        exception_write(&exception, &line);
-        log_output_add(tracker->output, &line, BACKLOG_FOR_ALL);
-    }
-    family->is_announced = !arena.failed && announce(&exception, tracker->notifier);
-    tracker->has_announced = true;
-    text_free(&line);
-    arena_free(&arena);
 }
 
 static void note_exception(struct run_tracker *tracker, struct run_tracker_job *job,
@@ -204,15 +190,23 @@ static void note_exception(struct run_tracker *tracker, struct run_tracker_job *
         job->family = family->id;
         family->members++;
     }
-    if (!family->is_announced)
-        publish(tracker, family, has_line, sample, now);
-}
+    if (family->is_announced)
+        return;
 
-/* Slurm keeps a record of some jobs that it refuses, as having ended without a start. */
-static bool has_exception(const struct job_sample *sample)
-{
-    return sample->waived.length > 0 &&
-           (sample->state != JOB_SAMPLE_ENDED || sample->started || sample->restarts > 0);
+    struct arena arena = {0};
+    struct text line = {0};
+    const struct exception exception =
+        exception_of(sample, owner_of(tracker, sample, &arena), now, &arena);
+
+    line.failed = arena.failed;
+    if (!has_line) {
+        exception_write(&exception, &line);
+        log_output_add(tracker->output, &line, BACKLOG_FOR_ALL);
+    }
+    family->is_announced = !arena.failed && announce(&exception, tracker->notifier);
+    tracker->has_announced = true;
+    text_free(&line);
+    arena_free(&arena);
 }
 
 static void note_sample(struct run_tracker *tracker, const struct job_sample *sample, time_t now)
@@ -227,11 +221,15 @@ static void note_sample(struct run_tracker *tracker, const struct job_sample *sa
     if (!tracker->scanned && !job->details)
         job->run = sample->restarts;
     job->has_been_seen = true;
-    if (has_exception(sample))
+    /* Slurm keeps a record of some jobs that it refuses, as having ended without a start. */
+    if (sample->waived.length > 0 &&
+        (sample->state != JOB_SAMPLE_ENDED || sample->started || sample->restarts > 0))
         note_exception(tracker, job, sample, now);
     if (sample->restarts != job->run)
         note_requeues(tracker, job, sample, now);
     note_run(tracker, job, sample);
+    if (job->details)
+        gpu_meter_note(&job->meter, &sample->reading, now);
 }
 
 /* A job that ran when last seen has ended and been purged since. */
@@ -247,16 +245,6 @@ static void close_job(struct run_tracker *tracker, struct run_tracker_job *job)
                              .state = "UNKNOWN"});
     if (family && --family->members == 0)
         id_table_remove(&tracker->families, family);
-}
-
-static void note_gone(struct run_tracker *tracker, int64_t id)
-{
-    struct run_tracker_job *job = id_table_find(&tracker->jobs, id);
-
-    if (!job)
-        return;
-    close_job(tracker, job);
-    id_table_remove(&tracker->jobs, job);
 }
 
 static bool keep_if_seen(void *item, void *tracker)
@@ -276,21 +264,27 @@ static bool keep_if_used(void *family, void *data)
 
 void run_tracker_note(struct run_tracker *tracker, const struct job_change *item, time_t now)
 {
-    if (item->is_gone)
-        note_gone(tracker, item->sample.id);
-    else
+    struct run_tracker_job *job = id_table_find(&tracker->jobs, item->sample.id);
+
+    if (item->kind == CHANGE_OF_JOB) {
         note_sample(tracker, &item->sample, now);
+    } else if (item->kind == CHANGE_GONE && job) {
+        close_job(tracker, job);
+        id_table_remove(&tracker->jobs, job);
+    } else if (job && job->details) {
+        gpu_meter_note(&job->meter, &item->sample.reading, now);
+    }
 }
 
-void run_tracker_conclude(struct run_tracker *tracker, const struct change_set *changed)
+void run_tracker_end_scan(struct run_tracker *tracker, const struct change_set *set)
 {
-    tracker->has_changed |= changed->count > 0 || !tracker->is_in_step;
-    if (!changed->is_complete)
+    tracker->has_changed |= set->count > 0 || !tracker->has_seen_all;
+    if (!set->is_complete)
         return;
-    if (!tracker->is_in_step) {
+    if (!tracker->has_seen_all) {
         id_table_filter(&tracker->jobs, keep_if_seen, tracker);
         id_table_filter(&tracker->families, keep_if_used, NULL);
     }
-    tracker->is_in_step = true;
-    tracker->scanned = changed->time;
+    tracker->has_seen_all = true;
+    tracker->scanned = set->time;
 }

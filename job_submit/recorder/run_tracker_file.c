@@ -1,8 +1,10 @@
 /*
  * The stored ledger: a heading, then a line for each job.
  *
- *     ledger/1 SURVEYED
- *     ID RUN SETTLED LAST_START STARTED FAMILY DETAILS
+ *     ledger/2 SCANNED
+ *     ID RUN SETTLED LAST_START STARTED FAMILY [METER] DETAILS
+ *
+ * METER is "gpu" and the numbers of a gpu_meter, for a run with samples. Version 1 has none.
  */
 #include "job_submit/recorder/run_tracker.h"
 
@@ -17,13 +19,37 @@
 #include "common/timestamp.h"
 #include "joblog/log_line.h"
 
-#define HEADING "ledger/1 "
-#define RUN_TRACKER_MODE 0640
-#define RUN_TRACKER_MOST_BYTES (256 * MIB)
-#define NUMBER_MOST_DIGITS 12
+#define HEADING "ledger/2 "
+#define FIRST_HEADING "ledger/1 "
+#define FILE_MODE 0640
+#define FILE_MOST (256 * MIB)
+#define NUMBER_MOST_DIGITS 15
 
 /* Far more than is logged between two saves. */
 #define TAIL_BYTES (32 * MIB)
+
+#define METER_NUMBERS(meter)                                                                       \
+    {                                                                                              \
+        &(meter)->counted_to, &(meter)->card_seconds, &(meter)->use_seconds, &(meter)->memory,     \
+            &(meter)->size, &(meter)->idle_seconds, &(meter)->idle_counted_to,                     \
+            &(meter)->idle_cards                                                                   \
+    }
+
+static void add_job(const struct run_tracker_job *job, struct text *stored)
+{
+    const struct gpu_meter *meter = &job->meter;
+    const int64_t *const numbers[] = METER_NUMBERS(meter);
+
+    text_printf(stored, "%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " ",
+                job->id, job->run, job->settled, (int64_t)job->last_start, (int64_t)job->started,
+                job->family);
+    if (meter->counted_to > 0 || meter->size > 0 || meter->idle_cards > 0) {
+        text_add(stored, "gpu ");
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            text_printf(stored, "%" PRId64 " ", *numbers[i]);
+    }
+    text_printf(stored, "%s\n", job->details ? job->details : "");
+}
 
 int run_tracker_save(struct run_tracker *tracker, const char *path, struct problem *problem)
 {
@@ -31,13 +57,10 @@ int run_tracker_save(struct run_tracker *tracker, const char *path, struct probl
 
     text_printf(&stored, HEADING "%" PRId64 "\n", (int64_t)tracker->scanned);
     for (const struct run_tracker_job *job = NULL; (job = id_table_next(&tracker->jobs, job));)
-        text_printf(&stored,
-                    "%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %s\n",
-                    job->id, job->run, job->settled, (int64_t)job->last_start,
-                    (int64_t)job->started, job->family, job->details ? job->details : "");
-    const int result =
-        stored.failed ? problem_set(problem, "out of memory for %s", path)
-                      : file_replace(path, stored.data, stored.length, RUN_TRACKER_MODE, problem);
+        add_job(job, &stored);
+    const int result = stored.failed
+                           ? problem_set(problem, "out of memory for %s", path)
+                           : file_replace(path, stored.data, stored.length, FILE_MODE, problem);
     text_free(&stored);
     if (result == 0)
         tracker->has_changed = tracker->has_announced = false;
@@ -71,15 +94,11 @@ static bool read_time(const char **cursor, time_t *moment)
     return true;
 }
 
-static bool join_family(struct run_tracker *tracker, struct run_tracker_job *job, int64_t id)
+static bool read_numbers(const char **cursor, int64_t *const *numbers, size_t count)
 {
-    struct run_tracker_family *family = id_table_add(&tracker->families, id);
-
-    if (!family)
-        return false;
-    job->family = id;
-    family->members++;
-    family->is_announced = true;
+    for (size_t i = 0; i < count; i++)
+        if (!read_number(cursor, numbers[i]) || !skip(cursor, " "))
+            return false;
     return true;
 }
 
@@ -87,18 +106,26 @@ static bool load_job(struct run_tracker *tracker, const char *line)
 {
     int64_t id, run, settled, last_start, started, family;
     int64_t *const numbers[] = {&id, &run, &settled, &last_start, &started, &family};
+    struct gpu_meter meter = {0};
+    int64_t *const sums[] = METER_NUMBERS(&meter);
 
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (!read_number(&line, numbers[i]) || !skip(&line, " "))
-            return false;
+    if (!read_numbers(&line, numbers, COUNT_OF(numbers)) ||
+        (skip(&line, "gpu ") && !read_numbers(&line, sums, COUNT_OF(sums))))
+        return false;
     struct run_tracker_job *job =
         id_table_find(&tracker->jobs, id) ? NULL : id_table_add(&tracker->jobs, id);
     if (!job)
         return false;
-    *job = (struct run_tracker_job){id, run, settled, last_start, started, NULL, 0, false};
+    *job = (struct run_tracker_job){id, run, settled, last_start, started, NULL, 0, false, meter};
     if (*line && !(job->details = strdup(line)))
         return false;
-    return !family || join_family(tracker, job, family);
+    struct run_tracker_family *joined = id_table_add(&tracker->families, family);
+    if (joined) {
+        job->family = family;
+        joined->members++;
+        joined->is_announced = true;
+    }
+    return joined || !family;
 }
 
 static int load_lines(struct run_tracker *tracker, char *rest, const char *path,
@@ -108,7 +135,8 @@ static int load_lines(struct run_tracker *tracker, char *rest, const char *path,
     int64_t scanned;
     size_t unread = 0;
 
-    if (!skip(&heading, HEADING) || !read_number(&heading, &scanned))
+    if (!(skip(&heading, HEADING) || skip(&heading, FIRST_HEADING)) ||
+        !read_number(&heading, &scanned))
         return problem_set(problem, "%s is damaged, or from a newer version", path);
     tracker->scanned = scanned;
     for (const char *line; (line = strsep(&rest, "\n"));)
@@ -116,7 +144,7 @@ static int load_lines(struct run_tracker *tracker, char *rest, const char *path,
     return unread ? problem_set(problem, "cannot read %zu lines of %s", unread, path) : 0;
 }
 
-static void recall_run(struct run_tracker *tracker, int64_t id, const char *rest)
+static void recover_run(struct run_tracker *tracker, int64_t id, const char *rest)
 {
     struct run_tracker_job *job;
     int64_t run;
@@ -129,13 +157,14 @@ static void recall_run(struct run_tracker *tracker, int64_t id, const char *rest
         return;
     free(job->details);
     job->details = NULL;
+    job->meter = (struct gpu_meter){0};
     job->run = run;
     job->settled = run + 1;
     job->last_start = start;
 }
 
 /* An exception that only the log has may not have reached the outbox, so it is announced again. */
-static void recall(struct run_tracker *tracker, const char *line)
+static void recover_line(struct run_tracker *tracker, const char *line)
 {
     const bool is_run = skip(&line, LINE_START("run"));
     time_t logged;
@@ -145,12 +174,12 @@ static void recall(struct run_tracker *tracker, const char *line)
         !skip(&line, "\",\"job_id\":") || !read_number(&line, &id))
         return;
     if (is_run)
-        recall_run(tracker, id, line);
+        recover_run(tracker, id, line);
     else if (logged >= tracker->scanned)
         id_table_add(&tracker->families, id);
 }
 
-static void recall_tail(struct run_tracker *tracker, const char *log_path)
+static void recover_from_log(struct run_tracker *tracker, const char *log_path)
 {
     struct stat status;
     FILE *log =
@@ -164,7 +193,7 @@ static void recall_tail(struct run_tracker *tracker, const char *log_path)
         (void)fseeko(log, -TAIL_BYTES, SEEK_END);
     for (ssize_t length; (length = getline(&line, &capacity, log)) > 0;)
         if (length > 2 && strcmp(line + length - 2, "}\n") == 0)
-            recall(tracker, line);
+            recover_line(tracker, line);
     free(line);
     (void)fclose(log);
 }
@@ -173,13 +202,13 @@ int run_tracker_load(struct run_tracker *tracker, const char *path, const char *
                      struct problem *problem)
 {
     struct text stored = {0};
-    int result = file_read(path, RUN_TRACKER_MOST_BYTES, &stored, problem);
+    int result = file_read(path, FILE_MOST, &stored, problem);
 
     if (result == 0)
         result = load_lines(tracker, stored.data, path, problem);
     else if (errno == ENOENT || errno == ENOTDIR)
         result = 0;
     text_free(&stored);
-    recall_tail(tracker, log_path);
+    recover_from_log(tracker, log_path);
     return result;
 }
