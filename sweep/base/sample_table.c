@@ -166,8 +166,8 @@ static struct sample_row *add_row(struct sample_table *table)
 
     if ((used & (used - 1)) == 0) /* it doubles at each power of two */
         table->rows = must(reallocarray(table->rows, used ? 2 * used : 1, sizeof(*table->rows)));
-    table->rows[used] =
-        (struct sample_row){.values = must(calloc(table->columns.count, sizeof(double)))};
+    table->rows[used] = (struct sample_row){
+        .values = must(arena_array(&table->arena, table->columns.count, sizeof(double)))};
     return &table->rows[used];
 }
 
@@ -190,8 +190,8 @@ static int take_row(const struct reader *reader, struct sample_table *table,
         return problem_set(problem, "the count \"%s\" is not a whole number above zero",
                            text_excerpt(cell_at(reader, reader->count_at)).text);
     if (*status && strcasecmp(status, "ok") != 0) {
-        row->failure = must(strdup(status));
-        row->output = *output ? must(strdup(output)) : NULL;
+        row->failure = must(arena_string(&table->arena, status));
+        row->output = *output ? must(arena_string(&table->arena, output)) : NULL;
     }
     for (size_t i = 0; i < table->columns.count; i++)
         if (read_number(reader, reader->value_at[i], &row->values[i], problem) < 0)
@@ -261,14 +261,13 @@ int sample_table_parse(struct sample_table *table, const char *bytes, size_t len
     if (memchr(bytes, '\0', length))
         return problem_set(problem, "it is not UTF-8 text. Save it as \"CSV UTF-8\"");
 
-    char *text = must(strndup(bytes, length));
+    const char *text = must(arena_slice(&table->arena, (struct slice){bytes, length}));
     struct reader reader = {.start = text};
     if (ascii_starts_with(text, UTF8_BYTE_ORDER_MARK))
         reader.start += strlen(UTF8_BYTE_ORDER_MARK);
 
     const int result = read_rows(&reader, table, problem);
     string_list_free(&reader.cells);
-    free(text);
     return result;
 }
 
@@ -286,11 +285,7 @@ int sample_table_read(struct sample_table *table, const char *path, struct probl
 
 void sample_table_free(struct sample_table *table)
 {
-    for (size_t i = 0; i < table->row_count; i++) {
-        free(table->rows[i].failure);
-        free(table->rows[i].output);
-        free(table->rows[i].values);
-    }
+    arena_free(&table->arena);
     free(table->rows);
     string_list_free(&table->columns);
     *table = (struct sample_table){0};

@@ -4,15 +4,16 @@
 
 #include <stdbool.h>
 
+#include "common/arena.h"
 #include "sweep/base/count_set.h"
 #include "sweep/base/string_list.h"
 
 struct sample_row {
     int count;
-    int sample;     /* 0 if the file does not number them */
-    char *failure;  /* NULL for a good run */
-    char *output;   /* of a failed run, where it is kept; or NULL */
-    double *values; /* one for each column, NAN where there is no number */
+    int sample;          /* 0 if the file does not number them */
+    const char *failure; /* NULL for a good run */
+    const char *output;  /* of a failed run, where it is kept; or NULL */
+    double *values;      /* one for each column, NAN where there is no number */
 };
 
 /* Starts as {0}. */
@@ -21,6 +22,7 @@ struct sample_table {
     struct sample_row *rows;    /* in the file's order */
     size_t row_count;
     struct count_set counts;
+    struct arena arena; /* what the rows point to */
 };
 
 /* A good run has a time above zero. Free the table even after a failure. */

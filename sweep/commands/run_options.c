@@ -45,7 +45,7 @@ static const char resume_help[] =
 struct option {
     const char *name;
     bool *given;
-    char **string;
+    const char **string;
     int *number;
     int least;
     struct string_list *list;
@@ -68,10 +68,8 @@ static int store(const struct option *option, const char *value, struct problem 
         return problem_set(problem, "%s needs a value", option->name);
     if (option->list)
         string_list_add(option->list, value);
-    if (option->string) {
-        free(*option->string);
-        *option->string = must(strdup(value));
-    }
+    if (option->string)
+        *option->string = value;
     if (option->number) {
         if (units_parse_integer(value, &number, NULL) < 0 || number < option->least ||
             number > PLAN_MOST_SAMPLES)
@@ -133,10 +131,14 @@ static int parse(struct parser *parser, struct problem *problem)
     return 0;
 }
 
-static void strip_final_slashes(char *path)
+/* The length of the path without its final slashes. */
+static size_t bare_length(const char *path)
 {
-    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--)
-        path[length - 1] = '\0';
+    size_t length = strlen(path);
+
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return length;
 }
 
 static int check_choices(struct plan *plan, struct problem *problem)
@@ -150,17 +152,17 @@ static int check_choices(struct plan *plan, struct problem *problem)
     if (!plan->local && plan_batch_total(plan) > PLAN_MOST_BATCHES)
         return problem_set(problem, "that would be %d jobs, and the most is %d. Raise --batch",
                            plan_batch_total(plan), PLAN_MOST_BATCHES);
-    strip_final_slashes(plan->name);
+    plan->name =
+        must(arena_slice(&plan->arena, (struct slice){plan->name, bare_length(plan->name)}));
     for (size_t i = 0; i < plan->copies.count; i++)
-        strip_final_slashes(plan->copies.items[i]);
+        plan->copies.items[i][bare_length(plan->copies.items[i])] = '\0';
     return 0;
 }
 
-int run_options_parse(char **argv, struct run_options *options, struct plan *plan,
-                      struct problem *problem)
+int run_options_parse(char **argv, struct plan *plan, bool *wait, struct problem *problem)
 {
-    char *mode = NULL;
-    char *counts = NULL;
+    const char *mode = "openmp";
+    const char *counts = "1 2 4 8";
     const struct option table[] = {
         {"--name", .string = &plan->name},
         {"--mode", .string = &mode},
@@ -169,7 +171,7 @@ int run_options_parse(char **argv, struct run_options *options, struct plan *pla
         {"--batch", .number = &plan->batch, .least = 1},
         {"--warmup", .number = &plan->warmup},
         {"--local", .given = &plan->local},
-        {"--wait", .given = &options->wait},
+        {"--wait", .given = wait},
         {"--copy", .list = &plan->copies},
         {"--metric", .list = &plan->metrics},
         {"--header", .string = &plan->header},
@@ -181,32 +183,23 @@ int run_options_parse(char **argv, struct run_options *options, struct plan *pla
 
     plan->samples = 10;
     plan->batch = 5;
-
-    int result = parse(&parser, problem);
-    if (result == 0 && *parser.rest)
+    if (parse(&parser, problem) < 0 || plan_set_mode(plan, mode, problem) < 0 ||
+        count_set_parse(&plan->counts, counts, problem) < 0)
+        return -1;
+    if (*parser.rest)
         string_list_extend(&plan->command, parser.rest + 1);
-    if (result == 0 && mode)
-        result = plan_set_mode(plan, mode, problem);
-    if (result == 0)
-        result = count_set_parse(&plan->counts, counts ? counts : "1 2 4 8", problem);
-    if (result == 0)
-        result = check_choices(plan, problem);
-    options->name = plan->name;
-    free(counts);
-    free(mode);
-    return result;
+    return check_choices(plan, problem);
 }
 
-int resume_options_parse(char **argv, struct run_options *options,
-                         struct string_list *sbatch_options, struct problem *problem)
+int resume_options_parse(char **argv, const char **folder, struct string_list *sbatch_options,
+                         bool *wait, struct problem *problem)
 {
-    const struct option table[] = {{"--wait", .given = &options->wait}};
-    struct parser parser = {argv + 1,        resume_help,    table,
-                            COUNT_OF(table), sbatch_options, &options->name};
+    const struct option table[] = {{"--wait", .given = wait}};
+    struct parser parser = {argv + 1, resume_help, table, COUNT_OF(table), sbatch_options, folder};
 
     if (parse(&parser, problem) < 0)
         return -1;
     if (*parser.rest)
         return problem_set(problem, "a resumed sweep keeps its program, so it takes no --");
-    return options->name ? 0 : problem_set(problem, "name the sweep to resume, before any option");
+    return *folder ? 0 : problem_set(problem, "name the sweep to resume, before any option");
 }

@@ -4,16 +4,11 @@
 
 #include "sweep/plan/sweep_plan.h"
 
-struct run_options {
-    const char *name; /* the sweep's folder, as it was typed */
-    bool wait;
-};
+/* Fills in what the user chose. The plan's name is the folder as typed. Exits after --help. */
+int run_options_parse(char **argv, struct plan *plan, bool *wait, struct problem *problem);
 
-/* Fills in what the user chose of the plan. Exits after --help. */
-int run_options_parse(char **argv, struct run_options *options, struct plan *plan,
-                      struct problem *problem);
-
-int resume_options_parse(char **argv, struct run_options *options,
-                         struct string_list *sbatch_options, struct problem *problem);
+/* The sbatch options are those to add to the saved ones. */
+int resume_options_parse(char **argv, const char **folder, struct string_list *sbatch_options,
+                         bool *wait, struct problem *problem);
 
 #endif

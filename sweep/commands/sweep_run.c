@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,7 +21,7 @@
 #include "sweep/results/report_mail.h"
 
 struct sweep {
-    char *folder; /* as the user typed it */
+    const char *folder; /* as the user typed it */
     bool wait;
     struct plan plan;
     struct figures figures;
@@ -30,7 +31,6 @@ struct sweep {
 
 static void sweep_free(struct sweep *sweep)
 {
-    free(sweep->folder);
     plan_free(&sweep->plan);
     figures_free(&sweep->figures);
     string_list_free(&sweep->sbatch);
@@ -151,7 +151,7 @@ static int place_folder(struct sweep *sweep, struct problem *problem)
     struct plan *plan = &sweep->plan;
     const char *slash = strrchr(sweep->folder, '/');
     const char *name = slash ? slash + 1 : sweep->folder;
-    struct text path = {0};
+    char parent[PATH_MAX];
     struct stat status;
 
     if (lstat(sweep->folder, &status) == 0)
@@ -161,15 +161,10 @@ static int place_folder(struct sweep *sweep, struct problem *problem)
     if (strchr(name, ',') || strcmp(text_excerpt(name).text, name) != 0)
         return problem_set(problem,
                            "a sweep's name has up to 60 printable characters, and no comma");
-
-    char *parent = realpath(dirname(plan->name), NULL);
-    if (!parent)
+    if (!realpath(dirname(must(arena_string(&plan->arena, sweep->folder))), parent))
         return problem_set_errno(problem, "cannot create %s", sweep->folder);
-    text_printf(&path, "%s/%s", strcmp(parent, "/") == 0 ? "" : parent, name);
-    plan->folder = must(text_take(&path));
-    free(plan->name);
-    plan->name = must(strdup(name));
-    free(parent);
+    plan->folder = must(arena_printf(&plan->arena, "%s/%s", parent[1] ? parent : "", name));
+    plan->name = name;
     return 0;
 }
 
@@ -189,17 +184,15 @@ static int create_folder(const struct sweep *sweep, struct problem *problem)
 int sweep_run_main(int argc, char **argv)
 {
     struct sweep sweep = {0};
-    struct run_options options = {0};
     struct problem problem;
     int status;
 
     (void)argc;
-    if (run_options_parse(argv, &options, &sweep.plan, &problem) < 0) {
+    if (run_options_parse(argv, &sweep.plan, &sweep.wait, &problem) < 0) {
         sweep_free(&sweep);
         return terminal_complain("%s. See `conduct sweep run --help`.", problem.text);
     }
-    sweep.folder = must(strdup(options.name));
-    sweep.wait = options.wait;
+    sweep.folder = sweep.plan.name;
     if (place_folder(&sweep, &problem) < 0 || staging_check(&sweep.plan, &problem) < 0 ||
         provenance_record(&sweep.plan, &problem) < 0 || check_plan(&sweep, &problem) < 0 ||
         create_folder(&sweep, &problem) < 0)
@@ -243,19 +236,16 @@ static int resume(struct sweep *sweep)
 int sweep_resume_main(int argc, char **argv)
 {
     struct sweep sweep = {0};
-    struct run_options options = {0};
     struct string_list more = {0};
     struct problem problem;
     int status;
 
     (void)argc;
-    if (resume_options_parse(argv, &options, &more, &problem) < 0) {
+    if (resume_options_parse(argv, &sweep.folder, &more, &sweep.wait, &problem) < 0) {
         status = terminal_complain("%s. See `conduct sweep resume --help`.", problem.text);
-    } else if (plan_load(&sweep.plan, options.name, &problem) < 0) {
+    } else if (plan_load(&sweep.plan, sweep.folder, &problem) < 0) {
         status = terminal_complain("%s", problem.text);
     } else {
-        sweep.folder = must(strdup(options.name));
-        sweep.wait = options.wait;
         string_list_extend(&sweep.plan.sbatch_options, more.items);
         status = resume(&sweep);
     }

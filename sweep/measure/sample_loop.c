@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/timestamp.h"
 #include "sweep/base/interrupt.h"
 #include "sweep/base/must.h"
 #include "sweep/base/program.h"
@@ -93,7 +94,7 @@ static int run_undisturbed(struct loop *loop, FILE *output, struct finished_run 
 static int take_sample(struct loop *loop, size_t index, int sample, struct problem *problem)
 {
     const struct plan *plan = loop->plan;
-    const struct utc_time started = utc_time_now();
+    const struct timestamp started = timestamp_of(time(NULL));
     struct problem failure;
     char stem[32];
     char name[64];
@@ -150,8 +151,9 @@ static int take_rounds(struct loop *loop, int first, int last, struct problem *p
 static int run_staged(struct loop *loop, int first, int last, struct problem *problem)
 {
     const struct plan *plan = loop->plan;
+    struct arena arena = {0};
     struct problem left;
-    char *scratch = NULL;
+    const char *scratch = NULL;
 
     if (chdir(plan->directory) < 0 || setenv("PWD", plan->directory, true) < 0)
         return problem_set_errno(problem, "cannot enter %s", plan->directory);
@@ -160,7 +162,7 @@ static int run_staged(struct loop *loop, int first, int last, struct problem *pr
 
     int result = launcher_prepare(&loop->launcher, plan, problem);
     if (result == 0)
-        result = staging_create(plan, &scratch, problem);
+        result = staging_create(plan, &arena, &scratch, problem);
     if (result == 0 && scratch && plan->local && plan->mode != SWEEP_MPI)
         result = staging_enter(scratch, problem);
     loop->launcher.scratch = scratch;
@@ -170,6 +172,7 @@ static int run_staged(struct loop *loop, int first, int last, struct problem *pr
     if (staging_remove(plan, scratch, &left) < 0)
         terminal_complain("%s", left.text);
     launcher_free(&loop->launcher);
+    arena_free(&arena);
     return result;
 }
 

@@ -59,22 +59,19 @@ static int run_script(const char *script, bool on_every_node, const char *root,
     return result;
 }
 
-int staging_create(const struct plan *plan, char **root, struct problem *problem)
+int staging_create(const struct plan *plan, struct arena *arena, const char **root,
+                   struct problem *problem)
 {
     const char *scratch = variable_or("SLURM_TMPDIR", variable_or("TMPDIR", "/tmp"));
-    struct text path = {0};
 
     if (plan->copies.count == 0)
         return 0;
-    if (*scratch != '/')
-        text_printf(&path, "%s/", plan->directory);
-    text_printf(&path, "%s/conduct-sweep.XXXXXX", scratch);
-    if (!mkdtemp(must(path.data))) {
-        problem_set_errno(problem, "cannot make a folder for the copies in %s", scratch);
-        text_free(&path);
-        return -1;
-    }
-    *root = must(text_take(&path));
+
+    char *path = must(arena_printf(arena, "%s%s%s/conduct-sweep.XXXXXX",
+                                   *scratch == '/' ? "" : plan->directory,
+                                   *scratch == '/' ? "" : "/", scratch));
+    if (!(*root = mkdtemp(path)))
+        return problem_set_errno(problem, "cannot make a folder for the copies in %s", scratch);
     if (run_script(COPY_SCRIPT, has_other_nodes(plan), *root, plan->copies.items, problem) < 0)
         return problem_set(problem, "cannot copy to %s: %s", scratch, problem->text);
     return 0;
@@ -156,7 +153,7 @@ void staging_adjust(const struct plan *plan, struct string_list *command)
     text_free(&path);
 }
 
-int staging_remove(const struct plan *plan, char *root, struct problem *problem)
+int staging_remove(const struct plan *plan, const char *root, struct problem *problem)
 {
     int result = 0;
 
@@ -167,6 +164,5 @@ int staging_remove(const struct plan *plan, char *root, struct problem *problem)
         result = run_script(REMOVE_SCRIPT, true, root, NULL, problem);
     if (chdir("/") < 0 || run_script(REMOVE_SCRIPT, false, root, NULL, problem) < 0 || result < 0)
         result = problem_set(problem, "copies may be left in %s: %s", root, problem->text);
-    free(root);
     return result;
 }

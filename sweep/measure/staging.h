@@ -11,7 +11,8 @@ int staging_check(const struct plan *plan, struct problem *problem);
  * Copies the files to every node. Sets `root`, which stays NULL if there is nothing to copy. Pass
  * it to staging_remove even after a failure.
  */
-int staging_create(const struct plan *plan, char **root, struct problem *problem);
+int staging_create(const struct plan *plan, struct arena *arena, const char **root,
+                   struct problem *problem);
 
 /* Makes this node's folder under `root` the current one. */
 int staging_enter(const char *root, struct problem *problem);
@@ -19,7 +20,6 @@ int staging_enter(const char *root, struct problem *problem);
 /* Rewrites the words that name files, so that they name the copy, or still reach the original. */
 void staging_adjust(const struct plan *plan, struct string_list *command);
 
-/* Removes the copies, and frees `root`. */
-int staging_remove(const struct plan *plan, char *root, struct problem *problem);
+int staging_remove(const struct plan *plan, const char *root, struct problem *problem);
 
 #endif

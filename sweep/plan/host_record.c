@@ -9,6 +9,7 @@
 
 #include "common/ascii.h"
 #include "common/file.h"
+#include "common/timestamp.h"
 #include "common/units.h"
 #include "sweep/base/must.h"
 #include "sweep/base/program.h"
@@ -16,15 +17,6 @@
 #define HOSTS_FILE "hosts.jsonl"
 #define VERSION 1
 #define MOST_BYTES (16 * MIB)
-
-struct utc_time utc_time_now(void)
-{
-    struct utc_time now;
-    struct tm parts;
-
-    strftime(now.text, sizeof(now.text), "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &parts));
-    return now;
-}
 
 static const char *job_variable(const struct plan *plan, const char *name, const char *otherwise)
 {
@@ -96,7 +88,7 @@ static json_object *describe_host(const struct plan *plan)
 
     uname(&system);
     json_object_object_add(record, "version", json_object_new_int(VERSION));
-    add_string(record, "started", utc_time_now().text);
+    add_string(record, "started", timestamp_of(time(NULL)).text);
     add_string(record, "job", host_job(plan));
     add_string(record, "partition", job_variable(plan, "SLURM_JOB_PARTITION", ""));
     add_string(record, "nodes", job_variable(plan, "SLURM_JOB_NODELIST", host_node(plan)));

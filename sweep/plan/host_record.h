@@ -6,12 +6,6 @@
 
 #include "sweep/plan/sweep_plan.h"
 
-/* The time now, as 2030-06-30T12:00:00Z. */
-struct utc_time {
-    char text[24];
-};
-struct utc_time utc_time_now(void);
-
 /* The job's id, and its first node's name. Without a job: nothing, and the host's name. */
 const char *host_job(const struct plan *plan);
 const char *host_node(const struct plan *plan);

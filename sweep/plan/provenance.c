@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -132,10 +133,12 @@ static int list_command_files(const struct plan *plan, int count, struct string_
 int provenance_record(struct plan *plan, struct problem *problem)
 {
     struct string_list paths = {0};
+    char directory[PATH_MAX];
     int result = 0;
 
-    if (!(plan->directory = getcwd(NULL, 0)))
+    if (!getcwd(directory, sizeof(directory)))
         return problem_set_errno(problem, "cannot find the current folder");
+    plan->directory = must(arena_string(&plan->arena, directory));
     list_variables(&plan->variables);
     for (size_t i = 0; i < plan->counts.total && result == 0; i++)
         result = list_command_files(plan, plan->counts.items[i], &paths, problem);

@@ -1,6 +1,7 @@
 #include "sweep/plan/sweep_plan.h"
 
 #include <json.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -138,8 +139,10 @@ int plan_save(const struct plan *plan, struct problem *problem)
     return result;
 }
 
-static bool member_from_json(const struct member *member, json_object *value, void *field)
+static bool member_from_json(struct plan *plan, const struct member *member, json_object *value)
 {
+    void *field = (char *)plan + member->offset;
+
     if (!json_object_is_type(value, member->type))
         return !value;
     if (member->type == json_type_boolean)
@@ -147,7 +150,7 @@ static bool member_from_json(const struct member *member, json_object *value, vo
     else if (member->type == json_type_int)
         *(int *)field = json_object_get_int(value);
     else if (member->type == json_type_string)
-        *(char **)field = must(strdup(json_object_get_string(value)));
+        *(const char **)field = must(arena_string(&plan->arena, json_object_get_string(value)));
     for (size_t i = 0; member->type == json_type_array && i < json_object_array_length(value);
          i++) {
         json_object *item = json_object_array_get_idx(value, i);
@@ -174,8 +177,7 @@ static int from_json(struct plan *plan, json_object *json, struct problem *probl
                           problem) < 0)
             return -1;
     for (const struct member *member = members; member < members + COUNT_OF(members); member++)
-        if (!member_from_json(member, json_object_object_get(json, member->key),
-                              (char *)plan + member->offset))
+        if (!member_from_json(plan, member, json_object_object_get(json, member->key)))
             return problem_set(problem, "\"%s\" has the wrong type", member->key);
     if (!plan->name || !plan->directory || plan->command.count == 0 || plan->counts.total == 0 ||
         plan->samples < 1 || plan->samples > PLAN_MOST_SAMPLES || plan->batch < 1 ||
@@ -196,9 +198,11 @@ int plan_parse(struct plan *plan, const char *text, struct problem *problem)
 int plan_load(struct plan *plan, const char *folder, struct problem *problem)
 {
     struct text content = {0};
+    char absolute[PATH_MAX];
 
-    if (!(plan->folder = realpath(folder, NULL)))
+    if (!realpath(folder, absolute))
         return problem_set_errno(problem, "cannot open the sweep %s", folder);
+    plan->folder = must(arena_string(&plan->arena, absolute));
 
     const struct plan_path path = plan_path(plan, PLAN_FILE);
     if (access(path.text, F_OK) < 0)
@@ -213,14 +217,9 @@ int plan_load(struct plan *plan, const char *folder, struct problem *problem)
 
 void plan_free(struct plan *plan)
 {
-    for (const struct member *member = members; member < members + COUNT_OF(members); member++) {
-        void *field = (char *)plan + member->offset;
-
-        if (member->type == json_type_string)
-            free(*(char **)field);
-        else if (member->type == json_type_array)
-            string_list_free(field);
-    }
-    free(plan->folder);
+    for (const struct member *member = members; member < members + COUNT_OF(members); member++)
+        if (member->type == json_type_array)
+            string_list_free((void *)((char *)plan + member->offset));
+    arena_free(&plan->arena);
     *plan = (struct plan){0};
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "common/arena.h"
 #include "common/problem.h"
 #include "sweep/base/count_set.h"
 #include "sweep/base/string_list.h"
@@ -19,26 +20,27 @@ enum sweep_mode {
     SWEEP_OFFLOAD,
 };
 
-/* Starts as {0}, and owns all that it points to. */
+/* Starts as {0}. Its strings are in the arena, or in argv. */
 struct plan {
-    char *folder; /* absolute; not saved, so that a finished sweep can be moved */
-    char *name;
-    char *directory; /* where the program runs */
+    const char *folder; /* absolute; not saved, so that a finished sweep can be moved */
+    const char *name;
+    const char *directory; /* where the program runs */
     enum sweep_mode mode;
     bool local;
     struct count_set counts;
     int samples;
     int batch;
     int warmup;
-    char *mpi; /* these three may be NULL */
-    char *header;
-    char *mail;
+    const char *mpi; /* these three may be NULL */
+    const char *header;
+    const char *mail;
     struct string_list command;
     struct string_list copies;
     struct string_list metrics; /* NAME=REGEX */
     struct string_list sbatch_options;
     struct string_list variables; /* NAME=VALUE */
     struct string_list checksums; /* as sha256sum prints them */
+    struct arena arena;
 };
 
 const char *plan_mode_name(enum sweep_mode mode);

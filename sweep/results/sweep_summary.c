@@ -29,8 +29,7 @@ static size_t gather(const struct sample_table *table, int count, size_t column,
     return n;
 }
 
-static void compute_point(const struct summary *summary, struct summary_point *point,
-                          double *values)
+static void compute_point(struct summary *summary, struct summary_point *point, double *values)
 {
     const struct sample_table *table = &summary->table;
     const struct fences open = {-INFINITY, INFINITY};
@@ -43,7 +42,7 @@ static void compute_point(const struct summary *summary, struct summary_point *p
         point->failed += table->rows[i].count == point->count && table->rows[i].failure;
     point->outliers = good - gather(table, point->count, 0, fences, values);
     point->time = statistics_of(values, gather(table, point->count, 0, kept, values));
-    point->means = must(calloc(table->columns.count, sizeof(*point->means)));
+    point->means = must(arena_array(&summary->arena, table->columns.count, sizeof(*point->means)));
     for (size_t i = 0; i < table->columns.count; i++)
         point->means[i] = statistics_of(values, gather(table, point->count, i, kept, values)).mean;
 }
@@ -102,7 +101,7 @@ static int compare_runs(const void *a, const void *b)
 static void warn_of_failures(struct summary *summary)
 {
     const struct sample_table *table = &summary->table;
-    struct sample_row *good = must(calloc(table->row_count + 1, sizeof(*good)));
+    struct sample_row *good = must(arena_array(&summary->arena, table->row_count, sizeof(*good)));
     size_t good_count = 0;
 
     for (size_t i = 0; i < table->row_count; i++)
@@ -124,7 +123,6 @@ static void warn_of_failures(struct summary *summary)
     if (summary->unreplaced > FAILURES_LISTED)
         string_list_printf(&summary->warnings, "Earlier runs failed too, %zu in all.",
                            summary->unreplaced);
-    free(good);
 }
 
 static void warn_of_hosts(struct summary *summary)
@@ -154,10 +152,11 @@ static void warn_of_hosts(struct summary *summary)
 void summary_compute(struct summary *summary)
 {
     const struct sample_table *table = &summary->table;
-    double *values = must(calloc(table->row_count + 1, sizeof(*values)));
+    double *values = must(arena_array(&summary->arena, table->row_count, sizeof(*values)));
 
     summary->point_count = table->counts.total;
-    summary->points = must(calloc(summary->point_count + 1, sizeof(*summary->points)));
+    summary->points =
+        must(arena_array(&summary->arena, summary->point_count, sizeof(*summary->points)));
     for (size_t i = 0; i < summary->point_count; i++) {
         struct summary_point *point = &summary->points[i];
 
@@ -167,7 +166,6 @@ void summary_compute(struct summary *summary)
             summary->baseline = point;
         compute_speedup(summary->baseline, point);
     }
-    free(values);
 
     warn_of_failures(summary);
     if (summary->baseline && summary->baseline != summary->points)
@@ -192,7 +190,7 @@ static int load_folder(struct summary *summary, const char *folder, struct probl
     if (plan_load(plan, folder, problem) < 0 ||
         sample_table_read(&summary->table, plan_path(plan, SAMPLES_FILE).text, problem) < 0)
         return -1;
-    summary->name = must(strdup(basename(plan->folder)));
+    summary->name = basename(plan->folder);
     summary->hosts = host_record_read(plan);
     summary_compute(summary);
     warn_of_hosts(summary);
@@ -217,7 +215,7 @@ int summary_load(struct summary *summary, const char *path, struct problem *prob
         return -1;
     if (summary->table.row_count == 0)
         return problem_set(problem, "%s has a header, but no runs", path);
-    summary->name = must(strdup(basename(path)));
+    summary->name = basename(path);
     summary_compute(summary);
     return 0;
 }
@@ -245,10 +243,7 @@ bool summary_is_metric(const struct summary *summary, size_t column)
 
 void summary_free(struct summary *summary)
 {
-    for (size_t i = 0; i < summary->point_count; i++)
-        free(summary->points[i].means);
-    free(summary->points);
-    free(summary->name);
+    arena_free(&summary->arena);
     json_object_put(summary->hosts);
     string_list_free(&summary->warnings);
     sample_table_free(&summary->table);

@@ -22,7 +22,7 @@ struct summary_point {
 struct summary {
     enum trim trim;
     double peak_gflops; /* or 0 */
-    char *name;
+    const char *name;
     struct plan plan;   /* without a folder, for a bare CSV file */
     json_object *hosts; /* NULL for one too */
     struct sample_table table;
@@ -32,9 +32,10 @@ struct summary {
     size_t missing;                       /* planned samples that have no good run */
     size_t unreplaced;                    /* failed runs that no later run has made good */
     struct string_list warnings;
+    struct arena arena;
 };
 
-/* Reads a sweep's folder, or a CSV file. Free the summary even after a failure. */
+/* Reads a sweep's folder or a CSV file, and keeps `path`. Free the summary even after a failure. */
 int summary_load(struct summary *summary, const char *path, struct problem *problem);
 
 /* For a summary that has only its name and table so far. */

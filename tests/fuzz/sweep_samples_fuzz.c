@@ -9,7 +9,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct summary summary = {.trim = size % TRIM_COUNT, .name = strdup("fuzz")};
+    struct summary summary = {.trim = size % TRIM_COUNT, .name = "fuzz"};
     struct report_files files = {0};
     struct problem problem;
     struct text text = {0};
