@@ -40,7 +40,7 @@ bool column_is_count(const char *name)
 
 bool column_is_time(const char *name)
 {
-    return is_among(name, "seconds,time,tempo");
+    return is_among(name, "seconds,time,tempo,time (s),tempo (s)");
 }
 
 bool column_is_fixed(const char *name)

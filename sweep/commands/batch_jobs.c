@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "common/deadline.h"
 #include "common/file.h"
@@ -25,6 +26,7 @@ static const struct {
 } refused_options[] = {
     {"--array", 'a', "--samples and --batch make the jobs"},
     {"--chdir", 'D', "the program runs in the current folder"},
+    {"--clusters", 'M', "start it on that cluster"},
     {"--error", 'e', "the output goes to the sweep's folder"},
     {"--export", 0, "export the variables in your shell"},
     {"--job-name", 'J', "the jobs are named after the sweep"},
@@ -34,6 +36,25 @@ static const struct {
     {"--test-only", 0, "a sweep is always tried before it is submitted"},
     {"--wrap", 0, "name the program after --"},
 };
+
+void batch_jobs_forget_outer_job(void)
+{
+    struct string_list names = {0};
+
+    if (!getenv("SLURM_JOB_ID"))
+        return;
+    for (char **variable = environ; *variable; variable++) {
+        struct slice rest = slice_of(*variable);
+
+        if (slice_skip(&rest, "PMI_") || slice_skip(&rest, "PMIX_") ||
+            (slice_skip(&rest, "SLURM_") && !slice_skip(&rest, "CONF") &&
+             !slice_skip(&rest, "JWT=")))
+            string_list_printf(&names, "%.*s", (int)strcspn(*variable, "="), *variable);
+    }
+    for (size_t i = 0; i < names.count; i++)
+        unsetenv(names.items[i]);
+    string_list_free(&names);
+}
 
 /* If the word is that option, gives what follows its name and any '='. */
 static const char *option_rest(const char *word, const char *name, char letter)
@@ -170,6 +191,12 @@ static int run_sbatch(const struct string_list *sbatch, const char *option, int 
 
 int batch_jobs_prepare(const struct plan *plan, struct string_list *sbatch, struct problem *problem)
 {
+    const char *cpus = option_value(plan, "--cpus-per-task", 'c');
+
+    if (cpus && plan->mode != SWEEP_MPI &&
+        strtol(cpus, NULL, 10) < count_set_largest(&plan->counts))
+        return problem_set(problem, "--cpus-per-task=%s is too few for %d threads. Leave it out",
+                           text_excerpt(cpus).text, count_set_largest(&plan->counts));
     for (size_t i = 0; i < COUNT_OF(refused_options); i++)
         if (option_value(plan, refused_options[i].name, refused_options[i].letter))
             return problem_set(problem, "a sweep takes no %s: %s", refused_options[i].name,

@@ -4,6 +4,12 @@
 
 #include "sweep/plan/sweep_progress.h"
 
+/*
+ * Inside a job, such as a shell from srun, unsets that job's variables. Its binding and sizes
+ * would pass through sbatch to the sweep's own steps.
+ */
+void batch_jobs_forget_outer_job(void);
+
 /* Builds sbatch's command line, but for the script, and has Slurm and the rules try it. */
 int batch_jobs_prepare(const struct plan *plan, struct string_list *sbatch,
                        struct problem *problem);

@@ -193,6 +193,8 @@ int sweep_run_main(int argc, char **argv)
         return terminal_complain("%s. See `conduct sweep run --help`.", problem.text);
     }
     sweep.folder = sweep.plan.name;
+    if (!sweep.plan.local)
+        batch_jobs_forget_outer_job();
     if (place_folder(&sweep, &problem) < 0 || staging_check(&sweep.plan, &problem) < 0 ||
         provenance_record(&sweep.plan, &problem) < 0 || check_plan(&sweep, &problem) < 0 ||
         create_folder(&sweep, &problem) < 0)
@@ -226,6 +228,8 @@ static int resume(struct sweep *sweep)
         puts("No sample is missing.");
         return sweep_report(&(struct report_request){.path = sweep->folder});
     }
+    if (!plan->local)
+        batch_jobs_forget_outer_job();
     provenance_restore_variables(plan);
     if (provenance_verify(plan, &problem) < 0 || check_plan(sweep, &problem) < 0 ||
         sample_writer_check(plan, &sweep->figures, &problem) < 0)

@@ -68,9 +68,39 @@ static int choose_mpi_plugin(struct launcher *launcher, struct problem *problem)
     return result;
 }
 
+/* The user's own value wins over ours, and ours over what a rule gave the job. */
+static void set_default(const struct plan *plan, const char *name, const char *value)
+{
+    const char *own = plan_variable(plan, name);
+
+    setenv(name, own ? own : value, true);
+}
+
+static void set_up_openmp(const struct plan *plan)
+{
+    struct text threads = {0};
+
+    /* Each run sets its own threads. This list is what the benchmark rule tells the user. */
+    for (size_t i = 0; i < plan->counts.total; i++)
+        text_printf(&threads, "%s%d", i > 0 ? "," : "", plan->counts.items[i]);
+    if (plan->mode != SWEEP_MPI)
+        setenv("OMP_NUM_THREADS", text_string(&threads), true);
+    text_free(&threads);
+    /* Not for ranks: where Slurm does not confine them, all would bind to the first core. */
+    if (plan->mode != SWEEP_MPI && !plan_variable(plan, "GOMP_CPU_AFFINITY") &&
+        !plan_variable(plan, "KMP_AFFINITY")) {
+        set_default(plan, "OMP_PROC_BIND", "close");
+        set_default(plan, "OMP_PLACES", "cores");
+    }
+    set_default(plan, "OMP_DYNAMIC", "false");
+    if (plan->mode == SWEEP_OFFLOAD)
+        set_default(plan, "OMP_TARGET_OFFLOAD", "MANDATORY");
+}
+
 int launcher_prepare(struct launcher *launcher, const struct plan *plan, struct problem *problem)
 {
     *launcher = (struct launcher){.plan = plan};
+    set_up_openmp(plan);
     if (plan->mode != SWEEP_MPI)
         return 0;
     return plan->local ? choose_mpiexec(launcher, problem) : choose_mpi_plugin(launcher, problem);
@@ -86,34 +116,16 @@ void launcher_free(struct launcher *launcher)
     string_list_free(&launcher->choices);
 }
 
-/* The user's own value wins over ours, and ours over what the job was given. NULL unsets it. */
-static void set_default(const struct plan *plan, const char *name, const char *value)
-{
-    if (plan_variable(plan, name))
-        value = plan_variable(plan, name);
-    if (value)
-        setenv(name, value, true);
-    else
-        unsetenv(name);
-}
-
 static void set_threads(const struct plan *plan, int count)
 {
-    const bool mpi = plan->mode == SWEEP_MPI;
     const int per_rank = plan->local ? 1 : number_in("SLURM_CPUS_PER_TASK", 1);
     char threads[16];
 
-    (void)snprintf(threads, sizeof(threads), "%d", mpi ? per_rank : count);
-    if (mpi)
+    (void)snprintf(threads, sizeof(threads), "%d", plan->mode == SWEEP_MPI ? per_rank : count);
+    if (plan->mode == SWEEP_MPI)
         set_default(plan, "OMP_NUM_THREADS", threads);
     else
         setenv("OMP_NUM_THREADS", threads, true);
-    /* Where Slurm does not confine ranks, OpenMP would bind them all to the first core. */
-    set_default(plan, "OMP_PROC_BIND", mpi ? NULL : "close");
-    set_default(plan, "OMP_PLACES", mpi ? NULL : "cores");
-    set_default(plan, "OMP_DYNAMIC", "false");
-    if (plan->mode == SWEEP_OFFLOAD)
-        set_default(plan, "OMP_TARGET_OFFLOAD", "MANDATORY");
 }
 
 /* Threads may use all of the job's cores, so that OMP_PLACES means the same at every count. */

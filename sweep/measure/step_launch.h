@@ -14,7 +14,7 @@ struct launcher {
     bool settled;
 };
 
-/* Fails if MPI cannot be launched at all. Free the launcher even then. */
+/* Sets OpenMP's variables. Fails if MPI cannot be launched at all; free the launcher even then. */
 int launcher_prepare(struct launcher *launcher, const struct plan *plan, struct problem *problem);
 
 /*

@@ -14,42 +14,39 @@
 
 #define HASH_LENGTH 64
 #define LARGEST_HASHED_INPUT (64 * MIB)
+#define PASSWORD_IN_ADDRESS "*://*:*@*"
 
-static const char *const saved_patterns[] = {
-    "PATH=*",       "LD_LIBRARY_PATH=*",
-    "LD_PRELOAD=*", "LOADEDMODULES=*",
-    "OMP_*",        "GOMP_*",
-    "KMP_*",        "LIBOMPTARGET_*",
-    "MKL_*",        "OPENBLAS_*",
-    "BLIS_*",       "MALLOC_*",
-    "OMPI_MCA_*",   "MPICH_*",
-    "MPIR_CVAR_*",  "I_MPI_*",
-    "UCX_*",        "FI_*",
-    "NCCL_*",       "GLIBC_TUNABLES=*",
-    "SBATCH_*",     "SLURM_CPU_BIND=*",
-    "PYTHONPATH=*",
+static const char *const saved_names[] = {
+    "PATH",     "LD_LIBRARY_PATH", "LD_PRELOAD",     "LOADEDMODULES", "OMP_*",
+    "GOMP_*",   "KMP_*",           "LIBOMPTARGET_*", "MKL_*",         "OPENBLAS_*",
+    "BLIS_*",   "MALLOC_*",        "OMPI_MCA_*",     "MPICH_*",       "MPIR_CVAR_*",
+    "I_MPI_*",  "UCX_*",           "FI_*",           "NCCL_*",        "GLIBC_TUNABLES",
+    "SBATCH_*", "SLURM_CPU_BIND",  "PYTHONPATH",     "CONDUCT_TAGS",  "CUDA_VISIBLE_DEVICES",
 };
 
-/* The last is a password inside an address. */
-static const char *const secret_patterns[] = {
-    "*KEY*=*",  "*TOKEN*=*", "*SECRET*=*",     "*PASS*=*",
-    "*AUTH*=*", "*CRED*=*",  "SBATCH_EXPORT*", "*://*:*@*",
+static const char *const secret_names[] = {
+    "*KEY*", "*TOKEN*", "*SECRET*", "*PASS*", "*AUTH*", "*CRED*", "SBATCH_EXPORT*",
 };
 
-static bool matches(const char *variable, const char *const *patterns, size_t count, int flags)
+static bool matches(const char *name, const char *const *patterns, size_t count, int flags)
 {
     for (size_t i = 0; i < count; i++)
-        if (fnmatch(patterns[i], variable, flags) == 0)
+        if (fnmatch(patterns[i], name, flags) == 0)
             return true;
     return false;
 }
 
 static void list_variables(struct string_list *variables)
 {
-    for (char **variable = environ; *variable; variable++)
-        if (matches(*variable, saved_patterns, COUNT_OF(saved_patterns), 0) &&
-            !matches(*variable, secret_patterns, COUNT_OF(secret_patterns), FNM_CASEFOLD))
+    for (char **variable = environ; *variable; variable++) {
+        char *name = must(strndup(*variable, strcspn(*variable, "=")));
+
+        if (matches(name, saved_names, COUNT_OF(saved_names), 0) &&
+            !matches(name, secret_names, COUNT_OF(secret_names), FNM_CASEFOLD) &&
+            fnmatch(PASSWORD_IN_ADDRESS, *variable, 0) != 0)
             string_list_add(variables, *variable);
+        free(name);
+    }
 }
 
 void provenance_restore_variables(const struct plan *plan)

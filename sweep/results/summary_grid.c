@@ -215,12 +215,10 @@ void grid_add_text(struct grid grid, struct text *text)
 /* Whether the time is a column that the program printed. */
 static bool has_own_time(const struct summary *summary)
 {
-    const struct string_list *columns = &summary->table.columns;
+    const struct summary_point *point = summary->baseline;
 
-    for (size_t column = 1; column < columns->count && summary->baseline; column++)
-        if (column_usage(columns->items[column]) == USAGE_WALL_SECONDS)
-            return summary->baseline->means[column].value != summary->baseline->means[0].value;
-    return false;
+    return point &&
+           islessgreater(summary_usage(summary, point, USAGE_WALL_SECONDS), point->time.mean.value);
 }
 
 char *summary_method(const struct summary *summary)

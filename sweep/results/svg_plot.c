@@ -130,9 +130,16 @@ static void add_label(struct text *svg, double x, double y, const char *style, c
 static void add_y_ticks(struct text *svg, const struct axis *y)
 {
     const double size = fmax(fabs(y->low), fabs(y->high));
-    const double unit = y->logarithmic ? 1 : size >= 1e9 ? 1e9 : size >= 1e6 ? 1e6 : 1;
+    /* Ticks with many digits would run into the axis's label, so they share a power of ten. */
+    const bool plain = y->logarithmic || (size >= 0.01 && size < 1e5) || !isnormal(size);
+    const double exponent = plain ? 0 : 3 * floor(log10(size) / 3);
     char label[32];
 
+    if (!plain)
+        text_printf(svg,
+                    "<text x=\"%d\" y=\"23\" text-anchor=\"end\" font-size=\"12\">×10"
+                    "<tspan dy=\"-5\" font-size=\"9\">%.0f</tspan></text>\n",
+                    LEFT - 7, exponent);
     for (int i = 0; i <= 2 * MOST_TICKS; i++) {
         const double value =
             y->logarithmic ? y->low * pow(y->step, i) : (round(y->low / y->step) + i) * y->step;
@@ -140,10 +147,7 @@ static void add_y_ticks(struct text *svg, const struct axis *y)
 
         if (!(value <= y->high + size * 1e-9))
             break;
-        (void)snprintf(label, sizeof(label), "%g%s", value / unit + 0.0,
-                       value == 0 || unit == 1 ? ""
-                       : unit == 1e9           ? "G"
-                                               : "M");
+        (void)snprintf(label, sizeof(label), "%g", value / pow(10, exponent) + 0.0);
         add_line(svg, LEFT, at, RIGHT, at, "stroke=\"#e2e2e2\"");
         add_line(svg, LEFT - 4, at, LEFT, at, "stroke=\"#000\"");
         add_label(svg, LEFT - 7, at + 4, "text-anchor=\"end\" font-size=\"12\"", label);

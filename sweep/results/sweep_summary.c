@@ -149,6 +149,30 @@ static void warn_of_hosts(struct summary *summary)
                            cpus);
 }
 
+double summary_usage(const struct summary *summary, const struct summary_point *point,
+                     enum usage usage)
+{
+    for (size_t column = 0; column < summary->table.columns.count; column++)
+        if (column_usage(summary->table.columns.items[column]) == usage)
+            return point->means[column].value;
+    return NAN;
+}
+
+/* Binding puts the main thread on one core, and with it every process that it starts. */
+static void warn_of_one_core(struct summary *summary)
+{
+    const struct summary_point *last = &summary->points[summary->point_count - 1];
+    const double cores = (summary_usage(summary, last, USAGE_USER_SECONDS) +
+                          summary_usage(summary, last, USAGE_SYSTEM_SECONDS)) /
+                         summary_usage(summary, last, USAGE_WALL_SECONDS);
+
+    if (last->count > 1 && last->speedup.value < 1.2 && cores > 0.8 && cores < 1.05)
+        string_list_printf(&summary->warnings,
+                           "At count %d the program kept only one core busy. Is it built with "
+                           "OpenMP? If it starts processes instead, set OMP_PROC_BIND=false.",
+                           last->count);
+}
+
 void summary_compute(struct summary *summary)
 {
     const struct sample_table *table = &summary->table;
@@ -194,6 +218,8 @@ static int load_folder(struct summary *summary, const char *folder, struct probl
     summary->hosts = host_record_read(plan);
     summary_compute(summary);
     warn_of_hosts(summary);
+    if (summary->baseline && plan->mode == SWEEP_OPENMP)
+        warn_of_one_core(summary);
     progress_count(&progress, plan, &summary->table);
     summary->missing = progress.total - progress.done;
     if (summary->missing > 0)

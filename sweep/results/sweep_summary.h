@@ -4,6 +4,7 @@
 
 #include <json.h>
 
+#include "sweep/base/sample_columns.h"
 #include "sweep/base/sample_table.h"
 #include "sweep/plan/sweep_plan.h"
 #include "sweep/results/statistics.h"
@@ -43,6 +44,10 @@ void summary_compute(struct summary *summary);
 
 /* "threads", "ranks", or "count" where nothing tells. */
 const char *summary_count_noun(const struct summary *summary);
+
+/* The mean of something that the kernel measured, or NAN. */
+double summary_usage(const struct summary *summary, const struct summary_point *point,
+                     enum usage usage);
 
 /* Whether any count has a number in that column. */
 bool summary_has_column(const struct summary *summary, size_t column);

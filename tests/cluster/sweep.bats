@@ -36,6 +36,7 @@ write_stalling_program() {
     OMP_NUM_THREADS=7 run -0 --separate-stderr sweep run --name heat --counts '1 2 3' --samples 3 \
         --batch 2 --wait --metric 'team=Team: (\d+)' --mail "$USER_A" -t 5 --comment=thesis -- heat 50 5
     assert_contains "$stderr" '[benchmark] This benchmark gets 1 whole node(s) of one kind in lab for 00:05:00'
+    assert_contains "$stderr" 'It runs with OMP_NUM_THREADS=1,2,3 OMP_PROC_BIND=close OMP_PLACES=cores'
     assert_contains "$output" 'Submitted 9 run(s) in 2 job(s)'
     assert_contains "$output" heat/report.html
     assert_equal "$(cells heat count,team)" '1,1 2,2 3,3 3,3 2,2 1,1 1,1 2,2 3,3'
@@ -60,6 +61,23 @@ write_stalling_program() {
     assert_equal "$(head -qn1 steps/output/*)" $'2 2 spread cores 0\n4 4 spread cores 1'
     # A step's own time and the 0.3 s before it both lie between its launch and the next.
     assert_report steps ".counts[0].mean + 0.3 < ($(tail -n1 launches) - $(head -n1 launches))" true
+}
+
+@test "a sweep started from a job's shell takes neither its binding nor its sizes" {
+    run -0 as "$USER_A" srun --time=5 --mem-per-cpu=100M --cpus-per-task=2 --cpu-bind=cores \
+        env SLURM_CPU_BIND=quiet,mask_cpu:0x1 conduct sweep run --name inner --counts 4 --samples 1 -- \
+        sh -c 'echo "$SLURM_CPUS_PER_TASK ${SLURM_CPU_BIND_TYPE:-none} ${SLURM_MEM_PER_CPU:-all}"'
+    sweep resume inner --wait
+    assert_equal "$(head -n1 inner/output/4-1.txt)" '4 none all'
+}
+
+@test "a resumed sweep keeps the tags of CONDUCT_TAGS" {
+    CONDUCT_TAGS='exception=passing deadline, n=3' sweep run --name tags --mode offload --counts 1 \
+        --samples 1 --hold -- true
+    scancel "$(jobs_of tags)"
+    eventually has_no_jobs tags
+    sweep resume tags
+    assert_contains "$(job_field "$(jobs_of tags)" AdminComment)" passing
 }
 
 @test "a cancelled sweep keeps its samples, cleans up, and resumes with only the rest" {
@@ -152,6 +170,7 @@ print("status", waiter.wait())'
 --mode offload --gpus=3|[gpu-limit]
 --partition nowhere|nvalid partition
 --sampels 5|unrecognized option '--sampels'
+--counts 8 -c 4|too few for 8 threads
 -o out.txt|a sweep takes no --output
 --mode mpi --mpi=none|each rank would run as a separate copy
 --mode mpi --mpi=pmi9|this Slurm has no --mpi=pmi9

@@ -66,6 +66,17 @@ time.sleep(0.1)'
     assert_contains "$output" 'counted GFLOP/s absent 50.00 % of the peak absent 25.00'
 }
 
+@test "threads are bound unless the user binds them, and a program on one core is pointed out" {
+    run_local bound --counts 1,4 --samples 1 -- sh -c 'echo "$OMP_PROC_BIND $OMP_PLACES"'
+    GOMP_CPU_AFFINITY=0 run_local own --counts 2 --samples 1 -- sh -c 'echo "$OMP_PROC_BIND$OMP_PLACES"'
+    assert_equal "$(cat bound/output/4-1.txt own/output/2-1.txt)" 'close cores'
+
+    printf '%s\n' count,seconds,wall_seconds,user_seconds,system_seconds 1,8,8,8,0 4,8,8,7,1 >bound/samples.csv
+    assert_contains "$(conduct sweep report bound)" 'At count 4 the program kept only one core busy'
+    sed -i 's/^4,.*/4,8,8,31,1/' bound/samples.csv
+    refute_contains "$(conduct sweep report bound)" 'one core'
+}
+
 @test "resume repeats only what failed, under the saved variables, and keeps the failure" {
     write_program flaky 'echo "$1 $OMP_SCHEDULE $OMP_STACKSIZE" >>calls' \
         'if [ "$1" = 2 ] && [ ! -e failed ]; then touch failed; echo boom; kill -KILL $$; fi'
@@ -170,6 +181,13 @@ END
     run -0 conduct sweep report --trim iqr --out plots sheet.csv
     assert_contains "$output" 'outliers were dropped'
     assert_contains "$(<plots/summary.csv)" '2,2,4,4,4,0,4,4,2,'
+}
+
+@test "the ticks of very large and very small figures share a power of ten" {
+    printf '%s\n' 'Threads,Time (s),large,small' 1,2,1e14,0.0002 2,1,3e14,0.0004 >sizes.csv
+    conduct sweep report --out plots sizes.csv
+    assert_contains "$(sed 's/<[^>]*>//g' plots/large.svg)" '×1012 0 50 100 150 200 250 300 350 1 2'
+    assert_contains "$(sed 's/<[^>]*>//g' plots/small.svg)" '×10-6 0 100 200 300 400 500 1 2'
 }
 
 @test "bad usage is named, and creates and overwrites nothing" {
