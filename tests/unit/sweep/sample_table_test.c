@@ -13,12 +13,10 @@ static void each_way_to_save_a_file_gives_the_same_runs(void **state)
     static const char *const files[] = {
         "count,seconds\n1,1234.5\n2,1.125\n",
         "count,seconds\r1,1234.5\r2,1.125",
-        "\xef\xbb\xbf"
-        "Count;SECONDS\r\n1;1234,5\r\n2;1,125\r\n",
+        "\357\273\277Count;SECONDS\r\n1;1234,5\r\n2;1,125\r\n",
         "sep=;\ncount;seconds\n1;1.234,5\n2;1,125\n",
         "count;seconds\n1;1234.5\n2;1.125\n",
-        "count;seconds\n1;1\xc2\xa0"
-        "234,5\n2,00;1,125\n",
+        "count;seconds\n1;1\302\240234,5\n2,00;1,125\n",
         "Heat, \"run 3;;\n\n;;\ncount;seconds;\n;;\n1;1234,5;\n\n2;1,125;\n;;\n",
         "count\tseconds\n1\t1,234.5\n2\t1.125\n",
         "\"count\",\"seconds\"\n\"1\",\"1234,5\"\n\"2\",\"1,125\"\n",
