@@ -23,7 +23,7 @@ static const char help[] =
     "`conduct sweep COMMAND --help` gives a command's options.\n"
     "\n"
     "Example:\n"
-    "  conduct sweep run --name heat --counts \"1 2 4 8 16\" --wait -- ./heat 4000\n";
+    "  conduct sweep run --name scaling --counts \"1 2 4 8 16\" --wait -- ./heat 4000\n";
 
 static const struct {
     const char *name;

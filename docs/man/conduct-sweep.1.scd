@@ -136,10 +136,10 @@ _name/output/_, _name/job-ID.log_
 # EXAMPLES
 
 ```
-conduct sweep run --name heat --counts "1 2 4 8 16" --wait -- ./heat 4000
-conduct sweep run --name ring --mode mpi --counts "8 16 32" -N 2 -t 60 -- ./ring
-conduct sweep resume ring --time=120
-conduct sweep compare heat heat-tiled
+conduct sweep run --name scaling --counts "1 2 4 8 16" --wait -- ./heat 4000
+conduct sweep run --name strong --mode mpi --counts "8 16 32" -N 2 -t 60 -- ./ring
+conduct sweep resume strong --time=120
+conduct sweep compare scaling scaling-tiled
 ```
 
 # SEE ALSO

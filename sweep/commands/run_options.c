@@ -30,8 +30,8 @@ static const char run_help[] =
     "  --mpi TYPE           srun's --mpi, or with --local the mpiexec (default: what works)\n"
     "\n"
     "Examples:\n"
-    "  conduct sweep run --name heat --counts \"1 2 4 8 16\" --wait -- ./heat 4000\n"
-    "  conduct sweep run --name ring --mode mpi --counts \"8 16 32\" --nodes=2 -t 60 -- ./ring\n";
+    "  conduct sweep run --name scaling --counts \"1 2 4 8 16\" --wait -- ./heat 4000\n"
+    "  conduct sweep run --name strong --mode mpi --counts \"8 16 32\" --nodes=2 -t 60 -- ./ring\n";
 
 static const char resume_help[] =
     "Usage: conduct sweep resume NAME [--wait] [SBATCH OPTION...]\n"
