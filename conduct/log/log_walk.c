@@ -12,15 +12,6 @@
 #include "joblog/read/log_files.h"
 #include "joblog/read/log_input.h"
 
-static const char *advice(int error, bool is_named)
-{
-    if (error == EACCES)
-        return ". The log is only for Slurm's user and group, and root.";
-    if (error == ENOENT && !is_named)
-        return ". The plugin writes it on the controller's machine, from its first decision on.";
-    return "";
-}
-
 int log_walk_prepare(struct log_walk *walk, const struct arguments *arguments,
                      const char *state_dir)
 {
@@ -39,8 +30,13 @@ int log_walk_prepare(struct log_walk *walk, const struct arguments *arguments,
     }
     for (const char *const *path = walk->paths; *path; path++) {
         if (strcmp(*path, "-") != 0 && access(*path, R_OK) != 0) {
-            terminal_complain("cannot read %s: %s%s", *path, strerror(errno),
-                              advice(errno, is_named));
+            const char *advice =
+                errno == EACCES ? ". The log is only for Slurm's user and group, and root."
+                : errno == ENOENT && !is_named ? ". The plugin writes it on the controller's "
+                                                 "machine, from its first decision on."
+                                               : "";
+
+            terminal_complain("cannot read %s: %s%s", *path, strerror(errno), advice);
             return -1;
         }
     }
@@ -52,7 +48,7 @@ void log_walk_free(struct log_walk *walk)
     arena_free(&walk->arena);
 }
 
-/* A glance at its start spares the parsing of a decision that is of no use. */
+/* Reading only its start spares the parsing of a decision that is of no use. */
 static bool is_outside(const struct log_walk *walk, const char *line, size_t length)
 {
     static const char start[] = LINE_START("decision");
@@ -108,13 +104,14 @@ int log_walk_run(struct log_walk *walk, enum entry_depth depth,
     return result;
 }
 
-void log_walk_print_json(const struct log_walk *walk)
+void log_walk_print_end(const struct log_walk *walk, json_object *json)
 {
-    printf("\"damaged_lines\":%" PRId64 ",\"newer_lines\":%" PRId64, walk->damaged, walk->newer);
-}
-
-void log_walk_print_text(const struct log_walk *walk)
-{
+    if (json) {
+        json_put(json, "damaged_lines", json_object_new_int64(walk->damaged));
+        json_put(json, "newer_lines", json_object_new_int64(walk->newer));
+        json_stream_end(json);
+        return;
+    }
     if (walk->damaged > 0)
         terminal_print(STYLE_WARNING, "Damaged lines, skipped: %" PRId64 "\n", walk->damaged);
     if (walk->newer > 0)

@@ -5,9 +5,11 @@
 #include "common/ascii.h"
 #include "common/cli/shell_words.h"
 #include "common/file.h"
+#include "common/utf8.h"
 
 #define FILE_MOST (16 * MIB)
 #define BLANKS " \t"
+#define SUBMIT_COMMANDS "sbatch,srun,salloc"
 
 struct reader {
     struct example_file *file;
@@ -63,7 +65,7 @@ static int read_command(struct reader *reader, const char *line)
                                              "title at the margin");
     while (words[count] && is_assignment(words[count]))
         count++;
-    if (!slice_listed(slice_of(words[count]), "sbatch,srun,salloc"))
+    if (!slice_listed(slice_of(words[count]), SUBMIT_COMMANDS))
         return problem_set(&reader->problem, "expected sbatch, srun or salloc after the variables; "
                                              "a setting is written `given KEY = VALUE`");
 
@@ -144,7 +146,7 @@ static int read_user(struct reader *reader, const char *rest)
 
 static int read_with(struct reader *reader, const char *rest)
 {
-    reader->example->companions = joined(reader, reader->example->companions, rest);
+    reader->example->other_rules = joined(reader, reader->example->other_rules, rest);
     return 0;
 }
 
@@ -198,7 +200,7 @@ static int read_indented(struct reader *reader, const char *line)
     }
     if (ascii_starts_with(line, "job."))
         return read_value(reader, line);
-    if (slice_listed(slice_of(word), "sbatch,srun,salloc") || is_assignment(word))
+    if (slice_listed(slice_of(word), SUBMIT_COMMANDS) || is_assignment(word))
         return read_command(reader, line);
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
         if (settings_same(word, statements[i].word))
@@ -212,78 +214,62 @@ static int read_indented(struct reader *reader, const char *line)
                        nearest ? nearest : "see `conduct test --help`", nearest ? "`?" : "");
 }
 
-static int start_example(struct reader *reader, const char *title)
-{
-    struct example *example = arena_array(&reader->file->arena, 1, sizeof(*example));
-
-    if (!example || !(example->settings = settings_create(reader->file->path)))
-        return problem_set(&reader->problem, "out of memory");
-    example->title = title;
-    example->line = reader->line;
-    *(reader->example ? &reader->example->next : &reader->file->examples) = example;
-    reader->example = example;
-    return 0;
-}
-
 static int read_line(struct reader *reader, const char *start, size_t length)
 {
     const char *line = trimmed(reader, start, length);
 
     if (!*line || *line == '#')
         return 0;
-    if (!ascii_is_space(*start))
-        return start_example(reader, line);
-    if (!reader->example)
-        return problem_set(&reader->problem, "an example starts with a title, at the margin");
-    return read_indented(reader, line);
-}
+    if (ascii_is_space(*start))
+        return reader->example
+                   ? read_indented(reader, line)
+                   : problem_set(&reader->problem, "an example starts with a title, at the margin");
 
-static void check_complete(const struct example_file *file, struct problem_list *problems)
-{
-    for (struct example *example = file->examples; example; example = example->next) {
-        if (example->broken || (example->words && example->expectations))
-            continue;
-        problem_list_add(problems, "%s:%d: this example %s; its lines go under it, indented",
-                         file->path, example->line,
-                         example->words ? "expects nothing" : "has no sbatch line");
-        example->broken = true;
-    }
-}
-
-static void read_lines(struct example_file *file, struct slice content,
-                       struct problem_list *problems)
-{
-    struct reader reader = {.file = file};
-
-    slice_skip(&content, "\xEF\xBB\xBF");
-    for (const char *at = content.start; *at; at += *at == '\n') {
-        const size_t length = strcspn(at, "\n");
-
-        reader.line++;
-        if (read_line(&reader, at, length) < 0) {
-            problem_list_add(problems, "%s:%d: %s", file->path, reader.line, reader.problem.text);
-            if (reader.example)
-                reader.example->broken = true;
-        }
-        at += length;
-    }
+    struct example *example = arena_array(&reader->file->arena, 1, sizeof(*example));
+    if (!example || !(example->settings = settings_create(reader->file->path)))
+        return problem_set(&reader->problem, "out of memory");
+    example->title = line;
+    example->line = reader->line;
+    *(reader->example ? &reader->example->next : &reader->file->examples) = example;
+    reader->example = example;
+    return 0;
 }
 
 void example_file_read(struct example_file *file, const char *path, const char *rule,
                        struct problem_list *problems)
 {
+    struct reader reader = {.file = file};
     struct text content = {0};
-    struct problem problem;
+    struct slice rest = {"", 0};
 
     file->path = path;
     file->rule = rule;
-    if (file_read(path, FILE_MOST, &content, &problem) < 0)
-        problem_list_add(problems, "%s", problem.text);
+    if (file_read(path, FILE_MOST, &content, &reader.problem) < 0)
+        problem_list_add(problems, "%s", reader.problem.text);
     else if (strlen(text_string(&content)) < content.length)
         problem_list_add(problems, "%s is not plain text; save it as UTF-8", path);
     else
-        read_lines(file, slice_of(text_string(&content)), problems);
-    check_complete(file, problems);
+        rest = slice_of(text_string(&content));
+
+    slice_skip(&rest, UTF8_BYTE_ORDER_MARK);
+    for (const char *at = rest.start; *at; at += *at == '\n') {
+        const size_t length = strcspn(at, "\n");
+
+        reader.line++;
+        if (read_line(&reader, at, length) < 0) {
+            problem_list_add(problems, "%s:%d: %s", path, reader.line, reader.problem.text);
+            if (reader.example)
+                reader.example->broken = true;
+        }
+        at += length;
+    }
+    for (struct example *example = file->examples; example; example = example->next) {
+        if (example->broken || (example->words && example->expectations))
+            continue;
+        problem_list_add(problems, "%s:%d: this example %s; its lines go under it, indented", path,
+                         example->line, example->words ? "expects nothing" : "has no sbatch line");
+        example->broken = true;
+    }
     if (file->arena.failed)
         problem_list_add(problems, "%s: out of memory", path);
     text_free(&content);
