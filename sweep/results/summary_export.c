@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/json_writer.h"
 #include "sweep/base/csv_fields.h"
 
 #define JSON_VERSION 1
@@ -73,9 +74,9 @@ void summary_add_csv(const struct summary *summary, struct text *text)
     }
 }
 
-static void add_json_number(struct text *text, const char *lead, const char *key, double number)
+static void add_json_real(struct text *text, const char *key, double number)
 {
-    text_printf(text, "%s\"%s\":", lead, key);
+    json_add_key(text, key);
     if (isfinite(number))
         text_printf(text, "%.15g", number);
     else
@@ -87,15 +88,15 @@ static void add_json_point(const struct summary *summary, const struct summary_p
 {
     const struct fields fields = fields_of(point);
 
+    json_open(text, NULL, "{");
     for (size_t i = 0; i < FIELD_COUNT; i++)
-        add_json_number(text, i > 0 ? "," : "{", fields.items[i].name, fields.items[i].value);
-    text_add(text, ",\"metrics\":{");
+        add_json_real(text, fields.items[i].name, fields.items[i].value);
+    json_open(text, "metrics", "{");
     for (size_t column = 1; column < summary->table.columns.count; column++) {
-        text_add(text, column > 1 ? "," : "");
-        text_add_json(text, summary->table.columns.items[column]);
-        add_json_number(text, ":{", "mean", point->means[column].value);
-        add_json_number(text, ",", "ci_low", point->means[column].low);
-        add_json_number(text, ",", "ci_high", point->means[column].high);
+        json_open(text, summary->table.columns.items[column], "{");
+        add_json_real(text, "mean", point->means[column].value);
+        add_json_real(text, "ci_low", point->means[column].low);
+        add_json_real(text, "ci_high", point->means[column].high);
         text_add(text, "}");
     }
     text_add(text, "}}");
@@ -103,18 +104,17 @@ static void add_json_point(const struct summary *summary, const struct summary_p
 
 void summary_add_json(const struct summary *summary, struct text *text)
 {
-    text_printf(text, "{\"version\":%d,\"name\":", JSON_VERSION);
-    text_add_json(text, summary->name);
-    text_printf(text, ",\"trim\":\"%s\",\"missing\":%zu,\"counts\":[", trim_names[summary->trim],
-                summary->missing);
-    for (size_t i = 0; i < summary->point_count; i++) {
-        text_add(text, i > 0 ? "," : "");
+    text_add(text, "{");
+    json_add_number(text, "version", JSON_VERSION);
+    json_add_text(text, "name", summary->name);
+    json_add_text(text, "trim", trim_names[summary->trim]);
+    json_add_number(text, "missing", (int64_t)summary->missing);
+    json_open(text, "counts", "[");
+    for (size_t i = 0; i < summary->point_count; i++)
         add_json_point(summary, &summary->points[i], text);
-    }
-    text_add(text, "],\"warnings\":[");
-    for (size_t i = 0; i < summary->warnings.count; i++) {
-        text_add(text, i > 0 ? "," : "");
-        text_add_json(text, summary->warnings.items[i]);
-    }
+    text_add(text, "]");
+    json_open(text, "warnings", "[");
+    for (size_t i = 0; i < summary->warnings.count; i++)
+        json_add_text(text, NULL, summary->warnings.items[i]);
     text_add(text, "]}\n");
 }
