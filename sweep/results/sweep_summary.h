@@ -4,6 +4,7 @@
 
 #include <json.h>
 
+#include "sweep/base/sample_columns.h"
 #include "sweep/base/sample_table.h"
 #include "sweep/plan/sweep_plan.h"
 #include "sweep/results/statistics.h"
@@ -22,7 +23,7 @@ struct summary_point {
 struct summary {
     enum trim trim;
     double peak_gflops; /* or 0 */
-    char *name;
+    const char *name;
     struct plan plan;   /* without a folder, for a bare CSV file */
     json_object *hosts; /* NULL for one too */
     struct sample_table table;
@@ -32,9 +33,10 @@ struct summary {
     size_t missing;                       /* planned samples that have no good run */
     size_t unreplaced;                    /* failed runs that no later run has made good */
     struct string_list warnings;
+    struct arena arena;
 };
 
-/* Reads a sweep's folder, or a CSV file. Free the summary even after a failure. */
+/* Reads a sweep's folder or a CSV file, and keeps `path`. Free the summary even after a failure. */
 int summary_load(struct summary *summary, const char *path, struct problem *problem);
 
 /* For a summary that has only its name and table so far. */
@@ -42,6 +44,10 @@ void summary_compute(struct summary *summary);
 
 /* "threads", "ranks", or "count" where nothing tells. */
 const char *summary_count_noun(const struct summary *summary);
+
+/* The mean of something that the kernel measured, or NAN. */
+double summary_usage(const struct summary *summary, const struct summary_point *point,
+                     enum usage usage);
 
 /* Whether any count has a number in that column. */
 bool summary_has_column(const struct summary *summary, size_t column);
