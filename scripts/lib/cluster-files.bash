@@ -39,7 +39,7 @@ print_env() {
 copy_products() {
     local program
     [[ ! -e $BUILD/job_submit_conduct.so ]] || install "$BUILD/job_submit_conduct.so" "$dir/plugins"
-    for program in conduct nodecheck; do
+    for program in conduct conduct-data conduct-sweep conduct-web nodecheck; do
         [[ ! -f $BUILD/$program ]] || install "$BUILD/$program" "$dir/bin"
     done
     : "${policies:=$ROOT/policies}"
