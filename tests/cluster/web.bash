@@ -1,11 +1,6 @@
 # What the tests of conduct web share.
 # shellcheck disable=SC2154 # helpers.bash sets the variables.
 
-# Takes the options of start_cluster, and adds the page's programs to the cluster's.
-start_web_cluster() {
-    start_cluster "$@" && install "$BUILD"/conduct-{web,data} "$CLUSTER/bin"
-}
-
 # Usage: start_in_background NAME USER PROGRAM [ARGUMENT...]
 # What it prints goes to NAME.log. USER has a new home, USER_HOME.
 start_in_background() {

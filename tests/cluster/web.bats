@@ -5,7 +5,7 @@ load helpers
 load web
 
 setup_file() {
-    start_web_cluster
+    start_cluster
 }
 
 teardown() {

@@ -5,7 +5,7 @@ load helpers
 load web
 
 setup_file() {
-    start_web_cluster --conduct-conf '
+    start_cluster --conduct-conf '
 [data]
 register = work/register
 

@@ -8,7 +8,7 @@ PROXY_USER=www-data
 SITE=jobs.example.org
 
 setup_file() {
-    start_web_cluster
+    start_cluster
     mkdir "$CLUSTER/proxy"
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj "/CN=$SITE" \
         -keyout "$CLUSTER/proxy/$SITE.key" -out "$CLUSTER/proxy/$SITE.pem" 2>/dev/null
