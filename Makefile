@@ -385,7 +385,8 @@ clean: ## Remove everything built
 
 help: ## Show this list
 	@echo "Targets:"
-	@sed -En 's/^([a-z0-9-]+):.*## (.*)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-16s%s\n", $$1, $$2 }'
+	@sed -En 's/^([a-z0-9-]+):.*## (.*)/\1|\2/p' Makefile */module.mk | \
+	    awk -F'|' '{ printf "  %-16s%s\n", $$1, $$2 }'
 	@echo "Variables, besides CC, CFLAGS, CPPFLAGS and LDFLAGS:"
 	@sed -En 's/^([A-Z_]+) *\?=.*# +(.*)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-16s%s\n", $$1, $$2 }'
 

@@ -8,7 +8,7 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
     cp -R "$ROOT"/{etc,policies} .
     mkdir -p build/man
-    cp "$BUILD"/{conduct,nodecheck,job_submit_conduct.so} build
+    cp "$BUILD"/{conduct,conduct-data,conduct-sweep,conduct-web,nodecheck,job_submit_conduct.so} build
     for page in "$ROOT"/docs/man/*.scd; do
         built=build/man/$(basename "$page" .scd)
         scdoc <"$page" >"$built"
@@ -18,7 +18,7 @@ setup() {
 
 # Usage: perform install|uninstall [PART...]
 perform() {
-    [[ $# -gt 1 ]] || set -- "$1" command plugin nodecheck
+    [[ $# -gt 1 ]] || set -- "$1" command plugin nodecheck web
     BUILD=build DESTDIR=$PWD/stage PREFIX=/usr SYSCONFDIR=/etc/slurm PLUGINDIR=/usr/lib/slurm \
         LOGROTATEDIR=/etc/logrotate.d "$ROOT/scripts/install" "$@"
 }
@@ -28,6 +28,7 @@ perform() {
     assert_equal "$output" ''
     run -0 env SLURM_CONF="$ETC/slurm.conf" stage/usr/bin/conduct rules
     assert_contains "$output" gpu-limit
+    for part in data sweep web; do stage/usr/bin/conduct "$part" --help; done
     cmp build/job_submit_conduct.so stage/usr/lib/slurm/job_submit_conduct.so
     [[ -x stage/usr/sbin/nodecheck && -s stage/usr/share/man/man8/nodecheck.8 ]]
 
