@@ -1,15 +1,12 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/cli/arguments.h"
+#include "common/cli/command_set.h"
 #include "common/cli/terminal.h"
-#include "common/settings/settings.h"
-#include "common/text.h"
 #include "conduct/subcommands.h"
 
 /* Runs conduct-NAME, a program of its own that is installed beside this one. */
@@ -26,11 +23,7 @@ static int exec_part(int argc, char **argv)
     return terminal_complain("Cannot run %s: %s. Is that part installed?", path, strerror(errno));
 }
 
-static const struct subcommand {
-    const char *name;
-    int (*run)(int argc, char **argv);
-    const char *summary;
-} subcommands[] = {
+static const struct command commands[] = {
     {"status", status_main, "Show the cards, who holds them, and what each job waits for"},
     {"usage", usage_main, "Show how your recent jobs used their GPUs, and what to ask for next"},
     {"check", check_main, "Show what the rules would do with a job, without submitting it"},
@@ -46,54 +39,20 @@ static const struct subcommand {
     {"snapshot", snapshot_main, "Save the cluster's partitions and nodes, for check and test"},
 };
 
-static void print_help(FILE *stream)
-{
-    fputs("Usage: conduct COMMAND [OPTION...]\n"
-          "\n"
-          "Tries, tests and explains the rules that Slurm applies to every job.\n"
-          "\n",
-          stream);
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        fprintf(stream, "  %-12s%s\n", subcommands[i].name, subcommands[i].summary);
-    fputs("\n"
-          "`conduct COMMAND --help` gives a command's options. The settings are in conduct.conf,\n"
-          "beside the slurm.conf that SLURM_CONF names.\n"
-          "\n"
-          "Examples:\n"
-          "  conduct check --gpus=2 --time=1:00:00 --mem=16G train.sh\n"
-          "  conduct rules gpu-limit\n",
-          stream);
-}
-
-static int refuse_unknown(const char *word)
-{
-    const char *names[COUNT_OF(subcommands)];
-
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        names[i] = subcommands[i].name;
-
-    const char *nearest = settings_nearest(word, names, COUNT_OF(names));
-    if (nearest)
-        return terminal_complain("%s is not a command. Did you mean %s?", text_excerpt(word).text,
-                                 nearest);
-    return terminal_complain("%s is not a command. See `conduct --help`.", text_excerpt(word).text);
-}
-
 int main(int argc, char **argv)
 {
-    /* A caller that ignores it passes that on, and no child's exit status could be read. */
-    signal(SIGCHLD, SIG_DFL);
+    static const struct command_set set = {
+        .part = "",
+        .summary = "Tries, tests and explains the rules that Slurm applies to every job.",
+        .examples =
+            "The settings are in conduct.conf, beside the slurm.conf that SLURM_CONF names.\n"
+            "\n"
+            "Examples:\n"
+            "  conduct check --gpus=2 --time=1:00:00 --mem=16G train.sh\n"
+            "  conduct rules gpu-limit\n",
+        .commands = commands,
+        .count = COUNT_OF(commands),
+    };
 
-    if (argc < 2) {
-        print_help(stderr);
-        return STATUS_TROUBLE;
-    }
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
-        print_help(stdout);
-        return terminal_finish(STATUS_YES);
-    }
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        if (strcmp(argv[1], subcommands[i].name) == 0)
-            return terminal_finish(subcommands[i].run(argc - 1, argv + 1));
-    return refuse_unknown(argv[1]);
+    return command_set_run(&set, argc, argv);
 }

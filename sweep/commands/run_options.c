@@ -14,6 +14,7 @@ static const char run_help[] =
     "report\n"
     "into the new folder NAME. {count} in an argument stands for the count.\n"
     "\n"
+    "  --name NAME          the new folder\n"
     "  --mode MODE          what is counted: the threads of openmp (the default) or of offload,\n"
     "                       which adds a GPU; or the ranks of mpi\n"
     "  --counts LIST        default: \"1 2 4 8\"\n"
