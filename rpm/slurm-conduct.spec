@@ -4,6 +4,8 @@
 %global make_settings %{shrink:PREFIX=%{_prefix} SYSCONFDIR=%{_sysconfdir}/slurm
     PLUGINDIR=%{_libdir}/slurm WERROR= SLURM_SRC=%{slurm_src} SLURM_PREFIX=%{?slurm_prefix}}
 
+%{?slurm_prefix:%global __brp_check_rpaths %{nil}}
+
 %global common_description %{expand:
 slurm-conduct turns a GPU lab's code of conduct into rules that Slurm applies
 to every job, and that explain themselves to the person who broke one.}
@@ -14,6 +16,7 @@ Version:        %{conduct_version}
 Release:        1.slurm%{slurm_version}%{?dist}
 Summary:        Code of conduct for a Slurm cluster: command and policies
 License:        GPL-2.0-or-later
+Group:          System Environment/Base
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc
