@@ -35,6 +35,7 @@ static const struct subcommand {
     {"usage", usage_main, "Show how your recent jobs used their GPUs, and what to ask for next"},
     {"check", check_main, "Show what the rules would do with a job, without submitting it"},
     {"rules", rules_main, "Print the rules in force, and why they exist"},
+    {"grant", grant_main, "List, add or end the grants that give some people more for a time"},
     {"sweep", exec_part, "Time a program over thread or rank counts, and plot its speed-up"},
     {"data", exec_part, "Find a dataset in the lab's register, or find those stored twice"},
     {"web", exec_part, "Serve a page on which to write, check, submit and follow jobs"},

@@ -7,6 +7,7 @@ int doctor_main(int argc, char **argv);
 int replay_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int rules_main(int argc, char **argv);
+int grant_main(int argc, char **argv);
 int slurm_conf_main(int argc, char **argv);
 int snapshot_main(int argc, char **argv);
 int status_main(int argc, char **argv);

@@ -80,7 +80,40 @@ static void print_rule(const struct rule *rule, const struct verdict *verdict, i
     }
 }
 
-void check_print(const struct job_check *check, const struct rulebook *rulebook)
+static const struct finding *finding_of_slurm(const struct verdict *verdict)
+{
+    const struct finding *first = verdict->findings;
+
+    return first && strcmp(first->rule, RULE_OF_SLURM) == 0 ? first : NULL;
+}
+
+/* False if Slurm has nothing against the job. */
+static bool print_slurms_answer(const struct job_check *check, const char *other_plugins)
+{
+    bool has_answer = false;
+
+    for (size_t i = 0; i < check->count; i++) {
+        const struct finding *finding = finding_of_slurm(&check->verdicts[i]);
+
+        if (!finding)
+            continue;
+        if (!has_answer)
+            terminal_print(check->accepted ? STYLE_WARNING : STYLE_BAD, "%s\n",
+                           check->accepted
+                               ? "The rules accept this job, but Slurm may never start it."
+                               : "Slurm would refuse this job, though it keeps the rules.");
+        has_answer = true;
+        if (check->count > 1)
+            printf("  Component %zu:\n", i);
+        printf("  %s\n  Fix: %s\n", finding->text, finding->fix);
+    }
+    if (has_answer && other_plugins)
+        printf("  That is unless another job_submit plugin (%s) changes the job.\n", other_plugins);
+    return has_answer;
+}
+
+void check_print(const struct job_check *check, const struct rulebook *rulebook,
+                 const char *other_plugins)
 {
     const int64_t gpus = check->verdicts[check->count - 1].gpus;
     size_t width = 0;
@@ -89,11 +122,13 @@ void check_print(const struct job_check *check, const struct rulebook *rulebook)
         if (strlen(rulebook->rules[i].policy->id) > width)
             width = strlen(rulebook->rules[i].policy->id);
 
-    terminal_print(check->accepted ? STYLE_GOOD : STYLE_BAD, "The rules %s this job.",
-                   check->accepted ? "accept" : "refuse");
-    if (gpus > 0)
-        printf(" It could get %" PRId64 " GPU%s.", gpus, gpus == 1 ? "" : "s");
-    putchar('\n');
+    if (!print_slurms_answer(check, other_plugins)) {
+        terminal_print(check->accepted ? STYLE_GOOD : STYLE_BAD, "The rules %s this job.",
+                       check->accepted ? "accept" : "refuse");
+        if (gpus > 0)
+            printf(" It could get %" PRId64 " GPU%s.", gpus, gpus == 1 ? "" : "s");
+        putchar('\n');
+    }
     for (size_t i = 0; i < check->count; i++) {
         putchar('\n');
         if (check->verdicts[i].job.component != UNSET)

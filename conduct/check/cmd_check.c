@@ -4,6 +4,7 @@
 
 #include "common/cli/terminal.h"
 #include "conduct/check/check_print.h"
+#include "conduct/check/slurm_refusal.h"
 #include "conduct/client/cluster_query.h"
 #include "conduct/site.h"
 #include "conduct/subcommands.h"
@@ -15,7 +16,8 @@ static const char help[] =
     "\n"
     "Shows what the rules would do with a job, and submits nothing. sbatch itself reads the\n"
     "options, the SBATCH_ variables and the script, which is stdin if none is named.\n"
-    "Exits with 0 if the rules accept the job, 1 if they refuse it, and 2 if it cannot tell.\n"
+    "Exits with 0 if the job would be accepted, 1 if the rules or Slurm itself would refuse it,\n"
+    "and 2 if it cannot tell.\n"
     "\n"
     "These options come first:\n"
     "  --config FILE    settings to use instead of conduct.conf\n"
@@ -72,6 +74,21 @@ static int fill_in_names(struct check *check, struct problem *problem)
     return result;
 }
 
+/* Slurm looks at a job only after the rules have accepted all of it. */
+static int ask_slurm(const struct check *check, const struct admission *admission,
+                     struct job_check *job_check, struct problem *problem)
+{
+    for (size_t i = 0; i < job_check->count && job_check->accepted; i++) {
+        struct verdict *verdict = &job_check->verdicts[i];
+
+        slurm_refusal_add(verdict, check->input.cluster, admission);
+        if (verdict->arena.failed)
+            return problem_set(problem, "out of memory");
+        job_check->accepted = verdict->accepted;
+    }
+    return 0;
+}
+
 static int judge_job(struct check *check)
 {
     struct job_check job_check = {0};
@@ -92,10 +109,15 @@ static int judge_job(struct check *check)
     if (result == 0)
         result =
             job_check_run(&job_check, check->rulebook, check->input, &check->capture, &problem);
+
+    const struct admission admission =
+        check->query ? cluster_query_admission(check->query) : (struct admission){0};
+    if (result == 0)
+        result = ask_slurm(check, &admission, &job_check, &problem);
     if (result == 0 && check->arguments->json)
         check_print_json(&job_check);
     else if (result == 0)
-        check_print(&job_check, check->rulebook);
+        check_print(&job_check, check->rulebook, admission.other_plugins);
 
     const int status = result < 0           ? terminal_complain("%s", problem.text)
                        : job_check.accepted ? STATUS_YES

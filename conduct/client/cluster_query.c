@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,11 +13,14 @@
 #define ENFORCE_ASSOCIATIONS 1
 
 static int status_of_early_exit;
+static const char *words_of_early_exit;
 
 static void correct_exit_status(void)
 {
-    if (status_of_early_exit)
-        _exit(status_of_early_exit);
+    if (!status_of_early_exit)
+        return;
+    fputs(words_of_early_exit, stderr);
+    _exit(status_of_early_exit);
 }
 
 static int refusal(struct problem *problem, const char *subject)
@@ -120,8 +124,12 @@ static int build_cluster(struct cluster_query *query, struct gpu_sizes sizes,
 static struct cluster_query *create(const char *slurm_conf, struct gpu_sizes sizes,
                                     bool may_be_private, int fatal_status, struct problem *problem)
 {
+    /* At a configless site, libslurm finds the controller by SLURM_CONF_SERVER or in DNS. */
+    const char *chosen = getenv("SLURM_CONF");
+    const bool is_fetched = !chosen && access(slurm_conf, F_OK) != 0 && errno == ENOENT;
+
     /* libslurm would wait a minute for the file to appear. */
-    if (access(slurm_conf, R_OK) != 0) {
+    if (!is_fetched && access(slurm_conf, R_OK) != 0) {
         problem_set_errno(problem, "cannot find a controller without %s", slurm_conf);
         return NULL;
     }
@@ -133,12 +141,17 @@ static struct cluster_query *create(const char *slurm_conf, struct gpu_sizes siz
         return NULL;
     }
     status_of_early_exit = fatal_status;
-    slurm_init(slurm_conf);
+    words_of_early_exit = is_fetched ? "conduct: there is no slurm.conf here, and no controller "
+                                       "sent one. Set SLURM_CONF or SLURM_CONF_SERVER.\n"
+                                     : "";
+    slurm_init(is_fetched ? NULL : slurm_conf);
     if (ask(query, may_be_private, problem) < 0 || build_cluster(query, sizes, problem) < 0) {
         cluster_query_destroy(query);
         query = NULL;
     }
     status_of_early_exit = 0;
+    if (is_fetched)
+        unsetenv("SLURM_CONF"); /* libslurm's name for the copy in its memory */
     return query;
 }
 
@@ -236,4 +249,33 @@ int cluster_query_complete(struct cluster_query *query, struct request *job, str
         names = arena_join(arena, names, arena_slice(arena, final_partition(query, name)));
     job->partitions = names;
     return 0;
+}
+
+struct admission cluster_query_admission(struct cluster_query *query)
+{
+    const slurm_conf_t *conf = query->conf;
+    const bool has_qos = strstr(slice_of(conf->accounting_storage_type).start, "slurmdbd");
+    struct admission admission = {
+        .partition_limits = has_qos                                              ? LIMITS_UNSURE
+                            : conf->enforce_part_limits == PARTITION_ENFORCE_ALL ? LIMITS_ALL
+                            : conf->enforce_part_limits == PARTITION_ENFORCE_ANY ? LIMITS_ANY
+                                                                                 : LIMITS_UNSURE,
+        .takes_any_feature =
+            strcasestr(slice_of(conf->sched_params).start, "ignore_constraint_validation"),
+    };
+    struct text hosts = {0}, reservations = {0};
+    struct slice rest = slice_of(conf->job_submit_plugins);
+
+    for (struct slice name; slice_next(&rest, ",", &name);)
+        if (!slice_listed(name, "conduct,job_submit/conduct"))
+            admission.other_plugins = arena_join(&query->arena, admission.other_plugins,
+                                                 arena_slice(&query->arena, name));
+    for (size_t i = 0; i < query->cluster->node_count; i++)
+        text_printf(&hosts, "%s,", slice_of(query->infos[i]->node_hostname).start);
+    admission.host_names = arena_adopt(&query->arena, &hosts);
+    for (size_t i = 0; query->reservations && i < query->reservations->record_count; i++)
+        text_printf(&reservations, "%s,", query->reservations->reservation_array[i].name);
+    if (query->reservations)
+        admission.reservations = arena_adopt(&query->arena, &reservations);
+    return admission;
 }

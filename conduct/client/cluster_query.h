@@ -6,7 +6,10 @@
 
 struct cluster_query;
 
-/* libslurm ends the program over a slurm.conf that it cannot read: then with `fatal_status`. */
+/*
+ * If `slurm_conf` is missing and SLURM_CONF is not set, libslurm fetches it from the controller. It
+ * ends the program over one that it cannot get or read: then with `fatal_status`.
+ */
 struct cluster_query *cluster_query_create(const char *slurm_conf, struct gpu_sizes sizes,
                                            int fatal_status, struct problem *problem);
 
@@ -21,5 +24,24 @@ struct live live_client(struct cluster_query *query);
 /* Fills in the partitions that the job will really have, and its reservation's nodes. */
 int cluster_query_complete(struct cluster_query *query, struct request *job, struct arena *arena,
                            struct problem *problem);
+
+enum partition_limits {
+    LIMITS_UNSURE, /* a job past them may be let in: they are not enforced, or a QOS may lift them
+                    */
+    LIMITS_ANY,    /* it must keep those of one of its partitions */
+    LIMITS_ALL,
+};
+
+/* What else decides whether Slurm takes a job. For a snapshot it is {0}. Lists have commas. */
+struct admission {
+    const char *reservations;  /* NULL if they are not known */
+    const char *host_names;    /* which stand for their nodes */
+    const char *other_plugins; /* those that may change a job before the rules see it, or NULL */
+    enum partition_limits partition_limits;
+    bool takes_any_feature;
+};
+
+/* For jobs that have been completed. It lasts as long as the query. */
+struct admission cluster_query_admission(struct cluster_query *query);
 
 #endif

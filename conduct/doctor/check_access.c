@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/ascii.h"
 #include "common/notify/notify.h"
 #include "conduct/doctor/diagnosis.h"
 #include "joblog/log_line.h"
@@ -114,6 +115,7 @@ static void check_inputs(struct doctor *doctor, const struct passwd *user)
 {
     const struct conduct_config *config = doctor->rulebook->config;
     const char *messages = arena_printf(&doctor->arena, "%s/" MESSAGE_FOLDER, config->policy_dir);
+    const struct sources *sources = &doctor->rulebook->sources;
     struct notify_settings notify;
 
     notify_read_settings(config->file, &notify, NULL);
@@ -130,20 +132,68 @@ static void check_inputs(struct doctor *doctor, const struct passwd *user)
     };
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         require_readable(doctor, user, paths[i]);
-    for (size_t i = 0; i < doctor->rulebook->rule_count; i++)
-        require_readable(doctor, user, doctor->rulebook->rules[i].policy->path);
+    for (const struct source *file = sources->files; file; file = file->next)
+        if (sources_find(sources, file->name) == file &&
+            !ascii_starts_with(file->name, MESSAGE_FOLDER "/"))
+            require_readable(doctor, user,
+                             arena_printf(&doctor->arena, "%s/%s", config->policy_dir, file->name));
+}
+
+/* NULL if this machine has no such user. */
+static const struct passwd *slurm_user(const struct doctor *doctor)
+{
+    const char *name = doctor_setting(doctor, "SlurmUser");
+    int64_t uid = 0;
+
+    return name && units_parse_integer(name, &uid, NULL) < 0 ? getpwnam(name)
+                                                             : getpwuid((uid_t)uid);
+}
+
+/* The highest folder on the way to it that neither everybody nor a group of users may enter. */
+static const char *closed_folder(struct doctor *doctor, const struct passwd *user,
+                                 const char *folder)
+{
+    const char *closed = NULL;
+    struct stat status;
+
+    for (char *at = arena_string(&doctor->arena, folder); at && strlen(at) > 1; at = dirname(at))
+        if (stat(at, &status) == 0 && !(status.st_mode & S_IXOTH) &&
+            (!(status.st_mode & S_IXGRP) || status.st_gid == 0 || status.st_gid == user->pw_gid))
+            closed = arena_string(&doctor->arena, at);
+    return closed;
+}
+
+bool doctor_check_publishing(struct doctor *doctor)
+{
+    const char *folder = doctor->rulebook->config->publish_dir;
+    const struct passwd *user = slurm_user(doctor);
+    const char *closed = user ? closed_folder(doctor, user, folder) : NULL;
+
+    /* The plugin makes the folder, but none above it. */
+    if (user &&
+        may_write_in(user, access(folder, F_OK) == 0 ? folder : folder_of(doctor, folder)) ==
+            PERMISSION_NO)
+        doctor_report(doctor, SEVERITY_PROBLEM,
+                      arena_printf(&doctor->arena, "install -d -o %s %s", user->pw_name, folder),
+                      "SlurmUser (%s) cannot write in the folder %s, so nothing is published.",
+                      user->pw_name, folder);
+    else if (closed)
+        doctor_report(doctor, SEVERITY_PROBLEM,
+                      arena_printf(&doctor->arena, "chmod o+rx %s", closed),
+                      "Users cannot enter %s, so they cannot read what is published.", closed);
+    else
+        return true;
+    return false;
 }
 
 void check_access(struct doctor *doctor)
 {
-    const char *name = doctor_setting(doctor, "SlurmUser");
-    int64_t uid = 0;
-    const struct passwd *user =
-        name && units_parse_integer(name, &uid, NULL) < 0 ? getpwnam(name) : getpwuid((uid_t)uid);
+    const struct passwd *user = slurm_user(doctor);
 
     if (!user) {
         doctor_report(doctor, SEVERITY_PROBLEM, "create the user, or correct slurm.conf",
-                      "SlurmUser=%s is no user of this machine.", name);
+                      "SlurmUser=%s is no user of this machine.",
+                      doctor_setting(doctor, "SlurmUser"));
         return;
     }
     check_outputs(doctor, user);

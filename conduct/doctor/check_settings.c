@@ -4,6 +4,31 @@
 
 #include "common/notify/notify.h"
 #include "conduct/doctor/diagnosis.h"
+#include "conduct/grant/grant_people.h"
+
+void check_mode(struct doctor *doctor)
+{
+    const struct setting *mode =
+        settings_find(settings_section(doctor->rulebook->config->file, "conduct"), "mode");
+
+    if (mode && (settings_same(mode->value, "audit") || settings_same(mode->value, "warn")))
+        doctor_report(doctor, SEVERITY_ADVICE,
+                      "when `conduct report` shows what you expect, remove that line",
+                      "%s:%d: with mode = %s, no job is refused or limited.",
+                      doctor->rulebook->config->file->path, mode->line, mode->value);
+}
+
+static void check_people(struct doctor *doctor, const struct grant *grant)
+{
+    struct problem_list unknown = {0};
+
+    grant_people_check(grant, &unknown);
+    for (size_t i = 0; i < unknown.count; i++)
+        doctor_report(doctor, SEVERITY_PROBLEM, "correct the name, or end the grant",
+                      "%s:%d: [grant %s]: %s.", doctor->rulebook->config->file->path, grant->line,
+                      grant->name, unknown.items[i].text);
+    problem_list_clear(&unknown);
+}
 
 void check_grants(struct doctor *doctor)
 {
@@ -23,6 +48,8 @@ void check_grants(struct doctor *doctor)
                 "%s:%d: [grant %s] has no effect: it names only an account, and here anyone "
                 "can claim any account.",
                 path, grant->line, grant->name);
+        else
+            check_people(doctor, grant);
     }
 }
 

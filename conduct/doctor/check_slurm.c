@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "conduct/client/plugin_file.h"
 #include "conduct/doctor/diagnosis.h"
 #include "conduct/slurm_conf/slurm_lines.h"
@@ -88,6 +89,88 @@ void check_seats(struct doctor *doctor)
                       "Licenses has seats for %" PRId64
                       " people, and conduct.conf asks for %" PRId64 ".",
                       defined, needed);
+}
+
+/* "matlab" of "matlab:2", and "lua" of "job_submit/lua". */
+static struct slice name_in(struct slice item)
+{
+    const char *colon = memchr(item.start, ':', item.length);
+
+    item.length = colon ? (size_t)(colon - item.start) : item.length;
+    slice_skip(&item, "job_submit/");
+    return item;
+}
+
+/* The first item of `earlier` whose name `last` lacks, or an empty one. */
+static struct slice first_lost(const char *earlier, const char *last)
+{
+    struct slice rest = slice_of(earlier), item, kept;
+
+    while (slice_next(&rest, ",;", &item)) {
+        bool is_kept = false;
+
+        for (struct slice others = slice_of(last); !is_kept && slice_next(&others, ",;", &kept);)
+            is_kept = slice_equals(name_in(item), name_in(kept));
+        if (!is_kept)
+            return item;
+    }
+    return slice_of("");
+}
+
+/* The install page appends each of these keys, and Slurm reads only a key's last line. */
+void check_repeated_keys(struct doctor *doctor)
+{
+    static const struct {
+        const char *key, *fix;
+        enum severity severity;
+    } keys[] = {
+        {"Licenses", "make one Licenses line of the two", SEVERITY_PROBLEM},
+        {"JobSubmitPlugins", "make one line of the two, with conduct last", SEVERITY_PROBLEM},
+        {"HealthCheckProgram",
+         "delete one of the two; nodecheck can run the other from a [script] section",
+         SEVERITY_ADVICE},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const struct slurm_pair *last = slurm_pair(doctor->slurm->settings, keys[i].key);
+        struct slice lost = slice_of("");
+
+        for (const struct slurm_pair *pair = last;
+             pair && lost.length == 0 && (pair = slurm_pair(pair->earlier, keys[i].key));)
+            if ((lost = first_lost(pair->value, last->value)).length > 0)
+                doctor_report(doctor, keys[i].severity, keys[i].fix,
+                              "%s:%d: this %s line shadows the one at %s:%d, so %.*s is lost.",
+                              last->path, last->line, keys[i].key, pair->path, pair->line,
+                              (int)lost.length, lost.start);
+    }
+}
+
+/* Only root and SlurmUser can see what the running controller has loaded. */
+void check_restart(struct doctor *doctor)
+{
+    const char *pid_file = doctor_setting(doctor, "SlurmctldPidFile");
+    struct text pid = {0}, maps = {0};
+    int64_t number;
+
+    if (file_read(pid_file ? pid_file : "/var/run/slurmctld.pid", 64, &pid, NULL) == 0 &&
+        units_parse_integer(text_string(&pid), &number, NULL) == 0) {
+        const char *path = arena_printf(&doctor->arena, "/proc/%" PRId64 "/maps", number);
+
+        if (path)
+            file_read(path, 64 * MIB, &maps, NULL);
+    }
+    const char *loaded = strstr(text_string(&maps), "/slurmctld") ? text_string(&maps) : NULL;
+
+    if (loaded && strstr(loaded, PLUGIN " (deleted)"))
+        doctor_report(doctor, SEVERITY_ADVICE, "restart slurmctld",
+                      "The running slurmctld still has the plugin from before the upgrade.");
+    else if (loaded && !strstr(loaded, PLUGIN) &&
+             slurm_lines_has_plugin(doctor_setting(doctor, "JobSubmitPlugins")))
+        doctor_report(
+            doctor, SEVERITY_ADVICE, "restart slurmctld",
+            "The running slurmctld has not loaded the plugin, so no rule is applied yet.");
+    text_free(&pid);
+    text_free(&maps);
 }
 
 void check_scheduler(struct doctor *doctor)

@@ -1,4 +1,6 @@
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "common/cli/json_output.h"
 #include "common/cli/terminal.h"
@@ -13,6 +15,7 @@ static const struct syntax syntax = {
         "\n"
         "Finds what would stop slurmctld from starting, or a rule from working, and gives each\n"
         "fix. It reads the files on disk, so run it on the controller before a restart.\n"
+        "On a login node it looks only at whether the rules there are the controller's.\n"
         "Exits with 0 if there is at most advice, 1 on any problem, and 2 if it cannot tell.\n"
         "\n"
         "  --json          print one JSON object\n"
@@ -30,6 +33,8 @@ static const struct {
 } checks[] = {
     {"plugin", check_plugin},
     {"seats", check_seats},
+    {"repeated-key", check_repeated_keys},
+    {"qos", check_qos},
     {"scheduler", check_scheduler},
     {"job-age", check_job_age},
     {"gpu-memory", check_gpu_memory},
@@ -38,9 +43,12 @@ static const struct {
     {"idle-partition", check_idle_partitions},
     {"benchmark", check_benchmark},
     {"grants", check_grants},
+    {"grants", check_grant_accounts},
     {"access", check_access},
     {"notify", check_notify},
     {"health-check", check_health_check},
+    {"mode", check_mode},
+    {"restart", check_restart},
 };
 
 static const char *const severity_names[] = {"problem", "advice"};
@@ -69,7 +77,9 @@ static void print_plain(const struct doctor *doctor)
         terminal_print(STYLE_GOOD, "No problems");
     else
         terminal_print(STYLE_BAD, "%zu problem%s", problems, problems == 1 ? "" : "s");
-    printf(" with %s and its %zu rules.\n", doctor->slurm_conf, doctor->rulebook->rule_count);
+    printf(" with %s and its %zu rules.\n",
+           doctor->is_login_node ? "this login node" : doctor->slurm_conf,
+           doctor->rulebook->rule_count);
 }
 
 static void print_json(const struct doctor *doctor)
@@ -91,41 +101,97 @@ static void print_json(const struct doctor *doctor)
 
 static int run_checks(struct doctor *doctor, const struct problem_list *load_problems, bool as_json)
 {
-    const char *fix = doctor->rulebook->stale_count > 0
+    const char *fix = doctor->goes_by_published
+                          ? "see that publish_dir is the controller's, and that it is mounted here"
+                      : doctor->is_login_node
+                          ? "copy the controller's files again, or use publish_dir"
+                      : doctor->rulebook->stale_count > 0
                           ? "mend it: until then the controller goes by stale rules"
                           : "mend it, and the controller loads it within two seconds";
 
     doctor->topic = "rules";
     for (size_t i = 0; i < load_problems->count; i++)
         doctor_report(doctor, SEVERITY_PROBLEM, fix, "%s", load_problems->items[i].text);
-    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+    for (size_t i = 0; i < COUNT_OF(checks) && !doctor->is_login_node; i++) {
         doctor->topic = checks[i].topic;
         checks[i].run(doctor);
     }
+    doctor->topic = "published";
+    check_published(doctor);
     if (doctor->arena.failed)
         return terminal_complain("out of memory");
     (as_json ? print_json : print_plain)(doctor);
     return count_problems(doctor) == 0 ? STATUS_YES : STATUS_NO;
 }
 
+/* Whether slurm.conf names controllers, and this machine is none of them. */
+static bool is_other_host(const struct slurm_file *slurm)
+{
+    char host[256] = "";
+    bool has_any = false;
+
+    gethostname(host, sizeof(host) - 1);
+    for (const struct slurm_pair *pair = slurm->settings; pair; pair = pair->earlier) {
+        const struct slice name = {pair->value, strcspn(pair->value, ".(")};
+
+        if (!slurm_has_word("SlurmctldHost,ControlMachine,BackupController", pair->key))
+            continue;
+        if (slice_is(name, "localhost") || strchr(pair->value, ',') ||
+            slice_equals(name, (struct slice){host, strcspn(host, ".")}))
+            return false;
+        has_any = true;
+    }
+    return has_any;
+}
+
+/* Reads slurm.conf, unless this is plainly a login node. Gives its cluster to the caller to free.
+ */
+static int look_around(struct doctor *doctor, struct slurm_file *slurm, struct cluster **cluster,
+                       struct problem *problem)
+{
+    const struct conduct_config *config = doctor->rulebook->config;
+
+    if ((doctor->is_login_node = site_is_login_node(config)))
+        return 0;
+    if (slurm_file_read(slurm, doctor->slurm_conf, problem) < 0)
+        return (doctor->is_login_node =
+                    site_has_only_publish_dir(config) && access(doctor->slurm_conf, F_OK) != 0)
+                   ? 0
+                   : -1;
+    doctor->slurm = slurm;
+    doctor->cluster = *cluster = slurm_cluster_create(slurm, config->gpu_sizes, problem);
+    doctor->is_login_node = is_other_host(slurm) && !doctor_plugin_path(doctor);
+    return *cluster ? 0 : -1;
+}
+
 int doctor_main(int argc, char **argv)
 {
     const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     struct problem_list load_problems = {0};
-    struct rulebook *rulebook = site_rulebook(&arguments, &load_problems);
+    struct rulebook *rulebook = site_own_rulebook(&arguments, &load_problems);
     struct slurm_file slurm = {0};
     struct cluster *cluster = NULL;
     struct problem problem;
 
     if (!rulebook)
         return STATUS_TROUBLE;
-    if (slurm_file_read(&slurm, site_slurm_conf(), &problem) == 0)
-        cluster = slurm_cluster_create(&slurm, rulebook->config->gpu_sizes, &problem);
 
-    struct doctor doctor = {site_slurm_conf(), &slurm, cluster, rulebook, .now = time(NULL)};
-    const int status = cluster ? run_checks(&doctor, &load_problems, arguments.json)
-                               : terminal_complain("%s", problem.text);
+    struct doctor doctor = {.slurm_conf = site_slurm_conf(),
+                            .rulebook = rulebook,
+                            .now = time(NULL),
+                            .is_candidate = arguments.config || arguments.policies};
+    int status = look_around(&doctor, &slurm, &cluster, &problem) < 0
+                     ? terminal_complain("%s", problem.text)
+                     : STATUS_YES;
 
+    doctor.goes_by_published = doctor.is_login_node && site_has_only_publish_dir(rulebook->config);
+    if (doctor.goes_by_published) {
+        problem_list_clear(&load_problems);
+        rulebook_destroy(rulebook);
+        doctor.rulebook = rulebook = site_rulebook(&arguments, &load_problems);
+    }
+    if (status == STATUS_YES)
+        status = rulebook ? run_checks(&doctor, &load_problems, arguments.json) : STATUS_TROUBLE;
     arena_free(&doctor.arena);
     cluster_destroy(cluster);
     slurm_file_free(&slurm);

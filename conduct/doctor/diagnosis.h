@@ -23,6 +23,9 @@ struct doctor {
     const struct cluster *cluster;
     const struct rulebook *rulebook;
     time_t now;
+    bool is_login_node;     /* then `slurm` and `cluster` may be NULL */
+    bool is_candidate;      /* --config or --policies */
+    bool goes_by_published; /* the rulebook is not of this machine's files */
 
     const char *topic; /* of the check that is running */
     struct diagnosis *diagnoses;
@@ -45,6 +48,8 @@ const char *doctor_plugin_path(struct doctor *doctor);
 /* check_slurm.c: what slurm.conf must have. */
 void check_plugin(struct doctor *doctor);
 void check_seats(struct doctor *doctor);
+void check_repeated_keys(struct doctor *doctor);
+void check_restart(struct doctor *doctor);
 void check_scheduler(struct doctor *doctor);
 void check_job_age(struct doctor *doctor);
 void check_health_check(struct doctor *doctor);
@@ -57,10 +62,21 @@ void check_debug_partition(struct doctor *doctor);
 void check_idle_partitions(struct doctor *doctor);
 
 /* check_settings.c: what conduct.conf names. */
+void check_mode(struct doctor *doctor);
 void check_grants(struct doctor *doctor);
 void check_notify(struct doctor *doctor);
 
 /* check_access.c: what SlurmUser must be able to read and write. */
 void check_access(struct doctor *doctor);
+
+/* Gives whether SlurmUser can write in publish_dir and users can enter it, or else reports. */
+bool doctor_check_publishing(struct doctor *doctor);
+
+/* check_accounting.c: what slurmdbd must have. */
+void check_qos(struct doctor *doctor);
+void check_grant_accounts(struct doctor *doctor);
+
+/* check_published.c: publish_dir, and whether the rules here are those in force. */
+void check_published(struct doctor *doctor);
 
 #endif

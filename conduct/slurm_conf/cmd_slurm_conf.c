@@ -44,7 +44,7 @@ int slurm_conf_main(int argc, char **argv)
 {
     const struct arguments arguments = arguments_parse(argc, argv, &syntax);
     struct problem_list problems = {0};
-    struct rulebook *rulebook = site_rulebook(&arguments, &problems);
+    struct rulebook *rulebook = site_own_rulebook(&arguments, &problems);
 
     site_complain(&problems);
 

@@ -129,8 +129,9 @@ static void add_partitions(struct builder *builder, struct cluster_spec *spec)
 }
 
 /* Every way of enforcing anything implies associations. */
-static bool enforces_accounts(const char *value)
+bool slurm_cluster_enforces_accounts(const struct slurm_file *file)
 {
+    const char *value = slurm_value(file->settings, "AccountingStorageEnforce");
     static const char *const words[] = {"associations", "limits", "qos", "safe",
                                         "wckeys",       "all",    "1",   "2"};
 
@@ -147,8 +148,7 @@ struct cluster *slurm_cluster_create(const struct slurm_file *file, struct gpu_s
     struct cluster_spec spec = {
         .one_task_per_core = slurm_has_word(slurm_value(file->settings, "SelectTypeParameters"),
                                             "CR_ONE_TASK_PER_CORE"),
-        .accounts_enforced =
-            enforces_accounts(slurm_value(file->settings, "AccountingStorageEnforce")),
+        .accounts_enforced = slurm_cluster_enforces_accounts(file),
     };
 
     if (walk_nodes(&builder, problem) < 0)

@@ -9,4 +9,6 @@
 struct cluster *slurm_cluster_create(const struct slurm_file *file, struct gpu_sizes sizes,
                                      struct problem *problem);
 
+bool slurm_cluster_enforces_accounts(const struct slurm_file *file);
+
 #endif

@@ -22,12 +22,18 @@ struct reader {
 
 static int read_file(struct reader reader);
 
+const struct slurm_pair *slurm_pair(const struct slurm_pair *pairs, const char *key)
+{
+    while (pairs && strcasecmp(pairs->key, key) != 0)
+        pairs = pairs->earlier;
+    return pairs;
+}
+
 const char *slurm_value(const struct slurm_pair *pairs, const char *key)
 {
-    for (; pairs; pairs = pairs->earlier)
-        if (strcasecmp(pairs->key, key) == 0)
-            return pairs->value;
-    return NULL;
+    const struct slurm_pair *pair = slurm_pair(pairs, key);
+
+    return pair ? pair->value : NULL;
 }
 
 int64_t slurm_number(const struct slurm_pair *pairs, const char *key, int64_t otherwise)
@@ -107,7 +113,8 @@ static int parse_pairs(const struct reader *reader, const char *line)
             return problem_set(reader->problem, "%s:%d: expected Key=Value, not \"%s\"",
                                reader->path, reader->line, text_excerpt(line).text);
 
-        const struct slurm_pair read = {arena_slice(arena, key), arena_slice(arena, value), *list};
+        const struct slurm_pair read = {arena_slice(arena, key), arena_slice(arena, value), *list,
+                                        reader->path, reader->line};
         struct slurm_pair *pair = arena_array(arena, 1, sizeof(*pair));
         if (arena->failed)
             break;
@@ -155,8 +162,8 @@ static int include(const struct reader *reader, const char *name)
     if (!pattern || glob(pattern, GLOB_NOMAGIC, NULL, &found) == GLOB_NOSPACE)
         return problem_set(reader->problem, "out of memory");
     for (size_t i = 0; i < found.gl_pathc && result == 0; i++) {
-        inner.path = found.gl_pathv[i];
-        result = read_file(inner);
+        inner.path = arena_string(&reader->file->arena, found.gl_pathv[i]);
+        result = inner.path ? read_file(inner) : problem_set(reader->problem, "out of memory");
     }
     globfree(&found);
     return result;

@@ -11,6 +11,8 @@
 struct slurm_pair {
     const char *key, *value;
     const struct slurm_pair *earlier;
+    const char *path;
+    int line;
 };
 
 /* A line that describes one thing: NodeName=, PartitionName=, NodeSet= and the like. */
@@ -36,7 +38,8 @@ int slurm_file_parse(struct slurm_file *file, const char *path, const char *cont
 
 void slurm_file_free(struct slurm_file *file);
 
-/* The last value of a key, in any letter case, or NULL. */
+/* The last pair or value of a key, in any letter case, or NULL. */
+const struct slurm_pair *slurm_pair(const struct slurm_pair *pairs, const char *key);
 const char *slurm_value(const struct slurm_pair *pairs, const char *key);
 
 /* That value as a whole number, or `otherwise` if it is missing or no number. */

@@ -7,6 +7,7 @@
 #include "job_submit/plugin/controller_log.h"
 #include "job_submit/plugin/plugin.h"
 #include "job_submit/plugin/saved_state.h"
+#include "job_submit/publish/publisher.h"
 
 #define POLL_MS 400
 #define STOP_MS 500
@@ -21,6 +22,8 @@ struct reload_thread {
     bool are_problems_told;          /* to the recorder */
     struct deadline reminder;
     struct saved_state saved_state;
+    struct publisher *publisher; /* or NULL */
+    struct fault_latch publisher_start;
 };
 
 static uint64_t stamp(const struct reload_thread *reloader)
@@ -116,6 +119,42 @@ static void tell_problems(struct reload_thread *reloader)
     reloader->reminder = deadline_in(REMINDER_MS);
 }
 
+static void stop_publishing(struct reload_thread *reloader)
+{
+    publisher_destroy(reloader->publisher);
+    reloader->publisher = NULL;
+}
+
+/* A reconfigure clears PrivateData while it reads slurm.conf again, under this lock. */
+static struct visibility visibility_now(void)
+{
+    const uint16_t hidden = slurm_conf_lock()->private_data;
+
+    slurm_conf_unlock();
+    return (struct visibility){.jobs = !(hidden & (PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE)),
+                               .nodes = !(hidden & (PRIVATE_DATA_NODES | PRIVATE_DATA_PARTITIONS))};
+}
+
+static void keep_publishing(struct reload_thread *reloader)
+{
+    const struct conduct_config *config = reloader->rulebook->config;
+    struct problem problem;
+
+    if (!*config->publish_dir) {
+        stop_publishing(reloader);
+        return;
+    }
+    const struct visibility visible = visibility_now();
+    if (reloader->publisher && !publisher_suits(reloader->publisher, config, visible))
+        stop_publishing(reloader);
+    if (reloader->publisher) {
+        publisher_watch(reloader->publisher);
+    } else if (reloader->saved_state.are_rules_saved) {
+        reloader->publisher = publisher_create(config, visible, controller_log_error, &problem);
+        fault_latch_note(&reloader->publisher_start, reloader->publisher ? 0 : -1, &problem);
+    }
+}
+
 /* An edit counts once the files have been still for one poll, so a half-saved one does not. */
 static void *run(void *data)
 {
@@ -128,6 +167,7 @@ static void *run(void *data)
         thread_unlock(&reloader->thread);
         if (is_stopping(reloader)) {
             saved_state_stand_by(&reloader->saved_state, reloader->rulebook);
+            stop_publishing(reloader);
             return NULL;
         }
 
@@ -138,7 +178,9 @@ static void *run(void *data)
         if (is_in_control()) {
             tell_problems(reloader);
             saved_state_save(&reloader->saved_state, reloader->rulebook);
+            keep_publishing(reloader);
         } else {
+            stop_publishing(reloader);
             reloader->are_problems_told = false;
             saved_state_stand_by(&reloader->saved_state, reloader->rulebook);
         }
@@ -186,6 +228,8 @@ struct reload_thread *reload_thread_create(struct plugin *plugin, const char *sl
 
     if (!reloader)
         return NULL;
+    reloader->publisher_start = (struct fault_latch){controller_log_error, "nothing is published",
+                                                     "publishing has started", false};
     conduct_config_path_beside(slurm_conf_path, reloader->config_path);
     saved_state_init(&reloader->saved_state, plugin->name_cache, slurm_conf.state_save_location);
     if (load_first(reloader, plugin, problem) < 0 ||

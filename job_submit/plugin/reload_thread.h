@@ -1,7 +1,7 @@
 /*
  * Loads the rulebook, and from a thread of its own loads it again whenever its files change. While
- * the controller is in control, that thread also keeps saying what is stale, and saves what the
- * next controller starts from.
+ * the controller is in control, that thread also keeps saying what is stale, saves what the next
+ * controller starts from, and keeps a publisher running.
  */
 #ifndef JOB_SUBMIT_PLUGIN_RELOAD_THREAD_H
 #define JOB_SUBMIT_PLUGIN_RELOAD_THREAD_H

@@ -8,6 +8,7 @@
 #include "common/file.h"
 #include "common/units.h"
 #include "job_submit/plugin/controller_log.h"
+#include "job_submit/publish/rules_staging.h"
 #include "job_submit/recorder/state_dir.h"
 
 #define NAMES_MOST_BYTES (256 * MIB)
@@ -91,6 +92,8 @@ static void save(struct saved_state *saved, const struct rulebook *rulebook)
     int result = file_make_folder(config->state_dir, STATE_DIR_MODE, &problem);
     if (result == 0 && !saved->are_rules_saved)
         result = sources_save(&rulebook->sources, config->policy_dir, config->state_dir, &problem);
+    if (result == 0 && !saved->are_rules_saved && *config->publish_dir)
+        result = rules_stage(rulebook, &problem);
     if (result == 0)
         result = save_names(saved, config->state_dir, &problem);
     if (result == 0)

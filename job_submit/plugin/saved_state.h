@@ -1,4 +1,7 @@
-/* What a controller leaves in state_dir for the next: the last good rules, and the known names. */
+/*
+ * What a controller leaves in state_dir for the next: the last good rules, and the known names. It
+ * also stages the rules there for publish_dir.
+ */
 #ifndef JOB_SUBMIT_PLUGIN_SAVED_STATE_H
 #define JOB_SUBMIT_PLUGIN_SAVED_STATE_H
 
