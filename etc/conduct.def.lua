@@ -7,7 +7,7 @@
 ---@alias conduct.Code "policy"|"gpus"|"time"|"cpus"|"nodes"|"partition"|"qos"|"account"
 ---@alias conduct.Hook fun(job: conduct.Job, ctx: conduct.Context)
 
----What a policy's file returns. It needs a rewrite or a check.
+---What a policy's file returns. It needs a rewrite, a check or a watch.
 ---@class conduct.Policy
 ---@field summary? string One line for `conduct rules`. {name} stands for a setting.
 ---@field why? string Follows each refusal and warning. {name} stands for a setting.
@@ -18,6 +18,7 @@
 ---@field waivable? boolean true: an exception waives it by default. false: never. nil: if conduct.conf says so.
 ---@field rewrite? conduct.Hook May change the job. Every rewrite runs before any check.
 ---@field check? conduct.Hook Sees the rewritten job, and cannot change it.
+---@field watch? conduct.Hook Sees a running job when its cards have new samples. ctx.warn() tells its owner once. ctx.reject() gives notice, and cancels the job if the rule still rejects it values.grace minutes later.
 
 ---The request. Only a rewrite can change it, and only these fields:
 ---
@@ -146,14 +147,16 @@
 ---@field degree? number How badly the rule is broken. An edit that does not raise it passes.
 ---@field code? conduct.Code In place of the policy's.
 ---@field excusable? boolean false: no exception waives this refusal, and the user is offered none.
+---@field grace? number In a watch: minutes from the notice to the cancellation. At least 1, and 30 by default.
 ---@field [string] any
 
 ---@class conduct.Context
 ---@field settings table<string, any> Read-only: the defaults, then conduct.conf, then the user's grants.
----@field event "submit"|"update"|"wait"
+---@field event "submit"|"update"|"wait"|"watch"
 ---@field submitted conduct.Job Read-only: the job as its owner sent it, or as their edit would leave it, before any rewrite.
 ---@field before? conduct.Job Read-only: in an update, the job as it was.
 ---@field now integer Seconds since 1970.
+---@field samples conduct.Sample[] In a watch: one for each card that the job holds. Otherwise empty.
 ---@field waited_for? string The type from use_card() that the job has been waiting for.
 ---@field kinds conduct.Kind[] All kinds of node, lowest Weight first.
 ---@field cards conduct.Card[] All GPU models, smallest first and those of unknown size last.
@@ -195,6 +198,16 @@
 ---@class conduct.Card
 ---@field type string As in gres.conf; "gpu" if it has none.
 ---@field memory? integer MiB; nil if unknown.
+
+---One card of a running job, as nodecheck last saw it. A figure that is unknown is nil.
+---@class conduct.Sample
+---@field node string
+---@field index integer Slurm's, on that node.
+---@field type string As in gres.conf; "gpu" if it has none.
+---@field use? integer Percent.
+---@field memory? integer MiB in use.
+---@field size? integer MiB.
+---@field idle? integer Minutes for which no work has been seen. Also nil while it works, even if use is 0.
 
 ---@class conduct.Partition
 ---@field name string

@@ -36,6 +36,7 @@ static const char help[] =
     "An example may also have:\n"
     "\n"
     "      given job.alloc_node = login2   a field that no option sets\n"
+    "      sample use=0 memory=2G idle=1h  a card of the running job, for a watch; or: unknown\n"
     "      reservation NAME start=1h end=3h partition=P nodes=N users=U accounts=A maintenance\n";
 
 struct run {

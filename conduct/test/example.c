@@ -199,6 +199,41 @@ static int read_reservation(struct reader *reader, const char *line)
     return 0;
 }
 
+/* "use=0 memory=500M idle=45m", or "unknown". Each line is one more card. */
+static int read_sample(struct reader *reader, const char *line)
+{
+    struct card_sample *made = arena_array(&reader->file->arena, 1, sizeof(*made));
+    const struct card_sample **end = &reader->example->samples;
+    struct slice rest = slice_of(line);
+
+    if (!made)
+        return problem_set(&reader->problem, "out of memory");
+    *made = (struct card_sample){"node", "gpu", 0, UNSET, UNSET, UNSET, UNSET, NULL};
+    for (struct slice word; slice_next(&rest, BLANKS, &word);) {
+        int64_t *number = slice_skip(&word, "use=")      ? &made->use
+                          : slice_skip(&word, "memory=") ? &made->memory
+                          : slice_skip(&word, "size=")   ? &made->size
+                          : slice_skip(&word, "idle=")   ? &made->idle
+                                                         : NULL;
+        const char *value = trimmed(reader, word.start, word.length);
+        const struct field unit = {.name = "samples",
+                                   .type = number == &made->use    ? FIELD_COUNT
+                                           : number == &made->idle ? FIELD_MINUTES
+                                                                   : FIELD_MIB};
+
+        if (!number && !slice_is(word, "unknown"))
+            return problem_set(&reader->problem,
+                               "a sample takes use=, memory=, size=, idle= or unknown, but not %s",
+                               text_excerpt(value).text);
+        if (number && parse_number(&unit, value, number, &reader->problem) < 0)
+            return -1;
+    }
+    for (; *end; made->index++)
+        end = &((struct card_sample *)*end)->next;
+    *end = made;
+    return 0;
+}
+
 /* "[grant thesis]" has a kind and a name. */
 static struct settings_section *section_for(struct reader *reader, const char *header)
 {
@@ -277,6 +312,7 @@ static const struct statement {
     {"busy", .read = read_busy},
     {"edit", .read = read_edit},
     {"reservation", .read = read_reservation},
+    {"sample", .read = read_sample},
     {"accepted", .kind = EXPECT_ACCEPTED},
     {"unchanged", .kind = EXPECT_UNCHANGED},
     {"refused", .kind = EXPECT_OUTCOME, OUTCOME_REFUSED},

@@ -10,8 +10,8 @@
 #define CONDUCT_TEST_EXAMPLE_H
 
 #include "common/settings/settings.h"
+#include "job_submit/engine/eval_input.h"
 #include "job_submit/engine/verdict.h"
-#include "job_submit/model/live.h"
 
 enum expectation_kind {
     EXPECT_ACCEPTED,  /* no refusal, and nothing else that the example does not expect */
@@ -46,11 +46,12 @@ struct example {
     const char *const *words; /* the program and its arguments; ends with NULL */
     struct text script;
     struct settings_file *settings;
-    const char *user, *groups; /* or NULL */
-    const char *busy;          /* the nodes on which nothing is free, or NULL */
-    const char *other_rules;   /* the other rules that run, or NULL */
-    struct assignment *given;  /* what no option of sbatch can say */
-    struct assignment *edit;   /* if there is one, the expectations are about it */
+    const char *user, *groups;         /* or NULL */
+    const char *busy;                  /* the nodes on which nothing is free, or NULL */
+    const char *other_rules;           /* the other rules that run, or NULL */
+    struct assignment *given;          /* what no option of sbatch can say */
+    struct assignment *edit;           /* if there is one, the expectations are about it */
+    const struct card_sample *samples; /* likewise, about the job as it runs with these */
     const struct reservation *reservations;
     struct expectation *expectations;
     struct example *next;

@@ -96,9 +96,9 @@ static const char *script_of(const struct example *example, struct arena *arena)
     return strncmp(script, "#!", 2) == 0 ? script : arena_printf(arena, "#!/bin/sh\n%s", script);
 }
 
-/* The last component, as the rules let it in, is then pending and gets the example's edit. */
-static void judge_edit(struct example_run *run, struct rulebook *rulebook, struct eval_input input,
-                       const struct job_check *check)
+/* The last component, as the rules let it in, gets the example's edit, or runs with its samples. */
+static void judge_later(struct example_run *run, struct rulebook *rulebook, struct eval_input input,
+                        const struct job_check *check)
 {
     const struct example *example = run->example;
     struct request before = check->verdicts[check->count - 1].job;
@@ -107,7 +107,8 @@ static void judge_edit(struct example_run *run, struct rulebook *rulebook, struc
     if (!check->accepted) {
         text_add(&run->message, text_string(&check->message));
         settings_report(example->settings, example->command_line, &run->problems,
-                        "the job was refused, so there is none to edit");
+                        "the job was refused, so there is none to %s",
+                        example->samples ? "watch" : "edit");
         return;
     }
     before.id = DEFAULT_ID;
@@ -121,10 +122,11 @@ static void judge_edit(struct example_run *run, struct rulebook *rulebook, struc
     assign(example->edit, &job);
     if (job.partitions != before.partitions)
         job.default_partition = 0;
-    input.event = EVENT_UPDATE;
-    input.stage = STAGE_EDIT;
+    input.event = example->samples ? EVENT_WATCH : EVENT_UPDATE;
+    input.stage = example->samples ? STAGE_STARTED : STAGE_EDIT;
     input.job = &job;
-    input.before = &before;
+    input.before = example->samples ? NULL : &before;
+    input.samples = example->samples;
     if (evaluate(rulebook, &input, &verdict) < 0) {
         problem_list_add(&run->problems, "out of memory");
     } else {
@@ -152,14 +154,14 @@ static void judge_example(struct example_run *run, struct rulebook *rulebook,
     complete_job(example, &capture);
     if (result == 0)
         result = job_check_run(&check, rulebook, input, &capture, &problem);
-    if (result == 0 && example->edit)
-        judge_edit(run, rulebook, input, &check);
+    if (result == 0 && (example->edit || example->samples))
+        judge_later(run, rulebook, input, &check);
     else if (result == 0)
         expectation_compare(run->file, example, check.verdicts, check.count, &run->problems);
     else
         settings_report(example->settings, example->command_line, &run->problems, "%s",
                         problem.text);
-    if (result < 0 || !example->edit)
+    if (result < 0 || !(example->edit || example->samples))
         text_add(&run->message,
                  result == 0 ? text_string(&check.message) : slice_of(capture.said).start);
 

@@ -45,10 +45,12 @@ static struct parts split(const char *admin_comment)
 
 bool admin_comment_exists(const char *admin_comment)
 {
-    struct slice notes = split(admin_comment).notes;
+    struct slice rest = split(admin_comment).notes;
 
-    return notes.start &&
-           (memchr(notes.start, ';', notes.length) || !slice_skip(&notes, TAGS_NOTE));
+    for (struct slice note; slice_next(&rest, ";", &note);)
+        if (!slice_skip(&note, TAGS_NOTE) && !slice_skip(&note, ADMIN_COMMENT_WATCH ": "))
+            return true;
+    return false;
 }
 
 const char *admin_comment_of_site(const char *admin_comment, struct arena *arena)
@@ -195,12 +197,13 @@ static void add_word(struct text *text, const char *word, size_t most)
 
 static void note_change(struct writing *writing, const struct change *change)
 {
-    const bool is_read_back = !strcmp(change->field, "card") || !strcmp(change->field, "avoided");
+    const bool is_read_back = !strcmp(change->field, "card") || !strcmp(change->field, "avoided") ||
+                              !strcmp(change->rule, ADMIN_COMMENT_WATCH);
 
     start_note(writing);
     text_add(writing->text, change->rule);
     text_add(writing->text, ": ");
-    add_word(writing->text, change->field, VALUE_BYTES);
+    add_word(writing->text, change->field, is_read_back ? SIZE_MAX : VALUE_BYTES);
     text_add(writing->text, "=");
     add_word(writing->text, change->value, is_read_back ? SIZE_MAX : VALUE_BYTES);
 }

@@ -169,6 +169,26 @@ static int reservations(lua_State *lua)
     return 1;
 }
 
+static void push_samples(lua_State *lua)
+{
+    lua_Integer count = 0;
+
+    lua_newtable(lua);
+    for (const struct card_sample *each = api_eval(lua)->input->samples; each; each = each->next) {
+        sandbox_spend(lua, 30);
+        lua_createtable(lua, 0, 7);
+        api_set_text(lua, "node", each->node);
+        api_set_text(lua, "type", each->type);
+        api_set_number(lua, "index", each->index);
+        api_set_number(lua, "use", each->use);
+        api_set_number(lua, "memory", each->memory);
+        api_set_number(lua, "size", each->size);
+        api_set_number(lua, "idle", each->idle);
+        api_make_strict(lua, "a sample", "use,memory,size,idle");
+        lua_rawseti(lua, -2, ++count);
+    }
+}
+
 static struct answer ask_is_edit(struct eval_state *eval, const struct question *question)
 {
     (void)question;
@@ -213,13 +233,15 @@ static int read_context(lua_State *lua)
         api_push_answer(lua, api_ask(lua, (struct question){.ask = ask_waited_for}));
     else if (strcmp(key, "now") == 0)
         lua_pushinteger(lua, api_eval(lua)->input->now);
+    else if (strcmp(key, "samples") == 0)
+        push_samples(lua);
     else if (strcmp(key, "submitted") == 0)
         lua_rawgeti(lua, LUA_REGISTRYINDEX, SLOT_SUBMITTED);
     else if (strcmp(key, "before") == 0)
         return push_before(lua);
     else
-        return api_refuse_key(lua, "ctx", 1,
-                              "event,cards,kinds,partitions,waited_for,now,submitted,before");
+        return api_refuse_key(
+            lua, "ctx", 1, "event,cards,kinds,partitions,waited_for,now,samples,submitted,before");
     return 1;
 }
 

@@ -7,8 +7,10 @@
 #define DEFAULT_ORDER 50
 #define DECLARATION 1 /* its place on the stack */
 
-static const char known_keys[] = "summary,why,settings,order,code,pure,waivable,rewrite,check";
-static const char *const hook_names[] = {[HOOK_REWRITE] = "rewrite", [HOOK_CHECK] = "check"};
+static const char known_keys[] =
+    "summary,why,settings,order,code,pure,waivable,rewrite,check,watch";
+static const char *const hook_names[] = {
+    [HOOK_REWRITE] = "rewrite", [HOOK_CHECK] = "check", [HOOK_WATCH] = "watch"};
 
 static void fail(lua_State *lua, const char *format, const char *word)
 {
@@ -180,7 +182,7 @@ void api_read_declaration(lua_State *lua, struct policy *policy)
         get(lua, "order", LUA_TNUMBER) ? api_to_number(lua, -1, "order") : DEFAULT_ORDER;
     policy->code = get(lua, "code", LUA_TSTRING) ? api_to_code(lua, -1) : CODE_POLICY;
     if (get(lua, "pure", LUA_TBOOLEAN) && lua_toboolean(lua, -1))
-        for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+        for (enum hook hook = HOOK_REWRITE; hook <= HOOK_CHECK; hook++)
             policy->caches[hook] = call_cache_create(&policy->arena);
     if (get(lua, "waivable", LUA_TBOOLEAN))
         policy->waiver = lua_toboolean(lua, -1) ? WAIVER_BY_DEFAULT : WAIVER_NEVER;
@@ -190,7 +192,8 @@ void api_read_declaration(lua_State *lua, struct policy *policy)
 
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
         policy->has_hook[hook] = get(lua, hook_names[hook], LUA_TFUNCTION);
-    if (!policy->has_hook[HOOK_REWRITE] && !policy->has_hook[HOOK_CHECK])
-        fail(lua, "%s", "a policy needs a check or a rewrite function");
+    if (!policy->has_hook[HOOK_REWRITE] && !policy->has_hook[HOOK_CHECK] &&
+        !policy->has_hook[HOOK_WATCH])
+        fail(lua, "%s", "a policy needs a check or a rewrite function, or a watch");
     api_keep_hooks(lua);
 }

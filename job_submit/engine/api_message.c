@@ -5,6 +5,7 @@
 #define MOST_FINDINGS 20 /* of each outcome */
 #define SENTENCE_BYTES 1000
 #define VALUE_BYTES 200
+#define DEFAULT_GRACE 30 /* minutes */
 
 /* The number on top, from 0, times `unit`. */
 static int64_t scaled(lua_State *lua, int64_t unit)
@@ -122,6 +123,10 @@ static int say(lua_State *lua, enum outcome outcome, int fix, int values)
         finding.excusable = lua_toboolean(lua, -1);
     if (push_raw(lua, values, "code"))
         finding.code = api_to_code(lua, -1);
+    if (eval->hook == HOOK_WATCH && outcome == OUTCOME_REFUSED)
+        finding.grace = push_raw(lua, values, "grace")
+                            ? greater(lesser(api_to_number(lua, -1, "grace"), INT32_MAX), 1)
+                            : DEFAULT_GRACE;
 
     finding.text = sentence(lua, 1, values);
     finding.sentence = eval_state_printable(eval, slice_of(lua_tostring(lua, 1)), SENTENCE_BYTES);

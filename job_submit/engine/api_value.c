@@ -30,7 +30,8 @@ struct eval_state *api_eval(lua_State *lua)
 static void require_rewrite(lua_State *lua, const struct eval_state *eval)
 {
     if (eval->hook != HOOK_REWRITE)
-        luaL_error(lua, "a check cannot change the job; do that in rewrite");
+        luaL_error(lua, "a %s cannot change the job; do that in rewrite",
+                   eval->hook == HOOK_CHECK ? "check" : "watch");
 }
 
 struct eval_state *api_rewriting_eval(lua_State *lua)

@@ -5,7 +5,7 @@
 #include "job_submit/engine/message.h"
 #include "job_submit/tags/tags.h"
 
-const char *const event_names[] = {"submit", "update", "wait"};
+const char *const event_names[] = {"submit", "update", "wait", "watch"};
 
 void eval_state_restore(struct eval_state *eval, const struct request *job)
 {

@@ -48,10 +48,10 @@ static void prefetch_rules(const struct rulebook *rulebook)
     const struct rule *end = rulebook->rules + rulebook->rule_count;
 
     for (const struct rule *rule = rulebook->rules; rule < end; rule++)
-        for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+        for (enum hook hook = HOOK_REWRITE; hook <= HOOK_CHECK; hook++)
             __builtin_prefetch(rule->policy->caches[hook]);
     for (const struct rule *rule = rulebook->rules; rule < end; rule++)
-        for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+        for (enum hook hook = HOOK_REWRITE; hook <= HOOK_CHECK; hook++)
             call_cache_prefetch(rule->policy->caches[hook]);
 }
 
@@ -130,7 +130,7 @@ static bool run_and_undo(struct eval_state *eval, const struct rule *rule,
 static bool run_rules(struct eval_state *eval, const struct rulebook *rulebook,
                       struct rule_state *rule_states)
 {
-    for (enum hook hook = HOOK_REWRITE; hook < HOOK_COUNT; hook++) {
+    for (enum hook hook = HOOK_REWRITE; hook <= HOOK_CHECK; hook++) {
         for (size_t i = 0; i < rulebook->rule_count; i++) {
             const struct rule *rule = &rulebook->rules[i];
             struct rule_state *rule_state = &rule_states[i];
@@ -292,6 +292,28 @@ static void compare_with_before(const struct rulebook *rulebook, const struct ev
     verdict_free(&before);
 }
 
+/* A rule that fails has said nothing, whatever its on_error: no job is cancelled for our fault. */
+static void watch(struct eval_state *eval, const struct rulebook *rulebook)
+{
+    struct rule_state *rule_states = start_rule_states(eval, rulebook);
+    struct finding **end = &eval->verdict->findings;
+
+    eval_state_placement(eval);
+    for (size_t i = 0; !eval->arena->failed && i < rulebook->rule_count; i++) {
+        const struct rule *rule = &rulebook->rules[i];
+
+        if (rule_states[i].values && rule_covers(rule, eval->job->partitions) &&
+            !call(eval, rule, &rule_states[i], HOOK_WATCH)) {
+            *end = NULL;
+            eval_state_find(eval, (struct finding){.outcome = OUTCOME_FAILED,
+                                                   .text = rule_states[i].failure,
+                                                   .degree = UNSET});
+        }
+        while (*end)
+            end = &(*end)->next;
+    }
+}
+
 /*
  * Under a mild [conduct] mode the rules first run together as if it were enforce, since one's
  * rewrite may be what keeps another from refusing. This takes back all that a user would meet.
@@ -330,7 +352,9 @@ int evaluate(struct rulebook *rulebook, const struct eval_input *input, struct v
 
     prefetch_rules(rulebook);
     eval_state_init(&eval, rulebook->config, rulebook->catalog, input, verdict);
-    if (size_limits_check(input, &problem) < 0) {
+    if (input->event == EVENT_WATCH) {
+        watch(&eval, rulebook);
+    } else if (size_limits_check(input, &problem) < 0) {
         refuse_for_size(&eval, &problem);
     } else if ((rule_states = apply_rules(&eval, rulebook))) {
         if (input->before && (verdict->findings || input->predates_rules))

@@ -1,4 +1,7 @@
-/* Runs the rewrites, then the checks. One thread at a time may use a rulebook. */
+/*
+ * Runs the rewrites, then the checks; for EVENT_WATCH, the watches instead. One thread at a time
+ * may use a rulebook.
+ */
 #ifndef JOB_SUBMIT_ENGINE_EVALUATE_H
 #define JOB_SUBMIT_ENGINE_EVALUATE_H
 

@@ -1,5 +1,6 @@
 #include "job_submit/engine/message.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "common/ascii.h"
@@ -111,12 +112,16 @@ static void add_finding(struct text *text, const struct finding *finding, const 
     add_line(text, catalog_translate(catalog, TRANSLATABLE("Fix:")), finding->fix);
     if (finding->excusable && finding->outcome == OUTCOME_REFUSED) {
         /* A second --comment would replace the first, and its tags with it. */
-        const char *how = job->comment && *job->comment
+        const char *how = job->comment && *job->comment && !finding->grace
                               ? TRANSLATABLE("end your --comment with exception=<reason>")
                               : TRANSLATABLE("--comment=\"exception=<reason>\"");
+        struct slice option = slice_of(catalog_translate(catalog, how));
 
-        add_line(text, catalog_translate(catalog, TRANSLATABLE("Or tell the lab why:")),
-                 catalog_translate(catalog, how));
+        text_printf(text, "\n  %s ",
+                    catalog_translate(catalog, TRANSLATABLE("Or tell the lab why:")));
+        if (finding->grace && slice_skip(&option, "--comment=")) /* the job runs already */
+            text_printf(text, "scontrol update JobId=%" PRId64 " Comment=", job->id);
+        text_add(text, option.start);
     }
     add_line(text, catalog_translate(catalog, TRANSLATABLE("More:")), finding->link);
 }

@@ -12,6 +12,7 @@
 enum hook {
     HOOK_REWRITE,
     HOOK_CHECK,
+    HOOK_WATCH, /* alone, and only for EVENT_WATCH */
     HOOK_COUNT
 };
 

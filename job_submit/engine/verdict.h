@@ -42,6 +42,7 @@ struct finding {
     bool was_refusal;     /* before it was tolerated, or its rule's mode made less of it */
     const char *sentence; /* the sentence before its values went in */
     int64_t degree;       /* how badly the rule is broken, or UNSET */
+    int64_t grace;        /* of a running job's refusal: minutes from notice to cancellation */
     struct finding *next;
 };
 

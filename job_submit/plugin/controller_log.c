@@ -35,11 +35,13 @@ static bool may_log(struct plugin *plugin, time_t now)
     return plugin->log_lines++ < LINES_PER_SECOND;
 }
 
-static void log_finding(const struct plugin *plugin, const struct request *job,
+static void log_finding(const struct plugin *plugin, const struct eval_input *input,
                         const struct finding *finding)
 {
+    const struct request *job = input->job;
     const struct rule *rule = rulebook_rule(plugin->rulebook, finding->rule);
-    const bool rejects = rule && rule->on_error == ON_ERROR_REJECT && rule->mode == MODE_ENFORCE;
+    const bool rejects = rule && rule->on_error == ON_ERROR_REJECT && rule->mode == MODE_ENFORCE &&
+                         input->event != EVENT_WATCH;
 
     if (finding->outcome == OUTCOME_FAILED)
         error("conduct: [%s] failed on a job of %s, which %s: %s", finding->rule, job->user,
@@ -47,6 +49,9 @@ static void log_finding(const struct plugin *plugin, const struct request *job,
     else if (finding->outcome == OUTCOME_SET_ASIDE)
         error("conduct: [%s] fails on any job, and is set aside for a minute: %s", finding->rule,
               finding->text);
+    else if (input->event == EVENT_WATCH)
+        info("conduct: [%s] %s, the running JobId=%" PRId64 " of %s: %s", finding->rule,
+             outcome_names[finding->outcome], job->id, job->user, finding->text);
     else if (job->id == UNSET)
         info("conduct: [%s] %s, a job of %s: %s", finding->rule, outcome_names[finding->outcome],
              job->user, finding->text);
@@ -67,7 +72,8 @@ static bool is_for_log(const struct finding *finding, enum event event)
     case OUTCOME_REFUSED:
     case OUTCOME_WARNED:
     case OUTCOME_TOLD:
-        return event == EVENT_UPDATE; /* Slurm may have no way to show it to the user */
+        return event == EVENT_UPDATE ||
+               event == EVENT_WATCH; /* Slurm may have no way to show it to the user */
     default:
         return false;
     }
@@ -79,7 +85,7 @@ void controller_log_verdict(struct plugin *plugin, const struct eval_input *inpu
     for (const struct finding *finding = verdict->findings; finding; finding = finding->next)
         if (is_for_log(finding, input->event) &&
             (may_log(plugin, input->now) || finding->outcome == OUTCOME_SET_ASIDE))
-            log_finding(plugin, input->job, finding);
+            log_finding(plugin, input, finding);
 }
 
 /* A plugin that ran before us may have had its say. */

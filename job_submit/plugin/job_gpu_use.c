@@ -121,7 +121,7 @@ struct job_cards job_gpu_use_cards(struct job_gpu_use *use, const job_record_t *
         const char *gres = job->gres_detail_str[place++];
 
         if (node_record_table_ptr[node] &&
-            !add_cards_on(use, &count, (size_t)node, gres, job->start_time, now))
+            !add_cards_on(use, &count, (size_t)node, gres, job_running_since(job), now))
             return (struct job_cards){0};
     }
     return (struct job_cards){use->cards, count};

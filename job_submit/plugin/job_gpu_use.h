@@ -32,6 +32,12 @@ struct job_gpu_use {
     size_t card_capacity;
 };
 
+/* Its start or, if it has been suspended, when it was resumed. Idleness counts from then. */
+static inline time_t job_running_since(const job_record_t *job)
+{
+    return MAX(job->start_time, job->suspend_time);
+}
+
 /* Reads the Extra fields that have changed. For want of memory, a node has no sample. */
 void job_gpu_use_refresh(struct job_gpu_use *use);
 

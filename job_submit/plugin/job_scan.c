@@ -7,7 +7,7 @@
 struct walk {
     struct plugin *plugin;
     time_t now;
-    bool fills_queue, shows_recorder;
+    bool fills_queue, is_full;
 };
 
 static uint32_t family_of(const job_record_t *job)
@@ -66,8 +66,10 @@ static int visit(void *item, void *data)
     seat_table_add(&walk->plugin->seat_table, job);
     if (IS_JOB_RUNNING(job))
         node_usage_add(&walk->plugin->usage, job);
-    if (walk->shows_recorder)
+    if (walk->is_full) {
         show_recorder(walk->plugin, job, walk->now);
+        job_watch_add(walk->plugin, job, walk->now);
+    }
     return 0;
 }
 
@@ -119,9 +121,10 @@ bool job_scan_take(struct plugin *plugin, time_t now, bool is_full)
     queue_begin(plugin, now);
     if (is_full) {
         job_gpu_use_refresh(&plugin->gpu_use);
+        job_watch_begin(plugin);
         recorder_scan_begin(plugin->recorder, now);
     }
-    walk_jobs(&(struct walk){plugin, now, .fills_queue = true, .shows_recorder = is_full});
+    walk_jobs(&(struct walk){plugin, now, .fills_queue = true, .is_full = is_full});
     if (is_full)
         recorder_scan_end(plugin->recorder,
                           slurm_conf.private_data & (PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE));

@@ -55,6 +55,7 @@ static void destroy(struct plugin *plugin)
     cluster_cache_free(&plugin->cluster_cache);
     node_usage_free(&plugin->usage);
     job_gpu_use_free(&plugin->gpu_use);
+    job_watch_free(&plugin->watch);
     seat_table_free(&plugin->seat_table);
     queue_free(&plugin->queue);
     edit_recheck_free(&plugin->recheck);

@@ -10,6 +10,7 @@
 #include "job_submit/plugin/edit_recheck.h"
 #include "job_submit/plugin/gpu_claims.h"
 #include "job_submit/plugin/job_gpu_use.h"
+#include "job_submit/plugin/job_watch.h"
 #include "job_submit/plugin/node_usage.h"
 #include "job_submit/plugin/queue.h"
 #include "job_submit/plugin/seat_table.h"
@@ -25,6 +26,7 @@ struct plugin {
     struct cluster_cache cluster_cache;
     struct node_usage usage;
     struct job_gpu_use gpu_use;
+    struct job_watch watch;
     struct seat_table seat_table;
     struct gpu_claims claims;
     struct queue queue;

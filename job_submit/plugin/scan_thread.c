@@ -23,12 +23,16 @@
 static const slurmctld_lock_t to_change_jobs = {
     .conf = READ_LOCK, .job = WRITE_LOCK, .node = READ_LOCK, .part = READ_LOCK, .fed = READ_LOCK};
 
+static const slurmctld_lock_t to_cancel_jobs = {
+    .conf = READ_LOCK, .job = WRITE_LOCK, .node = WRITE_LOCK, .part = READ_LOCK, .fed = READ_LOCK};
+
 struct scan_thread {
     struct thread thread;
     atomic_int owners; /* the plugin and the thread */
     bool woken;
     struct deadline rested, next_full;
     bool has_backlog;
+    bool must_cancel; /* so it needs the node write lock too */
     bool was_on_standby;
     time_t scanned;    /* when the last scan began */
     time_t configured; /* when slurm.conf was read, as of then */
@@ -93,6 +97,8 @@ static void scan(struct scan_thread *scanner, struct plugin *plugin)
 
     plugin->judging.until = deadline_in(RULES_MS);
     scanner->has_backlog = has_walked && !queue_order(plugin, now);
+    if (has_walked && is_full)
+        job_watch_judge(plugin);
     plugin->judging.until = (struct deadline){0};
 
     const int64_t order = processor_microseconds() - started - walk;
@@ -107,20 +113,25 @@ static void scan(struct scan_thread *scanner, struct plugin *plugin)
 
 static void tend_jobs(struct scan_thread *scanner)
 {
-    struct plugin *plugin = enter(scanner, to_change_jobs);
+    const slurmctld_lock_t locks = scanner->must_cancel ? to_cancel_jobs : to_change_jobs;
+    struct plugin *plugin = enter(scanner, locks);
 
     if (!plugin)
         return;
     if (scanner->was_on_standby) { /* the other controller has lent seats, and judged jobs */
         seat_table_free(&plugin->seat_table);
         cluster_cache_expire(&plugin->cluster_cache);
+        plugin->watch.cancel_count = 0;
         scanner->was_on_standby = false;
     }
     plugin->judging.slow_ms = 0;
     edit_recheck_close(plugin);
+    if (scanner->must_cancel)
+        job_watch_cancel(&plugin->watch);
     if (is_scan_due(scanner))
         scan(scanner, plugin);
-    leave(to_change_jobs);
+    scanner->must_cancel = plugin->watch.cancel_count > 0;
+    leave(locks);
 }
 
 static void *run(void *data)

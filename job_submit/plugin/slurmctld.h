@@ -17,6 +17,7 @@
 #include "src/slurmctld/locks.h"
 #include "src/slurmctld/reservation.h"
 #include "src/slurmctld/slurmctld.h"
+#include "src/slurmctld/state_save.h"
 
 #define SINCE(year, month) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
 
@@ -47,6 +48,16 @@
 #define JOB_EXTRA(job) NULL
 typedef struct xlist list_t;
 typedef struct job_details job_details_t;
+#endif
+
+#if SINCE(24, 5)
+#include "src/stepmgr/srun_comm.h"
+#else
+#include "src/slurmctld/srun_comm.h"
+#endif
+
+#ifndef KILL_CRON /* where it exists, a scrontab entry's job cannot be cancelled without it */
+#define KILL_CRON 0
 #endif
 
 #if SINCE(23, 11)

@@ -37,6 +37,7 @@ void batch_clear(struct batch *batch)
 
     batch->spool = (struct spool){batch->memory, batch->memory + BATCH_BYTES};
     batch->first = batch->last = NULL;
+    batch->first_notice = batch->last_notice = NULL;
     batch->snapshot = NULL;
     batch->first_set = batch->last_set = NULL;
     batch->change_count = batch->fault_count = 0;
@@ -45,7 +46,8 @@ void batch_clear(struct batch *batch)
 
 bool batch_has_work(const struct batch *batch)
 {
-    return batch->first || batch->snapshot || batch->first_set || batch->fault_count > 0;
+    return batch->first || batch->first_notice || batch->snapshot || batch->first_set ||
+           batch->fault_count > 0;
 }
 
 bool batch_add_decision(struct batch *batch, const struct eval_input *input,
@@ -62,6 +64,34 @@ bool batch_add_decision(struct batch *batch, const struct eval_input *input,
     batch->snapshot = NULL;
     *(batch->last ? &batch->last->next : &batch->first) = entry;
     batch->last = entry;
+    return true;
+}
+
+static const char *copy_text(const char *text, struct spool *spool)
+{
+    const size_t size = strlen(text) + 1;
+    char *copy = spool_take(spool, size);
+
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+bool batch_add_notice(struct batch *batch, const struct job_notice *notice)
+{
+    struct spool spool = batch->spool;
+    struct job_notice *copy = spool_take(&spool, sizeof(*copy));
+
+    if (!copy)
+        return false;
+    *copy = *notice;
+    copy->next = NULL;
+    copy->user = copy_text(notice->user, &spool);
+    copy->rule = copy_text(notice->rule, &spool);
+    copy->text = copy_text(notice->text, &spool);
+    if (!copy->text)
+        return false;
+    batch->spool = spool;
+    *(batch->last_notice ? &batch->last_notice->next : &batch->first_notice) = copy;
+    batch->last_notice = copy;
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "common/notify/notify.h"
 #include "job_submit/recorder/alert_limit.h"
 #include "job_submit/recorder/job_changes.h"
+#include "job_submit/recorder/job_notice.h"
 
 /* About 8,000 ordinary decisions. */
 #define BATCH_BYTES (8 * MIB)
@@ -26,6 +27,7 @@ struct batch {
     struct spool spool;
     struct batch_entry *first, *last;
     char *snapshot; /* in force after the last decision, or NULL */
+    struct job_notice *first_notice, *last_notice;
     struct change_set *first_set, *last_set;
     size_t change_count;
     size_t fault_count;
@@ -47,7 +49,8 @@ void batch_clear(struct batch *batch);
 /* Whether it holds more than a destination. */
 bool batch_has_work(const struct batch *batch);
 
-/* False if it is full. */
+/* These two give false if it is full. */
+bool batch_add_notice(struct batch *batch, const struct job_notice *notice);
 bool batch_add_decision(struct batch *batch, const struct eval_input *input,
                         const struct verdict *verdict);
 

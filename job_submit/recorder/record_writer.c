@@ -1,5 +1,6 @@
 #include "job_submit/recorder/record_writer.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -219,12 +220,32 @@ static void flush_if_long(struct writer *writer)
         writer_flush(writer);
 }
 
+static void announce(struct writer *writer, const struct job_notice *notice)
+{
+    const struct notice_field fields[] = {
+        {"job_id", .integer = notice->job_id},
+        {"user", .string = notice->user},
+        {"rule", .string = notice->rule},
+    };
+    struct text message = {0};
+
+    text_printf(&message, "Job %" PRId64 " of %s: [%s] %s", notice->job_id,
+                text_excerpt(notice->user).text, notice->rule, notice->text);
+    if (!message.failed)
+        notifier_tell(writer->notifier,
+                      &(struct notice){notice->is_cancelled ? "job_cancelled" : "job_warned",
+                                       message.data, notice->time, fields, COUNT_OF(fields)});
+    text_free(&message);
+}
+
 void writer_take(struct writer *writer, const struct batch *batch)
 {
     for (const struct batch_entry *entry = batch->first; entry; entry = entry->next) {
         take_entry(writer, entry);
         flush_if_long(writer);
     }
+    for (const struct job_notice *notice = batch->first_notice; notice; notice = notice->next)
+        announce(writer, notice);
     if (batch->snapshot)
         log_snapshot(writer, batch->snapshot, time(NULL));
     for (const struct change_set *set = batch->first_set; set; set = set->later) {

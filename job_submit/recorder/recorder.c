@@ -200,6 +200,13 @@ void recorder_decision(struct recorder *recorder, const struct eval_input *input
     thread_unlock(&recorder->thread);
 }
 
+void recorder_job_notice(struct recorder *recorder, const struct job_notice *notice)
+{
+    thread_lock(&recorder->thread);
+    recorder->counts.dropped += !batch_add_notice(recorder->filling, notice);
+    thread_unlock(&recorder->thread);
+}
+
 void recorder_hook_time(struct recorder *recorder, int64_t nanoseconds)
 {
     thread_lock(&recorder->thread);

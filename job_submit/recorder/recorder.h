@@ -9,6 +9,7 @@
 #include "job_submit/engine/evaluate.h"
 #include "job_submit/model/name_cache.h"
 #include "job_submit/recorder/fault_kind.h"
+#include "job_submit/recorder/job_notice.h"
 #include "joblog/job_sample.h"
 
 struct recorder;
@@ -30,9 +31,12 @@ void recorder_configure(struct recorder *recorder, const struct conduct_config *
 /* The facts behind the decisions that follow. Copies what it needs. */
 void recorder_cluster(struct recorder *recorder, const struct cluster *cluster);
 
-/* Counts and announces the policies that failed in it. Logs it too, unless it is a wait. */
+/* Counts and announces the policies that failed in it. Logs it too, if it is a request. */
 void recorder_decision(struct recorder *recorder, const struct eval_input *input,
                        const struct verdict *verdict);
+
+/* Tells the lab. Copies what it needs. */
+void recorder_job_notice(struct recorder *recorder, const struct job_notice *notice);
 
 /* Adds one call's time in the hook to the metrics. */
 void recorder_hook_time(struct recorder *recorder, int64_t nanoseconds);

@@ -4,10 +4,7 @@
 load helpers
 
 setup_file() {
-    export HOOK=$BATS_FILE_TMPDIR/webhook
-    "$ROOT/tests/webhook.py" "$HOOK" >/dev/null 2>&1 3>&- &
-    export HOOK_PID=$!
-    eventually test -s "$HOOK/url"
+    start_webhook
     start_cluster --conduct-conf '[notify]' --conduct-conf "url_file = $HOOK/url" \
         --conduct-conf 'format = json'
     export METRICS=$CLUSTER/conduct-state/conduct.prom
@@ -21,12 +18,6 @@ teardown_file() {
 # Usage: except USER REASON [SBATCH_OPTION...]
 except() {
     submit "$1" --gpus=3 --time=10 --mem=100M --comment="exception=$2" "${@:3}"
-}
-
-# Usage: heard FILTER
-# Prints the announcements that the jq filter selects, and fails if there is none.
-heard() {
-    jq --compact-output "select($1)" "$HOOK/bodies" | grep .
 }
 
 # Announcements keep their order, so after this one all earlier ones have arrived.

@@ -77,6 +77,21 @@ teardown_file() {
     stop_cluster
 }
 
+# Starts a webhook that keeps what it is sent in $HOOK. Give $HOOK/url as url_file, and end it with
+# `kill "$HOOK_PID"`.
+start_webhook() {
+    export HOOK=$BATS_FILE_TMPDIR/webhook
+    "$ROOT/tests/webhook.py" "$HOOK" >/dev/null 2>&1 3>&- &
+    export HOOK_PID=$!
+    eventually test -s "$HOOK/url"
+}
+
+# Usage: heard FILTER
+# Prints the announcements that the jq filter selects, and fails if there is none.
+heard() {
+    jq --compact-output "select($1)" "$HOOK/bodies" | grep .
+}
+
 controller_pid() {
     cat "$CLUSTER/run/slurmctld.pid"
 }
