@@ -165,7 +165,7 @@ struct scan_thread *scan_thread_create(struct problem *problem)
     if (!scanner)
         return NULL;
     scanner->owners = 2;
-    if (thread_start(&scanner->thread, "conduct-watch", run, scanner, problem) < 0) {
+    if (thread_start(&scanner->thread, "conduct-scan", run, scanner, problem) < 0) {
         free(scanner);
         return NULL;
     }

@@ -4,7 +4,7 @@
 load helpers
 
 setup_file() {
-    start_webhook
+    start_lab_webhook
     start_cluster --conduct-conf '[notify]' --conduct-conf "url_file = $HOOK/url" \
         --conduct-conf 'format = json'
     export METRICS=$CLUSTER/conduct-state/conduct.prom

@@ -79,7 +79,7 @@ teardown_file() {
 
 # Starts a webhook that keeps what it is sent in $HOOK. Give $HOOK/url as url_file, and end it with
 # `kill "$HOOK_PID"`.
-start_webhook() {
+start_lab_webhook() {
     export HOOK=$BATS_FILE_TMPDIR/webhook
     "$ROOT/tests/webhook.py" "$HOOK" >/dev/null 2>&1 3>&- &
     export HOOK_PID=$!

@@ -17,13 +17,13 @@ hold() {
 
 setup_file() {
     export NVML=$BATS_FILE_TMPDIR/libnvidia-ml.so.1
-    start_webhook
+    start_lab_webhook
     start_cluster --slurm-conf "$(sample_gpus "$BATS_FILE_TMPDIR")" \
         --nodes 'NodeName=a Gres=gpu:8' --nodes 'NodeName=b Gres=gpu:1' \
         --nodes 'NodeName=c Gres=gpu:2' --nodes 'NodeName=d Gres=gpu:1'
     write_conduct_conf '[notify]' "url_file = $HOOK/url" 'format = json' '[gpu-limit]' 'max = 16' \
         'exception_max = 16' '[idle-gpu]' 'warn_after = 1m' 'cancel_after = 2m' \
-        '[grant demo]' "user = $USER_B" 'idle-gpu = off'
+        '[grant demo]' "user = $USER_B" 'until = 2999-12-31' 'exempt = idle-gpu'
     cluster restart-controller
     cd "$CLUSTER/work" || return
     fake_cards a busy bursty 'idle memory=500' unknown busy idle idle idle
@@ -59,6 +59,11 @@ status_shows() {
     conduct status --json "$1" | jq --exit-status ".jobs[0] | $2"
 }
 
+# Usage: has_note ID PATTERN
+has_note() {
+    scontrol show job "$1" | grep "AdminComment=.*$2"
+}
+
 # Usage: reads FILE TEXT
 reads() {
     contains "$(sed -E 's/^.*error: ?//' "$1")" "$2"
@@ -74,24 +79,25 @@ reads() {
 }
 
 @test "after warn_after the owner reads it in the output or the terminal, and the lab hears" {
-    eventually --timeout 150 reads IDLE.out '[idle-gpu] This job has done nothing on a GPU for'
+    eventually -t 150 reads IDLE.out '[idle-gpu] This job has done nothing on a GPU for'
     reads IDLE.out 'Unless that changes, it will be cancelled in 00:01:00.'
     reads IDLE.out 'Fix: the program may have fallen back to the CPU'
-    eventually --timeout 60 reads terminal 'end the session'
-    eventually --timeout 60 reads HALF.out 'Warning: This job has left 1 of its 2 GPUs idle'
+    eventually -t 60 reads terminal 'end the session'
+    eventually -t 60 reads HALF.out 'Warning: This job has left 1 of its 2 GPUs idle'
     eventually heard ".event == \"job_warned\" and .job_id == $IDLE and .rule == \"idle-gpu\""
     assert_equal "$(job_state "$IDLE")" RUNNING
 }
 
 @test "the exception that the notice offers is taken, and the lab is told why" {
-    eventually --timeout 60 reads EXCUSED.out "scontrol update JobId=$EXCUSED Comment=\"exception=<reason>\""
+    eventually -t 60 reads EXCUSED.out "scontrol update JobId=$EXCUSED Comment=\"exception=<reason>\""
     as "$USER_C" scontrol update "JobId=$EXCUSED" Comment='exception=a server for the demo'
-    eventually --timeout 100 heard ".event == \"exception\" and .job_id == $EXCUSED and .rules == \"idle-gpu\""
+    eventually -t 100 heard ".event == \"exception\" and .job_id == $EXCUSED and .reason == \"a server for the demo\""
+    eventually -t 100 has_note "$EXCUSED" 'waived=[a-z,-]*idle-gpu'
 }
 
 @test "the notice outlives a restart; the job is then cancelled, and its run is logged" {
     cluster restart-controller
-    eventually --timeout 150 assert_field "$IDLE" JobState CANCELLED
+    eventually -t 150 assert_field "$IDLE" JobState CANCELLED
     assert_contains "$(scontrol show job "$IDLE")" 'SystemComment=conduct: [idle-gpu] This job has done nothing'
     eventually heard ".event == \"job_cancelled\" and .job_id == $IDLE and .user == \"$USER_A\""
     assert_equal "$(grep -c 'Unless that' IDLE.out)" 1
@@ -101,7 +107,7 @@ reads() {
 }
 
 @test "a heterogeneous job is told once, and cancelled whole" {
-    eventually --timeout 100 assert_field "$PARTS+0" JobState CANCELLED
+    eventually -t 100 assert_field "$PARTS+0" JobState CANCELLED
     assert_field "$PARTS+1" JobState CANCELLED
     assert_equal "$(grep -c 'Unless that' PARTS.out)" 1
     eventually heard ".event == \"job_cancelled\" and .job_id == $PARTS"

@@ -4,10 +4,7 @@
 load helpers
 
 setup_file() {
-    export HOOK=$BATS_FILE_TMPDIR/webhook
-    "$ROOT/tests/webhook.py" "$HOOK" >/dev/null 2>&1 3>&- &
-    export HOOK_PID=$!
-    eventually test -s "$HOOK/url"
+    start_lab_webhook
     start_cluster --nodes 'NodeName=big Gres=gpu:a100_80gb:4'
     export STATE=$CLUSTER/conduct-state RULES=$CLUSTER/conduct.d
 }

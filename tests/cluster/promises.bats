@@ -46,10 +46,8 @@ upgrade() {
 }
 
 setup_file() {
-    export TZ=UTC HOOK=$BATS_FILE_TMPDIR/webhook
-    "$ROOT/tests/webhook.py" "$HOOK" >/dev/null 2>&1 3>&- &
-    export HOOK_PID=$!
-    eventually test -s "$HOOK/url"
+    export TZ=UTC
+    start_lab_webhook
     start_cluster --no-plugin --policies "$OLD/policies" --slurm-conf FirstJobId=13 \
         --slurm-conf "$(<"$OLD/stored/licenses.conf")" \
         --nodes 'NodeName=cpu1 Weight=10 Features=intel' \
@@ -108,10 +106,6 @@ check_saved() {
 # Prints the lines that the jq filter selects of those since the upgrade, and fails without any.
 logged() {
     tail -n "+$(($(wc -l <"$LOG") + 1))" "$STATE/decisions.jsonl" | jq -c "select($1)" | grep .
-}
-
-heard() {
-    jq -c "select($1)" "$HOOK/bodies" | grep .
 }
 
 @test "the fixtures are as the release left them" {
