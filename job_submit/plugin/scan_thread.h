@@ -12,9 +12,9 @@ struct scan_thread;
 struct scan_thread *scan_thread_create(struct problem *problem);
 
 /* Has it recheck the last edit as soon as the locks are free. */
-void scan_thread_wake(struct scan_thread *scan_thread);
+void scan_thread_wake(struct scan_thread *scanner);
 
 /* Does not wait long: the caller may hold a lock that the thread is waiting for. */
-void scan_thread_destroy(struct scan_thread *scan_thread);
+void scan_thread_destroy(struct scan_thread *scanner);
 
 #endif
