@@ -10,9 +10,9 @@
 
 struct charge gate_whole_charge(const job_record_t *job)
 {
-    struct charge whole = {0, 0};
+    struct charge whole = job_noted_charge(job, UNLIMITED);
 
-    for (const job_record_t *part = job; part; part = job_next_part(part))
+    for (const job_record_t *part = job; (part = job_next_part(part));)
         whole = charge_greater(whole, job_noted_charge(part, UNLIMITED));
     if (charge_is_none(whole) &&
         !admin_comment_exists(job->admin_comment)) /* an admin replaced them */
