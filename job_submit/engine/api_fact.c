@@ -190,8 +190,7 @@ static struct answer get_command(struct eval_state *eval)
     return answer_slice(api_command(eval));
 }
 
-/* Nothing changes them. Before Slurm 23.02, srun and salloc send them only in their command line.
- */
+/* They never change. Before Slurm 23.02, srun and salloc send them only in their command line. */
 static void push_argv(lua_State *lua, enum view view)
 {
     struct eval_state *eval = api_eval(lua);

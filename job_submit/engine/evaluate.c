@@ -123,6 +123,14 @@ static bool run_and_undo(struct eval_state *eval, const struct rule *rule,
     return done;
 }
 
+/* A rule that has changed the job also checks it, wherever a rewrite has sent it since. */
+static bool is_in_scope(const struct eval_state *eval, const struct rule *rule,
+                        const struct rule_state *rule_state)
+{
+    return rule_state->wrote || rule_state->must_rewrite ||
+           rule_covers(rule, eval->job->partitions);
+}
+
 /*
  * Stops at a rule that fails, since what it has done by then must be undone, and at one whose
  * rewrite the job has missed by coming late into its partitions.
@@ -137,12 +145,11 @@ static bool run_rules(struct eval_state *eval, const struct rulebook *rulebook,
 
             if (!rule_state->values || rule_state->failure || rule_state->resting)
                 continue;
-            if (!rule_covers(rule, eval->job->partitions) &&
-                !(hook == HOOK_REWRITE && rule_state->must_rewrite)) {
-                rule_state->missed_rewrite = hook == HOOK_REWRITE;
+            if (!is_in_scope(eval, rule, rule_state)) {
+                rule_state->missed_rewrite = rule->policy->has_hook[HOOK_REWRITE];
                 continue;
             }
-            if (rule_state->missed_rewrite && hook == HOOK_CHECK && !rule_state->must_rewrite) {
+            if (hook == HOOK_CHECK && rule_state->missed_rewrite && !rule_state->must_rewrite) {
                 rule_state->must_rewrite = true;
                 return false;
             }
@@ -221,8 +228,7 @@ static void handle_failures(struct eval_state *eval, struct rulebook *rulebook,
         const struct rule_state *rule_state = &rule_states[i];
         struct rule *rule = &rulebook->rules[i];
 
-        if (!rule_state->values ||
-            (!rule_state->failure && !rule_covers(rule, eval->job->partitions)))
+        if (!rule_state->values || (!rule_state->failure && !is_in_scope(eval, rule, rule_state)))
             continue;
         if (rule_state->failure || rule_state->resting)
             report_failure(eval, rule, rule_state);
@@ -304,10 +310,9 @@ static void soften(struct eval_state *eval)
     for (struct finding **link = &verdict->findings; *link;) {
         struct finding *finding = *link;
 
-        if (finding->outcome == OUTCOME_REFUSED)
+        finding->was_refusal |= finding->outcome == OUTCOME_REFUSED;
+        if (finding->outcome == OUTCOME_REFUSED || finding->outcome == OUTCOME_WARNED)
             finding->outcome = warns ? OUTCOME_WARNED : OUTCOME_AUDITED;
-        else if (finding->outcome == OUTCOME_WARNED && !warns)
-            finding->outcome = OUTCOME_LOGGED; /* so that a report counts only refusals */
         if (finding->outcome == OUTCOME_TOLD || finding->outcome == OUTCOME_WAIVED)
             *link = finding->next;
         else

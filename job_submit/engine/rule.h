@@ -15,9 +15,8 @@ enum on_error {
 
 struct rule {
     struct policy *policy;
-    enum mode mode; /* in force: the milder of its own and that of [conduct] */
-    enum mode
-        own_mode; /* it runs in this one, and evaluate() then makes the whole verdict milder */
+    enum mode mode;     /* in force: the milder of its own and that of [conduct] */
+    enum mode own_mode; /* it runs in this one; evaluate() then softens the whole verdict */
     const char *only_partitions, *except_partitions; /* comma-separated, or NULL */
     enum on_error on_error;
     bool waivable;

@@ -30,8 +30,7 @@ struct job_context {
     struct arena arena;
 };
 
-/* False under a mild [conduct] mode. No request is then refused, changed or delayed, for any
- * reason. */
+/* False under a mild [conduct] mode, when no request is refused, changed or delayed. */
 bool job_context_enforces(const struct plugin *plugin);
 
 /* Brings the facts up to date. Fails for want of memory; job_context_close() follows either way. */

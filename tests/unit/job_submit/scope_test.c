@@ -50,7 +50,16 @@ static void a_rewrite_that_moves_a_job_takes_it_to_the_rules_that_hold_there(voi
     assert_true(fixture_submit("partitions=debug comment=lab"));
     assert_int_equal(fixture.verdict.job.gpu_quota, 2);
     assert_false(fixture_submit("partitions=debug comment=lab name=bad"));
-    assert_true(fixture_submit("partitions=lab comment=debug name=bad"));
+}
+
+static void a_job_sent_out_of_scope_is_checked_if_the_rule_has_changed_it(void **state)
+{
+    (void)state;
+    fixture_hooks("a", "if job.name == 'changed' then job.nice = 1 end", "ctx.reject('no')");
+    fixture_hooks("b", "job.partitions = 'debug'", NULL);
+    fixture_load("[a]\nonly_partitions = lab");
+    assert_true(fixture_submit("partitions=lab"));
+    assert_false(fixture_submit("partitions=lab name=changed"));
 }
 
 static void a_job_that_moves_into_scope_is_new_to_the_rule(void **state)
@@ -79,13 +88,16 @@ static void a_rule_that_is_set_aside_refuses_only_in_its_partitions(void **state
 static void assert_untouched(const char *fields, const char *would_refuse)
 {
     const struct request job = fixture_job(fields);
+    const char *refusing = NULL;
 
     assert_true(fixture_judge(job));
     assert_string_equal(fixture.message, "");
     assert_true(request_equal(&fixture.verdict.job, &job));
     assert_null(fixture.verdict.exception);
-    assert_int_equal(verdict_has(&fixture.verdict, would_refuse, OUTCOME_AUDITED),
-                     would_refuse != NULL);
+    for (const struct finding *each = fixture.verdict.findings; each; each = each->next)
+        if (each->was_refusal && each->outcome == OUTCOME_AUDITED)
+            refusing = arena_join(&fixture.arena, refusing, each->rule);
+    assert_string_equal(slice_of(refusing).start, slice_of(would_refuse).start);
     for (const struct change *change = fixture.verdict.changes; change; change = change->next)
         assert_false(change->applied);
 }
@@ -112,7 +124,7 @@ static void a_mild_mode_also_softens_failures_and_warnings(void **state)
     fixture_hooks("b", "job.nice = 5 ctx.tell('told')", "ctx.warn('warned')");
     fixture_load("mode = audit\n[a]\non_error = reject");
     assert_untouched("", "a");
-    assert_false(verdict_has(&fixture.verdict, "b", OUTCOME_AUDITED));
+    assert_true(verdict_has(&fixture.verdict, "b", OUTCOME_AUDITED));
 
     fixture_load("mode = warn\n[a]\non_error = reject");
     assert_true(fixture_submit(""));
@@ -127,6 +139,7 @@ int main(void)
         fixture_test(a_job_is_judged_if_any_of_its_partitions_is_in_scope),
         fixture_test(a_policy_that_declares_the_name_keeps_it),
         fixture_test(a_rewrite_that_moves_a_job_takes_it_to_the_rules_that_hold_there),
+        fixture_test(a_job_sent_out_of_scope_is_checked_if_the_rule_has_changed_it),
         fixture_test(a_job_that_moves_into_scope_is_new_to_the_rule),
         fixture_test(a_rule_that_is_set_aside_refuses_only_in_its_partitions),
         fixture_test(an_audit_finds_just_what_enforcing_would_refuse),
