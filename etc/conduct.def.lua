@@ -76,7 +76,7 @@
 ---@field begin_time? integer [submit] Seconds since 1970, if --begin names a time still to come.
 ---@field immediate? boolean --immediate, at submission.
 ---@field cron? boolean It is a scrontab entry.
----@field reboot? boolean
+---@field reboot? boolean [submit]
 ---@field requeue? boolean [edit]
 ---@field nice? integer [edit]
 ---@field site_factor? integer [submit] Added to its priority by priority/multifactor.
@@ -91,13 +91,13 @@
 ---@field nodes integer The most nodes that Slurm could allocate.
 ---@field exclusive boolean [submit] --exclusive.
 ---@field whole_nodes boolean It gets whole nodes, by --exclusive or by its partition.
----@field sharing? "oversubscribe"|"user"|"mcs" --oversubscribe, --exclusive=user or --exclusive=mcs.
+---@field sharing? "oversubscribe"|"user"|"mcs" [submit] --oversubscribe, --exclusive=user or --exclusive=mcs. exclusive overrides it.
 ---@field contiguous? boolean
 ---@field spread? boolean --spread-job.
----@field switches? integer
+---@field switches? integer [submit]
 ---@field core_spec? integer --core-spec or --thread-spec.
 ---@field sockets_per_node? integer [submit]
----@field cores_per_socket? integer
+---@field cores_per_socket? integer [submit]
 ---@field threads_per_core? integer [edit]
 ---@field tasks? integer [submit]
 ---@field tasks_per_node? integer [submit]
@@ -129,13 +129,13 @@
 ---@field gres table<string, integer> What else --gres asks for on each node, by name. A copy: changing it does nothing.
 ---@field container? string [submit]
 ---@field acctg_freq? string [submit]
----@field network? string
----@field burst_buffer? string --bb.
----@field batch_features? string --batch.
----@field extra? string From Slurm 23.02.
----@field mcs_label? string
----@field tres_bind? string Such as "gpu:closest".
----@field tres_freq? string
+---@field network? string [submit]
+---@field burst_buffer? string [submit] --bb.
+---@field batch_features? string [submit] --batch.
+---@field extra? string [submit] Slurm keeps it with the job from 23.02.
+---@field mcs_label? string [submit]
+---@field tres_bind? string [submit] Such as "gpu:closest".
+---@field tres_freq? string [submit]
 ---@field role? string [always] Tells later rules what the job is. The shipped ones know "benchmark" and "idle".
 ---@field gpu_quota? integer [always] It waits rather than take its owner's jobs that have a quota past this many GPUs.
 ---@field gpu_ceiling? integer [always] The same, in a second count that exceptions are part of too.

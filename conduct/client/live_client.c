@@ -1,4 +1,4 @@
-/* The passing facts of a cluster query: what is free on the nodes, and the owner's other jobs. */
+/* The passing facts of a cluster query: free nodes, reservations and the owner's other jobs. */
 #include "common/slurm/tres.h"
 #include "conduct/client/cluster_replies.h"
 #include "job_submit/model/seat.h"
@@ -143,6 +143,36 @@ static const struct other_job *list_jobs(void *data, const struct request *job, 
     return first;
 }
 
+/* A controller that keeps them private leaves the owner with only their own. */
+static const struct reservation *list_reservations(void *data, struct arena *arena)
+{
+    struct cluster_query *query = data;
+    const struct reservation *first = NULL;
+
+    if (!query->reservations && slurm_load_reservations(0, &query->reservations) != SLURM_SUCCESS)
+        return NULL;
+    for (size_t i = 0; i < query->reservations->record_count; i++) {
+        const reserve_info_t *info = &query->reservations->reservation_array[i];
+        struct reservation *each = arena_array(arena, 1, sizeof(*each));
+
+        if (!each)
+            break;
+        *each = (struct reservation){
+            .name = info->name,
+            .partition = info->partition,
+            .nodes = info->node_list,
+            .users = info->users,
+            .accounts = info->accounts,
+            .start_time = info->start_time,
+            .end_time = info->end_time,
+            .is_maintenance = (info->flags & RESERVE_FLAG_MAINT) != 0,
+            .next = first,
+        };
+        first = each;
+    }
+    return first;
+}
+
 struct live live_client(struct cluster_query *query)
 {
     return (struct live){
@@ -151,5 +181,6 @@ struct live live_client(struct cluster_query *query)
         .nodes_up = count_nodes_up,
         .within_quota = within_quota,
         .jobs = list_jobs,
+        .reservations = list_reservations,
     };
 }

@@ -36,6 +36,7 @@ static const char help[] =
     "An example may also have:\n"
     "\n"
     "      given job.alloc_node = login2   a field that no option sets\n"
+    "      line projects.txt = climate     a line for conduct.lines, in place of the file's own\n"
     "      reservation NAME start=1h end=3h partition=P nodes=N users=U accounts=A maintenance\n";
 
 struct run {

@@ -1,6 +1,5 @@
 #include "conduct/test/example.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/ascii.h"
@@ -116,8 +115,9 @@ static int parse_number(const struct field *field, const char *text, int64_t *nu
     } else {
         result = units_parse_integer(text, number, problem);
     }
-    if (result == 0 && *number != UNSET && *number != UNLIMITED && llabs(*number) > UINT32_MAX)
-        return problem_set(problem, "%s is too large for job.%s", text, field->name);
+    if (result == 0 && !(*number == UNLIMITED && field->type != FIELD_COUNT) &&
+        (*number < (field->flags & FIELD_SIGNED ? -field->most : 0) || *number > UINT32_MAX))
+        return problem_set(problem, "%s is out of range for job.%s", text, field->name);
     return result;
 }
 
@@ -152,6 +152,25 @@ static int read_assignment(struct reader *reader, const char *line, struct assig
 static int read_edit(struct reader *reader, const char *rest)
 {
     return read_assignment(reader, rest, &reader->example->edit);
+}
+
+static int read_list_line(struct reader *reader, const char *rest)
+{
+    struct arena *arena = &reader->file->arena;
+    struct example_list **list = &reader->example->lists;
+    const char *equals = strchr(rest, '=');
+
+    if (!equals)
+        return problem_set(&reader->problem, "expected line FILE = TEXT");
+
+    const char *name = trimmed(reader, rest, (size_t)(equals - rest));
+    while (*list && strcmp((*list)->name, name) != 0)
+        list = &(*list)->next;
+    if (!*list && (*list = arena_array(arena, 1, sizeof(**list))))
+        **list = (struct example_list){name, "", reader->line, NULL};
+    if (!*list || !((*list)->lines = arena_printf(arena, "%s%s\n", (*list)->lines, equals + 1)))
+        return problem_set(&reader->problem, "out of memory");
+    return 0;
 }
 
 /* "course partition=lab users=ana,bo start=1h end=3h maintenance", with times from now. */
@@ -276,6 +295,7 @@ static const struct statement {
     {"with", .read = read_with},
     {"busy", .read = read_busy},
     {"edit", .read = read_edit},
+    {"line", .read = read_list_line},
     {"reservation", .read = read_reservation},
     {"accepted", .kind = EXPECT_ACCEPTED},
     {"unchanged", .kind = EXPECT_UNCHANGED},

@@ -37,6 +37,13 @@ struct assignment {
     struct assignment *next;
 };
 
+/* "line projects.txt = climate": what conduct.lines() gets, in place of the site's own file. */
+struct example_list {
+    const char *name, *lines;
+    int line;
+    struct example_list *next;
+};
+
 struct example {
     const char *title;
     int line, command_line;
@@ -51,6 +58,7 @@ struct example {
     const char *other_rules;   /* the other rules that run, or NULL */
     struct assignment *given;  /* what no option of sbatch can say */
     struct assignment *edit;   /* if there is one, the expectations are about it */
+    struct example_list *lists;
     const struct reservation *reservations;
     struct expectation *expectations;
     struct example *next;

@@ -6,7 +6,9 @@
 #include "conduct/test/expectation.h"
 #include "conduct/test/sample_cluster.h"
 #include "job_submit/engine/message.h"
+#include "job_submit/engine/policy_run.h"
 #include "job_submit/engine/purity.h"
+#include "job_submit/tags/tags.h"
 
 #define DEFAULT_SCRIPT "#!/bin/sh\n./run\n"
 #define DEFAULT_USER "user"
@@ -28,6 +30,43 @@ static struct rulebook *load_rules(struct example_run *run)
         problem_list_add(&run->problems, "out of memory");
     problem_list_clear(&problems);
     return rulebook;
+}
+
+/* Loads the rule's policy again, with the example's lists in place of the files. */
+static void replace_lists(struct example_run *run, struct rulebook *rulebook, struct rule *rule)
+{
+    const struct conduct_config *config = rulebook->config;
+    const struct sandbox_budget budget = {config->time_budget, config->memory_budget};
+    struct policy *old = rule->policy;
+    struct sources files = {0};
+    struct problem problem = {"out of memory"};
+
+    for (const struct source *file = old->sources.files; file; file = file->next) {
+        const struct example_list *list = run->example->lists;
+
+        while (list && strcmp(list->name, file->name) != 0)
+            list = list->next;
+        sources_add(&files, file->name, list ? slice_of(list->lines) : file->content);
+    }
+    for (const struct example_list *list = run->example->lists; list; list = list->next)
+        if (!sources_is_list(list->name) || !sources_find(&old->sources, list->name))
+            settings_report(run->example->settings, list->line, &run->problems,
+                            "%s does not read %s with conduct.lines", old->id,
+                            text_excerpt(list->name).text);
+
+    struct policy *policy =
+        files.arena.failed || problem_list_total(&run->problems) > 0
+            ? NULL
+            : policy_create(config->policy_dir, old->id, files.files, budget, &problem);
+    if (policy) {
+        if (rule_init(rule, policy, config, &run->problems) < 0)
+            problem_list_add(&run->problems, "out of memory");
+        policy_destroy(old);
+    } else if (problem_list_total(&run->problems) == 0) {
+        settings_report(run->example->settings, run->example->line, &run->problems, "%s",
+                        problem.text);
+    }
+    sources_free(&files);
 }
 
 static int switch_off_other_rules(const struct example_run *run, struct rulebook *rulebook,
@@ -121,6 +160,8 @@ static void judge_edit(struct example_run *run, struct rulebook *rulebook, struc
     assign(example->edit, &job);
     if (job.partitions != before.partitions)
         job.default_partition = 0;
+    if (job.comment != before.comment)
+        job.tags = tags_keep(before.comment, before.tags, &rulebook->arena);
     input.event = EVENT_UPDATE;
     input.stage = STAGE_EDIT;
     input.job = &job;
@@ -179,6 +220,9 @@ void example_run_start(struct example_run *run)
     struct rulebook *rulebook = load_rules(run);
     struct problem problem;
 
+    for (size_t i = 0; rulebook && example->lists && i < rulebook->rule_count; i++)
+        if (strcmp(rulebook->rules[i].policy->id, run->file->rule) == 0)
+            replace_lists(run, rulebook, &rulebook->rules[i]);
     if (rulebook && problem_list_total(&run->problems) == 0) {
         struct cluster *cluster =
             sample_cluster(run->snapshot, rulebook->config->gpu_sizes, &problem);

@@ -4,6 +4,7 @@
 #include "job_submit/engine/api.h"
 
 static const char governors[] = "conservative,ondemand,performance,powersave,schedutil,userspace";
+static const char sharings[] = "oversubscribe,user,mcs";
 
 /* Fields count up from 1 and facts down from -1. */
 static lua_Integer look_up(lua_State *lua)
@@ -79,9 +80,12 @@ static struct slice text_for(lua_State *lua, const struct field *field)
 
     if (text.length > (size_t)field->most || memchr(text.start, '\0', text.length))
         luaL_error(lua, "job.%s takes up to %d bytes of text", field->name, (int)field->most);
-    if (field->offset == offsetof(struct request, cpu_governor) && !lua_isnil(lua, 3) &&
-        !slice_listed(text, governors))
-        luaL_error(lua, "job.cpu_governor must be one of %s", governors);
+
+    const char *choices = field->offset == offsetof(struct request, cpu_governor) ? governors
+                          : field->offset == offsetof(struct request, sharing)    ? sharings
+                                                                                  : NULL;
+    if (choices && !lua_isnil(lua, 3) && !slice_listed(text, choices))
+        luaL_error(lua, "job.%s must be one of %s", field->name, choices);
     if (field->offset == offsetof(struct request, mail_type)) {
         struct slice rest = text;
 
@@ -101,10 +105,8 @@ static int64_t number_for(lua_State *lua, const struct field *field)
     }
 
     const int64_t number = api_to_number(lua, 3, field->name);
-    const bool is_signed = field->offset == offsetof(struct request, nice) ||
-                           field->offset == offsetof(struct request, site_factor);
     const bool is_quota = field->writable == STAGE_STARTED;
-    const int64_t least = is_signed ? -field->most : is_quota ? 0 : 1;
+    const int64_t least = field->flags & FIELD_SIGNED ? -field->most : is_quota ? 0 : 1;
 
     if (number == UNSET || (number == UNLIMITED && field->type != FIELD_COUNT))
         return number;
@@ -128,6 +130,8 @@ static void update_dependents(struct request *job, const struct field *field, ti
     if ((changed == &job->tasks || changed == &job->cpus_per_task) && job->overcommit != 1)
         job->cpus = count_product(given_or(job->tasks, given_or(job->min_nodes, 1)),
                                   given_or(job->cpus_per_task, 1));
+    if (changed == &job->exclusive && job->exclusive == 1)
+        job->sharing = NULL;
     if (changed == &job->reservation)
         job->reserved_nodes = NULL;
     if (changed == &job->begin_time || changed == &job->dependency)

@@ -101,6 +101,7 @@ enum stage {
 enum field_flag {
     FIELD_PRIVATE = 1,  /* may hold secrets: never stored */
     FIELD_INTERNAL = 2, /* policies do not see it by this name */
+    FIELD_SIGNED = 4,   /* may be negative */
 };
 
 struct field {

@@ -129,11 +129,24 @@ static uint16_t mail_type_for_slurm(const char *list)
     return bits;
 }
 
+static uint16_t shared_for_slurm(const struct request *job)
+{
+    if (job->exclusive == 1)
+        return JOB_SHARED_NONE;
+    if (!job->sharing)
+        return NO_VAL16;
+    return strcmp(job->sharing, "user") == 0  ? JOB_SHARED_USER
+           : strcmp(job->sharing, "mcs") == 0 ? JOB_SHARED_MCS
+                                              : JOB_SHARED_OK;
+}
+
 static void write_choices(job_desc_msg_t *descriptor, const struct request *asked,
                           const struct request *job)
 {
-    if (CHANGED(exclusive))
-        descriptor->shared = job->exclusive == 1 ? JOB_SHARED_NONE : NO_VAL16;
+    if (CHANGED(exclusive) || CHANGED(sharing))
+        descriptor->shared = shared_for_slurm(job);
+    if (CHANGED(reboot))
+        descriptor->reboot = job->reboot == 1 ? 1 : NO_VAL16;
     if (CHANGED(requeue))
         descriptor->requeue = job->requeue == UNSET ? NO_VAL16 : (uint16_t)job->requeue;
     if (CHANGED(held))

@@ -9,6 +9,7 @@
 #include "job_submit/plugin/job_notes.h"
 #include "job_submit/plugin/job_record.h"
 #include "job_submit/plugin/job_review.h"
+#include "job_submit/plugin/plugin.h"
 #include "job_submit/slurm/descriptor.h"
 
 /* A node count that a rule narrowed was right only for the tasks that the job had then. */
@@ -26,6 +27,7 @@ static bool reopens_node_count(const job_record_t *record, const struct request 
 static struct request as_edited(struct job_context *context, const struct request *before,
                                 const job_desc_msg_t *descriptor)
 {
+    const struct edit_recheck *recheck = &context->plugin->recheck;
     struct request job = *before;
     const char **lists[] = {&job.tres_per_job, &job.tres_per_node, &job.tres_per_socket,
                             &job.tres_per_task};
@@ -34,6 +36,9 @@ static struct request as_edited(struct job_context *context, const struct reques
 
     descriptor_read(descriptor, context->input.now, &job, &context->arena);
     job.array = before->array; /* in an edit, that is ArrayTaskThrottle */
+    /* For an array's later tasks, the descriptor still has the delay of the task before. */
+    if (descriptor->begin_time && descriptor->begin_time == recheck->delayed_until)
+        job.begin_time = recheck->begin_time > context->input.now ? recheck->begin_time : UNSET;
     for (size_t i = 0; EDITS_ADD_GRES && i < COUNT_OF(lists); i++)
         if (*lists[i] && *lists[i] != old[i])
             *lists[i] = arena_join(&context->arena, old[i], *lists[i]);

@@ -317,3 +317,17 @@ bool queue_has_room(const struct plugin *plugin, uid_t uid, struct charge price)
                            charged_jobs_sum(&owner->ahead));
     return charge_is_none(price) || (plugin->queue.scan > 0 && charge_fits(taken, price));
 }
+
+bool queue_is_blocked(const struct plugin *plugin, uid_t uid, struct charge price)
+{
+    const struct owner *owner = owner_find(&plugin->queue.owners, uid);
+    struct charge taken = {0, 0};
+
+    for (size_t i = 0; owner && i < owner->holding.count; i++) {
+        const job_record_t *job = find_job_record(owner->holding.items[i].id);
+
+        if (job && (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)))
+            taken = charge_sum(taken, owner->holding.items[i].charge);
+    }
+    return !charge_is_none(taken) && !charge_fits(taken, price);
+}

@@ -43,4 +43,7 @@ void queue_await_turn(struct plugin *plugin, job_record_t *job, time_t now);
 /* Whether a job that is submitted now would fit beside its owner's earlier ones. */
 bool queue_has_room(const struct plugin *plugin, uid_t uid, struct charge price);
 
+/* Whether it would surely wait: for jobs that still run, and not only for one that is ending. */
+bool queue_is_blocked(const struct plugin *plugin, uid_t uid, struct charge price);
+
 #endif

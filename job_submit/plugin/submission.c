@@ -97,7 +97,7 @@ static struct entry join_queue(struct job_context *context)
     const bool is_due = job->held != 1 && job->deferred != 1;
     const bool has_room = is_due && queue_has_room(plugin, uid, price);
 
-    entry.waits_for_limit = is_due && !has_room && plugin->queue.scan > 0;
+    entry.waits_for_limit = is_due && !has_room && queue_is_blocked(plugin, uid, price);
 
     /* While any room is left, a job that is too large for it claims it, and none can pass. */
     if (has_room || (is_due && queue_has_room(plugin, uid, (struct charge){1, 1})))
@@ -161,7 +161,7 @@ static int admit(struct job_context *context, job_desc_msg_t *descriptor, char *
     if (verdict->changes)
         descriptor_write(descriptor, &context->job, &job);
     /* Only srun and salloc, which say themselves that they wait. Tools read what sbatch prints. */
-    if (entry.waits_for_limit && job.batch != 1 && job.component == UNSET)
+    if (entry.waits_for_limit && job.batch != 1 && job.immediate != 1 && job.component == UNSET)
         controller_log_say(context->plugin,
                            TRANSLATABLE("This job waits for your other GPU jobs. "
                                         "To see for which, and until when: conduct status"),

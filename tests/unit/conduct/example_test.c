@@ -78,6 +78,12 @@ static void each_mistake_is_reported_once_with_its_line(void **state)
         {"T\n sbatch\n accepted: quietly\n", ":3: `accepted` stands alone"},
         {"T\n sbatch\n job.colour = red\n", ":3: a job has no field colour"},
         {"T\n sbatch\n job.name\n", ":3: expected job.FIELD = VALUE"},
+        {"T\n edit time_limit = 2h\n", ":2: expected job.FIELD = VALUE"},
+        {"T\n edit job.gpus = 2\n", ":2: a job has no field gpus that an example can set"},
+        {"T\n edit job.tasks = -1\n", ":2: -1 is out of range for job.tasks"},
+        {"T\n given job.tasks = 5000000000\n", ":2: 5000000000 is out of range for job.tasks"},
+        {"T\n line projects.txt\n", ":2: expected line FILE = TEXT"},
+        {"T\n reservation r colour=red\n", ":2: a reservation takes partition="},
     };
 
     (void)state;

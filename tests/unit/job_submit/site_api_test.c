@@ -107,7 +107,8 @@ static void what_cannot_be_written_is_an_error_that_says_so(void **state)
         {"ctx.before.gpus = 0", "are read-only"},
         {"ctx.submitted.env.A = 'x'", "only job.env can be changed"},
         {"job.argv = {}", "job.argv is read-only"},
-        {"job.reboot = true", "job.reboot is read-only"},
+        {"job.contiguous = true", "job.contiguous is read-only"},
+        {"job.sharing = 'all'", "job.sharing must be one of oversubscribe,user,mcs"},
         {"job.mail_type = { 'END', 'ALL' }", "job.mail_type takes a list of these: BEGIN,"},
     };
 
