@@ -17,12 +17,23 @@ Slurm, or as 20G, 90m and 8h. A comment starts with ; or #.
 
 # [conduct]
 
+*mode* = enforce
+	enforce, warn or audit: no rule is stricter than this. Under audit no user
+	notices the plugin, and *conduct report* shows who would have been refused.
+	Under warn users are told, and their jobs still run as they were sent.
+
 *policy_dir* = conduct.d
 	The policies: one _RULE.lua_ for each rule.
 
 *state_dir* = /var/lib/slurm/conduct
 	Holds _decisions.jsonl_ and unsent notifications. SlurmUser must be able to
 	write here.
+
+*publish_dir*
+	A folder on a shared filesystem, which SlurmUser can write. The controller
+	keeps there the rules in force, without the webhook's URL, and recent runs and
+	refusals, minding PrivateData. On a login node this key is all that
+	_conduct.conf_ needs.
 
 *metrics_file* = _conduct.prom_ in state_dir
 	Metrics in Prometheus's text format.
@@ -82,6 +93,10 @@ _/usr/share/doc/slurm-conduct_ describes them.
 *link*
 	A page about the rule, shown with its messages.
 
+*only_partitions*, *except_partitions*
+	Lists: where the rule holds, and where it does not. A job is judged if any of
+	its partitions is in scope, also when an edit moves it there.
+
 # [grant NAME]
 
 A grant gives some people other settings, or an exemption, for a while.
@@ -99,6 +114,14 @@ A grant gives some people other settings, or an exemption, for a while.
 _RULE_._KEY_
 	Another value for one of a rule's own settings.
 
+# [data]
+
+The register of datasets. See *conduct-data*(1).
+
+# [program NAME]
+
+A program that the job page offers. See *conduct-web*(1).
+
 # EXAMPLE
 
 ```
@@ -113,4 +136,5 @@ gpu-limit.max = 4
 
 # SEE ALSO
 
-*conduct*(1), *nodecheck.conf*(5), *slurm.conf*(5)
+*conduct*(1), *conduct-data*(1), *conduct-web*(1), *nodecheck.conf*(5),
+*slurm.conf*(5)

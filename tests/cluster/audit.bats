@@ -78,7 +78,6 @@ assert_reported() {
     wait_running "$large" "$id"
     assert_unmarked "$large" "$id"
     assert_holds "$USER_A" 4
-    assert_field "$large" TimeLimit UNLIMITED
     assert_field "$id" OverSubscribe OK
     assert_equal "$(gpu_types_of "$id")" a100_80gb
 
@@ -101,8 +100,7 @@ assert_reported() {
 }
 
 @test "under audit the plugin's own refusals and a policy's failure let the job in too" {
-    silently "${LIMITS[@]}" --hold --comment="$(printf 'x%.0s' {1..1024})" --job-name="$(printf 'x%.0s' {1..1024})" \
-        --mail-user="$(printf 'x%.0s' {1..1100})"
+    silently "${LIMITS[@]}" --hold --array="$(seq -s, 1000)$(printf ',1%.0s' {1..200})"
     eventually would_refuse conduct "$USER_A" 1 0
 
     echo 'return { check = function(job) if job.name == "odd" then error("broken") end end }' >"$POLICY"

@@ -70,17 +70,18 @@ setup_file() {
     cp "$ROOT"/etc/examples/{projects,forbidden-options,fixed-fields}.* "$policies"
     write_probe >"$policies/probe.lua"
     start_cluster --policies "$policies" --nodes 'NodeName=big1 Features=intel Gres=gpu:a100_80gb:4' \
+        --partitions 'PartitionName=lab Nodes=ALL Default=YES' --partitions 'PartitionName=open Nodes=ALL' \
         --conduct-conf '
 publish_dir = published
 [forbidden-options]
-except_partitions = debug'
+except_partitions = open'
     export LIST=$CLUSTER/conduct.d/projects.txt
 }
 
 # Usage: try PROBE [SBATCH_OPTION...]
 # Sets id, and stderr to what the user read.
 try() {
-    run -0 --separate-stderr submit "$USER_A" "${LIMITS[@]}" --partition=debug --comment="probe $1" "${@:2}"
+    run -0 --separate-stderr submit "$USER_A" "${LIMITS[@]}" --partition=open --comment="probe $1" "${@:2}"
     id=$output
 }
 
@@ -90,7 +91,7 @@ edit() {
 }
 
 has_project() {
-    submit "$USER_A" --test-only "${LIMITS[@]}" --comment="project=$1"
+    submit "$USER_A" --hold "${LIMITS[@]}" --comment="project=$1"
 }
 
 @test "a policy reads the same fields at submission and in an edit" {
