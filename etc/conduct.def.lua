@@ -77,7 +77,7 @@
 ---@field begin_time? integer [submit] Seconds since 1970, if --begin names a time still to come.
 ---@field immediate? boolean --immediate, at submission.
 ---@field cron? boolean It is a scrontab entry.
----@field reboot? boolean [submit]
+---@field reboot? boolean Only admins may ask for it. It makes the job exclusive.
 ---@field requeue? boolean [edit]
 ---@field nice? integer [edit]
 ---@field site_factor? integer [submit] Added to its priority by priority/multifactor.

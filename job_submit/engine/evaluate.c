@@ -131,6 +131,13 @@ static bool is_in_scope(const struct eval_state *eval, const struct rule *rule,
            rule_covers(rule, eval->job->partitions);
 }
 
+/* After a failure, which may undo the rewrite that moved the job. */
+static void forget_scopes(struct rule_state *rule_states, size_t count)
+{
+    for (struct rule_state *each = rule_states; each < rule_states + count; each++)
+        each->wrote = each->missed_rewrite = each->must_rewrite = false;
+}
+
 /*
  * Stops at a rule that fails, since what it has done by then must be undone, and at one whose
  * rewrite the job has missed by coming late into its partitions.
@@ -155,8 +162,10 @@ static bool run_rules(struct eval_state *eval, const struct rulebook *rulebook,
             }
             if (rule->own_mode == MODE_ENFORCE
                     ? !call(eval, rule, rule_state, hook)
-                    : hook == HOOK_CHECK && !run_and_undo(eval, rule, rule_state))
+                    : hook == HOOK_CHECK && !run_and_undo(eval, rule, rule_state)) {
+                forget_scopes(rule_states, rulebook->rule_count);
                 return false;
+            }
         }
     }
     return true;

@@ -65,7 +65,7 @@ const struct field request_fields[] = {
     {AT(contiguous, FLAG), STAGE_NEVER, 0, 0},
     {AT(immediate, FLAG), STAGE_NEVER, 0, 0},
     {AT(cron, FLAG), STAGE_NEVER, 0, 0},
-    {AT(reboot, FLAG), STAGE_SUBMIT, 0, 0},
+    {AT(reboot, FLAG), STAGE_NEVER, 0, 0},
     {AT(sharing, TEXT), STAGE_SUBMIT, 32, 0},
     {AT(begin_time, COUNT), STAGE_SUBMIT, ANY_NUMBER, 0},
     {AT(time_limit, MINUTES), STAGE_EDIT, ANY_NUMBER, 0},

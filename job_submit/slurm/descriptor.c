@@ -166,6 +166,7 @@ static void read_submission(const job_desc_msg_t *descriptor, struct request *re
     request->immediate = descriptor->immediate ? 1 : UNSET;
     request->cron = descriptor->bitflags & CRON_JOB ? 1 : UNSET;
     request->reboot = descriptor->reboot != NO_VAL16 && descriptor->reboot ? 1 : UNSET;
+    request->exclusive |= request->reboot == 1; /* Slurm makes it so after the hook */
     request->core_spec = core_spec_from_slurm(descriptor->core_spec);
     if (descriptor->site_factor != NO_VAL) /* by an earlier plugin: Slurm drops a user's */
         request->site_factor = (int64_t)descriptor->site_factor - NICE_OFFSET;

@@ -78,7 +78,7 @@ assert_reported() {
     wait_running "$large" "$id"
     assert_unmarked "$large" "$id"
     assert_holds "$USER_A" 4
-    assert_field "$id" OverSubscribe OK
+    assert_field "$id" MinMemoryNode 1G
     assert_equal "$(gpu_types_of "$id")" a100_80gb
 
     run -0 as "$USER_A" srun --gpus=3 --mem=1G --job-name=debug true
@@ -100,7 +100,7 @@ assert_reported() {
 }
 
 @test "under audit the plugin's own refusals and a policy's failure let the job in too" {
-    silently "${LIMITS[@]}" --hold --array="$(seq -s, 1000)$(printf ',1%.0s' {1..200})"
+    CONDUCT_TAGS=$(printf 'x%.0s' {1..5000}) silently "${LIMITS[@]}" --hold
     eventually would_refuse conduct "$USER_A" 1 0
 
     echo 'return { check = function(job) if job.name == "odd" then error("broken") end end }' >"$POLICY"

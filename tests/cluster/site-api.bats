@@ -8,8 +8,8 @@ LIMITS=(--time=10 --mem=1G)
 # On a job whose comment starts with "probe", it runs the function that the next word names.
 write_probe() {
     cat <<'END'
-local FIELDS = { "mail_type", "begin_time", "sharing", "contiguous", "spread", "switches", "cores_per_socket",
-  "acctg_freq", "network", "tres_bind", "tres_freq", "batch_features", "admin_comment", "site_factor", "reboot" }
+local FIELDS = { "mail_type", "begin_time", "sharing", "contiguous", "switches", "cores_per_socket",
+  "acctg_freq", "network", "tres_bind", "tres_freq", "batch_features", "admin_comment", "site_factor" }
 local probes = {}
 
 local function show(job)
@@ -34,7 +34,7 @@ function probes.write(job, ctx)
   if ctx.before then return probes.read(job, ctx) end
   job.mail_type, job.begin_time, job.sharing = { "END", "FAIL" }, 2114380800, "user"
   job.switches, job.cores_per_socket, job.acctg_freq, job.network = 1, 2, "task=20", "fast"
-  job.batch_features, job.site_factor, job.reboot = "intel", -7, true
+  job.batch_features, job.site_factor = "intel", -7
   job.admin_comment = "project " .. job.name
 end
 
@@ -95,9 +95,9 @@ has_project() {
 }
 
 @test "a policy reads the same fields at submission and in an edit" {
-    fields='mail_type=END,TIME_LIMIT_80 begin_time=2114380800 sharing=user contiguous=true spread=true switches=1'
+    fields='mail_type=END,TIME_LIMIT_80 begin_time=2114380800 sharing=user contiguous=true switches=1'
     fields+=' cores_per_socket=2 acctg_freq=task=20 network=fast tres_freq=gpu:low batch_features=intel.'
-    try read -J old --mail-type=END,TIME_LIMIT_80 --begin=2037-01-01 --exclusive=user --contiguous --spread-job \
+    try read -J old --mail-type=END,TIME_LIMIT_80 --begin=2037-01-01 --exclusive=user --contiguous \
         --switches=1 --cores-per-socket=2 --acctg-freq=task=20 --network=fast --gpus=1 --gpu-freq=low \
         --constraint=intel --batch=intel
     assert_contains "$stderr" "sent: $fields"
@@ -116,9 +116,8 @@ has_project() {
     try write -J set --gpus=1 --constraint=intel
     edit JobName=edited
     assert_logged 'is edited: mail_type=END,FAIL begin_time=2114380800 sharing=user switches=1 cores_per_socket=2'\
-' acctg_freq=task=20 network=fast batch_features=intel admin_comment=project set site_factor=-7 reboot=true.'
+' acctg_freq=task=20 network=fast batch_features=intel admin_comment=project set site_factor=-7.'
     assert_field "$id" MailType END,FAIL
-    assert_field "$id" Reboot 1
     eventually assert_field "$id" EligibleTime 2037-01-01T00:00:00
     assert_contains "$(job_field "$id" AdminComment)" 'project set conduct{'
 }
@@ -135,6 +134,11 @@ has_project() {
     edit StartTime=now
     wait_state COMPLETED "${id}_3"
     refute_contains "$(cat "$CONTROLLER_LOG")" 'Not later.'
+}
+
+@test "a job that reboots its node is counted with all the node's GPUs, which Slurm gives it" {
+    run ! submit root "${LIMITS[@]}" --hold --gpus=1 --reboot
+    assert_contains "$output" '[gpu-limit] This job asks for 4 GPUs'
 }
 
 @test "job.argv is the script or program with its arguments" {

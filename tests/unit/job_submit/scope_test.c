@@ -50,6 +50,11 @@ static void a_rewrite_that_moves_a_job_takes_it_to_the_rules_that_hold_there(voi
     assert_true(fixture_submit("partitions=debug comment=lab"));
     assert_int_equal(fixture.verdict.job.gpu_quota, 2);
     assert_false(fixture_submit("partitions=debug comment=lab name=bad"));
+
+    fixture_hooks("c", "job.partitions = 'lab'", "error('so the move is undone')");
+    fixture_load("[a]\nonly_partitions = lab");
+    assert_true(fixture_submit("partitions=debug comment=debug"));
+    assert_int_equal(fixture.verdict.job.gpu_quota, UNSET);
 }
 
 static void a_job_sent_out_of_scope_is_checked_if_the_rule_has_changed_it(void **state)
