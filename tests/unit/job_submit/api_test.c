@@ -72,8 +72,11 @@ static void each_stored_field_is_writable_or_says_that_it_is_not(void **state)
     (void)state;
     for (size_t i = 0; i < request_field_count; i++) {
         const struct field *field = &request_fields[i];
+        const char *word = strcmp(field->name, "mail_type") == 0 ? "END"
+                           : strcmp(field->name, "sharing") == 0 ? "user"
+                                                                 : "ondemand";
         const char *value = field->type == FIELD_FLAG ? "true"
-                            : field_is_text(field)    ? "'ondemand'"
+                            : field_is_text(field)    ? arena_printf(&fixture.arena, "'%s'", word)
                                                       : "7";
 
         if (field->flags & FIELD_INTERNAL)
@@ -84,7 +87,7 @@ static void each_stored_field_is_writable_or_says_that_it_is_not(void **state)
             assert_contains(got, arena_printf(&fixture.arena, "job.%s is read-only", field->name));
             continue;
         }
-        assert_contains(got, field_is_text(field) ? "ondemand" : value);
+        assert_contains(got, field_is_text(field) ? word : value);
         assert_string_equal(fixture.verdict.changes->field, field->name);
         assert_contains(run("", arena_printf(&fixture.arena, "job.%s = error", field->name)),
                         field->name);

@@ -10,7 +10,7 @@ static void a_job_is_judged_if_any_of_its_partitions_is_in_scope(void **state)
     } CASES[] = {
         {"only_partitions = debug", "lab", false},
         {"only_partitions = debug", "lab,debug", true},
-        {"Only-Partitions = \"whole\" debug", "debug", true},
+        {"Only-Partitions = whole debug", "debug", true},
         {"only_partitions =", "lab", true},
         {"except_partitions = debug, idle", "idle,debug", false},
         {"except_partitions = debug", "debug,lab", true},
