@@ -155,6 +155,17 @@ fails_silently() {
     wait_running "$later"
 }
 
+@test "going back to audit also frees a job that half an edit had left breaking a rule" {
+    switch_to enforce
+    id=$(job "$USER_A" --gres=gpu:2 --nodes=1 --begin=now+1hour)
+    run ! as "$USER_A" scontrol update JobId="$id" NumNodes=2-2 Nice=-5 Gres=gpu:1
+    assert_logged "JobId=$id is held"
+    switch_to audit
+    assert_logged "JobId=$id is released: the rules are no longer enforced"
+    as "$USER_A" scontrol update JobId="$id" StartTime=now
+    wait_running "$id"
+}
+
 @test "a job that waits for its owner's others points to conduct status, in the site's language" {
     switch_to enforce
     for _ in 1 2 3; do
