@@ -112,6 +112,7 @@ SLURM_TREE_FLAGS = -DHAVE_CONFIG_H $(SYSCONFDIR_FLAG) -isystem $(SLURM_TREE)
 
 $(call objects,$(call find,$(SLURM_FOLDERS),*.c)): $(OUT)/slurm-tree
 $(foreach dir,$(SLURM_FOLDERS),$(OUT)/objects/$(dir)/%.o): private SOURCE_FLAGS = $(SLURM_TREE_FLAGS)
+$(OUT)/objects/common/%.o: private SOURCE_FLAGS = $(SYSCONFDIR_FLAG)
 $(OUT)/objects/nodecheck/%.o: private SOURCE_FLAGS = $(SLURM_CFLAGS) $(SYSCONFDIR_FLAG)
 
 # The three products
@@ -129,6 +130,10 @@ CHECKS := $(OUT)/libchecks.a
 $(COMMON): $(call objects,$(COMMON_SOURCES))
 $(ENGINE): $(call objects,$(ENGINE_SOURCES))
 $(CHECKS): $(call objects,$(filter-out nodecheck/main.c,$(NODECHECK_SOURCES)))
+
+# What a part without Lua links, to read the settings in publish_dir.
+PUBLISHED := $(call objects,job_submit/publish/published_sources.c \
+               job_submit/engine/rulebook_sources.c)
 
 # slurmctld supplies Slurm's symbols. nodelete keeps the plugin, and so libcurl and Lua, mapped
 # when slurmctld unloads it to reconfigure.
@@ -357,6 +362,7 @@ tidy/%.c: FORCE
 $(addprefix tidy/,$(call find,$(SLURM_FOLDERS),*.c)): $(SLURM_TREE)/config.h
 $(foreach dir,$(SLURM_FOLDERS),tidy/$(dir)/%.c): private SOURCE_FLAGS = $(SLURM_TREE_FLAGS)
 tidy/nodecheck/%.c: private SOURCE_FLAGS = $(SLURM_CFLAGS)
+tidy/common/%.c: private SOURCE_FLAGS = $(SYSCONFDIR_FLAG)
 tidy/perf/%.c: private SOURCE_FLAGS = $(SLURM_CFLAGS)
 
 lint-lua:

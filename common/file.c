@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PARENT_MODE 0755
@@ -80,6 +81,27 @@ size_t file_write(int fd, const char *bytes, size_t length)
             break;
     }
     return done;
+}
+
+int file_copy(int from, int to)
+{
+    char block[16384];
+    ssize_t count;
+    while ((count = TEMP_FAILURE_RETRY(read(from, block, sizeof block))) > 0)
+        if (file_write(to, block, (size_t)count) < (size_t)count)
+            return -1;
+    return count < 0 ? -1 : 0;
+}
+
+/* closefrom() needs glibc 2.34, and close_range Linux 5.9. */
+void file_close_from(int first)
+{
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, first, ~0U, 0) == 0)
+        return;
+#endif
+    for (long fd = first, end = sysconf(_SC_OPEN_MAX); fd < end; fd++)
+        close((int)fd);
 }
 
 int file_replace(const char *path, const char *bytes, size_t length, mode_t mode,

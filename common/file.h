@@ -21,6 +21,12 @@ int file_replace(const char *path, const char *bytes, size_t length, mode_t mode
 /* Gives how much was written, and sets errno if that is not all. */
 size_t file_write(int fd, const char *bytes, size_t length);
 
+/* Copies the rest of one open file to another. Sets errno, and allocates nothing. */
+int file_copy(int from, int to);
+
+/* For a child process: closes that descriptor and all above it. */
+void file_close_from(int first);
+
 /* Creates the folder with `mode` and its parents with 0755, where they are missing. */
 int file_make_folder(const char *path, mode_t mode, struct problem *problem);
 

@@ -8,23 +8,10 @@
 #include <unistd.h>
 
 #include "common/cli/terminal.h"
-#include "conduct/client/installation.h"
 #include "job_submit/publish/publish_layout.h"
 #include "job_submit/publish/published_sources.h"
+#include "job_submit/publish/recent_jobs.h"
 #include "joblog/read/log_files.h"
-
-#define CONFIGLESS_CACHE "/run/slurm/conf/slurm.conf"
-
-const char *site_slurm_conf(void)
-{
-    const char *chosen = getenv("SLURM_CONF");
-
-    if (chosen && *chosen)
-        return chosen;
-    if (access(installation.slurm_conf, F_OK) != 0 && access(CONFIGLESS_CACHE, F_OK) == 0)
-        return CONFIGLESS_CACHE;
-    return installation.slurm_conf;
-}
 
 void site_complain(const struct problem_list *problems)
 {
@@ -67,24 +54,18 @@ static bool is_usable(const char *option, const char *path, bool wants_folder)
 /* `path` has PATH_MAX bytes. False after complaining. */
 static bool find_config(const struct arguments *arguments, char *path)
 {
-    const char *chosen = arguments->config ? arguments->config : getenv("CONDUCT_CONF");
-    const char *slurm_conf = site_slurm_conf();
+    const char *chosen = getenv("CONDUCT_CONF");
 
-    if (chosen && *chosen) {
-        snprintf(path, PATH_MAX, "%s", chosen);
-        return is_usable(arguments->config ? "--config" : "CONDUCT_CONF", path, false);
+    if (arguments->config) {
+        snprintf(path, PATH_MAX, "%s", arguments->config);
+        return is_usable("--config", path, false);
     }
-    conduct_config_path_beside(slurm_conf, path);
-    /* The controller of a configless site sends no conduct.conf along with slurm.conf. */
-    if (access(path, F_OK) != 0 &&
-        (strcmp(slurm_conf, CONFIGLESS_CACHE) == 0 || strstr(slurm_conf, "/conf-cache/")))
-        conduct_config_path_beside(installation.slurm_conf, path);
-    return true;
+    site_conduct_conf(path);
+    return !chosen || !*chosen || is_usable("CONDUCT_CONF", path, false);
 }
 
-/* NULL after complaining. */
-static struct conduct_config *read_config(const struct arguments *arguments,
-                                          struct problem_list *problems)
+struct conduct_config *site_own_config(const struct arguments *arguments,
+                                       struct problem_list *problems)
 {
     char path[PATH_MAX];
 
@@ -97,20 +78,33 @@ static struct conduct_config *read_config(const struct arguments *arguments,
     return config;
 }
 
+bool site_is_rules_section(const struct settings_section *section)
+{
+    return !settings_same(section->kind, "data") && !settings_same(section->kind, "program");
+}
+
 bool site_has_only_publish_dir(const struct conduct_config *config)
 {
     size_t entries = 0;
 
     for (size_t i = 0; i < config->file->count; i++)
-        entries += config->file->sections[i].count;
+        if (site_is_rules_section(&config->file->sections[i]))
+            entries += config->file->sections[i].count;
     return *config->publish_dir && entries == 1;
+}
+
+/* Or a machine that shares the controller's files. Sets errno. */
+static bool is_controller_machine(const struct conduct_config *config)
+{
+    return access(config->state_dir, F_OK) == 0;
 }
 
 bool site_is_login_node(const struct conduct_config *config)
 {
     struct sources published = {0};
 
-    if (!*config->publish_dir || access(config->state_dir, F_OK) == 0 || errno != ENOENT)
+    if (!*config->publish_dir || is_controller_machine(config) ||
+        (errno != ENOENT && !site_has_only_publish_dir(config)))
         return false;
 
     const bool is_published =
@@ -119,23 +113,24 @@ bool site_is_login_node(const struct conduct_config *config)
     return is_published;
 }
 
-/* Whether `local` stands for what is published, and that has loaded. */
-static bool load_published(struct sources *sources, const struct conduct_config *local,
-                           const struct arguments *arguments, struct problem_list *problems)
-{
-    const bool has_own_rules = !site_has_only_publish_dir(local);
-    struct problem problem;
+enum origin {
+    ORIGIN_OWN_FILES,
+    ORIGIN_PUBLISHED, /* `sources` is filled */
+    ORIGIN_UNKNOWN,   /* `problem` is */
+};
 
-    if (!*local->publish_dir || (has_own_rules && (arguments->config || arguments->policies)))
-        return false;
-    if (published_sources_load(sources, local->publish_dir, local->file->path, &problem) == 0)
-        return true;
-    if (errno != ENOENT)
-        problem_list_add(problems, "%s, so the rules in force are not known", problem.text);
-    else if (!has_own_rules && access(local->state_dir, F_OK) != 0)
-        problem_list_add(problems, "the controller has published no rules in %s",
-                         local->publish_dir);
-    return false;
+/* The controller's machine can do without publish_dir, and a candidate needs none. */
+static enum origin load_published(struct sources *sources, const struct conduct_config *local,
+                                  const struct arguments *arguments, struct problem *problem)
+{
+    const bool is_candidate =
+        (arguments->config || arguments->policies) && !site_has_only_publish_dir(local);
+
+    if (!*local->publish_dir || is_candidate)
+        return ORIGIN_OWN_FILES;
+    if (published_sources_load(sources, local->publish_dir, local->file->path, problem) == 0)
+        return ORIGIN_PUBLISHED;
+    return is_controller_machine(local) ? ORIGIN_OWN_FILES : ORIGIN_UNKNOWN;
 }
 
 static bool can_read_log(const char *folder)
@@ -148,27 +143,51 @@ static bool can_read_log(const char *folder)
     return is_readable;
 }
 
-struct conduct_config *site_config(const struct arguments *arguments, struct problem_list *problems)
+/* NULL after complaining. */
+static struct conduct_config *published_config(const struct sources *published,
+                                               const char *publish_dir)
 {
-    struct conduct_config *local = read_config(arguments, problems);
-    struct sources published = {0};
+    struct conduct_config *config = conduct_config_create(settings_copy(published->settings), NULL);
 
-    if (!local || can_read_log(local->state_dir) ||
-        !load_published(&published, local, arguments, problems))
-        return local;
-
-    struct conduct_config *config = conduct_config_create(settings_copy(published.settings), NULL);
-    if (config) {
-        snprintf(config->state_dir, PATH_MAX, "%.*s/" RECENT_FOLDER, PATH_MAX - NAME_MAX,
-                 local->publish_dir);
-        if (access(config->state_dir, X_OK) != 0 && errno == EACCES)
-            problem_list_add(problems, "the controller publishes no jobs, because of PrivateData");
-    } else {
+    if (!config) {
         terminal_complain("out of memory");
+        return NULL;
     }
+    snprintf(config->state_dir, PATH_MAX, "%.*s/" RECENT_FOLDER, PATH_MAX - NAME_MAX, publish_dir);
+    if (access(config->state_dir, F_OK) == 0 || errno != ENOENT)
+        return config;
+    terminal_complain("the controller publishes no jobs, because of Slurm's PrivateData. The log "
+                      "on its machine is only for Slurm's user and group, and root.");
+    conduct_config_destroy(config);
+    return NULL;
+}
+
+struct conduct_config *site_log_config(const struct arguments *arguments, bool *is_published,
+                                       struct problem_list *problems)
+{
+    struct conduct_config *local = site_own_config(arguments, problems), *config = NULL;
+    struct sources published = {0};
+    struct problem problem;
+    const enum origin origin = !local || can_read_log(local->state_dir)
+                                   ? ORIGIN_OWN_FILES
+                                   : load_published(&published, local, arguments, &problem);
+
+    *is_published = origin == ORIGIN_PUBLISHED;
+    if (origin == ORIGIN_OWN_FILES)
+        return local;
+    if (*is_published)
+        config = published_config(&published, local->publish_dir);
+    else
+        terminal_complain("%s", problem.text);
     sources_free(&published);
     conduct_config_destroy(local);
     return config;
+}
+
+void site_print_published_note(void)
+{
+    terminal_print(STYLE_DIM, "From the published copy of the log, which has %d days at most.\n",
+                   RECENT_DAYS);
 }
 
 struct rulebook *site_stored_rulebook(const struct sources *stored, const char *file,
@@ -207,8 +226,10 @@ static struct rulebook *published_rulebook(const struct sources *published,
     /* The folders that `test` and `replay` read are this machine's. */
     if (rulebook && !policies)
         memcpy(rulebook->config->policy_dir, local->policy_dir, PATH_MAX);
-    if (rulebook)
+    if (rulebook) {
         memcpy(rulebook->config->state_dir, local->state_dir, PATH_MAX);
+        memcpy(rulebook->config->publish_dir, local->publish_dir, PATH_MAX);
+    }
     return rulebook;
 }
 
@@ -231,17 +252,25 @@ static struct rulebook *own_rulebook(const struct conduct_config *local,
 static struct rulebook *load_rulebook(const struct arguments *arguments, bool may_be_published,
                                       struct problem_list *problems)
 {
-    struct conduct_config *local =
-        is_usable("--policies", arguments->policies, true) ? read_config(arguments, NULL) : NULL;
+    struct conduct_config *local = is_usable("--policies", arguments->policies, true)
+                                       ? site_own_config(arguments, NULL)
+                                       : NULL;
     struct sources published = {0};
+    struct problem problem;
 
     if (!local)
         return NULL;
 
+    const enum origin origin = may_be_published
+                                   ? load_published(&published, local, arguments, &problem)
+                                   : ORIGIN_OWN_FILES;
+    if (origin == ORIGIN_UNKNOWN)
+        problem_list_add(problems, "%s, so the rules in force are not known", problem.text);
+
     struct rulebook *rulebook =
-        may_be_published && load_published(&published, local, arguments, problems)
+        origin == ORIGIN_PUBLISHED
             ? published_rulebook(&published, local, arguments->policies, problems)
-            : own_rulebook(local, arguments, problems);
+            : own_rulebook(local, arguments, origin == ORIGIN_UNKNOWN ? NULL : problems);
 
     sources_free(&published);
     conduct_config_destroy(local);

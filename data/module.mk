@@ -10,17 +10,15 @@ all: $(OUT)/conduct-data
 
 $(DATA): $(call objects,$(filter-out data/data_main.c,$(DATA_SOURCES)))
 
-$(OUT)/objects/data/%.o: private SOURCE_FLAGS = $(SYSCONFDIR_FLAG)
-tidy/data/%.c: private SOURCE_FLAGS = $(SYSCONFDIR_FLAG)
-
-$(OUT)/conduct-data: $(call objects,data/data_main.c) $(DATA) $(COMMON)
+$(OUT)/conduct-data: $(call objects,data/data_main.c) $(DATA) $(PUBLISHED) $(COMMON)
 	@echo "  LINK  $@"
 	$(LINK) $(DATA_LIBS)
 
-$(OUT)/tests/unit/data/%_test: $(OUT)/objects/tests/unit/data/%_test.o $(SUPPORT) $(DATA) $(COMMON)
+$(OUT)/tests/unit/data/%_test: $(OUT)/objects/tests/unit/data/%_test.o $(SUPPORT) $(DATA) \
+                                $(PUBLISHED) $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(WRAP_ALLOCATION) $(TEST_LIBS) $(DATA_LIBS)
 
-$(OUT)/tests/fuzz/data_%_fuzz: $(OUT)/objects/tests/fuzz/data_%_fuzz.o $(DATA) $(COMMON)
+$(OUT)/tests/fuzz/data_%_fuzz: $(OUT)/objects/tests/fuzz/data_%_fuzz.o $(DATA) $(PUBLISHED) $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(DATA_LIBS)

@@ -9,20 +9,18 @@ all: $(OUT)/conduct-web
 
 $(WEB): $(call objects,$(filter-out web/web_main.c,$(call find,web,*.c)))
 
-$(OUT)/objects/web/%.o: private SOURCE_FLAGS = $(SYSCONFDIR_FLAG)
-tidy/web/%.c: private SOURCE_FLAGS = $(SYSCONFDIR_FLAG)
-
 $(call objects,web/http/page_files.c): $(call find,web/page,*)
 
-$(OUT)/conduct-web: $(call objects,web/web_main.c) $(WEB) $(COMMON)
+$(OUT)/conduct-web: $(call objects,web/web_main.c) $(WEB) $(PUBLISHED) $(COMMON)
 	@echo "  LINK  $@"
 	$(LINK) $(WEB_LIBS)
 
-$(OUT)/tests/unit/web/%_test: $(OUT)/objects/tests/unit/web/%_test.o $(SUPPORT) $(WEB) $(COMMON)
+$(OUT)/tests/unit/web/%_test: $(OUT)/objects/tests/unit/web/%_test.o $(SUPPORT) $(WEB) \
+                               $(PUBLISHED) $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(WRAP_ALLOCATION) $(TEST_LIBS) $(WEB_LIBS)
 
-$(OUT)/tests/fuzz/web_%_fuzz: $(OUT)/objects/tests/fuzz/web_%_fuzz.o $(WEB) $(COMMON)
+$(OUT)/tests/fuzz/web_%_fuzz: $(OUT)/objects/tests/fuzz/web_%_fuzz.o $(WEB) $(PUBLISHED) $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(WEB_LIBS)
 

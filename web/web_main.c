@@ -67,7 +67,7 @@ static const char *new_token(struct arena *arena)
 static void complain_of_programs(const struct web_account *account)
 {
     struct problem_list problems = {0};
-    struct settings_file *file = settings_read(account->settings, NULL);
+    struct settings_file *file = web_account_settings(account, &problems);
 
     if (file)
         json_object_put(site_programs(file, &problems));

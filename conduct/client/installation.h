@@ -3,8 +3,7 @@
 #define CONDUCT_CLIENT_INSTALLATION_H
 
 struct installation {
-    const char *slurm_conf; /* where it looks without SLURM_CONF */
-    const char *prefix;     /* holds bin and sbin */
+    const char *prefix; /* holds bin and sbin */
 };
 
 extern const struct installation installation;

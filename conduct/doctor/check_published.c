@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "common/deadline.h"
+#include "common/timestamp.h"
+#include "common/units.h"
 #include "conduct/doctor/diagnosis.h"
 #include "conduct/site.h"
 #include "job_submit/publish/published_sources.h"
@@ -12,6 +14,9 @@
 
 /* How long a running controller is given to load and publish an edit. */
 #define CATCH_UP_MS 10000
+
+/* A controller sets the date of publish_dir every ten seconds. Clocks and NFS caches differ. */
+#define ABANDONED_AFTER (10 * MINUTE)
 
 /* The first setting of `file` that `other` lacks or has otherwise, or NULL. */
 static const char *setting_apart(const struct settings_file *file,
@@ -25,7 +30,7 @@ static const char *setting_apart(const struct settings_file *file,
             if (settings_same(section->kind, other->sections[i].kind) &&
                 settings_same(section->name, other->sections[i].name))
                 twin = &other->sections[i];
-        for (size_t i = 0; i < section->count; i++) {
+        for (size_t i = 0; i < section->count && site_is_rules_section(section); i++) {
             const struct setting *entry = settings_find(twin, section->entries[i].key);
 
             if (!entry || strcmp(entry->value, section->entries[i].value) != 0)
@@ -52,21 +57,28 @@ static const char *file_apart(const struct sources *sources, const struct source
     return NULL;
 }
 
+static const char *first_apart(const struct sources *sources, const struct sources *other,
+                               struct arena *arena)
+{
+    const char *setting = setting_apart(sources->settings, other->settings, arena);
+
+    return setting ? setting : file_apart(sources, other, arena);
+}
+
 /* The first setting or file in which the rules here differ from the stored ones, or NULL. */
 static const char *difference_from(struct doctor *doctor, const struct sources *stored)
 {
     struct rulebook *theirs = site_stored_rulebook(stored, "/dev/null", NULL);
-    struct settings_file *here = rules_public_settings(doctor->rulebook);
-    struct settings_file *there = theirs ? rules_public_settings(theirs) : NULL;
+    struct sources here = {0}, there = {0};
     const char *found = NULL;
 
-    doctor->arena.failed |= !here || !there;
-    if (here && there && !(found = setting_apart(here, there, &doctor->arena)) &&
-        !(found = setting_apart(there, here, &doctor->arena)) &&
-        !(found = file_apart(&doctor->rulebook->sources, stored, &doctor->arena)))
-        found = file_apart(stored, &doctor->rulebook->sources, &doctor->arena);
-    settings_destroy(there);
-    settings_destroy(here);
+    if (!theirs || rules_public_sources(&here, doctor->rulebook) < 0 ||
+        rules_public_sources(&there, theirs) < 0)
+        doctor->arena.failed = true;
+    else if (!(found = first_apart(&here, &there, &doctor->arena)))
+        found = first_apart(&there, &here, &doctor->arena);
+    sources_free(&there);
+    sources_free(&here);
     rulebook_destroy(theirs);
     return found;
 }
@@ -123,6 +135,7 @@ static void report_unreadable(struct doctor *doctor, int error, const struct pro
     doctor_report(doctor, SEVERITY_PROBLEM,
                   error == ETIMEDOUT ? "mend the mount; jobs are judged meanwhile"
                   : error == EINVAL  ? "install the controller's version of slurm-conduct here"
+                  : error == EPERM   ? "let nobody but SlurmUser write in publish_dir"
                   : error == EACCES  ? "let everybody enter publish_dir and the folders above it"
                                      : "mount it here, give the controller the same publish_dir, "
                                        "and run conduct doctor there",
@@ -136,19 +149,25 @@ static bool check_folder(struct doctor *doctor)
     struct sources published = {0};
     struct problem problem;
     struct stat status;
+    const int error = published_sources_load(&published, folder, "", &problem) < 0 ? errno : 0;
+    const bool exists = error != ETIMEDOUT && stat(folder, &status) == 0 && S_ISDIR(status.st_mode);
 
-    if (published_sources_load(&published, folder, "", &problem) < 0 && errno == ETIMEDOUT) {
-        report_unreadable(doctor, ETIMEDOUT, &problem);
-        return false;
-    }
     sources_free(&published);
-    if (stat(folder, &status) == 0 && S_ISDIR(status.st_mode) && (status.st_mode & S_IWOTH)) {
+    if (error == ETIMEDOUT && !doctor->goes_by_published)
+        report_unreadable(doctor, error, &problem);
+    else if (exists && status.st_mode & S_IWOTH)
+        doctor_report(doctor, SEVERITY_PROBLEM,
+                      arena_printf(&doctor->arena, "chmod o-w %s", folder),
+                      "Every user can write in %s, and so spoil what others are shown.", folder);
+    else if (exists && !error && doctor->is_login_node &&
+             status.st_mtime < doctor->now - ABANDONED_AFTER)
         doctor_report(
-            doctor, SEVERITY_PROBLEM, arena_printf(&doctor->arena, "chmod o-w %s", folder),
-            "Every user can write in %s, and so make up the rules that others are shown.", folder);
-        return false;
-    }
-    return doctor->is_login_node || doctor_check_publishing(doctor);
+            doctor, SEVERITY_PROBLEM, "see that the controller runs, and run conduct doctor there",
+            "No controller has published in %s since %s, so its rules may be out of date.", folder,
+            timestamp_of(status.st_mtime).text);
+    else
+        return doctor->is_login_node || doctor_check_publishing(doctor);
+    return false;
 }
 
 void check_published(struct doctor *doctor)
@@ -156,7 +175,7 @@ void check_published(struct doctor *doctor)
     const struct conduct_config *config = doctor->rulebook->config;
     const enum controller controller = controller_of(doctor);
 
-    if (doctor->goes_by_published || (*config->publish_dir && !check_folder(doctor)) ||
+    if ((*config->publish_dir && !check_folder(doctor)) || doctor->goes_by_published ||
         doctor->is_candidate || (controller == CONTROLLER_RESTS && !doctor->is_login_node))
         return;
 

@@ -184,8 +184,11 @@ int report_main(int argc, char **argv)
         return terminal_complain("give either --json or --html");
 
     struct problem_list problems = {0};
+    bool is_published = false;
     /* Only state_dir is needed, so the policies are not loaded. */
-    struct conduct_config *config = site_config(&arguments, &problems);
+    struct conduct_config *config = arguments.operand_count > 0
+                                        ? site_own_config(&arguments, &problems)
+                                        : site_log_config(&arguments, &is_published, &problems);
     int status = STATUS_TROUBLE;
 
     if (arguments.operand_count == 0)
@@ -195,6 +198,8 @@ int report_main(int argc, char **argv)
     report.as_json = arguments.json;
     if (config && log_walk_prepare(&report.walk, &arguments, config->state_dir) == 0)
         status = report.as_html ? print_page(&report) : print_report(&report);
+    if (is_published && status == STATUS_YES && !report.as_json && !report.as_html)
+        site_print_published_note();
     log_walk_free(&report.walk);
     report_sums_free(&report.sums);
     text_free(&report.exception_rows);

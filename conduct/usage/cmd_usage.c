@@ -168,13 +168,16 @@ int usage_main(int argc, char **argv)
 
     /* Mistakes in the settings are for `conduct doctor` to tell. */
     struct problem_list problems = {0};
-    struct conduct_config *config = site_config(&arguments, &problems);
+    bool is_published;
+    struct conduct_config *config = site_log_config(&arguments, &is_published, &problems);
     int status = STATUS_TROUBLE;
 
     problem_list_clear(&problems);
     if (config && log_walk_prepare(&search.walk, &(struct arguments){0}, config->state_dir) == 0 &&
         log_walk_run(&search.walk, READ_RUNS, visit, &search) == 0)
         status = show(&search, config->gpu_sizes, &arguments);
+    if (is_published && status != STATUS_TROUBLE && !arguments.json)
+        site_print_published_note();
     log_walk_free(&search.walk);
     text_free(&search.snapshot);
     arena_free(&search.arena);

@@ -3,31 +3,27 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "common/cli/terminal.h"
 #include "common/settings/settings.h"
+#include "common/settings/site_paths.h"
 #include "data/base/allocate.h"
-
-#define INSTALLED_CONF SLURM_SYSCONFDIR "/slurm.conf"
-#define CONFIGLESS_CONF "/run/slurm/conf/slurm.conf"
+#include "job_submit/publish/published_sources.h"
 
 static struct settings_file *read_settings(const struct arguments *arguments,
                                            struct problem_list *problems)
 {
-    const char *slurm_conf = getenv("SLURM_CONF");
-    char beside[PATH_MAX];
+    struct problem problem;
+    char path[PATH_MAX];
 
-    if (!slurm_conf || !*slurm_conf)
-        slurm_conf = access(INSTALLED_CONF, F_OK) != 0 && access(CONFIGLESS_CONF, F_OK) == 0
-                         ? CONFIGLESS_CONF
-                         : INSTALLED_CONF;
+    site_conduct_conf(path);
+    struct settings_file *file =
+        allocated(settings_read(arguments->config ? arguments->config : path, problems));
 
-    const char *slash = strrchr(slurm_conf, '/');
-    snprintf(beside, sizeof(beside), "%.*sconduct.conf", slash ? (int)(slash + 1 - slurm_conf) : 0,
-             slurm_conf);
-    return allocated(settings_read(arguments->config ? arguments->config : beside, problems));
+    if (!settings_find(settings_section(file, "data"), "register") &&
+        published_settings_add(file, &problem) < 0)
+        problem_list_add(problems, "%s", problem.text);
+    return file;
 }
 
 static void print_problems(const struct problem_list *problems)

@@ -121,11 +121,3 @@ void conduct_config_destroy(struct conduct_config *config)
     arena_free(&config->arena);
     free(config);
 }
-
-void conduct_config_path_beside(const char *slurm_conf, char *path)
-{
-    const char *slash = strrchr(slurm_conf, '/');
-
-    (void)snprintf(path, PATH_MAX, "%.*sconduct.conf", slash ? (int)(slash + 1 - slurm_conf) : 0,
-                   slurm_conf);
-}

@@ -39,7 +39,4 @@ struct conduct_config *conduct_config_create(struct settings_file *file,
                                              struct problem_list *problems);
 void conduct_config_destroy(struct conduct_config *config);
 
-/* conduct.conf in the folder of that slurm.conf. `path` has PATH_MAX bytes. */
-void conduct_config_path_beside(const char *slurm_conf, char *path);
-
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/settings/site_paths.h"
 #include "common/thread.h"
 #include "job_submit/engine/rulebook_stamp.h"
 #include "job_submit/plugin/controller_log.h"
@@ -230,7 +231,7 @@ struct reload_thread *reload_thread_create(struct plugin *plugin, const char *sl
         return NULL;
     reloader->publisher_start = (struct fault_latch){controller_log_error, "nothing is published",
                                                      "publishing has started", false};
-    conduct_config_path_beside(slurm_conf_path, reloader->config_path);
+    site_conduct_conf_beside(slurm_conf_path, reloader->config_path);
     saved_state_init(&reloader->saved_state, plugin->name_cache, slurm_conf.state_save_location);
     if (load_first(reloader, plugin, problem) < 0 ||
         thread_start(&reloader->thread, "conduct-reload", run, reloader, problem) < 0) {

@@ -92,12 +92,12 @@ static void save(struct saved_state *saved, const struct rulebook *rulebook)
     int result = file_make_folder(config->state_dir, STATE_DIR_MODE, &problem);
     if (result == 0 && !saved->are_rules_saved)
         result = sources_save(&rulebook->sources, config->policy_dir, config->state_dir, &problem);
-    if (result == 0 && !saved->are_rules_saved && *config->publish_dir)
-        result = rules_stage(rulebook, &problem);
     if (result == 0)
         result = save_names(saved, config->state_dir, &problem);
     if (result == 0)
         result = link_to(saved->link, config->state_dir, &problem);
+    if (result == 0 && !saved->are_rules_saved && *config->publish_dir)
+        result = rules_stage(rulebook, &problem);
     fault_latch_note(&saved->saving, result, &problem);
 
     saved->are_rules_saved = result == 0;

@@ -1,6 +1,6 @@
 /*
  * What publish_dir holds. The controller builds it in STAGING_FOLDER and copies it from there.
- * docs/install.md describes the files.
+ * docs/record.md describes the files.
  */
 #ifndef JOB_SUBMIT_PUBLISH_PUBLISH_LAYOUT_H
 #define JOB_SUBMIT_PUBLISH_PUBLISH_LAYOUT_H

@@ -12,7 +12,7 @@
 #include "job_submit/publish/recent_jobs.h"
 #include "job_submit/recorder/fault_latch.h"
 
-#define POLL_MS 500
+#define POLL_MS 1000
 #define STOP_MS 100
 #define REPAIR_MS 10000 /* between two copies while nothing new is staged */
 #define SILENCE_MS 60000
@@ -71,6 +71,8 @@ static bool publish(struct publisher *publisher)
     publisher->copied = stamp(publisher);
 
     const int result = publish_copy_run_apart(&publisher->copy, &problem);
+    if (publisher->copy.is_cancelled)
+        return false;
     fault_latch_note(&publisher->copying, result, &problem);
     if (result == 0)
         publisher->copy.since = now - 1;
@@ -111,7 +113,10 @@ struct publisher *publisher_create(const struct conduct_config *config, struct v
         .overdue = deadline_in(SILENCE_MS),
         .silence = {complain, CONSEQUENCE, "publish_dir answers again", false},
         .recent = {.state_dir = publisher->state_dir, .visible = visible},
-        .copy = {publisher->staging, publisher->publish_dir, visible.jobs, time(NULL) - MINUTE},
+        .copy = {.staging = publisher->staging,
+                 .publish_dir = publisher->publish_dir,
+                 .shows_jobs = visible.jobs,
+                 .since = time(NULL) - MINUTE},
         .following = {complain, "no new jobs are published", "jobs are published again", false},
         .copying = {complain, CONSEQUENCE, "publish_dir is up to date again", false},
     };
@@ -150,6 +155,7 @@ void publisher_destroy(struct publisher *publisher)
 {
     if (!publisher)
         return;
+    publisher->copy.is_cancelled = true;
     thread_stop(&publisher->thread, deadline_in(STOP_MS));
     release(publisher);
 }

@@ -121,8 +121,8 @@ static int save_segment(const struct recent_jobs *recent, struct problem *proble
     return 0;
 }
 
-/* Adds what may be published of a line. No string holds the marker: its quotes would be escaped. */
-static void add_line(struct segment *segment, const char *line)
+/* No string holds the marker: its quotes would be escaped. */
+void segment_add_line(struct segment *segment, const char *line)
 {
     struct slice rest = slice_of(line);
     const bool is_decision = slice_skip(&rest, LINE_START("decision"));
@@ -165,7 +165,7 @@ static int read_on(struct recent_jobs *recent, const char *log_path, struct prob
         if (slice_skip(&start, LINE_START("cluster")) && recent->visible.nodes)
             result = file_replace(path, line, (size_t)length, 0600, problem);
         else if (strlen(line) == (size_t)length)
-            add_line(segment, line);
+            segment_add_line(segment, line);
     }
     free(line);
     if (log)

@@ -27,6 +27,9 @@ struct segment {
     struct text lines;
 };
 
+/* Adds what may be published of a line of the log, which ends with its newline. */
+void segment_add_line(struct segment *segment, const char *line);
+
 /* Starts with the first two set, and the rest zero. */
 struct recent_jobs {
     const char *state_dir;

@@ -5,12 +5,13 @@
 #include "job_submit/engine/rulebook.h"
 
 /*
- * Its settings without [notify], the controller's own paths, and whatever the rulebook ignored: a
- * webhook's URL under a misspelt header is a secret too. NULL for want of memory.
+ * Its files in force, and its settings without [notify], the controller's own paths, the sections
+ * that it ignored and stray URLs: a webhook's under a misspelt header or key is a secret too. -1
+ * for want of memory. The caller frees `sources` either way.
  */
-struct settings_file *rules_public_settings(const struct rulebook *rulebook);
+int rules_public_sources(struct sources *sources, const struct rulebook *rulebook);
 
-/* Saves those and all its files in the staging folder. */
+/* Saves those in the staging folder. */
 int rules_stage(const struct rulebook *rulebook, struct problem *problem);
 
 #endif

@@ -7,7 +7,7 @@
 enum api_status api_site(struct api_call *call)
 {
     struct problem_list problems = {0};
-    struct settings_file *file = settings_read(call->account->settings, NULL);
+    struct settings_file *file = web_account_settings(call->account, &problems);
 
     if (!file)
         return api_fail(call, API_FAILED, "system", "out of memory");

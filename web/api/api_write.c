@@ -51,7 +51,7 @@ static enum api_status with_draft(struct api_call *call, bool tolerates_mistakes
         return api_fail(call, API_BAD_REQUEST, "request", "a form and its key are needed");
 
     struct problem_list problems = {0};
-    struct settings_file *file = settings_read(call->account->settings, NULL);
+    struct settings_file *file = web_account_settings(call->account, &problems);
     json_object *programs = file ? site_programs(file, &problems) : NULL;
     json_object *mistakes = fields_set(call->reply, "mistakes",
                                        job_script_write(draft.form, programs, draft.own_folder.path,

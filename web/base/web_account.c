@@ -1,16 +1,16 @@
 #include "web/base/web_account.h"
 
 #include <libgen.h>
+#include <limits.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/settings/site_paths.h"
+#include "job_submit/publish/published_sources.h"
 #include "web/base/typed_text.h"
-
-#define INSTALLED_CONF SLURM_SYSCONFDIR "/slurm.conf"
-#define CONFIGLESS_CONF "/run/slurm/conf/slurm.conf"
 
 static const char *real_path(const char *path, struct arena *arena)
 {
@@ -41,14 +41,24 @@ static const char *slurm_folder(struct arena *arena)
     return NULL;
 }
 
-/* Tools run in other folders than the server's. */
-static const char *chosen_slurm_conf(struct arena *arena)
+/* Adds those that are set. Tools run in other folders than the server's, so paths are made whole.
+ */
+static void add_site_variables(const char **env, struct arena *arena)
 {
-    const char *chosen = getenv("SLURM_CONF");
+    static const struct {
+        const char *name;
+        bool is_path;
+    } variables[] = {{"SLURM_CONF", true}, {"SLURM_CONF_SERVER", false}, {"CONDUCT_CONF", true}};
 
-    if (!chosen || !*chosen)
-        return NULL;
-    return *chosen == '/' ? chosen : arena_printf(arena, "%s/%s", real_path(".", arena), chosen);
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *name = variables[i].name, *value = getenv(name);
+
+        if (value && *value)
+            *env++ = variables[i].is_path && *value != '/'
+                         ? arena_printf(arena, "%s=%s/%s", name, real_path(".", arena), value)
+                         : arena_printf(arena, "%s=%s", name, value);
+    }
+    *env = NULL;
 }
 
 static int make_jobs_folder(struct web_account *account, const char *folder, struct arena *arena,
@@ -73,9 +83,9 @@ int web_account_load(struct web_account *account, const char *jobs_folder, struc
     const struct passwd *entry = getpwuid(geteuid());
     const char *self = real_path("/proc/self/exe", arena);
     const char *slurm = slurm_folder(arena);
-    const char *slurm_conf = chosen_slurm_conf(arena);
     const char *home = getenv("HOME");
     const char **env = account->env;
+    char settings[PATH_MAX];
 
     if (!entry)
         return problem_set(problem, "the name service does not say who you are");
@@ -98,16 +108,24 @@ int web_account_load(struct web_account *account, const char *jobs_folder, struc
     *env++ = arena_printf(arena, "SHELL=%s", entry->pw_shell);
     *env++ = arena_printf(arena, "PATH=%s", path);
     *env++ = "LANG=C.UTF-8";
-    *env = slurm_conf ? arena_printf(arena, "SLURM_CONF=%s", slurm_conf) : NULL;
+    add_site_variables(env, arena);
 
-    if (!slurm_conf)
-        slurm_conf = access(INSTALLED_CONF, F_OK) != 0 && access(CONFIGLESS_CONF, F_OK) == 0
-                         ? CONFIGLESS_CONF
-                         : INSTALLED_CONF;
-    account->settings = arena_printf(arena, "%s/conduct.conf", folder_of(slurm_conf, arena));
+    site_conduct_conf(settings);
+    account->settings = arena_string(arena, settings);
     if (!jobs_folder)
         jobs_folder = arena_printf(arena, "%s/conduct-jobs", account->home);
     if (arena->failed)
         return problem_set(problem, "out of memory");
     return make_jobs_folder(account, jobs_folder, arena, problem);
+}
+
+struct settings_file *web_account_settings(const struct web_account *account,
+                                           struct problem_list *problems)
+{
+    struct settings_file *file = settings_read(account->settings, NULL);
+    struct problem problem;
+
+    if (file && published_settings_add(file, &problem) < 0)
+        problem_list_add(problems, "%s", problem.text);
+    return file;
 }
