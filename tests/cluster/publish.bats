@@ -15,7 +15,7 @@ configure() {
         '[notify]' "url = $(<"$HOOK/url")/$SECRET" \
         '[data]' 'register = register' \
         '[program Heat]' 'command = echo heat' \
-        '[grant deadline]' "user = $USER_C" 'gpu-limit.max = 4' "$@"
+        '[grant deadline]' "user = $USER_C" 'gpu-limit.max = 4' 'until = 2099-12-31' "$@"
     umask 022
 }
 
