@@ -196,7 +196,7 @@ configless() {
     assert_verdict 1 "$USER_B" --gpus=4
 }
 
-@test "a folder that is empty, abandoned or open to all is named as the cause" {
+@test "a folder that is empty, too new, abandoned or open to all is named as the cause" {
     local LOGIN=$CLUSTER/astray folder=$CLUSTER/astray/folder command
     mkdir -p "$folder"
     ln -s "$SLURM_CONF" "$LOGIN"
@@ -206,6 +206,10 @@ configless() {
         run ! login "$USER_B" $command
         assert_contains "$output" "the controller has published no rules in $folder"
     done
+
+    jq '.files += [["novel.lua", "conduct.novelty()"]]' "$PUBLISHED/rules.json" >"$folder/rules.json"
+    run -2 login "$USER_B" check --wrap=true
+    assert_contains "$output" "the rule novel does not load here"
 
     cp "$PUBLISHED/rules.json" "$folder"
     touch -d yesterday "$folder"
