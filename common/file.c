@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define PARENT_MODE 0755
+#define CLOSED_FDS_MOST 131072 /* the limit on open files may be a billion */
 
 static int fail_with(int error)
 {
@@ -100,7 +101,7 @@ void file_close_from(int first)
     if (syscall(SYS_close_range, first, ~0U, 0) == 0)
         return;
 #endif
-    for (long fd = first, end = sysconf(_SC_OPEN_MAX); fd < end; fd++)
+    for (long fd = first, end = sysconf(_SC_OPEN_MAX); fd < end && fd < CLOSED_FDS_MOST; fd++)
         close((int)fd);
 }
 

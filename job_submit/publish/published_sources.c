@@ -95,18 +95,9 @@ static int fetch_rules(const char *publish_dir, struct text *stored)
     return stored->length > 0 ? (unsigned char)stored->data[stored->length - 1] : EINTR;
 }
 
-int published_sources_load(struct sources *sources, const char *publish_dir,
-                           const char *config_path, struct problem *problem)
+static int explain(int error, const char *publish_dir, struct problem *problem)
 {
-    struct text stored = {0};
-    int error = fetch_rules(publish_dir, &stored);
-
-    if (!error && sources_parse(sources, text_string(&stored), config_path) < 0)
-        error = EINVAL;
-    text_free(&stored);
     switch (errno = error) {
-    case 0:
-        return 0;
     case ENOENT:
         return problem_set(problem, "the controller has published no rules in %s", publish_dir);
     case ETIMEDOUT:
@@ -119,6 +110,21 @@ int published_sources_load(struct sources *sources, const char *publish_dir,
     default:
         return problem_set_errno(problem, "cannot read %s/" PUBLISHED_RULES, publish_dir);
     }
+}
+
+int published_sources_load(struct sources *sources, const char *publish_dir,
+                           const char *config_path, struct problem *problem)
+{
+    struct text stored = {0};
+    int error = fetch_rules(publish_dir, &stored);
+
+    if (!error && sources_parse(sources, text_string(&stored), config_path) < 0)
+        error = EINVAL;
+    text_free(&stored);
+    if (!error)
+        return 0;
+    explain(error, publish_dir, problem);
+    return -1;
 }
 
 static int add_section(struct settings_file *file, const struct settings_section *published)
