@@ -7,10 +7,10 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "nodecheck/base/boot_clock.h"
 #include "nodecheck/base/fixed_string.h"
 #include "nodecheck/base/named_lock.h"
@@ -20,9 +20,6 @@
 
 /* How long a worker that can die takes to do so, and to give up its lock. */
 #define DYING_MS 100
-
-/* Before Linux 5.9, descriptors are closed one by one. */
-#define INHERITED_FDS_MOST 1024
 
 /* Above those that a shell script redirects. */
 #define CHILDRENS_LOCK_FD 200
@@ -50,16 +47,6 @@ void worker_include_children(void)
 {
     if (own_lock >= 0)
         fcntl(own_lock, F_DUPFD, CHILDRENS_LOCK_FD);
-}
-
-static void close_from(int first)
-{
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, first, ~0U, 0) == 0)
-        return;
-#endif
-    for (int fd = first; fd < INHERITED_FDS_MOST; fd++)
-        close(fd);
 }
 
 /*
@@ -94,7 +81,7 @@ static pid_t spawn(const struct worker_set *workers, const struct worker *only)
         return pid;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGPIPE, SIG_IGN);
-    close_from(STDIN_FILENO);
+    file_close_from(STDIN_FILENO);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         open("/dev/null", O_RDWR);
     own_memory = NULL;

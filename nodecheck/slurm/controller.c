@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/settings/site_paths.h"
 #include "nodecheck/base/fixed_string.h"
 #include "nodecheck/settings/node_config.h"
 
-#define CONFIGLESS_SLURM_CONF "/run/slurm/conf/slurm.conf"
 #define RESTARTING                                                                                 \
     (NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED | NODE_STATE_POWER_DOWN |              \
      NODE_STATE_POWERING_DOWN)
@@ -46,16 +46,7 @@ static void record_last_words(void)
 
 const char *controller_find_slurm_conf(const char *configured)
 {
-    const char *from_environment = getenv("SLURM_CONF");
-    const char *usual = SLURM_SYSCONFDIR "/slurm.conf";
-
-    if (*configured)
-        return configured;
-    if (from_environment && *from_environment)
-        return from_environment;
-    if (access(usual, F_OK) < 0 && access(CONFIGLESS_SLURM_CONF, F_OK) == 0)
-        return CONFIGLESS_SLURM_CONF;
-    return usual;
+    return *configured ? configured : site_slurm_conf();
 }
 
 int controller_connect(const struct controller *controller, struct problem *problem)
