@@ -176,3 +176,14 @@ void job_show_wait(job_record_t *job, bool waits_for_limit)
         last_job_update = time(NULL);
     }
 }
+
+void job_forget_missing_nodes(job_record_t *job)
+{
+    for (job_record_t *part = job; part; part = job_next_part(part)) {
+        if (part->state_reason != WAIT_NODE_NOT_AVAIL)
+            continue;
+        part->state_reason = WAIT_PRIORITY;
+        xfree(part->state_desc);
+        last_job_update = time(NULL);
+    }
+}

@@ -33,4 +33,7 @@ void job_show_wait(job_record_t *job, bool waits_for_limit);
 /* The same for a job to which the scheduler has just given that reason. Nothing visible changes. */
 void job_recode_wait(job_record_t *job);
 
+/* Takes back the reason ReqNodeNotAvail, which Slurm never does while the job is closed. */
+void job_forget_missing_nodes(job_record_t *job);
+
 #endif

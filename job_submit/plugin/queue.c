@@ -50,12 +50,15 @@ void queue_begin(struct plugin *plugin, time_t now)
 {
     struct queue *queue = &plugin->queue;
     const uint64_t rules = stamp_of_rules(plugin, now);
+    const int32_t nodes_up = avail_node_bitmap ? bit_set_count(avail_node_bitmap) : 0;
 
     queue->is_collecting = rules != queue->rules || queue->has_failed;
     queue->rules = rules;
     queue->scan++;
     queue->waiting_count = queue->gpu_use = 0;
     queue->is_repriced = queue->has_failed = false;
+    queue->has_more_nodes = nodes_up > queue->nodes_up;
+    queue->nodes_up = nodes_up;
 }
 
 static struct owner *owner_in_scan(struct plugin *plugin, uid_t uid)
@@ -108,6 +111,8 @@ static void add_waiting(struct queue *queue, job_record_t *job, struct owner *ow
         queue->waiting_capacity = capacity;
     }
     job_recode_wait(job);
+    if (queue->has_more_nodes)
+        job_forget_missing_nodes(job);
     queue->waiting[queue->waiting_count++] = waiting_job_of(job);
     owner->is_waiting = true;
 

@@ -18,6 +18,8 @@ struct queue {
     size_t waiting_count, waiting_capacity;
     uint64_t gpu_use; /* a fingerprint of the jobs that hold GPUs */
     bool is_repriced, has_failed;
+    int32_t nodes_up;
+    bool has_more_nodes; /* than the last scan found */
 
     /* The jobs that have not been judged under the rules in force, by id. */
     struct id_table stale_running, stale_waiting;

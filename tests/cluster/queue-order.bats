@@ -70,6 +70,19 @@ assert_keeps_its_place() {
     scontrol update PartitionName=whole State=UP
 }
 
+@test "a job whose node comes back takes its place again, before a later heterogeneous job" {
+    local early parts
+    scontrol update NodeName=big2 State=DRAIN Reason=test
+    wait_running "$(job "$USER_A" --gpus=1 -w big1)"
+    early=$(job "$USER_A" --gpus=1 -w big2)
+    assert_pending "$early"
+    parts=$(job "$USER_A" --gres=gpu:1 : "${LIMITS[@]}" --gres=gpu:1)
+    assert_pending "$early" "$parts"
+    assert_contains "$(job_field "$early" Reason)" ReqNodeNotAvail
+    scontrol update NodeName=big2 State=RESUME
+    wait_running "$early"
+}
+
 @test "jobs that a dependency frees together start in their order" {
     wait_running "$(job "$USER_A" --gpus=1)"
     gate=$(job "$USER_A")
