@@ -20,10 +20,7 @@ configure() {
 }
 
 setup_file() {
-    export HOOK=$BATS_FILE_TMPDIR/webhook
-    "$ROOT/tests/webhook.py" "$HOOK" >/dev/null 2>&1 3>&- &
-    export HOOK_PID=$!
-    eventually test -s "$HOOK/url"
+    start_lab_webhook
     start_cluster --backup --nodes 'NodeName=big Gres=gpu:a100_80gb:8' \
         --slurm-conf SlurmctldParameters=enable_configless
     export LOGIN=$CLUSTER/login PUBLISHED=$CLUSTER/shared/conduct

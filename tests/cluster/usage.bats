@@ -112,7 +112,7 @@ write_week() {
     assert_equal "$(LC_ALL=C.UTF-8 grep -E '.{81}' <<<"$output")" ""
 
     run -0 conduct usage --config old.conf --user ana --since 60d --json
-    assert_equal "$(jq -c '[.version, [.runs[].job_id], .total.gpu_hours, (.runs[2].advice[] | .kind, .gpumem)]' <<<"$output")" \
+    assert_equal "$(jq -c '[.version, [.runs[].job_id], .total.gpu_hours + 0, (.runs[2].advice[] | .kind, .gpumem)]' <<<"$output")" \
         '[1,[4,3,2,1,6],31,"smaller-card",8192]'
     run -0 conduct usage --config old.conf
     assert_contains "$output" "$(id -un): no runs with GPUs"
@@ -139,7 +139,7 @@ write_week() {
     assert_contains "$output" "titanrtx 1 6.0 0.0 - - - -"
     refute_contains "$output" "have been refused"
     run -0 conduct report --config old.conf --since 7d --json
-    assert_equal "$(jq -c '[.cards[] | [.gpu_type, .gpu_hours, .used_hours, .waited_hours]]' <<<"$output")" \
+    assert_equal "$(jq -c '[.cards[] | [.gpu_type, (.gpu_hours, .used_hours, .waited_hours | if . then . + 0 else . end)]]' <<<"$output")" \
         '[["2080ti",10,1.8,0],["a100_80gb",20,11,3],["titanrtx",6,null,null]]'
 
     run -0 conduct report --config old.conf --since 7d --html

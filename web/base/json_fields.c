@@ -35,12 +35,14 @@ json_object *fields_parse(const char *bytes, size_t length)
     json_tokener *tokener = json_tokener_new();
 
     need(tokener != NULL);
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
 
+    /* Not JSON_TOKENER_STRICT, under which json-c 0.18 refuses all text beyond ASCII. */
     json_object *object =
         length < INT_MAX ? json_tokener_parse_ex(tokener, bytes, (int)length) : NULL;
+    const bool is_whole = json_tokener_get_parse_end(tokener) == length;
+
     json_tokener_free(tokener);
-    if (json_object_is_type(object, json_type_object) &&
+    if (is_whole && json_object_is_type(object, json_type_object) &&
         json_c_visit(object, 0, stop_at_nul, NULL) == 0)
         return object;
     json_object_put(object);
