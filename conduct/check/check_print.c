@@ -100,7 +100,7 @@ static bool print_slurms_answer(const struct job_check *check, const char *other
         if (!has_answer)
             terminal_print(check->accepted ? STYLE_WARNING : STYLE_BAD, "%s\n",
                            check->accepted
-                               ? "The rules accept this job, but Slurm may never start it."
+                               ? "The rules accept this job, but Slurm may refuse it or never start it."
                                : "Slurm would refuse this job, though it keeps the rules.");
         has_answer = true;
         if (check->count > 1)

@@ -16,14 +16,16 @@ struct search {
     struct verdict *verdict;
     struct arena *arena;
     struct placement placement;
+    bool is_sure;      /* that Slurm would refuse a job with such a fault, and not queue it */
     bool *is_left;     /* for each kind: nothing has ruled it out yet */
     const char *where; /* "in lab", and more as kinds are ruled out */
     const char *node;  /* the first of a list that does not exist */
 };
 
-/* Gives true, for a step to return. */
-static bool report(struct search *search, enum outcome outcome, const char *text, const char *fix)
+/* Each lacks_...() ends the search by giving true: with a finding, or as no more can be told. */
+static bool report(struct search *search, const char *text, const char *fix)
 {
+    const enum outcome outcome = search->is_sure ? OUTCOME_REFUSED : OUTCOME_WARNED;
     struct verdict *verdict = search->verdict;
     struct finding *finding = arena_array(search->arena, 1, sizeof(*finding));
 
@@ -60,7 +62,7 @@ static const char *choice_among(struct search *search, const char *list, const c
 static bool report_missing(struct search *search, const char *noun, struct slice name,
                            const char *fix)
 {
-    return report(search, OUTCOME_REFUSED,
+    return report(search,
                   arena_printf(search->arena, "There is no %s %s.", noun,
                                text_excerpt(slice_of(arena_slice(search->arena, name)).start).text),
                   fix);
@@ -76,7 +78,7 @@ static bool lacks_partition(struct search *search)
 
     const char *fix = choice_among(search, known, "ask an admin: you can use no partition");
     if (rest.length == 0 && !search->admission->other_plugins)
-        return report(search, OUTCOME_REFUSED, "It names no partition, and none is the default.",
+        return report(search, "It names no partition, and none is the default.",
                       fix);
     while (slice_next(&rest, ",", &name))
         if (!cluster_partition(search->cluster, name))
@@ -178,6 +180,22 @@ static bool has_none_left(const struct search *search, struct slice type)
     return true;
 }
 
+static bool lacks_listed_node(struct search *search)
+{
+    const struct cluster *cluster = search->cluster;
+
+    for (size_t i = 0; search->placement.marks && i < cluster->node_count; i++) {
+        if (!(search->placement.marks[i] & NODE_LISTED) || search->is_left[cluster->nodes[i].kind])
+            continue;
+        search->is_sure &= search->admission->partition_limits != LIMITS_UNSURE;
+        return report(search,
+                      arena_printf(search->arena, "The node %s is not %s.", cluster->nodes[i].name,
+                                   search->where),
+                      choice_of_nodes(search));
+    }
+    return false;
+}
+
 /* Rules out the kinds that the job's constraint and its lists of nodes do. */
 static bool lacks_open_node(struct search *search)
 {
@@ -200,13 +218,13 @@ static bool lacks_open_node(struct search *search)
         listed += match->listed;
     }
     if (!has_match && search->job->constraint)
-        return report(search, OUTCOME_REFUSED,
+        return report(search,
                       arena_printf(search->arena, "No node in %s meets the constraint %s.",
                                    search->job->partitions,
                                    text_excerpt(search->job->constraint).text),
                       features);
     return !has_any && search->job->exclude && listed == placement->listed
-               ? report(search, OUTCOME_REFUSED, "It rules out every node of its partition.", nodes)
+               ? report(search, "It rules out every node of its partition.", nodes)
                : !has_any;
 }
 
@@ -223,8 +241,7 @@ static bool lacks_card(struct search *search)
         const struct slice type = wanted->by_type[i].type;
 
         if (has_none_left(search, type))
-            return report(
-                search, OUTCOME_REFUSED,
+            return report(search,
                 arena_printf(search->arena, "No node %s has %s%s.", search->where,
                              type.length > 0 ? "a GPU of the type " : "a GPU",
                              text_excerpt(slice_of(arena_slice(search->arena, type)).start).text),
@@ -266,7 +283,7 @@ static const char *label_of(struct search *search, const struct need *need, int6
 /* Rules out the kinds that have too little of it. */
 static bool falls_short(struct search *search, struct need need)
 {
-    const int64_t most_nodes = given_or(search->job->max_nodes, UNLIMITED);
+    const int64_t nodes = given_or(search->job->max_nodes, UNLIMITED);
     const char *where = search->where;
     int64_t most = 0, total = 0;
 
@@ -280,16 +297,15 @@ static bool falls_short(struct search *search, struct need need)
         most = greater(most, amount);
         total += search->is_left[k] ? amount * search->placement.matches[k].open : 0;
     }
-    total = lesser(total, count_product(most, most_nodes));
+    total = lesser(total, count_product(most, nodes));
     if (most < need.each)
-        return report(search, OUTCOME_REFUSED,
+        return report(search,
                       arena_printf(search->arena, "No node %s has %s.", where,
                                    label_of(search, &need, need.each)),
                       arena_printf(search->arena, "ask for at most %s on each node",
                                    label_of(search, &need, most)));
     return total < need.total &&
-           report(
-               search, OUTCOME_REFUSED,
+           report(search,
                arena_printf(search->arena, "The nodes that it could get do not have %s in all.",
                             label_of(search, &need, need.total)),
                arena_printf(search->arena, "ask for at most %s", label_of(search, &need, total)));
@@ -299,6 +315,13 @@ static bool falls_short(struct search *search, struct need need)
 static int64_t definite(int64_t amount)
 {
     return amount == UNLIMITED ? 0 : greater(amount, 0);
+}
+
+static int64_t cpus_in_all(const struct request *job)
+{
+    return job->overcommit == 1 || job->tasks_per_gpu > 0
+               ? 0
+               : count_product(definite(job->tasks), given_or(job->cpus_per_task, 1));
 }
 
 static bool lacks_size(struct search *search)
@@ -328,69 +351,9 @@ static bool lacks_size(struct search *search)
         .noun = "CPU",
         .amount = cpus_of,
         .each = greater(cpus_per_task, definite(job->cpus_per_node)),
-        .total = job->tasks_per_gpu > 0 ? 0 : count_product(definite(job->tasks), cpus_per_task)};
+        .total = cpus_in_all(job)};
 
     return falls_short(search, memory) || (job->overcommit != 1 && falls_short(search, cpus));
-}
-
-/* Slurm refuses a job that is past its partitions' limits only if EnforcePartLimits says so. */
-static bool report_past_limit(struct search *search, size_t passed, const char *text,
-                              const char *fix)
-{
-    const bool passes_all = passed == search->placement.partition_count;
-    const enum partition_limits limits = search->admission->partition_limits;
-
-    if (passed > 0 && (limits == LIMITS_ALL || (limits == LIMITS_ANY && passes_all)))
-        return report(search, OUTCOME_REFUSED, text, fix);
-    return passes_all && report(search, OUTCOME_WARNED, text, fix);
-}
-
-static bool is_too_long(struct search *search)
-{
-    const int64_t minutes = given_or(search->job->time_min, definite(search->job->time_limit));
-    const char *limits = NULL;
-    size_t passed = 0;
-
-    for (size_t p = 0; p < search->placement.partition_count; p++) {
-        const struct partition *partition = search->placement.partitions[p];
-
-        if (minutes <= partition->max_time)
-            continue;
-        limits =
-            arena_printf(search->arena, "%s%s %s in %s", passed > 0 ? limits : "",
-                         passed > 0 ? "," : "ask for at most",
-                         units_duration_label(partition->max_time * MINUTE).text, partition->name);
-        passed++;
-    }
-    return limits && report_past_limit(search, passed,
-                                       arena_printf(search->arena,
-                                                    "Its time, %s, is past its partition's limit.",
-                                                    units_duration_label(minutes * MINUTE).text),
-                                       limits);
-}
-
-static bool has_too_many_nodes(struct search *search)
-{
-    const int64_t nodes = definite(search->job->min_nodes);
-    int64_t most = 0;
-    size_t passed = 0;
-
-    for (size_t p = 0; p < search->placement.partition_count; p++) {
-        const struct partition *partition = search->placement.partitions[p];
-        int64_t count = 0;
-
-        for (size_t k = 0; k < search->cluster->kind_count; k++)
-            count += partition->has_kind[k] ? (int64_t)search->cluster->kinds[k].count : 0;
-        count = lesser(count, partition->max_nodes);
-        most = greater(most, count);
-        passed += nodes > count;
-    }
-    return report_past_limit(
-        search, passed,
-        arena_printf(search->arena, "Its %" PRId64 " nodes are more than its partition gives.",
-                     nodes),
-        arena_printf(search->arena, "ask for at most %" PRId64 " in %s", most,
-                     search->job->partitions));
 }
 
 static bool lacks_nodes_of_its_kind(struct search *search)
@@ -400,36 +363,144 @@ static bool lacks_nodes_of_its_kind(struct search *search)
     for (size_t k = 0; k < search->cluster->kind_count; k++)
         nodes += search->is_left[k] ? search->placement.matches[k].open : 0;
     return search->job->min_nodes > nodes &&
-           report(search, OUTCOME_REFUSED,
+           report(search,
                   arena_printf(search->arena, "There are not %" PRId64 " nodes that could run it.",
                                search->job->min_nodes),
                   arena_printf(search->arena, "ask for at most %" PRId64, nodes));
 }
 
+/* One of a partition's limits. */
+struct limit {
+    int64_t asked;
+    int64_t (*most)(const struct cluster *cluster, const struct partition *partition);
+    const char *noun; /* NULL for minutes */
+};
+
+static int64_t most_minutes(const struct cluster *cluster, const struct partition *partition)
+{
+    (void)cluster;
+    return partition->max_time;
+}
+
+static int64_t most_nodes(const struct cluster *cluster, const struct partition *partition)
+{
+    int64_t nodes = 0;
+
+    for (size_t k = 0; k < cluster->kind_count; k++)
+        nodes += partition->has_kind[k] ? (int64_t)cluster->kinds[k].count : 0;
+    return lesser(nodes, partition->max_nodes);
+}
+
+static int64_t most_cpus(const struct cluster *cluster, const struct partition *partition)
+{
+    int64_t cpus = 0;
+
+    for (size_t k = 0; k < cluster->kind_count; k++)
+        if (partition->has_kind[k])
+            cpus += (int64_t)cluster->kinds[k].count *
+                    lesser(cluster->kinds[k].spec.cpus, partition->max_cpus_per_node);
+    return cpus;
+}
+
+static const char *limit_label(struct search *search, const struct limit *limit, int64_t amount)
+{
+    return limit->noun ? label_of(search, &(struct need){.noun = limit->noun}, amount)
+                       : arena_string(search->arena, units_duration_label(amount * MINUTE).text);
+}
+
+/*
+ * Slurm refuses a job that is past its partitions' limits only if EnforcePartLimits says so.
+ * Otherwise it queues the job without a look at the nodes.
+ */
+static bool is_past_limit(struct search *search, struct limit limit)
+{
+    const enum partition_limits enforced = search->admission->partition_limits;
+    struct text fix = {0};
+    size_t passed = 0;
+
+    for (size_t p = 0; p < search->placement.partition_count; p++) {
+        const struct partition *partition = search->placement.partitions[p];
+        const int64_t most = limit.most(search->cluster, partition);
+
+        if (limit.asked > most)
+            text_printf(&fix, "%s %s in %s", passed++ ? "," : "ask for at most",
+                        slice_of(limit_label(search, &limit, most)).start, partition->name);
+    }
+    const char *cure = arena_adopt(search->arena, &fix);
+    const bool passes_all = passed == search->placement.partition_count;
+    const bool is_refused =
+        passed > 0 && (enforced == LIMITS_ALL || (enforced == LIMITS_ANY && passes_all));
+
+    search->is_sure &= passed == 0 || is_refused;
+    return (is_refused || passes_all) &&
+           report(search,
+                  arena_printf(search->arena, "It asks for %s, more than its partition allows.",
+                               slice_of(limit_label(search, &limit, limit.asked)).start),
+                  cure);
+}
+
+static bool is_too_large(struct search *search)
+{
+    const struct request *job = search->job;
+    const int64_t minutes = given_or(job->time_min, definite(job->time_limit));
+
+    return is_past_limit(search, (struct limit){definite(job->min_nodes), most_nodes, "node"}) ||
+           is_past_limit(search, (struct limit){cpus_in_all(job), most_cpus, "CPU"}) ||
+           is_past_limit(search, (struct limit){minutes, most_minutes, NULL});
+}
+
+/* Whether Slurm may queue the job for some other reason before it has looked at the nodes. */
+static bool may_be_set_aside(const struct search *search)
+{
+    const struct request *job = search->job;
+    bool may = job->held == 1 || job->reservation;
+
+    for (size_t p = 0; p < search->placement.partition_count; p++) {
+        const struct partition *partition = search->placement.partitions[p];
+        const int64_t nodes = greater(job->min_nodes, 1);
+
+        may |= slice_listed(slice_of(partition->name), search->admission->guarded_partitions) ||
+               nodes < partition->min_nodes || job->max_nodes > partition->max_nodes ||
+               definite(job->time_limit) > partition->max_time ||
+               partition->max_mem_per_cpu != UNLIMITED || partition->max_mem_per_node != UNLIMITED ||
+               (job->nodelist && search->placement.partition_count > 1);
+    }
+    return may;
+}
+
+static bool lacks_name(struct search *search)
+{
+    return lacks_partition(search) || lacks_reservation(search) ||
+           search->admission->has_hidden_nodes || lacks_node(search) || lacks_feature(search);
+}
+
+static bool lacks_hardware(struct search *search)
+{
+    search->is_sure &= !may_be_set_aside(search);
+    return lacks_listed_node(search) || lacks_open_node(search) || lacks_card(search) ||
+           lacks_size(search) || lacks_nodes_of_its_kind(search);
+}
+
 void slurm_refusal_add(struct verdict *verdict, const struct cluster *cluster,
                        const struct admission *admission)
 {
-    /* Each ends the search by giving true: with a finding, or because no more can be told. */
-    static bool (*const steps[])(struct search * search) = {
-        lacks_partition,         lacks_reservation, lacks_node, lacks_feature,
-        lacks_open_node,         lacks_card,        lacks_size, has_too_many_nodes,
-        lacks_nodes_of_its_kind, is_too_long,
-    };
     struct search search = {
         .job = &verdict->job,
         .cluster = cluster,
         .admission = admission,
         .verdict = verdict,
         .arena = &verdict->arena,
+        .is_sure = admission->is_live && !admission->other_plugins,
         .is_left = arena_array(&verdict->arena, cluster->kind_count, sizeof(bool)),
         .where = arena_printf(&verdict->arena, "in %s", slice_of(verdict->job.partitions).start),
     };
 
-    if (placement_init(&search.placement, search.job, cluster, search.arena) < 0)
+    if (placement_init(&search.placement, search.job, cluster, search.arena) < 0 ||
+        search.arena->failed)
         return;
     for (size_t p = 0; p < search.placement.partition_count; p++)
         for (size_t k = 0; k < cluster->kind_count; k++)
             search.is_left[k] |= search.placement.partitions[p]->has_kind[k];
-    for (size_t i = 0; i < COUNT_OF(steps) && !search.arena->failed && !steps[i](&search);)
-        i++;
+    if (!lacks_name(&search) && !is_too_large(&search))
+        lacks_hardware(&search);
 }

@@ -251,11 +251,36 @@ int cluster_query_complete(struct cluster_query *query, struct request *job, str
     return 0;
 }
 
+static bool is_restricted(const char *allowed)
+{
+    return allowed && !slice_is_nocase(slice_of(allowed), "ALL");
+}
+
+static bool is_guarded(const partition_info_t *info)
+{
+    return info->state_up != PARTITION_UP ||
+           (info->flags & (PART_FLAG_ROOT_ONLY | PART_FLAG_REQ_RESV)) ||
+           is_restricted(info->allow_groups) || is_restricted(info->allow_accounts) ||
+           is_restricted(info->allow_qos) || is_restricted(info->allow_alloc_nodes) ||
+           info->deny_accounts || info->deny_qos;
+}
+
+static bool hides_nodes(const struct cluster *cluster, const partition_info_t *info)
+{
+    const struct partition *partition = cluster_partition(cluster, slice_of(info->name));
+    size_t shown = 0;
+
+    for (size_t k = 0; partition && k < cluster->kind_count; k++)
+        shown += partition->has_kind[k] ? cluster->kinds[k].count : 0;
+    return shown < info->total_nodes;
+}
+
 struct admission cluster_query_admission(struct cluster_query *query)
 {
     const slurm_conf_t *conf = query->conf;
     const bool has_qos = strstr(slice_of(conf->accounting_storage_type).start, "slurmdbd");
     struct admission admission = {
+        .is_live = true,
         .partition_limits = has_qos                                              ? LIMITS_UNSURE
                             : conf->enforce_part_limits == PARTITION_ENFORCE_ALL ? LIMITS_ALL
                             : conf->enforce_part_limits == PARTITION_ENFORCE_ANY ? LIMITS_ANY
@@ -270,6 +295,14 @@ struct admission cluster_query_admission(struct cluster_query *query)
         if (!slice_listed(name, "conduct,job_submit/conduct"))
             admission.other_plugins = arena_join(&query->arena, admission.other_plugins,
                                                  arena_slice(&query->arena, name));
+    for (size_t i = 0; i < query->partitions->record_count; i++) {
+        const partition_info_t *info = &query->partitions->partition_array[i];
+
+        admission.has_hidden_nodes |= hides_nodes(query->cluster, info);
+        if (is_guarded(info))
+            admission.guarded_partitions =
+                arena_join(&query->arena, admission.guarded_partitions, info->name);
+    }
     for (size_t i = 0; i < query->cluster->node_count; i++)
         text_printf(&hosts, "%s,", slice_of(query->infos[i]->node_hostname).start);
     admission.host_names = arena_adopt(&query->arena, &hosts);

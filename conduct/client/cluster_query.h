@@ -26,9 +26,8 @@ int cluster_query_complete(struct cluster_query *query, struct request *job, str
                            struct problem *problem);
 
 enum partition_limits {
-    LIMITS_UNSURE, /* a job past them may be let in: they are not enforced, or a QOS may lift them
-                    */
-    LIMITS_ANY,    /* it must keep those of one of its partitions */
+    LIMITS_UNSURE, /* they are not enforced, or a QOS may lift them */
+    LIMITS_ANY,    /* a job must keep those of one of its partitions */
     LIMITS_ALL,
 };
 
@@ -37,7 +36,10 @@ struct admission {
     const char *reservations;  /* NULL if they are not known */
     const char *host_names;    /* which stand for their nodes */
     const char *other_plugins; /* those that may change a job before the rules see it, or NULL */
+    const char *guarded_partitions; /* those that are not up, or not open to everyone */
     enum partition_limits partition_limits;
+    bool is_live;
+    bool has_hidden_nodes; /* such as cloud nodes that are powered down */
     bool takes_any_feature;
 };
 

@@ -101,29 +101,48 @@ static struct slice name_in(struct slice item)
     return item;
 }
 
-/* The first item of `earlier` whose name `last` lacks, or an empty one. */
-static struct slice first_lost(const char *earlier, const char *last)
+/* The item of `list` that has the same name as `item`, or an empty one. */
+static struct slice namesake_in(const char *list, struct slice item)
 {
-    struct slice rest = slice_of(earlier), item, kept;
+    struct slice rest = slice_of(list), other;
 
-    while (slice_next(&rest, ",;", &item)) {
-        bool is_kept = false;
-
-        for (struct slice others = slice_of(last); !is_kept && slice_next(&others, ",;", &kept);)
-            is_kept = slice_equals(name_in(item), name_in(kept));
-        if (!is_kept)
-            return item;
-    }
+    while (slice_next(&rest, ",;", &other))
+        if (slice_equals(name_in(item), name_in(other)))
+            return other;
     return slice_of("");
+}
+
+struct single_key {
+    const char *key, *fix;
+    enum severity severity; /* of losing an item */
+};
+
+/* Reports the first item of `earlier` that `last` lacks, or else has with another count. */
+static bool report_shadowed(struct doctor *doctor, const struct single_key *key,
+                            const struct slurm_pair *earlier, const struct slurm_pair *last)
+{
+    struct slice rest = slice_of(earlier->value), item, shadowed = {0};
+    bool is_lost = false;
+
+    while (!is_lost && slice_next(&rest, ",;", &item)) {
+        const struct slice kept = namesake_in(last->value, item);
+
+        is_lost = kept.length == 0;
+        if (is_lost || (memchr(item.start, ':', item.length) && !slice_equals(item, kept)))
+            shadowed = item;
+    }
+    if (shadowed.length > 0)
+        doctor_report(doctor, is_lost ? key->severity : SEVERITY_ADVICE, key->fix,
+                      "%s:%d: this %s line shadows the one at %s:%d, so %.*s has no effect.",
+                      last->path, last->line, key->key, earlier->path, earlier->line,
+                      (int)shadowed.length, shadowed.start);
+    return shadowed.length > 0;
 }
 
 /* The install page appends each of these keys, and Slurm reads only a key's last line. */
 void check_repeated_keys(struct doctor *doctor)
 {
-    static const struct {
-        const char *key, *fix;
-        enum severity severity;
-    } keys[] = {
+    static const struct single_key keys[] = {
         {"Licenses", "make one Licenses line of the two", SEVERITY_PROBLEM},
         {"JobSubmitPlugins", "make one line of the two, with conduct last", SEVERITY_PROBLEM},
         {"HealthCheckProgram",
@@ -131,17 +150,13 @@ void check_repeated_keys(struct doctor *doctor)
          SEVERITY_ADVICE},
     };
 
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const struct slurm_pair *last = slurm_pair(doctor->slurm->settings, keys[i].key);
-        struct slice lost = slice_of("");
+    for (const struct single_key *key = keys; key < keys + COUNT_OF(keys); key++) {
+        const struct slurm_pair *last = slurm_pair(doctor->slurm->settings, key->key);
+        const struct slurm_pair *pair = last;
 
-        for (const struct slurm_pair *pair = last;
-             pair && lost.length == 0 && (pair = slurm_pair(pair->earlier, keys[i].key));)
-            if ((lost = first_lost(pair->value, last->value)).length > 0)
-                doctor_report(doctor, keys[i].severity, keys[i].fix,
-                              "%s:%d: this %s line shadows the one at %s:%d, so %.*s is lost.",
-                              last->path, last->line, keys[i].key, pair->path, pair->line,
-                              (int)lost.length, lost.start);
+        while (pair && (pair = slurm_pair(pair->earlier, key->key)))
+            if (report_shadowed(doctor, key, pair, last))
+                break;
     }
 }
 
@@ -163,7 +178,8 @@ void check_restart(struct doctor *doctor)
 
     if (loaded && strstr(loaded, PLUGIN " (deleted)"))
         doctor_report(doctor, SEVERITY_ADVICE, "restart slurmctld",
-                      "The running slurmctld still has the plugin from before the upgrade.");
+                      "The running slurmctld still has the plugin from before the upgrade, in "
+                      "which the new policies may not load.");
     else if (loaded && !strstr(loaded, PLUGIN) &&
              slurm_lines_has_plugin(doctor_setting(doctor, "JobSubmitPlugins")))
         doctor_report(

@@ -99,15 +99,22 @@ static void print_json(const struct doctor *doctor)
     json_output_print(root);
 }
 
+static const char *fix_for_rules(const struct doctor *doctor)
+{
+    if (doctor->goes_by_published)
+        return "see that publish_dir is the controller's, and that it is mounted here";
+    if (doctor->is_login_node)
+        return "copy the controller's files again, or use publish_dir";
+    if (doctor->rulebook->stale_count > 0)
+        return "mend it: until then the controller goes by stale rules";
+    if (access(doctor->rulebook->config->policy_dir, F_OK) != 0)
+        return "copy share/slurm-conduct/shipped/conduct.d there, or set policy_dir";
+    return "mend it, and the controller loads it within two seconds";
+}
+
 static int run_checks(struct doctor *doctor, const struct problem_list *load_problems, bool as_json)
 {
-    const char *fix = doctor->goes_by_published
-                          ? "see that publish_dir is the controller's, and that it is mounted here"
-                      : doctor->is_login_node
-                          ? "copy the controller's files again, or use publish_dir"
-                      : doctor->rulebook->stale_count > 0
-                          ? "mend it: until then the controller goes by stale rules"
-                          : "mend it, and the controller loads it within two seconds";
+    const char *fix = fix_for_rules(doctor);
 
     doctor->topic = "rules";
     for (size_t i = 0; i < load_problems->count; i++)
@@ -144,8 +151,7 @@ static bool is_other_host(const struct slurm_file *slurm)
     return has_any;
 }
 
-/* Reads slurm.conf, unless this is plainly a login node. Gives its cluster to the caller to free.
- */
+/* Reads slurm.conf, unless this is plainly a login node. The caller frees `cluster`. */
 static int look_around(struct doctor *doctor, struct slurm_file *slurm, struct cluster **cluster,
                        struct problem *problem)
 {

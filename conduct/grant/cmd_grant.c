@@ -42,6 +42,9 @@ enum {
 };
 static const char *const options[] = {"--user", "--group", "--account", "--until", "--exempt"};
 
+/* For what is in no file yet. Not 0, which as the line of a mistake means that there is none. */
+#define SOME_LINE 1
+
 struct command {
     const char *values[KEY_COUNT];
     const char *name;
@@ -101,7 +104,7 @@ static int describe(struct command *command, struct settings_section *section,
         const char *value = trimmed(slice_of(command->values[i]), &command->arena);
 
         if (value && command->values[i])
-            result = settings_add_entry(section, options[i] + strlen("--"), value, 0);
+            result = settings_add_entry(section, options[i] + strlen("--"), value, SOME_LINE);
     }
     for (char **word = command->settings; *word && result == 0; word++) {
         const size_t length = strcspn(*word, "=");
@@ -114,7 +117,7 @@ static int describe(struct command *command, struct settings_section *section,
         if (key && settings_find(section, key))
             return problem_set(problem, "%s is given twice", text_excerpt(key).text);
         if (key && value)
-            result = settings_add_entry(section, key, value, 0);
+            result = settings_add_entry(section, key, value, SOME_LINE);
     }
     return result < 0 || command->arena.failed ? problem_set(problem, "out of memory") : 0;
 }
@@ -170,7 +173,7 @@ static int add(struct command *command, struct problem *problem)
 {
     struct settings_file *wanted = settings_create(""), *written = NULL;
     struct settings_section *section =
-        wanted ? settings_add_section(wanted, "grant", command->name, 0) : NULL;
+        wanted ? settings_add_section(wanted, "grant", command->name, SOME_LINE) : NULL;
     int result = section ? describe(command, section, problem) : -1;
     struct grant grant;
 
@@ -305,6 +308,17 @@ static const char *repeated_option(int argc, char **argv)
     return NULL;
 }
 
+static bool is_well_formed(const char *verb, const struct arguments *arguments, bool has_keys)
+{
+    const size_t count = arguments->operand_count;
+
+    if (strcmp(verb, "list") == 0)
+        return count <= 1 && !has_keys;
+    if (strcmp(verb, "add") == 0)
+        return count >= 2 && !strchr(arguments->operands[1], '=') && !arguments->json;
+    return strcmp(verb, "end") == 0 && count == 2 && !has_keys && !arguments->json;
+}
+
 int grant_main(int argc, char **argv)
 {
     const char *repeated = repeated_option(argc, argv);
@@ -324,10 +338,7 @@ int grant_main(int argc, char **argv)
         has_keys |= command.values[i] != NULL;
     if (repeated)
         return terminal_complain("%s is given twice; a list has commas", repeated);
-    if (adds ? arguments.operand_count < 2 || strchr(arguments.operands[1], '=') || arguments.json
-        : lists ? arguments.operand_count > 1 || has_keys
-                : strcmp(verb, "end") != 0 || arguments.operand_count != 2 || has_keys ||
-                      arguments.json)
+    if (!is_well_formed(verb, &arguments, has_keys))
         return terminal_complain("give list, add NAME with its terms, or end NAME. See `conduct "
                                  "grant --help`.");
 

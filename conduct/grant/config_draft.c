@@ -14,6 +14,18 @@
 #include "common/units.h"
 
 #define ACL "system.posix_acl_access"
+#define LOCK_SECONDS 10
+
+/* Anyone who can read the file can lock it, so the wait has an end. */
+static int wait_for_lock(int fd)
+{
+    for (int tries = 0; flock(fd, LOCK_EX | LOCK_NB) < 0; tries++) {
+        if (errno != EWOULDBLOCK || tries == LOCK_SECONDS * 100)
+            return -1;
+        usleep(10 * 1000);
+    }
+    return 0;
+}
 
 /* Whoever had the lock may have replaced the file, and then it is the new one that counts. */
 static int lock(struct config_draft *draft)
@@ -21,7 +33,7 @@ static int lock(struct config_draft *draft)
     struct stat locked, named;
 
     while ((draft->lock = open(draft->target, O_RDWR | O_CLOEXEC)) >= 0) {
-        if (flock(draft->lock, LOCK_EX) < 0 || fstat(draft->lock, &locked) < 0 ||
+        if (wait_for_lock(draft->lock) < 0 || fstat(draft->lock, &locked) < 0 ||
             stat(draft->target, &named) < 0)
             return -1;
         if (locked.st_ino == named.st_ino)
@@ -35,7 +47,9 @@ int config_draft_begin(struct config_draft *draft, const char *config_path, stru
 {
     *draft = (struct config_draft){.lock = -1};
     if (!realpath(config_path, draft->target) || lock(draft) < 0)
-        return problem_set_errno(problem, "cannot change %s", config_path);
+        return errno == EWOULDBLOCK
+                   ? problem_set(problem, "%s is locked; `lslocks` shows by whom", config_path)
+                   : problem_set_errno(problem, "cannot change %s", config_path);
     if (file_read(draft->target, MIB, &draft->content, problem) < 0)
         return -1;
     draft->old = settings_read(draft->target, NULL);

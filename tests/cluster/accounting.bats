@@ -226,3 +226,20 @@ assert_waits_for_qos() {
     as "$USER_A" scontrol release "$id"
     wait_running "$id"
 }
+
+@test "doctor asks slurmdbd whether the QOS and the accounts are there" {
+    local settings=$CLUSTER/candidate.conf
+    run -0 conduct doctor
+    refute_contains "$output" ': qos'
+
+    sed '/^PartitionName=debug/s/QOS=gpu-limit/QOS=normal/' "$SLURM_CONF" >"$CLUSTER/unlimited.conf"
+    SLURM_CONF=$CLUSTER/unlimited.conf run -1 conduct doctor
+    assert_contains "$output" "no QOS limits a person's GPUs in the partitions: debug. Fix: give each of them a QOS"
+
+    sed 's/= gpu-exception/= extra/; s/^max = 2/max = 3/; s/account = vision/account = visoin/' \
+        "$CLUSTER/conduct.conf" >"$settings"
+    run -1 conduct doctor --config "$settings"
+    assert_contains "$output" 'There is no QOS extra'
+    assert_contains "$output" 'allows each person 2 GPUs, and gpu-limit tells them 3'
+    assert_contains "$output" '[grant vision]: there is no account visoin'
+}

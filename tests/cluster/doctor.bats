@@ -146,6 +146,64 @@ END
     assert_healthy
 }
 
+@test "it finds a grant to someone who does not exist" {
+    write_conduct_conf '[grant week]' "user = $USER_A, no-such-user" 'until = 2999-01-31' 'exempt = gpu-limit'
+    assert_finds problem grants 'conduct.conf:3: [grant week]: there is no user no-such-user.' 'correct the name'
+    sed -i "s/^user = .*/group = no-such-group/" "$CLUSTER/conduct.conf"
+    assert_finds problem grants 'there is no group no-such-group.' 'end the grant'
+    conduct grant end week
+    assert_healthy
+}
+
+@test "it finds counted_by = qos where slurm.conf lets no QOS count" {
+    write_conduct_conf '[gpu-limit]' 'counted_by = qos'
+    assert_finds problem qos 'slurm.conf lacks AccountingStorageType=' 'remove counted_by'
+    add_to_slurm_conf AccountingStorageType=accounting_storage/slurmdbd
+    assert_finds problem qos 'slurm.conf lacks AccountingStorageEnforce=limits' 'share/slurm-conduct/qos'
+    add_to_slurm_conf AccountingStorageEnforce=safe
+    assert_finds problem qos 'slurm.conf lacks AccountingStorageTRES=gres/gpu' 'share/slurm-conduct/qos'
+}
+
+@test "it finds a Licenses line that shadows another, also across Include" {
+    local first
+    first=$(grep -n '^Licenses=matlab:2$' "$SLURM_CONF" | cut -d: -f1)
+    sed -i "${first}s/:2/:9/" "$SLURM_CONF"
+    assert_finds advice repeated-key "the one at $SLURM_CONF:$first, so matlab:9 has no effect" 'make one Licenses line'
+    sed -i "${first}s/:9/:2,ansys:4/" "$SLURM_CONF"
+    assert_finds problem repeated-key 'so ansys:4 has no effect' 'make one Licenses line'
+    sed -i "${first}d" "$SLURM_CONF"
+    assert_healthy
+
+    echo 'licenses=comsol:1' >more.conf
+    add_to_slurm_conf "Include $PWD/more.conf"
+    assert_finds problem repeated-key "$PWD/more.conf:1: this Licenses line shadows" 'make one Licenses line'
+    assert_finds problem seats 'Licenses has no seats' 'conduct slurm-conf'
+}
+
+@test "it finds the site's own plugin or health check displaced by a later line" {
+    sed -i '1i HealthCheckProgram=/usr/sbin/nhc' "$SLURM_CONF"
+    assert_finds advice repeated-key 'so /usr/sbin/nhc has no effect' 'from a [script] section'
+    sed -i '1s/.*/JobSubmitPlugins=job_submit\/lua/' "$SLURM_CONF"
+    assert_finds problem repeated-key 'so job_submit/lua has no effect' 'with conduct last'
+}
+
+@test "it finds a mode that is mistyped or still audit, and policies that were installed elsewhere" {
+    write_conduct_conf 'mode = adit'
+    assert_finds problem rules 'conduct.conf:3:' 'mend it'
+    assert_contains "$output" audit
+    write_conduct_conf 'mode = Audit'
+    assert_finds advice mode 'no job is refused or limited' 'remove that line'
+    printf '%s\n' '[conduct]' "state_dir = $PWD/fresh" 'policy_dir = elsewhere' >"$CLUSTER/conduct.conf"
+    assert_finds problem rules "$CLUSTER/elsewhere" 'copy share/slurm-conduct/shipped/conduct.d there'
+}
+
+@test "it finds a PluginDir without Slurm's plugins, and a SlurmUser who does not exist" {
+    add_to_slurm_conf SlurmUser=no-such-user
+    assert_finds problem access 'SlurmUser=no-such-user is no user' 'create the user'
+    add_to_slurm_conf "PluginDir=$CLUSTER/plugins"
+    assert_finds problem plugin "Slurm's own plugins are not in" 'after a colon'
+}
+
 @test "it finds where SlurmUser cannot write, and its fixes work" {
     local state=$PWD/records
     mkdir "$state"
@@ -178,12 +236,14 @@ END
     touch rules/messages/site.po
     printf '%s\n' '[conduct]' "state_dir = $PWD/new" "policy_dir = $PWD/rules" 'language = es' >"$CLUSTER/conduct.conf"
     add_to_slurm_conf "SlurmUser=$USER_B"
-    for file in "$CLUSTER/conduct.conf" "$PWD"/{plugins/job_submit_conduct.so,rules{,/gpu-limit.lua,/messages{,/es.po,/site.po}}}; do
+    for file in "$CLUSTER/conduct.conf" "$PWD"/{plugins/job_submit_conduct.so,rules{,/gpu-limit.lua,/lib/steer.lua,/messages{,/es.po,/site.po}}}; do
         assert_healthy
         chmod o-r "$file"
         assert_finds problem access "cannot read $file." 'change its owner or mode'
         chmod o+r "$file"
     done
+    chmod 700 rules/lib
+    assert_finds problem access "cannot read $PWD/rules/lib/steer.lua." 'those of the folders above it'
 }
 
 @test "it finds a webhook that anyone can read or nobody can use, and never prints its URL" {
