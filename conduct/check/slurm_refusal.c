@@ -71,14 +71,19 @@ static bool report_missing(struct search *search, const char *noun, struct slice
 static bool lacks_partition(struct search *search)
 {
     struct slice rest = slice_of(search->job->partitions), name;
-    const char *known = NULL;
+    const char *known = NULL, *closed = search->admission->closed_partitions;
 
     for (size_t i = 0; i < search->cluster->partition_count; i++)
-        known = arena_join(search->arena, known, search->cluster->partitions[i].name);
+        if (!slice_listed(slice_of(search->cluster->partitions[i].name), closed))
+            known = arena_join(search->arena, known, search->cluster->partitions[i].name);
 
     const char *fix = choice_among(search, known, "ask an admin: you can use no partition");
     if (rest.length == 0 && !search->admission->other_plugins)
         return report(search, "It names no partition, and none is the default.",
+                      fix);
+    if (rest.length > 0 && slice_listed(rest, closed))
+        return report(search,
+                      arena_printf(search->arena, "The partition %s takes no jobs now.", rest.start),
                       fix);
     while (slice_next(&rest, ",", &name))
         if (!cluster_partition(search->cluster, name))
@@ -145,10 +150,9 @@ static const char *choice_of_features(struct search *search, bool of_all)
     return choice_among(search, known, "leave the constraint out: these nodes have no features");
 }
 
-static bool lacks_feature(struct search *search)
+static bool lacks_feature(struct search *search, const char *expression)
 {
-    struct slice rest =
-        slice_of(search->admission->takes_any_feature ? NULL : search->job->constraint);
+    struct slice rest = slice_of(expression);
 
     for (struct slice name; slice_next(&rest, "&,|()[]", &name);) {
         const char *count = memchr(name.start, '*', name.length);
@@ -462,7 +466,7 @@ static bool may_be_set_aside(const struct search *search)
         may |= slice_listed(slice_of(partition->name), search->admission->guarded_partitions) ||
                nodes < partition->min_nodes || job->max_nodes > partition->max_nodes ||
                definite(job->time_limit) > partition->max_time ||
-               partition->max_mem_per_cpu != UNLIMITED || partition->max_mem_per_node != UNLIMITED ||
+               given_or(job->mem_per_node, UNLIMITED) > partition->max_mem_per_node ||
                (job->nodelist && search->placement.partition_count > 1);
     }
     return may;
@@ -470,8 +474,12 @@ static bool may_be_set_aside(const struct search *search)
 
 static bool lacks_name(struct search *search)
 {
-    return lacks_partition(search) || lacks_reservation(search) ||
-           search->admission->has_hidden_nodes || lacks_node(search) || lacks_feature(search);
+    const struct admission *admission = search->admission;
+
+    return lacks_partition(search) || lacks_reservation(search) || admission->has_hidden_nodes ||
+           lacks_node(search) ||
+           (!admission->takes_any_feature && lacks_feature(search, search->job->constraint)) ||
+           (!admission->takes_any_preference && lacks_feature(search, search->job->prefer));
 }
 
 static bool lacks_hardware(struct search *search)

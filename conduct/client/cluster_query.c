@@ -258,10 +258,8 @@ static bool is_restricted(const char *allowed)
 
 static bool is_guarded(const partition_info_t *info)
 {
-    return info->state_up != PARTITION_UP ||
-           (info->flags & (PART_FLAG_ROOT_ONLY | PART_FLAG_REQ_RESV)) ||
-           is_restricted(info->allow_groups) || is_restricted(info->allow_accounts) ||
-           is_restricted(info->allow_qos) || is_restricted(info->allow_alloc_nodes) ||
+    return info->state_up != PARTITION_UP || is_restricted(info->allow_accounts) ||
+           is_restricted(info->allow_qos) ||
            info->deny_accounts || info->deny_qos;
 }
 
@@ -287,6 +285,8 @@ struct admission cluster_query_admission(struct cluster_query *query)
                                                                                  : LIMITS_UNSURE,
         .takes_any_feature =
             strcasestr(slice_of(conf->sched_params).start, "ignore_constraint_validation"),
+        .takes_any_preference =
+            strcasestr(slice_of(conf->sched_params).start, "ignore_prefer_validation"),
     };
     struct text hosts = {0}, reservations = {0};
     struct slice rest = slice_of(conf->job_submit_plugins);
@@ -299,6 +299,9 @@ struct admission cluster_query_admission(struct cluster_query *query)
         const partition_info_t *info = &query->partitions->partition_array[i];
 
         admission.has_hidden_nodes |= hides_nodes(query->cluster, info);
+        if (!(info->state_up & PARTITION_SUBMIT))
+            admission.closed_partitions =
+                arena_join(&query->arena, admission.closed_partitions, info->name);
         if (is_guarded(info))
             admission.guarded_partitions =
                 arena_join(&query->arena, admission.guarded_partitions, info->name);

@@ -36,11 +36,12 @@ struct admission {
     const char *reservations;  /* NULL if they are not known */
     const char *host_names;    /* which stand for their nodes */
     const char *other_plugins; /* those that may change a job before the rules see it, or NULL */
-    const char *guarded_partitions; /* those that are not up, or not open to everyone */
+    const char *closed_partitions; /* those that take no jobs */
+    const char *guarded_partitions; /* those that may queue a job that they do not allow */
     enum partition_limits partition_limits;
     bool is_live;
     bool has_hidden_nodes; /* such as cloud nodes that are powered down */
-    bool takes_any_feature;
+    bool takes_any_feature, takes_any_preference;
 };
 
 /* For jobs that have been completed. It lasts as long as the query. */

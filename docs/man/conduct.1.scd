@@ -16,6 +16,14 @@ conduct - try, test and explain the rules that Slurm applies to every job
 
 *conduct rules* [_option_...] [_rule_]
 
+*conduct grant* [*list*]
+
+*conduct grant add* _name_ *--user* _users_ *--until* _when_ [_rule_._key_=_value_...]
+
+*conduct grant end* _name_
+
+*conduct sweep*|*data*|*web* [_argument_...]
+
 *conduct replay*|*report* [_option_...] [_log_...]
 
 *conduct doctor*|*slurm-conf*|*snapshot* [_option_...]
@@ -36,7 +44,9 @@ the log. *conduct* _command_ *--help* gives a command's options, with examples.
 *check*
 	Shows the verdict and the rewrites for a job, rule by rule, and what its
 	owner would read. *sbatch*(1) reads the options and the script, and nothing
-	is submitted. conduct's own options come first.
+	is submitted. conduct's own options come first. It also says when Slurm
+	itself would refuse the job, and names the types, partitions or sizes that
+	exist.
 
 *test*
 	Runs the examples in _RULE.examples_ beside each policy, with the default
@@ -44,6 +54,22 @@ the log. *conduct* _command_ *--help* gives a command's options, with examples.
 
 *rules*
 	Prints the rules in force, with their reasons, settings and grants.
+
+*grant*
+	Lists, adds or ends the grants in _conduct.conf_, which give some people
+	other settings or an exemption up to and including a day. It checks the names
+	and the date, and keeps the file's comments, owner and mode.
+
+*sweep*
+	Times a program over thread or rank counts. See *conduct-sweep*(1).
+
+*data*
+	Finds a dataset in the lab's register, or those that are stored twice. See
+	*conduct-data*(1).
+
+*web*
+	Serves a page on which to write, check, submit and follow jobs. See
+	*conduct-web*(1).
 
 *replay*
 	Lists the logged requests that other policies or settings would decide
@@ -71,23 +97,26 @@ the log. *conduct* _command_ *--help* gives a command's options, with examples.
 Unless a _log_ is named, *replay*, *report* and *usage* read _decisions.jsonl_ in
 *state_dir*, and the rotated logs beside it. *-* is standard input.
 
-Only *status*, *snapshot*, and *check* without *--snapshot*, need a controller.
+Apart from *sweep* and *web*, only *status*, *snapshot*, and *check* without
+*--snapshot*, need a controller.
 
 # OPTIONS
+
+*sweep*, *data* and *web* have their own.
 
 *--config* _file_
 	Settings to use instead of _conduct.conf_. Not for *snapshot*.
 
 *--policies* _dir_
 	A folder of policies that replaces the one in force, so start from a copy of
-	that. Not for *status*, *usage*, *report* or *snapshot*.
+	that. Not for *status*, *usage*, *grant*, *report* or *snapshot*.
 
 *--snapshot* _file_
 	For *check* and *test*: the cluster, as *conduct snapshot* saved it.
 
 *--json*
-	For *status*, *usage*, *check*, *rules*, *doctor*, *replay* and *report*:
-	print one JSON object.
+	For *status*, *usage*, *check*, *rules*, *grant list*, *doctor*, *replay* and
+	*report*: print one JSON object.
 
 *--html*
 	For *report*: print one page with charts, which needs no other file.
@@ -95,12 +124,19 @@ Only *status*, *snapshot*, and *check* without *--snapshot*, need a controller.
 *--user* _name_
 	For *status* and *usage*: only this person's jobs, and all of them.
 
+*--user* _users_, *--group* _groups_, *--account* _accounts_
+	For *grant add*: whom it is for. A job must match each that is given.
+
+*--exempt* _rules_
+	For *grant add*: the rules that do not apply to them.
+
 *--markdown*
 	For *rules*: print a page for a wiki.
 
 *--since* _when_, *--until* _when_
 	For *replay* and *report*: a date (2025-03-01), a moment
-	(2025-03-01T09:30:00Z) or a time ago (7d). *usage* takes *--since*.
+	(2025-03-01T09:30:00Z) or a time ago (7d). *usage* takes *--since*. For
+	*grant add*, *--until* is the last day: a date, or a time from now (7d).
 
 # EXIT STATUS
 
@@ -120,6 +156,9 @@ Only *status*, *snapshot*, and *check* without *--snapshot*, need a controller.
 *SLURM_CONF*
 	The _slurm.conf_ in use. _conduct.conf_ is in its folder.
 
+*CONDUCT_CONF*
+	The _conduct.conf_ to use instead.
+
 *NO_COLOR*
 	If it is not empty, there is no colour even on a terminal.
 
@@ -128,6 +167,7 @@ Only *status*, *snapshot*, and *check* without *--snapshot*, need a controller.
 ```
 conduct status
 conduct check --gpus=2 --time=1:00:00 --mem=16G train.sh
+conduct grant add deadline --user ana --until 7d gpu-limit.max=4
 conduct test --policies ./candidate
 conduct replay --policies ./candidate --since 30d
 conduct doctor && systemctl restart slurmctld
@@ -135,4 +175,5 @@ conduct doctor && systemctl restart slurmctld
 
 # SEE ALSO
 
-*conduct.conf*(5), *nodecheck*(8), *sbatch*(1), *slurm.conf*(5)
+*conduct-data*(1), *conduct-sweep*(1), *conduct-web*(1), *conduct.conf*(5),
+*nodecheck*(8), *sbatch*(1), *slurm.conf*(5)

@@ -7,7 +7,9 @@ LIMITS=(--time=10 --mem=1G)
 
 setup_file() {
     start_cluster --slurm-conf 'AllowSpecResourcesUsage=YES' \
-        --slurm-conf 'PartitionName=closed Nodes=ALL PriorityTier=10 State=INACTIVE Alternate=whole'
+        --slurm-conf 'PartitionName=closed Nodes=ALL PriorityTier=10 State=INACTIVE Alternate=whole' \
+        --slurm-conf 'PartitionName=short Nodes=cpu[1-2],small1 PriorityTier=10 MaxTime=60' \
+        --slurm-conf 'PartitionName=drained Nodes=ALL PriorityTier=10 State=DRAIN'
 }
 
 # Usage: maybe PERCENT CHOICE...
@@ -76,7 +78,7 @@ assert_agreement() {
     real=$(sed -E 's/^sbatch: (error: )?//' <<<"$real" | grep -E '^([0-9]+: )?(\[|  )') || true
     assert_equal "$ours" "$real" || return
     [[ $status -eq 0 || $real_status -ne 0 ]] || fail "The controller accepted it." || return
-    # Slurm may still refuse what the rules accept, for reasons of its own.
+    # Slurm may still refuse it, for a reason that check does not know.
     [[ $status -ne 0 || $real_status -eq 0 ]] || verdict=unrunnable
 }
 
@@ -94,6 +96,63 @@ assert_agreement() {
 
     # Replay is the third judge of the same jobs.
     run -0 conduct replay
+}
+
+# Usage: assert_slurm_refuses SENTENCE FIX SBATCH_OPTION...
+assert_slurm_refuses() {
+    local job=("${LIMITS[@]}" "${@:3}" --wrap=true)
+    run -1 as "$USER_A" conduct check "${job[@]}"
+    assert_contains "$output" "Slurm would refuse this job, though it keeps the rules. $1 Fix: $2" || return
+    run -1 as "$USER_A" sbatch "${job[@]}"
+}
+
+@test "check says when Slurm itself would refuse, and names what exists" {
+    assert_slurm_refuses 'No node in lab has a GPU of the type h100.' 'choose among 2080ti, titanrtx, a100_80gb' --gres=gpu:h100:1
+    assert_slurm_refuses 'No node in short has a GPU of the type titanrtx.' 'choose among 2080ti' -pshort --gpus=titanrtx:1
+    assert_slurm_refuses 'There is no partition gpu.' 'choose among lab, debug, whole, idle, short' -pgpu
+    assert_slurm_refuses 'The partition drained takes no jobs now.' 'choose among lab' -pdrained
+    assert_slurm_refuses 'There is no feature ib.' 'choose among intel, amd, nvlink' '-Camd&ib'
+    assert_slurm_refuses 'There is no node big3.' 'choose among big[1-2]' '-wbig[2-3]'
+    assert_slurm_refuses 'There is no reservation course.' 'leave it out' --reservation=course
+    assert_slurm_refuses 'No node in lab has 200G of memory.' 'ask for at most 125G' --mem=200G
+    assert_slurm_refuses 'No node in lab has 33 CPUs.' 'ask for at most 32 CPUs on each node' -c33
+
+    run -1 conduct check --json "${LIMITS[@]}" --gres=gpu:h100:1 --wrap=true
+    assert_equal "$(jq -c '[.accepted, (.components[0].findings[0] | .rule, .outcome)]' <<<"$output")" \
+        '[false,"slurm","refused"]'
+}
+
+@test "it only warns of a job that Slurm would queue for ever, and from a snapshot" {
+    local job
+    for job in '-pshort --time=120' '-N7' '--hold -c33'; do
+        read -ra options <<<"$job"
+        run -0 as "$USER_A" conduct check "${LIMITS[@]}" "${options[@]}" --wrap=true
+        assert_contains "$output" 'Slurm may refuse it or never start it.'
+        submit "$USER_A" "${LIMITS[@]}" "${options[@]}"
+    done
+    conduct snapshot >cluster.json
+    run -0 conduct check --snapshot cluster.json "${LIMITS[@]}" --gres=gpu:h100:1 --wrap=true
+    assert_contains "$output" 'never start it. No node in lab has a GPU of the type h100.'
+}
+
+@test "check never says that Slurm would refuse a generated job that Slurm takes" {
+    local round refused=0
+    RANDOM=${SEED:-2024}
+    for ((round = 0; round < ${ROUNDS:-60}; round++)); do
+        options=("${LIMITS[@]}" --comment=exception=test --begin=now+1day)
+        maybe 50 --gres=gpu:{1,4,h100:1,h100:0,2080ti:2,titanrtx:3} --gpus={3,a100_80gb:4,2080ti:1\,titanrtx:1}
+        maybe 30 -N{2,3,1-9,7} -c{32,33} -n{33,400} '-n400 -O'
+        maybe 25 --mem={64000,100G,200G} --time=120
+        maybe 35 -p{short,short\,lab,closed,drained,LAB}
+        maybe 25 -C{intel,nvlink,'intel&amd','intel|ib','nvlink*2'} --prefer=nvlink -w{big1,cpu1} '-xbig[1-2]'
+        run as "$USER_A" conduct check "${options[@]}" --wrap=true
+        [[ $output == 'Slurm would refuse'* ]] || continue
+        refused=$((refused + 1))
+        echo "${options[*]}"
+        run -1 as "$USER_A" sbatch --test-only "${options[@]}" --wrap=true
+        run -1 as "$USER_A" sbatch "${options[@]}" --wrap=true
+    done
+    [[ $refused -ge 8 ]]
 }
 
 @test "they agree on a heterogeneous job that its script describes" {

@@ -222,6 +222,18 @@ END
     assert_equal "$(offers rules gpu-l)" gpu-limit
     assert_equal "$(offers test --policies mi)" mine
     assert_equal "$(offers test --policies = mine '')" named
+    assert_equal "$(offers grant a)" add
+    assert_equal "$(offers grant add week --u)" '--user --until'
+    assert_equal "$(offers grant add week --exempt gpu-l)" gpu-limit
+    conduct grant add week --user "$USER_A" --until 7d --exempt gpu-limit
+    assert_equal "$(offers grant end '')" week
     printf 'ClusterName=c\nSlurmctldHost=localhost\n' >slurm.conf
     assert_contains "$(offers check --gpus-per-t)" --gpus-per-task
+
+    # What completion knows, the manual page and the table of commands know too.
+    for command in $(offers ''); do
+        [[ $command != -* ]] || continue
+        grep -qxF "*$command*" "$ROOT/docs/man/conduct.1.scd" || fail "conduct(1) lacks $command."
+        grep -qF "| [\`$command\`](" "$ROOT/docs/command.md" || fail "command.md lacks $command."
+    done
 }
