@@ -98,10 +98,11 @@ static bool print_slurms_answer(const struct job_check *check, const char *other
         if (!finding)
             continue;
         if (!has_answer)
-            terminal_print(check->accepted ? STYLE_WARNING : STYLE_BAD, "%s\n",
-                           check->accepted
-                               ? "The rules accept this job, but Slurm may refuse it or never start it."
-                               : "Slurm would refuse this job, though it keeps the rules.");
+            terminal_print(
+                check->accepted ? STYLE_WARNING : STYLE_BAD, "%s\n",
+                check->accepted
+                    ? "The rules accept this job, but Slurm may refuse it or never start it."
+                    : "Slurm would refuse this job, though it keeps the rules.");
         has_answer = true;
         if (check->count > 1)
             printf("  Component %zu:\n", i);

@@ -79,12 +79,11 @@ static bool lacks_partition(struct search *search)
 
     const char *fix = choice_among(search, known, "ask an admin: you can use no partition");
     if (rest.length == 0 && !search->admission->other_plugins)
-        return report(search, "It names no partition, and none is the default.",
-                      fix);
+        return report(search, "It names no partition, and none is the default.", fix);
     if (rest.length > 0 && slice_listed(rest, closed))
-        return report(search,
-                      arena_printf(search->arena, "The partition %s takes no jobs now.", rest.start),
-                      fix);
+        return report(
+            search, arena_printf(search->arena, "The partition %s takes no jobs now.", rest.start),
+            fix);
     while (slice_next(&rest, ",", &name))
         if (!cluster_partition(search->cluster, name))
             return report_missing(search, "partition", name, fix);
@@ -245,7 +244,8 @@ static bool lacks_card(struct search *search)
         const struct slice type = wanted->by_type[i].type;
 
         if (has_none_left(search, type))
-            return report(search,
+            return report(
+                search,
                 arena_printf(search->arena, "No node %s has %s%s.", search->where,
                              type.length > 0 ? "a GPU of the type " : "a GPU",
                              text_excerpt(slice_of(arena_slice(search->arena, type)).start).text),
@@ -309,7 +309,8 @@ static bool falls_short(struct search *search, struct need need)
                       arena_printf(search->arena, "ask for at most %s on each node",
                                    label_of(search, &need, most)));
     return total < need.total &&
-           report(search,
+           report(
+               search,
                arena_printf(search->arena, "The nodes that it could get do not have %s in all.",
                             label_of(search, &need, need.total)),
                arena_printf(search->arena, "ask for at most %s", label_of(search, &need, total)));
@@ -351,11 +352,10 @@ static bool lacks_size(struct search *search)
         .each = greater(greater(definite(job->mem_per_node),
                                 count_product(definite(job->mem_per_gpu), gpus_each)),
                         count_product(definite(job->mem_per_cpu), cpus_per_task))};
-    const struct need cpus = {
-        .noun = "CPU",
-        .amount = cpus_of,
-        .each = greater(cpus_per_task, definite(job->cpus_per_node)),
-        .total = cpus_in_all(job)};
+    const struct need cpus = {.noun = "CPU",
+                              .amount = cpus_of,
+                              .each = greater(cpus_per_task, definite(job->cpus_per_node)),
+                              .total = cpus_in_all(job)};
 
     return falls_short(search, memory) || (job->overcommit != 1 && falls_short(search, cpus));
 }
@@ -448,6 +448,9 @@ static bool is_too_large(struct search *search)
     const struct request *job = search->job;
     const int64_t minutes = given_or(job->time_min, definite(job->time_limit));
 
+    for (size_t p = 0; p < search->placement.partition_count; p++)
+        search->is_sure &= !slice_listed(slice_of(search->placement.partitions[p]->name),
+                                         search->admission->guarded_partitions);
     return is_past_limit(search, (struct limit){definite(job->min_nodes), most_nodes, "node"}) ||
            is_past_limit(search, (struct limit){cpus_in_all(job), most_cpus, "CPU"}) ||
            is_past_limit(search, (struct limit){minutes, most_minutes, NULL});
@@ -463,8 +466,8 @@ static bool may_be_set_aside(const struct search *search)
         const struct partition *partition = search->placement.partitions[p];
         const int64_t nodes = greater(job->min_nodes, 1);
 
-        may |= slice_listed(slice_of(partition->name), search->admission->guarded_partitions) ||
-               nodes < partition->min_nodes || job->max_nodes > partition->max_nodes ||
+        may |= job->cpus > most_cpus(search->cluster, partition) || nodes < partition->min_nodes ||
+               job->max_nodes > partition->max_nodes ||
                definite(job->time_limit) > partition->max_time ||
                given_or(job->mem_per_node, UNLIMITED) > partition->max_mem_per_node ||
                (job->nodelist && search->placement.partition_count > 1);

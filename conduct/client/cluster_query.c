@@ -258,8 +258,10 @@ static bool is_restricted(const char *allowed)
 
 static bool is_guarded(const partition_info_t *info)
 {
-    return info->state_up != PARTITION_UP || is_restricted(info->allow_accounts) ||
-           is_restricted(info->allow_qos) ||
+    return info->state_up != PARTITION_UP ||
+           (info->flags & (PART_FLAG_ROOT_ONLY | PART_FLAG_REQ_RESV)) ||
+           is_restricted(info->allow_groups) || is_restricted(info->allow_accounts) ||
+           is_restricted(info->allow_qos) || is_restricted(info->allow_alloc_nodes) ||
            info->deny_accounts || info->deny_qos;
 }
 

@@ -36,7 +36,7 @@ struct admission {
     const char *reservations;  /* NULL if they are not known */
     const char *host_names;    /* which stand for their nodes */
     const char *other_plugins; /* those that may change a job before the rules see it, or NULL */
-    const char *closed_partitions; /* those that take no jobs */
+    const char *closed_partitions;  /* those that take no jobs */
     const char *guarded_partitions; /* those that may queue a job that they do not allow */
     enum partition_limits partition_limits;
     bool is_live;

@@ -43,10 +43,22 @@ static int lock(struct config_draft *draft)
     return -1;
 }
 
+/* A site that keeps every default may have no file. Users must be able to read the new one. */
+static int create_if_missing(struct config_draft *draft, const char *path)
+{
+    const mode_t mask = umask(0);
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+
+    umask(mask);
+    draft->is_new = fd >= 0;
+    return fd >= 0 ? close(fd) : errno == EEXIST ? 0 : -1;
+}
+
 int config_draft_begin(struct config_draft *draft, const char *config_path, struct problem *problem)
 {
     *draft = (struct config_draft){.lock = -1};
-    if (!realpath(config_path, draft->target) || lock(draft) < 0)
+    if (create_if_missing(draft, config_path) < 0 || !realpath(config_path, draft->target) ||
+        lock(draft) < 0)
         return errno == EWOULDBLOCK
                    ? problem_set(problem, "%s is locked; `lslocks` shows by whom", config_path)
                    : problem_set_errno(problem, "cannot change %s", config_path);
@@ -96,6 +108,7 @@ int config_draft_commit(struct config_draft *draft, struct problem *problem)
     if (rename(draft->path, draft->target) < 0)
         return problem_set_errno(problem, "cannot replace %s", draft->target);
     *draft->path = '\0';
+    draft->is_new = false;
     return 0;
 }
 
@@ -103,6 +116,8 @@ void config_draft_end(struct config_draft *draft)
 {
     if (*draft->path)
         unlink(draft->path);
+    if (draft->is_new && draft->old && draft->content.length == 0)
+        unlink(draft->target);
     if (draft->lock >= 0)
         close(draft->lock);
     settings_destroy(draft->old);

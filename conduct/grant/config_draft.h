@@ -11,6 +11,7 @@ struct config_draft {
     char target[PATH_MAX]; /* where any link leads */
     char path[PATH_MAX + sizeof(".XXXXXX")];
     int lock;
+    bool is_new;               /* the target is an empty file that was made to be locked */
     struct text content;       /* of the target */
     struct settings_file *old; /* the same, read as settings */
 };

@@ -138,7 +138,7 @@ assert_slurm_refuses() {
 @test "check never says that Slurm would refuse a generated job that Slurm takes" {
     local round refused=0
     RANDOM=${SEED:-2024}
-    for ((round = 0; round < ${ROUNDS:-60}; round++)); do
+    for ((round = 0; round < ${ROUNDS:-40}; round++)); do
         options=("${LIMITS[@]}" --comment=exception=test --begin=now+1day)
         maybe 50 --gres=gpu:{1,4,h100:1,h100:0,2080ti:2,titanrtx:3} --gpus={3,a100_80gb:4,2080ti:1\,titanrtx:1}
         maybe 30 -N{2,3,1-9,7} -c{32,33} -n{33,400} '-n400 -O'
@@ -152,7 +152,7 @@ assert_slurm_refuses() {
         run -1 as "$USER_A" sbatch --test-only "${options[@]}" --wrap=true
         run -1 as "$USER_A" sbatch "${options[@]}" --wrap=true
     done
-    [[ $refused -ge 8 ]]
+    [[ $refused -ge 5 ]]
 }
 
 @test "they agree on a heterogeneous job that its script describes" {

@@ -95,6 +95,14 @@ assert_declines() {
     [[ -L $CONF ]]
 }
 
+@test "a site with no conduct.conf gets one that users can read, but not from a mistake" {
+    rm "$CONF"
+    run -2 conduct grant add week --user no-such-user --until 7d --exempt gpu-limit
+    [[ ! -e $CONF ]]
+    (umask 077 && conduct grant add week "${WEEK[@]}")
+    assert_contains "$(as "$USER_A" conduct grant)" "week: for user $USER_A"
+}
+
 @test "a file from Windows keeps its mark and its line ends, and one in UTF-16 is left alone" {
     sed -i '1s/^/\xef\xbb\xbf/; s/$/\r/' "$CONF" before.conf
     conduct grant add week "${WEEK[@]}"
