@@ -446,7 +446,8 @@ static bool is_past_limit(struct search *search, struct limit limit)
 static bool is_too_large(struct search *search)
 {
     const struct request *job = search->job;
-    const int64_t minutes = given_or(job->time_min, definite(job->time_limit));
+    /* Slurm may shorten a job to its --time-min. */
+    const int64_t minutes = lesser(given_or(job->time_min, UNLIMITED), definite(job->time_limit));
 
     for (size_t p = 0; p < search->placement.partition_count; p++)
         search->is_sure &= !slice_listed(slice_of(search->placement.partitions[p]->name),
