@@ -10,7 +10,10 @@
 void config_edit_append(struct slice content, const struct settings_section *section,
                         struct text *edited);
 
-/* `section` was read from `content`. A line of it that has a comment becomes one. */
+/*
+ * `section` was read from `content`. A line of it that has a comment becomes one. A repeat of its
+ * header with no entry under it stays.
+ */
 void config_edit_remove(struct slice content, const struct settings_section *section,
                         struct text *edited);
 

@@ -76,6 +76,8 @@ assert_declines() {
     conduct grant add week "${WEEK[@]}"
     cp "$CONF" before.conf
     assert_declines 'already a grant Week' add Week "${WEEK[@]}"
+    printf '%s\n' '[gpu-limit]' '[grant week]' | tee -a before.conf >>"$CONF"
+    assert_declines 'remove them by hand' end week
     printf '%s\n' '[gpu-limit]' 'mxa = 3' | tee -a before.conf >>"$CONF"
     assert_declines 'mend that first' add x "${WEEK[@]}"
 }

@@ -32,6 +32,9 @@ static void assert_keeps(const struct text *edited, const struct settings_file *
          was++) {
         if (was == removed)
             continue;
+        if (removed && now < file->sections + file->count && now->count == 0 &&
+            settings_same(now->kind, removed->kind) && settings_same(now->name, removed->name))
+            now++; /* a repeat of its header */
         assert(now < file->sections + file->count && now->count >= was->count);
         assert(strcmp(now->kind, was->kind) == 0 && strcmp(now->name, was->name) == 0);
         assert(!removed || now->count == was->count);

@@ -37,6 +37,7 @@ static void assert_removed(const char *content, const char *expected)
 
 static void a_new_section_has_the_files_line_ends(void **state)
 {
+    (void)state;
     assert_appended("", "1", "[grant g]\nk = 1\n");
     assert_appended("[a]\n", "1", "[a]\n\n[grant g]\nk = 1\n");
     assert_appended("[a]\r\n; open", "1", "[a]\r\n; open\r\n\r\n[grant g]\r\nk = 1\r\n");
@@ -45,6 +46,7 @@ static void a_new_section_has_the_files_line_ends(void **state)
 
 static void a_value_is_quoted_where_it_would_be_misread(void **state)
 {
+    (void)state;
     assert_appended("", "", "[grant g]\nk =\n");
     assert_appended("", "a ; b", "[grant g]\nk = \"a ; b\"\n");
     assert_appended("", "\"a\" b", "[grant g]\nk = '\"a\" b'\n");
@@ -52,6 +54,7 @@ static void a_value_is_quoted_where_it_would_be_misread(void **state)
 
 static void a_section_goes_with_one_of_its_blank_lines(void **state)
 {
+    (void)state;
     assert_removed("[a]\n\n[grant g]\nk = 1\n\n[b]\n", "[a]\n\n[b]\n");
     assert_removed("[a]\r\n\r\n[grant g]\r\nk = 1", "[a]\r\n");
     assert_removed("\xEF\xBB\xBF[grant g]\nk = 1\n[b]\n", "\xEF\xBB\xBF[b]\n");
@@ -59,12 +62,14 @@ static void a_section_goes_with_one_of_its_blank_lines(void **state)
 
 static void no_comment_is_lost(void **state)
 {
+    (void)state;
     assert_removed("; why\n[grant g]\n# who\n  k = 1 ; asked by mail\n; about b\n[b]\n",
                    "; why\n# who\n;   k = 1 ; asked by mail\n; about b\n[b]\n");
 }
 
 static void a_section_goes_with_its_mistakes_and_its_second_part(void **state)
 {
+    (void)state;
     assert_removed("[grant g]\nno entry\nnor this\n[b]\nk = 2\n[Grant G]\nj = 1\n", "[b]\nk = 2\n");
 }
 
