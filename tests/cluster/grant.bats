@@ -98,11 +98,14 @@ assert_declines() {
 }
 
 @test "a site with no conduct.conf gets one that users can read, but not from a mistake" {
-    rm "$CONF"
-    run -2 conduct grant add week --user no-such-user --until 7d --exempt gpu-limit
-    [[ ! -e $CONF ]]
-    (umask 077 && conduct grant add week "${WEEK[@]}")
-    assert_contains "$(as "$USER_A" conduct grant)" "week: for user $USER_A"
+    # Not the controller's own, since without it that would write in the machine's default state_dir.
+    local site=(env SLURM_CONF="$PWD/bare/slurm.conf")
+    mkdir bare
+    cp -R "$CLUSTER/conduct.d" bare
+    run -2 "${site[@]}" conduct grant add week --user no-such-user --until 7d --exempt gpu-limit
+    [[ ! -e bare/conduct.conf ]]
+    (umask 077 && "${site[@]}" conduct grant add week "${WEEK[@]}")
+    assert_contains "$(as "$USER_A" "${site[@]}" conduct grant)" "week: for user $USER_A"
 }
 
 @test "a file from Windows keeps its mark and its line ends, and one in UTF-16 is left alone" {
