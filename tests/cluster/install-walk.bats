@@ -68,9 +68,13 @@ is_refused() {
     run -0 follow '1. Audit' 1
     assert_contains "$output" 'The running slurmctld has not loaded the plugin'
     follow '1. Audit' 2
+    # A newer slurmctld starts afresh at a reconfigure.
+    needs_no_restart() {
+        refute_contains "$(conduct doctor)" 'restart slurmctld'
+    }
+    eventually needs_no_restart
     run -0 conduct doctor
     assert_contains "$output" 'with mode = audit, no job is refused'
-    refute_contains "$output" 'restart slurmctld'
 
     run -0 add_job audited "$USER_B" --gpus=3 "${LIMITS[@]}" --licenses=matlab:1
     assert_equal "$output" ''
