@@ -93,6 +93,29 @@ void check_weights(struct doctor *doctor)
     }
 }
 
+static void check_scope(struct doctor *doctor, const struct rule *rule, const char *key,
+                        const char *partitions)
+{
+    struct slice rest = slice_of(partitions);
+
+    for (struct slice name; slice_next(&rest, ",", &name);)
+        if (!cluster_partition(doctor->cluster, name))
+            doctor_report(doctor, SEVERITY_PROBLEM,
+                          "spell it as slurm.conf does, with the same capitals, or remove it",
+                          "%s under [%s] names %s, which is no partition.", key, rule->policy->id,
+                          text_excerpt(slice_of(arena_slice(&doctor->arena, name)).start).text);
+}
+
+void check_scopes(struct doctor *doctor)
+{
+    for (size_t i = 0; i < doctor->rulebook->rule_count; i++) {
+        const struct rule *rule = &doctor->rulebook->rules[i];
+
+        check_scope(doctor, rule, "only_partitions", rule->only_partitions);
+        check_scope(doctor, rule, "except_partitions", rule->except_partitions);
+    }
+}
+
 /* Letter case counts in a partition's name, for Slurm and for the policies. */
 void check_debug_partition(struct doctor *doctor)
 {

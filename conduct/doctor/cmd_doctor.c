@@ -39,6 +39,7 @@ static const struct {
     {"job-age", check_job_age},
     {"gpu-memory", check_gpu_memory},
     {"weights", check_weights},
+    {"scope", check_scopes},
     {"debug-partition", check_debug_partition},
     {"idle-partition", check_idle_partitions},
     {"benchmark", check_benchmark},

@@ -58,6 +58,7 @@ void check_benchmark(struct doctor *doctor);
 /* check_cluster.c: the nodes and partitions. */
 void check_gpu_memory(struct doctor *doctor);
 void check_weights(struct doctor *doctor);
+void check_scopes(struct doctor *doctor);
 void check_debug_partition(struct doctor *doctor);
 void check_idle_partitions(struct doctor *doctor);
 

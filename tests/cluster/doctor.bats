@@ -121,6 +121,15 @@ END
     assert_healthy
 }
 
+@test "it finds a rule that is scoped to a partition which does not exist" {
+    write_conduct_conf '[gpu-limit]' 'only_partitions = debug, Lab'
+    assert_finds problem scope 'only_partitions under [gpu-limit] names Lab' 'same capitals'
+    write_conduct_conf '[notebook-time]' 'except_partitions = teaching'
+    assert_finds problem scope 'names teaching, which is no partition' 'or remove it'
+    write_conduct_conf '[gpu-limit]' 'only_partitions = debug, lab'
+    assert_healthy
+}
+
 @test "it finds a MinJobAge so short that a job could be purged unseen" {
     add_to_slurm_conf MinJobAge=10
     assert_finds advice job-age 'With MinJobAge=10' 'set MinJobAge above 10'

@@ -214,10 +214,16 @@ def nothing_lost(page):
     page.type(name="twice", runs="2", memory="900G")
     page.click("#feature-intel")
     page.driver.refresh()
+    page.judged("900G")
+    page.type(memory="2G")
     page.judged("The rules accept")
-    page.click("#submit")
-    page.sees("#outcome", "Slurm did not take the job.", "sbatch: error")
-    for name, value in dict(program="Greet", name="twice", runs="2", memory="900G").items():
+    command("scontrol", "update", "PartitionName=lab", "State=DRAIN")
+    try:
+        page.click("#submit")
+        page.sees("#outcome", "Slurm did not take the job.", "sbatch: error")
+    finally:
+        command("scontrol", "update", "PartitionName=lab", "State=UP")
+    for name, value in dict(program="Greet", name="twice", runs="2", memory="2G").items():
         page.has_value(name, value)
 
     page.type(memory="8")
