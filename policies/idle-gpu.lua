@@ -4,7 +4,8 @@
 -- How many cards the job answers for. A whole node brings cards that nobody asked for, and a
 -- benchmark may be timing its smaller counts.
 local function cards_wanted(job, held)
-  local wanted = job.whole_nodes and not job.component and math.min(job.gpus_asked, held) or held
+  local asked = job.gpus_asked + (job.gpus_elsewhere or 0)
+  local wanted = (job.whole_nodes or job.component) and math.min(asked, held) or held
   return job.purpose == "benchmark" and math.min(wanted, 1) or wanted
 end
 

@@ -5,6 +5,7 @@
 #include "common/hash.h"
 #include "job_submit/engine/message.h"
 #include "job_submit/engine/watch_notes.h"
+#include "job_submit/model/placement.h"
 #include "job_submit/plugin/controller_log.h"
 #include "job_submit/plugin/job_context.h"
 #include "job_submit/plugin/job_record.h"
@@ -66,8 +67,35 @@ void job_watch_add(struct plugin *plugin, job_record_t *job, time_t now)
 struct gathering {
     struct job_context *context;
     const struct card_sample **end;
-    job_record_t *first; /* of the components that still run */
+    job_record_t *first;    /* of the components that still run */
+    const char *partitions; /* of those that have cards */
+    int64_t asked_elsewhere;
 };
+
+/* When a job starts on whole nodes, Slurm puts all their GRES into its list of those asked for. */
+static struct request as_asked(struct request job, const job_record_t *record)
+{
+    job.min_nodes = job.max_nodes = record->node_cnt;
+    if (WANTS_WHOLE_NODES(record->details)) {
+        job.tres_per_job = record->tres_per_job;
+        job.tres_per_node = record->tres_per_node;
+        job.tres_per_socket = record->tres_per_socket;
+        job.tres_per_task = record->tres_per_task;
+    }
+    return job;
+}
+
+static int64_t cards_asked(struct job_context *context, const job_record_t *record)
+{
+    const struct eval_input *input = &context->input;
+    const struct request job =
+        as_asked(job_record_read(record, input->cluster, input->now, &context->arena), record);
+    struct placement placement;
+
+    if (placement_init(&placement, &job, input->cluster, &context->arena) < 0)
+        return 0;
+    return placement_gpus_asked(&placement, false);
+}
 
 static int64_t known_or_unset(int64_t figure)
 {
@@ -83,8 +111,15 @@ static int gather(void *item, void *data)
         job_gpu_use_cards(&context->plugin->gpu_use, record, context->input.now);
     struct card_sample *samples = arena_array(&context->arena, cards.count, sizeof(*samples));
 
-    if (!gathering->first && IS_JOB_RUNNING(record) && record->details)
+    if (!IS_JOB_RUNNING(record) || !record->details)
+        return 0;
+    if (!gathering->first)
         gathering->first = record;
+    else
+        gathering->asked_elsewhere += lesser(cards_asked(context, record), (int64_t)cards.count);
+    if (cards.count > 0)
+        gathering->partitions =
+            arena_join(&context->arena, gathering->partitions, record->partition);
     for (size_t i = 0; samples && i < cards.count; i++) {
         const struct job_card *card = &cards.items[i];
         const int64_t idle_since = card->figures.idle_since;
@@ -108,14 +143,18 @@ static int gather(void *item, void *data)
 static job_record_t *read_job(struct job_context *context, job_record_t *due)
 {
     const job_record_t *leader = job_leader(due);
-    struct gathering gathering = {context, &context->input.samples, NULL};
+    struct gathering gathering = {.context = context, .end = &context->input.samples};
 
     if (leader->het_job_list)
         list_for_each_ro(leader->het_job_list, gather, &gathering);
     else
         gather(due, &gathering);
-    if (gathering.first)
-        context->job = job_context_read_record(context, gathering.first);
+    if (!gathering.partitions)
+        return NULL;
+    context->job = as_asked(job_context_read_record(context, gathering.first), gathering.first);
+    context->job.partitions = gathering.partitions;
+    if (leader->het_job_list)
+        context->job.gpus_elsewhere = gathering.asked_elsewhere;
     return gathering.first;
 }
 
