@@ -6,6 +6,7 @@
 
 #define OPENING "conduct{"
 #define TAGS_NOTE "tags: kept="
+#define WAIVED_NOTE "exception: waived="
 #define VALUE_BYTES 100
 #define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyz0123456789_"
 
@@ -25,6 +26,7 @@ struct writing {
     struct text *text;
     struct parts parts;
     size_t count;
+    bool marks_job; /* with a note that was kept */
 };
 
 static struct parts split(const char *admin_comment)
@@ -43,12 +45,19 @@ static struct parts split(const char *admin_comment)
     };
 }
 
+/* The others can come to a job from before the plugin, which must stay one. */
+static bool marks_job(struct slice note)
+{
+    return !slice_skip(&note, TAGS_NOTE) && !slice_skip(&note, WAIVED_NOTE) &&
+           !slice_skip(&note, ADMIN_COMMENT_WATCH ": ");
+}
+
 bool admin_comment_exists(const char *admin_comment)
 {
     struct slice rest = split(admin_comment).notes;
 
     for (struct slice note; slice_next(&rest, ";", &note);)
-        if (!slice_skip(&note, TAGS_NOTE) && !slice_skip(&note, ADMIN_COMMENT_WATCH ": "))
+        if (marks_job(note))
             return true;
     return false;
 }
@@ -130,7 +139,7 @@ int64_t admin_comment_number(const char *admin_comment, const char *field)
 
 static struct writing begin(const char *admin_comment, struct text *text)
 {
-    const struct writing writing = {text, split(admin_comment), 0};
+    const struct writing writing = {text, split(admin_comment), 0, false};
 
     text_add_bytes(text, writing.parts.before.start, writing.parts.before.length);
     return writing;
@@ -175,6 +184,7 @@ static void keep_notes(struct writing *writing, const char *dropped, const struc
         if (!slice_listed(field, dropped) && !is_changed(field, changes)) {
             start_note(writing);
             text_add_bytes(writing->text, note.start, note.length);
+            writing->marks_job |= marks_job(note);
         }
     }
 }
@@ -244,7 +254,7 @@ static void note_waivers(struct writing *writing, const struct verdict *verdict)
             continue;
         if (first)
             start_note(writing);
-        text_add(writing->text, first ? "exception: waived=" : ",");
+        text_add(writing->text, first ? WAIVED_NOTE : ",");
         text_add(writing->text, finding->rule);
         first = false;
     }
@@ -301,8 +311,10 @@ void admin_comment_write_limits(const char *admin_comment, const struct verdict 
     struct writing writing = begin(admin_comment, text);
 
     keep_notes(&writing, "gpu_quota,gpu_ceiling,counted", NULL);
+
+    const size_t kept = writing.count;
     note_changes(&writing, verdict->changes, limits);
-    if (writing.count == 0) /* with no note, it would pass for a job from before the plugin */
+    if (!writing.marks_job && writing.count == kept) /* or it would seem to predate the plugin */
         note_change(&writing, &(struct change){.rule = "queue", .field = "counted", .value = "no"});
     end(&writing);
 }

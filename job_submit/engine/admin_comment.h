@@ -11,7 +11,7 @@
 /* The author of the notes on what a running job's owner has been told. No rule has that name. */
 #define ADMIN_COMMENT_WATCH "while running"
 
-/* Whether a rule has left a note. Kept tags are not one, nor are the watch's. */
+/* Whether a rule has left a note. Kept tags and waivers are not one, nor are the watch's. */
 bool admin_comment_exists(const char *admin_comment);
 
 /* What others wrote around our notes. NULL if nothing. */

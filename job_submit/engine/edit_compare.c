@@ -9,12 +9,20 @@ static bool same(const char *a, const char *b)
     return slice_is(slice_of(a), b);
 }
 
+/* A rule may word the same fault anew for an exception, which a running job may need to be saved. */
+static bool is_newly_excused(const char *rule, const struct verdict *verdict,
+                             const struct verdict *before, enum stage stage)
+{
+    return stage == STAGE_STARTED && verdict_has(verdict, rule, OUTCOME_WAIVED) &&
+           !verdict_has(before, rule, OUTCOME_WAIVED);
+}
+
 /* Without a degree to compare, only the very same words show that nothing got worse. */
-static bool is_no_worse(const struct finding *now, const struct verdict *before)
+static bool is_no_worse(const struct finding *now, const struct verdict *before, bool is_reworded)
 {
     for (const struct finding *then = before->findings; then; then = then->next) {
-        const bool has_degrees =
-            now->degree != UNSET && then->degree != UNSET && same(now->sentence, then->sentence);
+        const bool has_degrees = now->degree != UNSET && then->degree != UNSET &&
+                                 (is_reworded || same(now->sentence, then->sentence));
 
         if (now->outcome == then->outcome && same(now->rule, then->rule) &&
             (has_degrees ? now->degree <= then->degree : same(now->text, then->text)))
@@ -48,8 +56,9 @@ void edit_compare(struct verdict *verdict, const struct verdict *before,
         const bool is_for_user = finding->outcome == OUTCOME_REFUSED ||
                                  finding->outcome == OUTCOME_WARNED ||
                                  finding->outcome == OUTCOME_TOLD;
+        const bool is_reworded = is_newly_excused(finding->rule, verdict, before, input->stage);
 
-        if (is_for_user && is_no_worse(finding, before)) {
+        if (is_for_user && is_no_worse(finding, before, is_reworded)) {
             finding->was_refusal = finding->outcome == OUTCOME_REFUSED;
             finding->outcome = OUTCOME_TOLERATED;
         }

@@ -114,6 +114,33 @@ static void an_exception_given_after_the_notice_saves_the_job_and_is_noted(void 
     assert_contains(watch(62, 62, ""), "Unless that changes");
 }
 
+static void a_job_from_before_the_rules_can_take_the_exception_and_stays_uncounted(void **state)
+{
+    const char *job = "id=7 tres_per_job=gres:gpu:6";
+
+    (void)state;
+    start("[idle-gpu]\ncancel_after = 1h");
+    assert_false(fixture_edit(job, "comment=exception=demo")); /* while it waits */
+    fixture.input.stage = STAGE_STARTED;
+    assert_true(fixture_edit(job, "comment=exception=demo"));
+    assert_false(fixture_edit(job, "comment=exception=demo tres_per_job=gres:gpu:7"));
+    watch(30, 30, "comment=exception=demo");
+    assert_string_equal(notes.admin_comment, "conduct{exception: waived=idle-gpu}");
+    assert_false(admin_comment_exists(notes.admin_comment));
+}
+
+static void a_warned_job_that_no_rule_counts_stays_known_to_the_queue(void **state)
+{
+    struct text text = {0};
+
+    (void)state;
+    start("");
+    notes.admin_comment = "conduct{queue: counted=no}";
+    assert_contains(watch(30, 30, ""), "Warning:");
+    admin_comment_write_limits(notes.admin_comment, &fixture.verdict, &text);
+    assert_true(admin_comment_exists(arena_adopt(&fixture.arena, &text)));
+}
+
 static void mild_modes_cancel_nothing_and_an_audit_leaves_no_trace(void **state)
 {
     static const char *const AUDITS[] = {"mode = audit\n[idle-gpu]", "[idle-gpu]\nmode = audit"};
@@ -157,6 +184,8 @@ int main(void)
         fixture_test(work_or_an_unknown_card_or_a_suspension_withdraws_the_notice),
         fixture_test(new_settings_may_lengthen_a_notice_but_not_shorten_it),
         fixture_test(an_exception_given_after_the_notice_saves_the_job_and_is_noted),
+        fixture_test(a_job_from_before_the_rules_can_take_the_exception_and_stays_uncounted),
+        fixture_test(a_warned_job_that_no_rule_counts_stays_known_to_the_queue),
         fixture_test(mild_modes_cancel_nothing_and_an_audit_leaves_no_trace),
         fixture_test(a_watch_that_fails_has_said_nothing),
     };
