@@ -148,6 +148,7 @@
 ---@field code? conduct.Code In place of the policy's.
 ---@field excusable? boolean false: no exception waives this refusal, and the user is offered none.
 ---@field grace? number In a watch: minutes from the notice to the cancellation. At least 1, and 30 by default.
+---@field lasted? number In a watch: minutes for which the fault has held. An older notice is given anew.
 ---@field [string] any
 
 ---@class conduct.Context

@@ -48,6 +48,6 @@ return {
     local text = ctx.text("This job has done nothing on a GPU for {minutes:time}.", values)
     local fix = likely_cause(job, ctx, memory)
     if not cancel_after or cancel_after == math.huge then return ctx.warn(text, fix) end
-    ctx.reject(text, fix, { grace = cancel_after - warn_after })
+    ctx.reject(text, fix, { grace = cancel_after - warn_after, lasted = minutes })
   end,
 }

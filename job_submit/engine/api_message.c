@@ -97,6 +97,13 @@ static bool push_raw(lua_State *lua, int values, const char *key)
     return lua_istable(lua, values) && lua_rawget(lua, values) != LUA_TNIL;
 }
 
+static int64_t minutes_in(lua_State *lua, int values, const char *key, int64_t otherwise)
+{
+    if (!push_raw(lua, values, key))
+        return otherwise;
+    return greater(lesser(api_to_number(lua, -1, key), INT32_MAX), 0);
+}
+
 static void check_values(lua_State *lua, int values)
 {
     lua_settop(lua, values);
@@ -123,10 +130,10 @@ static int say(lua_State *lua, enum outcome outcome, int fix, int values)
         finding.excusable = lua_toboolean(lua, -1);
     if (push_raw(lua, values, "code"))
         finding.code = api_to_code(lua, -1);
-    if (eval->hook == HOOK_WATCH && outcome == OUTCOME_REFUSED)
-        finding.grace = push_raw(lua, values, "grace")
-                            ? greater(lesser(api_to_number(lua, -1, "grace"), INT32_MAX), 1)
-                            : DEFAULT_GRACE;
+    if (eval->hook == HOOK_WATCH && outcome == OUTCOME_REFUSED) {
+        finding.grace = greater(minutes_in(lua, values, "grace", DEFAULT_GRACE), 1);
+        finding.lasted = minutes_in(lua, values, "lasted", INT32_MAX);
+    }
 
     finding.text = sentence(lua, 1, values);
     finding.sentence = eval_state_printable(eval, slice_of(lua_tostring(lua, 1)), SENTENCE_BYTES);

@@ -43,6 +43,7 @@ struct finding {
     const char *sentence; /* the sentence before its values went in */
     int64_t degree;       /* how badly the rule is broken, or UNSET */
     int64_t grace;        /* of a running job's refusal: minutes from notice to cancellation */
+    int64_t lasted;       /* and the minutes for which its fault has lasted */
     struct finding *next;
 };
 

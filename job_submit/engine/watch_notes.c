@@ -76,8 +76,10 @@ static bool refuse(const struct settling *settling, struct finding *finding)
 {
     struct watch_notes *notes = settling->notes;
     const struct note notice = read_note(settling, "notice", finding->rule);
+    /* The job may have mended its ways for a while unseen, as when the controller was down. */
+    const int64_t began = notes->sampled - (finding->lasted + 1) * MINUTE;
 
-    if (notice.time < notes->running_since) {
+    if (notice.time < greater(notes->running_since, began)) {
         warn(settling, finding);
         write_note(settling, ADMIN_COMMENT_WATCH, notice.field,
                    arena_printf(settling->arena, "%" PRId64 "+%" PRId64, (int64_t)notes->now,

@@ -14,6 +14,7 @@ struct watch_notes {
     const char *admin_comment;
     time_t started;       /* a warning from before this was about an earlier run */
     time_t running_since; /* and a notice from before this has lapsed */
+    time_t sampled;       /* of the oldest sample, from which a refusal's `lasted` counts back */
     time_t now;
     const struct finding *cancellation; /* the refusal whose notice has run out, or NULL */
 };

@@ -70,6 +70,7 @@ struct gathering {
     job_record_t *first;    /* of the components that still run */
     const char *partitions; /* of those that have cards */
     int64_t asked_elsewhere;
+    time_t sampled; /* the oldest */
 };
 
 /* When a job starts on whole nodes, Slurm puts all their GRES into its list of those asked for. */
@@ -124,6 +125,7 @@ static int gather(void *item, void *data)
         const struct job_card *card = &cards.items[i];
         const int64_t idle_since = card->figures.idle_since;
 
+        gathering->sampled = MIN(gathering->sampled, card->sampled);
         samples[i] = (struct card_sample){
             .node = card->node,
             .type = card->type.length > 0 ? arena_slice(&context->arena, card->type) : "gpu",
@@ -140,10 +142,11 @@ static int gather(void *item, void *data)
 }
 
 /* Gives the record that stands for the whole job. */
-static job_record_t *read_job(struct job_context *context, job_record_t *due)
+static job_record_t *read_job(struct job_context *context, job_record_t *due, time_t *sampled)
 {
     const job_record_t *leader = job_leader(due);
-    struct gathering gathering = {.context = context, .end = &context->input.samples};
+    struct gathering gathering = {
+        .context = context, .end = &context->input.samples, .sampled = context->input.now};
 
     if (leader->het_job_list)
         list_for_each_ro(leader->het_job_list, gather, &gathering);
@@ -152,6 +155,7 @@ static job_record_t *read_job(struct job_context *context, job_record_t *due)
     if (!gathering.partitions)
         return NULL;
     context->job = as_asked(job_context_read_record(context, gathering.first), gathering.first);
+    *sampled = gathering.sampled;
     context->job.partitions = gathering.partitions;
     if (leader->het_job_list)
         context->job.gpus_elsewhere = gathering.asked_elsewhere;
@@ -203,13 +207,15 @@ static void tell(struct job_context *context, job_record_t *record,
     xfree(message);
 }
 
-static void carry_out(struct job_context *context, job_record_t *record, struct watched_job *known)
+static void carry_out(struct job_context *context, job_record_t *record, struct watched_job *known,
+                      time_t sampled)
 {
     struct job_watch *watch = &context->plugin->watch;
     struct watch_notes notes = {
         .admin_comment = record->admin_comment,
         .started = record->start_time,
         .running_since = job_running_since(record),
+        .sampled = sampled,
         .now = context->input.now,
     };
 
@@ -249,16 +255,17 @@ void job_watch_judge(struct plugin *plugin)
     for (size_t i = 0; i < watch->due_count && watch->cancel_count < WATCH_CANCELLED_MOST; i++) {
         struct watched_job *known = id_table_find(&watch->jobs, watch->due[i]->job_id);
         job_record_t *record = NULL;
+        time_t sampled = 0;
         struct job_context context;
 
         known->judged = known->samples;
         if (job_context_open(&context, plugin, EVENT_WATCH, STAGE_STARTED) == 0) {
             context.assumption = ASSUMPTION_NOW;
-            record = read_job(&context, watch->due[i]);
+            record = read_job(&context, watch->due[i], &sampled);
         }
         if (record && !is_being_cancelled(watch, record) && job_context_judge(&context) == 0 &&
             !job_context_awaits_names(&context))
-            carry_out(&context, record, known);
+            carry_out(&context, record, known, sampled);
         job_context_close(&context);
         if (job_context_is_overtime(plugin))
             break;

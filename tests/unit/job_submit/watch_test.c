@@ -27,7 +27,7 @@ static const char *watch(int64_t minute, int64_t idle, const char *fields)
     fixture.input.samples = &card;
     fixture_judge(
         fixture_job(arena_printf(&fixture.arena, "id=7 tres_per_job=gres:gpu:1 %s", fields)));
-    notes.now = START + minute * MINUTE;
+    notes.now = notes.sampled = START + minute * MINUTE;
     notes.cancellation = NULL;
     watch_notes_settle(&notes, fixture.rulebook, &fixture.verdict);
     notes.admin_comment = arena_string(&fixture.arena, notes.admin_comment);
@@ -86,6 +86,16 @@ static void work_or_an_unknown_card_or_a_suspension_withdraws_the_notice(void **
     notes.running_since = START + 80 * MINUTE;
     assert_contains(watch(110, 30, ""), "Unless that changes");
     assert_null(notes.cancellation);
+}
+
+static void work_that_the_controller_missed_withdraws_it_too(void **state)
+{
+    (void)state;
+    start("[idle-gpu]\ncancel_after = 2h");
+    assert_contains(watch(30, 30, ""), "Unless that changes");
+    assert_contains(watch(130, 35, ""), "Unless that changes");
+    assert_null(notes.cancellation);
+    assert_contains(watch(220, 125, ""), "It is cancelled");
 }
 
 static void new_settings_may_lengthen_a_notice_but_not_shorten_it(void **state)
@@ -182,6 +192,7 @@ int main(void)
         fixture_test(a_cancellation_follows_a_whole_notice_however_long_the_job_was_idle),
         fixture_test(a_warning_from_before_cancelling_was_switched_on_is_no_notice),
         fixture_test(work_or_an_unknown_card_or_a_suspension_withdraws_the_notice),
+        fixture_test(work_that_the_controller_missed_withdraws_it_too),
         fixture_test(new_settings_may_lengthen_a_notice_but_not_shorten_it),
         fixture_test(an_exception_given_after_the_notice_saves_the_job_and_is_noted),
         fixture_test(a_job_from_before_the_rules_can_take_the_exception_and_stays_uncounted),
