@@ -118,9 +118,24 @@ static int64_t number_for(lua_State *lua, const struct field *field)
     return number;
 }
 
-/* Keeps the fields that hang on the changed one in step with it. */
-static void update_dependents(struct request *job, const struct field *field, time_t now)
+/* Where Slurm puts a new job that names no partition. */
+static const char *implied_partition(struct eval_state *eval)
 {
+    const struct live *live = &eval->input->live;
+    const struct partition *fallback = cluster_default_partition(eval->input->cluster);
+
+    for (const struct reservation *each =
+             live->reservations ? live->reservations(live->data, eval->arena) : NULL;
+         each; each = each->next)
+        if (each->partition && slice_is(slice_of(eval->job->reservation), each->name))
+            return arena_string(eval->arena, each->partition);
+    return fallback ? arena_string(eval->arena, fallback->name) : NULL;
+}
+
+/* Keeps the fields that hang on the changed one in step with it. */
+static void update_dependents(struct eval_state *eval, const struct field *field)
+{
+    struct request *job = eval->job;
     int64_t *const memory_forms[] = {&job->mem_per_node, &job->mem_per_cpu, &job->mem_per_gpu};
     const void *changed = (const char *)job + field->offset;
 
@@ -132,10 +147,16 @@ static void update_dependents(struct request *job, const struct field *field, ti
                                   given_or(job->cpus_per_task, 1));
     if (changed == &job->exclusive && job->exclusive == 1)
         job->sharing = NULL;
+    if (changed == &job->exclusive && job->exclusive != 1) { /* these two imply it */
+        job->core_spec = UNSET;
+        job->exclusive = job->reboot == 1 ? 1 : job->exclusive;
+    }
     if (changed == &job->reservation)
         job->reserved_nodes = NULL;
+    if (changed == &job->reservation && job->default_partition == 1 && job->id == UNSET)
+        job->partitions = implied_partition(eval);
     if (changed == &job->begin_time || changed == &job->dependency)
-        job->deferred = job->begin_time > now || job->dependency;
+        job->deferred = job->begin_time > eval->input->now || job->dependency;
     if (changed == &job->partitions)
         job->default_partition = 0;
 }
@@ -152,7 +173,7 @@ static struct answer change_field(struct eval_state *eval, const struct question
             : eval_state_set_number(eval, field, question->number);
 
     if (changed)
-        update_dependents(eval->job, field, eval->input->now);
+        update_dependents(eval, field);
     /* sbatch sets it, and srun in the script would go on asking for that much. */
     if (eval->job->mem_per_gpu != mem_per_gpu && request_getenv(eval->job, "SLURM_MEM_PER_GPU"))
         eval_state_set_env(eval, "SLURM_MEM_PER_GPU", NULL);

@@ -145,6 +145,8 @@ static void write_choices(job_desc_msg_t *descriptor, const struct request *aske
 {
     if (CHANGED(exclusive) || CHANGED(sharing))
         descriptor->shared = shared_for_slurm(job);
+    if (CHANGED(core_spec))
+        descriptor->core_spec = NO_VAL16;
     if (CHANGED(requeue))
         descriptor->requeue = job->requeue == UNSET ? NO_VAL16 : (uint16_t)job->requeue;
     if (CHANGED(held))

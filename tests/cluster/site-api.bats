@@ -49,6 +49,13 @@ function probes.now(job, ctx)
   if job.begin_time and job.begin_time ~= (ctx.before or job).begin_time then ctx.reject("Not later.") end
 end
 
+function probes.share(job) job.exclusive = false end
+
+function probes.reserve(job, ctx)
+  job.reservation = "course"
+  ctx.warn("judged in " .. job.partitions[1])
+end
+
 function probes.reservations(_, ctx)
   local it = ctx.reservations().repairs
   ctx.warn(table.concat({ it.nodes, it.users[1], it.start_time, it.end_time, tostring(it.maintenance) }, " "))
@@ -69,7 +76,8 @@ setup_file() {
     cp -R "$ROOT/policies" "$policies"
     cp "$ROOT"/etc/examples/{projects,forbidden-options,fixed-fields}.* "$policies"
     write_probe >"$policies/probe.lua"
-    start_cluster --policies "$policies" --nodes 'NodeName=big1 Features=intel Gres=gpu:a100_80gb:4' \
+    start_cluster --policies "$policies" --slurm-conf AllowSpecResourcesUsage=yes \
+        --nodes 'NodeName=big1 Features=intel Gres=gpu:a100_80gb:4' \
         --partitions 'PartitionName=lab Nodes=ALL Default=YES' --partitions 'PartitionName=open Nodes=ALL' \
         --conduct-conf '
 publish_dir = published
@@ -139,6 +147,21 @@ has_project() {
 @test "a job that reboots its node is counted with all the node's GPUs, which Slurm gives it" {
     run ! submit root "${LIMITS[@]}" --hold --gpus=1 --reboot
     assert_contains "$output" '[gpu-limit] This job asks for 4 GPUs'
+    run ! submit root "${LIMITS[@]}" --hold --gpus=1 --reboot --comment='probe share'
+    assert_contains "$output" '[gpu-limit] This job asks for 4 GPUs'
+}
+
+@test "a job that a policy makes share its node does not get all of it by --core-spec" {
+    try share --gpus=1 --core-spec=1
+    wait_running "$id"
+    assert_equal "$(gpus_of "$id")" 1
+}
+
+@test "a job that a policy puts into a reservation is judged in that one's partition" {
+    scontrol create reservation=course nodes=big1 partition=open users="$USER_A" starttime=2036-01-01 duration=60
+    run -0 --separate-stderr submit "$USER_A" "${LIMITS[@]}" --comment='probe reserve'
+    assert_field "$output" Partition open
+    assert_contains "$stderr" 'judged in open'
 }
 
 @test "job.argv is the script or program with its arguments" {
