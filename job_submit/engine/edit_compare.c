@@ -9,7 +9,8 @@ static bool same(const char *a, const char *b)
     return slice_is(slice_of(a), b);
 }
 
-/* A rule may word the same fault anew for an exception, which a running job may need to be saved. */
+/* A rule may word the same fault anew for an exception, which a running job may need to be saved.
+ */
 static bool is_newly_excused(const char *rule, const struct verdict *verdict,
                              const struct verdict *before, enum stage stage)
 {
