@@ -4,7 +4,8 @@
 -- How many cards the job answers for. A whole node brings cards that nobody asked for, and a
 -- benchmark may be timing its smaller counts.
 local function cards_wanted(job, held)
-  local wanted = job.whole_nodes and not job.component and math.min(job.gpus_asked, held) or held
+  local asked = job.gpus_asked + (job.gpus_elsewhere or 0)
+  local wanted = (job.whole_nodes or job.component) and math.min(asked, held) or held
   return job.purpose == "benchmark" and math.min(wanted, 1) or wanted
 end
 
@@ -47,6 +48,6 @@ return {
     local text = ctx.text("This job has done nothing on a GPU for {minutes:time}.", values)
     local fix = likely_cause(job, ctx, memory)
     if not cancel_after or cancel_after == math.huge then return ctx.warn(text, fix) end
-    ctx.reject(text, fix, { grace = cancel_after - warn_after })
+    ctx.reject(text, fix, { grace = cancel_after - warn_after, lasted = minutes })
   end,
 }

@@ -27,7 +27,7 @@ static const char *watch(int64_t minute, int64_t idle, const char *fields)
     fixture.input.samples = &card;
     fixture_judge(
         fixture_job(arena_printf(&fixture.arena, "id=7 tres_per_job=gres:gpu:1 %s", fields)));
-    notes.now = START + minute * MINUTE;
+    notes.now = notes.sampled = START + minute * MINUTE;
     notes.cancellation = NULL;
     watch_notes_settle(&notes, fixture.rulebook, &fixture.verdict);
     notes.admin_comment = arena_string(&fixture.arena, notes.admin_comment);
@@ -88,6 +88,16 @@ static void work_or_an_unknown_card_or_a_suspension_withdraws_the_notice(void **
     assert_null(notes.cancellation);
 }
 
+static void work_that_the_controller_missed_withdraws_it_too(void **state)
+{
+    (void)state;
+    start("[idle-gpu]\ncancel_after = 2h");
+    assert_contains(watch(30, 30, ""), "Unless that changes");
+    assert_contains(watch(130, 35, ""), "Unless that changes");
+    assert_null(notes.cancellation);
+    assert_contains(watch(220, 125, ""), "It is cancelled");
+}
+
 static void new_settings_may_lengthen_a_notice_but_not_shorten_it(void **state)
 {
     (void)state;
@@ -112,6 +122,33 @@ static void an_exception_given_after_the_notice_saves_the_job_and_is_noted(void 
             slice_is(admin_comment_value(notes.admin_comment, "waived"), "gpu-limit,idle-gpu"));
     }
     assert_contains(watch(62, 62, ""), "Unless that changes");
+}
+
+static void a_job_from_before_the_rules_can_take_the_exception_and_stays_uncounted(void **state)
+{
+    const char *job = "id=7 tres_per_job=gres:gpu:6";
+
+    (void)state;
+    start("[idle-gpu]\ncancel_after = 1h");
+    assert_false(fixture_edit(job, "comment=exception=demo")); /* while it waits */
+    fixture.input.stage = STAGE_STARTED;
+    assert_true(fixture_edit(job, "comment=exception=demo"));
+    assert_false(fixture_edit(job, "comment=exception=demo tres_per_job=gres:gpu:7"));
+    watch(30, 30, "comment=exception=demo");
+    assert_string_equal(notes.admin_comment, "conduct{exception: waived=idle-gpu}");
+    assert_false(admin_comment_exists(notes.admin_comment));
+}
+
+static void a_warned_job_that_no_rule_counts_stays_known_to_the_queue(void **state)
+{
+    struct text text = {0};
+
+    (void)state;
+    start("");
+    notes.admin_comment = "conduct{queue: counted=no}";
+    assert_contains(watch(30, 30, ""), "Warning:");
+    admin_comment_write_limits(notes.admin_comment, &fixture.verdict, &text);
+    assert_true(admin_comment_exists(arena_adopt(&fixture.arena, &text)));
 }
 
 static void mild_modes_cancel_nothing_and_an_audit_leaves_no_trace(void **state)
@@ -155,8 +192,11 @@ int main(void)
         fixture_test(a_cancellation_follows_a_whole_notice_however_long_the_job_was_idle),
         fixture_test(a_warning_from_before_cancelling_was_switched_on_is_no_notice),
         fixture_test(work_or_an_unknown_card_or_a_suspension_withdraws_the_notice),
+        fixture_test(work_that_the_controller_missed_withdraws_it_too),
         fixture_test(new_settings_may_lengthen_a_notice_but_not_shorten_it),
         fixture_test(an_exception_given_after_the_notice_saves_the_job_and_is_noted),
+        fixture_test(a_job_from_before_the_rules_can_take_the_exception_and_stays_uncounted),
+        fixture_test(a_warned_job_that_no_rule_counts_stays_known_to_the_queue),
         fixture_test(mild_modes_cancel_nothing_and_an_audit_leaves_no_trace),
         fixture_test(a_watch_that_fails_has_said_nothing),
     };
