@@ -217,12 +217,12 @@ def nothing_lost(page):
     page.judged("900G")
     page.type(memory="2G")
     page.judged("The rules accept")
-    command("scontrol", "update", "PartitionName=lab", "State=DRAIN")
+    command("scontrol", "update", "PartitionName=lab", "RootOnly=YES")
     try:
         page.click("#submit")
         page.sees("#outcome", "Slurm did not take the job.", "sbatch: error")
     finally:
-        command("scontrol", "update", "PartitionName=lab", "State=UP")
+        command("scontrol", "update", "PartitionName=lab", "RootOnly=NO")
     for name, value in dict(program="Greet", name="twice", runs="2", memory="2G").items():
         page.has_value(name, value)
 
