@@ -22,8 +22,7 @@ static void assert_warns(const char *words)
 static void a_list_reads_the_same_however_it_was_saved(void **state)
 {
     static const char *const FORMS[] = {"ana\nbo c\n", "ana\nbo c", "ana\rbo c\r",
-                                        "\xEF\xBB\xBF"
-                                        "ana\r\nbo c\r\n",
+                                        "\357\273\277ana\r\nbo c\r\n",
                                         "\n\t\n  ana \t\n \n\tbo c\n\n"};
 
     (void)state;
