@@ -77,12 +77,17 @@ const char *admin_comment_of_site(const char *admin_comment, struct arena *arena
                         parts.after.start);
 }
 
+static void spoil_openings(char *text)
+{
+    while (text && (text = strstr(text, OPENING)))
+        text[strlen(OPENING) - 1] = '(';
+}
+
 const char *admin_comment_without_opening(const char *text, struct arena *arena)
 {
     char *copy = arena_string(arena, text);
 
-    for (char *at = copy; at && (at = strstr(at, OPENING));)
-        at[strlen(OPENING) - 1] = '(';
+    spoil_openings(copy);
     return copy;
 }
 
@@ -142,6 +147,8 @@ static struct writing begin(const char *admin_comment, struct text *text)
     const struct writing writing = {text, split(admin_comment), 0, false};
 
     text_add_bytes(text, writing.parts.before.start, writing.parts.before.length);
+    if (!text->failed && writing.parts.before.length > 0) /* one left open would swallow a note */
+        spoil_openings(text->data + text->length - writing.parts.before.length);
     return writing;
 }
 
