@@ -38,8 +38,8 @@ static int64_t read_time(const char *line)
     return mktime(&date) * SECOND_MS + milliseconds;
 }
 
-/* "error: [job 42] epilog failed status=1:0". From 25.11, one word such as "JobId=42" names the
- * job. */
+/* "error: [job 42] epilog failed status=1:0". From 25.11, "JobId=42", "SLUID=s8FZ" or both name it.
+ */
 int64_t slurmd_log_read_line(const char *line, struct slurmd_log_scan *scan)
 {
     const char *job = string_after(line, " error: ");
@@ -47,9 +47,13 @@ int64_t slurmd_log_read_line(const char *line, struct slurmd_log_scan *scan)
     if (!string_skip(&job, "[job "))
         string_skip(&job, "JobId=");
 
-    const bool is_epilog = string_starts_with(strchrnul(job, ' '), " epilog failed status=");
-    const bool is_failure =
-        is_epilog || string_starts_with(strchrnul(job, ' '), " prolog failed status=");
+    const char *what = strchrnul(job, ' ');
+
+    if (string_skip(&what, " SLUID="))
+        what = strchrnul(what, ' ');
+
+    const bool is_epilog = string_starts_with(what, " epilog failed status=");
+    const bool is_failure = is_epilog || string_starts_with(what, " prolog failed status=");
     const int64_t time_ms = is_failure || scan->offset == 0 ? read_time(line) : INT64_MAX;
 
     if (is_failure && !scan->failure && time_ms >= scan->since_ms) {
