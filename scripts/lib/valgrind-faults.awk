@@ -1,6 +1,7 @@
 # Prints the reports in valgrind's XML that have the plugin in a stack, and fails if there are any.
 # Slurm's allocator returns a pointer into its blocks, so what Slurm still holds at exit, such as a
-# string that the plugin put in a job, counts as "possibly lost". Only that is let off.
+# string that the plugin put in a job, counts as "possibly lost". So do our thread-local
+# variables in those of Slurm's threads that still run. Only these two are let off.
 
 function content(    text) {
     text = $0
@@ -13,7 +14,7 @@ function content(    text) {
 /<(what|auxwhat|text)>/ { report = report content() "\n" }
 /<frame>/ { object = place = ""; name = "???" }
 /<obj>/ { object = content(); is_ours += object ~ /job_submit_conduct\.so$/ }
-/<fn>/ { name = content(); is_slurms += name ~ /^slurm_x(m|c|re|rec)alloc$/ }
+/<fn>/ { name = content(); is_slurms += name ~ /^(slurm_x(m|c|re|rec)alloc|_*tls_get_addr)$/ }
 /<file>/ { place = content() }
 /<line>/ { place = place ":" content() }
 /<\/frame>/ { report = report "    " name " (" (place ? place : object) ")\n" }

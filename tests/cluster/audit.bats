@@ -133,6 +133,11 @@ fails_silently() {
     run ! job "$USER_A" --gpus=4
 }
 
+# Usage: is_counted ID
+is_counted() {
+    assert_contains "$(job_field "$1" Licenses)" gpu_limit
+}
+
 @test "going back to audit frees the jobs that waited or were held, and enforcing counts them again" {
     switch_to enforce '[gpu-limit]' 'max = 3'
     eventually job "$USER_A" --test-only --gpus=3
@@ -149,6 +154,9 @@ fails_silently() {
     eventually assert_field "$later" Licenses '(null)'
 
     switch_to enforce
+    for id in "$first" "$large" "$second"; do
+        eventually is_counted "$id"
+    done
     as "$USER_A" scontrol release "$later"
     assert_settles "$USER_A" 7
     scancel "$first" "$large" "$second"

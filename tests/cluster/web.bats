@@ -150,7 +150,7 @@ assert_job() {
 @test "the server's environment and token do not reach the job" {
     SECRET=server-secret SBATCH_PARTITION=debug PATH=$PATH:/server-path start_page
     local id
-    id=$(submit_form "$KEY" 'command=env; ls -l /proc/$$/fd; srun echo a step ran')
+    id=$(submit_form "$KEY" 'command=env; ls -l /proc/$$/fd; '"$(command -v srun) echo a step ran")
     wait_state COMPLETED "$id"
     assert_field "$id" Partition lab
     run cat "$JOBS/$KEY/slurm-$id.out"
