@@ -83,9 +83,12 @@ has_open() {
 }
 
 @test "unloading the plugin during an HTTPS post is clean, and loses no notice" {
+    local job
     echo silent >"$HOOK/answer"
-    except unloaded
+    job=$(except unloaded)
     eventually grep -q unloaded "$HOOK/requests"
+    # From 23.11 the controller replaces itself at once, and repeats what the ledger lacks.
+    eventually grep -q "^$job " "$CLUSTER/conduct-state/ledger"
     sed -i 's/^JobSubmitPlugins=/#&/' "$SLURM_CONF"
     scontrol reconfigure
     eventually submit "$USER_A" --test-only --gpus=4
