@@ -29,9 +29,11 @@ return {
 
   watch = function(job, ctx)
     local warn_after, cancel_after = ctx.settings.warn_after, ctx.settings.cancel_after
-    local held, idle, minutes, memory = #ctx.samples, 0, math.huge, 0
+    local held, idle, minutes, memory, may_work = #ctx.samples, 0, math.huge, 0, false
     for _, card in ipairs(ctx.samples) do
-      if card.idle and card.idle >= warn_after then
+      if not card.idle then
+        may_work = true
+      elseif card.idle >= warn_after then
         idle, minutes = idle + 1, math.min(minutes, card.idle)
         memory = math.max(memory, card.memory or 0)
       end
@@ -40,6 +42,7 @@ return {
 
     local values = { idle = idle, held = held, used = held - idle, minutes = minutes }
     if idle < held then
+      if not may_work then return end -- the rest are idle too, and will soon be overdue
       return ctx.warn("This job has left {idle} of its {held} GPUs idle for {minutes:time}.",
         "most programs use one GPU unless they are told otherwise. Spread the work, or ask for "
           .. "--gpus={used} next time", values)
