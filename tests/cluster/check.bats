@@ -124,7 +124,7 @@ assert_slurm_refuses() {
 
 @test "it only warns of a job that Slurm would queue for ever, and from a snapshot" {
     local job
-    for job in '-pshort --time=120' '-N7' '--hold -c33'; do
+    for job in '-pshort --time=120' '--hold -N7' '--hold -c33'; do
         read -ra options <<<"$job"
         run -0 as "$USER_A" conduct check "${LIMITS[@]}" "${options[@]}" --wrap=true
         assert_contains "$output" 'Slurm may refuse it or never start it.'
