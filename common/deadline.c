@@ -2,11 +2,16 @@
 
 #include <time.h>
 
-static int64_t now_ms(void)
+int64_t monotonic_ns(void)
 {
     struct timespec now = {0};
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static int64_t now_ms(void)
+{
+    return monotonic_ns() / MILLISECOND_NS;
 }
 
 struct deadline deadline_in(int64_t milliseconds)

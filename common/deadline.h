@@ -4,6 +4,11 @@
 
 #include <stdint.h>
 
+#define MILLISECOND_NS INT64_C(1000000)
+
+/* That clock, for measuring what takes less than a millisecond. */
+int64_t monotonic_ns(void);
+
 struct deadline {
     int64_t at_ms;
 };

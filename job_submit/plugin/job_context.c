@@ -31,6 +31,7 @@ int job_context_open(struct job_context *context, struct plugin *plugin, enum ev
 
     context->plugin = plugin;
     context->record = NULL;
+    context->opened_ns = monotonic_ns();
     context->assumption = ASSUMPTION_NEW_JOB;
     context->arena = context->verdict.arena = (struct arena){0};
     context->input = (struct eval_input){
@@ -193,7 +194,7 @@ int job_context_judge(struct job_context *context)
 bool job_context_is_overtime(const struct plugin *plugin)
 {
     return plugin->judging.slow_ms > SLOW_BUDGETS * plugin->rulebook->config->time_budget ||
-           (plugin->judging.until.at_ms && deadline_left_ms(plugin->judging.until) == 0);
+           (plugin->judging.is_in_scan && plugin->judging.left_ns <= 0);
 }
 
 bool job_context_awaits_names(struct job_context *context)
@@ -278,4 +279,5 @@ void job_context_close(struct job_context *context)
 {
     arena_free(&context->verdict.arena);
     arena_free(&context->arena);
+    context->plugin->judging.left_ns -= monotonic_ns() - context->opened_ns;
 }

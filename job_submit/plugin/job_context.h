@@ -22,6 +22,7 @@ enum assumption {
 struct job_context {
     struct plugin *plugin;
     const job_record_t *record; /* NULL for a submission */
+    int64_t opened_ns;
     enum assumption assumption;
     struct request job;
     bool has_names; /* the name service has answered about its owner */

@@ -145,18 +145,10 @@ EXPORTED FINI_RESULT fini(void)
     return FINI_SUCCESS;
 }
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 /* errno is cleared because, without slurmdbd, Slurm takes it for the result of a partition edit. */
 static int leave_hook(struct plugin *plugin, int64_t entered, int result)
 {
-    recorder_hook_time(plugin->recorder, nanoseconds() - entered);
+    recorder_hook_time(plugin->recorder, monotonic_ns() - entered);
     plugin_leave();
     errno = 0;
     return result;
@@ -164,7 +156,7 @@ static int leave_hook(struct plugin *plugin, int64_t entered, int result)
 
 EXPORTED int job_submit(job_desc_msg_t *descriptor, uint32_t submit_uid, char **message)
 {
-    const int64_t entered = nanoseconds();
+    const int64_t entered = monotonic_ns();
     struct plugin *plugin = plugin_enter();
 
     (void)submit_uid; /* root may submit for another user, whose job it then is */
@@ -176,7 +168,7 @@ EXPORTED int job_submit(job_desc_msg_t *descriptor, uint32_t submit_uid, char **
 EXPORTED int job_modify(job_desc_msg_t *descriptor, job_record_t *job,
                         uint32_t editor MODIFY_MESSAGE_PARAMETER)
 {
-    const int64_t entered = nanoseconds();
+    const int64_t entered = monotonic_ns();
     struct plugin *plugin = plugin_enter();
 
     if (!plugin)

@@ -34,9 +34,10 @@ struct plugin {
 
     /* How long the rules may go on being asked, before slurmctld's locks are let go. */
     struct {
-        struct deadline until; /* in a scan */
-        int64_t slow_ms;       /* in a hook: the time of its request's slow judgements so far */
-        const void *request;   /* which may come to the hook many times, as for an array's tasks */
+        bool is_in_scan;
+        int64_t left_ns;     /* in a scan: only open job contexts use it up, not a long queue */
+        int64_t slow_ms;     /* in a hook: the time of its request's slow judgements so far */
+        const void *request; /* which may come to the hook many times, as for an array's tasks */
         uint32_t array_id;
     } judging;
 

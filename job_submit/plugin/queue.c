@@ -245,7 +245,7 @@ static void select_changed_owners(struct queue *queue, time_t now)
 static bool order_owners(struct plugin *plugin, time_t now)
 {
     struct queue *queue = &plugin->queue;
-    bool is_complete = queue->resume_at == 0;
+    bool is_complete = true;
 
     select_changed_owners(queue, now);
     queue->resume_at = 0;
@@ -305,10 +305,10 @@ bool queue_order(struct plugin *plugin, time_t now)
         return order_owners(plugin, now);
 
     /* A job that a review closes is opened again before the locks are let go. */
-    const struct deadline end = plugin->judging.until;
-    plugin->judging.until = deadline_in(deadline_left_ms(end) / 2);
+    const int64_t half = plugin->judging.left_ns / 2;
+    plugin->judging.left_ns = half;
     id_table_filter(&queue->stale_waiting, review_stale, plugin);
-    plugin->judging.until = deadline_in(deadline_left_ms(end) + 1);
+    plugin->judging.left_ns = MAX(plugin->judging.left_ns + half, MILLISECOND_NS);
     return order_owners(plugin, now) && !queue_is_stale(queue);
 }
 

@@ -95,11 +95,12 @@ static void scan(struct scan_thread *scanner, struct plugin *plugin)
     const bool has_walked = job_scan_take(plugin, now, is_full);
     const int64_t walk = processor_microseconds() - started;
 
-    plugin->judging.until = deadline_in(RULES_MS);
+    plugin->judging.is_in_scan = true;
+    plugin->judging.left_ns = RULES_MS * MILLISECOND_NS;
     scanner->has_backlog = has_walked && !queue_order(plugin, now);
     if (has_walked && is_full)
         job_watch_judge(plugin);
-    plugin->judging.until = (struct deadline){0};
+    plugin->judging.is_in_scan = false;
 
     const int64_t order = processor_microseconds() - started - walk;
     const int64_t rest = scanner->has_backlog ? (walk + order) * REST_PER_BACKLOG
