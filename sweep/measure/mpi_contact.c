@@ -35,41 +35,50 @@ static int find_pmix_port(void)
     return 0;
 }
 
-struct mpi_contact mpi_contact_watch(void)
-{
-    return (struct mpi_contact){watch_pmi(getenv("PMI_FD")), find_pmix_port()};
-}
-
-/* Each launch has its own port, and the kernel lists a closed connection for another minute. */
-static bool port_was_unused(int port)
+/*
+ * Notes the connections to the PMIx server's port, and tells whether there can be a new one. The
+ * kernel lists a closed connection for another minute, even if the port had another server then.
+ */
+static bool note_connections(struct mpi_contact *contact)
 {
     FILE *sockets = fopen("/proc/net/tcp", "re");
-    bool unused = sockets != NULL;
-    char wanted[16];
+    bool has_new = sockets == NULL;
+    char port[16];
     char line[256];
 
-    (void)snprintf(wanted, sizeof(wanted), "%04X", (unsigned)port);
-    while (unused && fgets(line, sizeof(line), sockets)) {
-        char local[5];
-        char remote[5];
+    (void)snprintf(port, sizeof(port), ":%04X ", (unsigned)contact->pmix_port);
+    while (sockets && fgets(line, sizeof(line), sockets)) {
+        char ends[sizeof("0100007F:9CBB 0100007F:B26E ")] = "";
 
-        if (sscanf(line, "%*s %*8s:%4s %*8s:%4s", local, remote) == 2 &&
-            strcmp(remote, "0000") != 0)
-            unused = strcmp(local, wanted) != 0 && strcmp(remote, wanted) != 0;
+        if (sscanf(line, "%*s %28c", ends) == 1 && strstr(ends, port) && !strstr(ends, ":0000 ") &&
+            !strstr(text_string(&contact->connections), ends)) {
+            text_add(&contact->connections, ends);
+            has_new = true;
+        }
     }
     if (sockets)
         fclose(sockets);
-    return unused;
+    return has_new;
 }
 
-bool mpi_contact_missed(struct mpi_contact contact)
+void mpi_contact_watch(struct mpi_contact *contact)
+{
+    *contact = (struct mpi_contact){.pmi_poll = watch_pmi(getenv("PMI_FD")),
+                                    .pmix_port = find_pmix_port()};
+    if (contact->pmix_port > 0)
+        note_connections(contact);
+}
+
+bool mpi_contact_missed(struct mpi_contact *contact)
 {
     struct epoll_event event;
-    bool missed = contact.pmi_poll >= 0 || contact.pmix_port > 0;
+    bool missed = contact->pmi_poll >= 0 || contact->pmix_port > 0;
 
-    if (contact.pmi_poll >= 0) {
-        missed = epoll_wait(contact.pmi_poll, &event, 1, 0) == 0;
-        close(contact.pmi_poll);
+    if (contact->pmi_poll >= 0) {
+        missed = epoll_wait(contact->pmi_poll, &event, 1, 0) == 0;
+        close(contact->pmi_poll);
     }
-    return missed && (contact.pmix_port == 0 || port_was_unused(contact.pmix_port));
+    missed = missed && (contact->pmix_port == 0 || !note_connections(contact));
+    text_free(&contact->connections);
+    return missed;
 }

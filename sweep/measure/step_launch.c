@@ -240,6 +240,7 @@ int launcher_run(struct launcher *launcher, int count, int output, struct measur
 int task_main(int argc, char **argv)
 {
     struct problem problem;
+    struct mpi_contact contact;
     struct text line = {0};
 
     if (argc < 3)
@@ -251,13 +252,13 @@ int task_main(int argc, char **argv)
     if (threads && getenv("SLURM_CPUS_PER_TASK"))
         setenv("SLURM_CPUS_PER_TASK", threads, true);
     interrupt_catch();
+    mpi_contact_watch(&contact);
 
-    const struct mpi_contact contact = mpi_contact_watch();
     struct measurement measurement = measurement_take(argv + 2, STDOUT_FILENO, GROUP_SHARED);
 
     /* A program that was told to end has not done its work, whatever it exits with. */
     interrupt_reraise();
-    measurement.unjoined = mpi_contact_missed(contact);
+    measurement.unjoined = mpi_contact_missed(&contact);
     measurement_format(&measurement, &line);
     fputs(text_string(&line), stderr);
     text_free(&line);
