@@ -6,7 +6,7 @@
 
 #define MILLISECOND_NS INT64_C(1000000)
 
-/* That clock, for measuring what takes less than a millisecond. */
+/* That clock, for measuring how long something takes. */
 int64_t monotonic_ns(void);
 
 struct deadline {

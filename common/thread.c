@@ -13,8 +13,9 @@ static struct timespec moment_of(struct deadline deadline, clockid_t clock)
     struct timespec now;
 
     clock_gettime(clock, &now);
-    const int64_t milliseconds = now.tv_nsec / 1000000 + 1 + deadline_left_ms(deadline);
-    return (struct timespec){now.tv_sec + milliseconds / 1000, milliseconds % 1000 * 1000000};
+    const int64_t milliseconds = now.tv_nsec / MILLISECOND_NS + 1 + deadline_left_ms(deadline);
+    return (struct timespec){now.tv_sec + milliseconds / 1000,
+                             milliseconds % 1000 * MILLISECOND_NS};
 }
 
 int thread_start(struct thread *thread, const char *name, void *(*run)(void *data), void *data,

@@ -1,5 +1,6 @@
 #include "job_submit/plugin/job_context.h"
 
+#include "common/deadline.h"
 #include "job_submit/engine/admin_comment.h"
 #include "job_submit/engine/message.h"
 #include "job_submit/engine/name_dependence.h"

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/deadline.h"
 #include "common/notify/webhook.h"
 #include "common/thread.h"
 #include "job_submit/plugin/controller_log.h"

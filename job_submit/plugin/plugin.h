@@ -5,7 +5,6 @@
 #ifndef JOB_SUBMIT_PLUGIN_PLUGIN_H
 #define JOB_SUBMIT_PLUGIN_PLUGIN_H
 
-#include "common/deadline.h"
 #include "job_submit/plugin/cluster_cache.h"
 #include "job_submit/plugin/edit_recheck.h"
 #include "job_submit/plugin/gpu_claims.h"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/deadline.h"
 #include "common/hash.h"
 #include "job_submit/engine/admin_comment.h"
 #include "job_submit/plugin/job_gate.h"

@@ -2,7 +2,8 @@
 
 #include <time.h>
 
-#define MILLISECOND INT64_C(1000000)
+#include "common/deadline.h"
+
 #define SECOND INT64_C(1000000000)
 #define LONGEST_ALLOWANCE (INT64_MAX / 2)
 
@@ -15,9 +16,9 @@ static int64_t read_clock(clockid_t clock)
 
 void cpu_timer_reset(struct cpu_timer *timer, int64_t milliseconds)
 {
-    bool endless = milliseconds > LONGEST_ALLOWANCE / MILLISECOND;
+    bool endless = milliseconds > LONGEST_ALLOWANCE / MILLISECOND_NS;
     timer->phase = CPU_TIMER_UNREAD;
-    timer->allowance = endless ? LONGEST_ALLOWANCE : milliseconds * MILLISECOND;
+    timer->allowance = endless ? LONGEST_ALLOWANCE : milliseconds * MILLISECOND_NS;
 }
 
 bool cpu_timer_expired(struct cpu_timer *timer, bool start_now)

@@ -5,8 +5,9 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "common/deadline.h"
+
 #define SECOND_MS INT64_C(1000)
-#define MILLISECOND_NS INT64_C(1000000)
 
 /* Milliseconds since the machine started. */
 static inline int64_t boot_clock_now(void)

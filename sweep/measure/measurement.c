@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 
+#include "common/deadline.h"
 #include "sweep/measure/perf_counters.h"
 
 #define LINE_MARK "conduct-sweep-task:"
@@ -24,15 +24,13 @@ struct measurement measurement_take(char *const *argv, int output, enum program_
     struct perf_counters counters;
     struct rusage used = {0};
     struct problem problem;
-    struct timespec start;
-    struct timespec end;
     double *usage = result.usage;
 
     perf_counters_choose(&counters);
     perf_counters_open(&counters);
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    const int64_t started = monotonic_ns();
     result.status = program_run(argv, setup, &used, &problem);
-    clock_gettime(CLOCK_MONOTONIC, &end);
+    const int64_t took = monotonic_ns() - started;
     if (result.status < 0) {
         dprintf(output, "conduct: %s\n", problem.text);
         result.status = CANNOT_RUN;
@@ -41,8 +39,7 @@ struct measurement measurement_take(char *const *argv, int output, enum program_
     for (size_t i = 0; i < USAGE_COUNT; i++)
         usage[i] = NAN;
     perf_counters_finish(&counters, usage);
-    usage[USAGE_WALL_SECONDS] =
-        (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9;
+    usage[USAGE_WALL_SECONDS] = (double)took / 1e9;
     usage[USAGE_USER_SECONDS] = seconds_of(used.ru_utime);
     usage[USAGE_SYSTEM_SECONDS] = seconds_of(used.ru_stime);
     usage[USAGE_PEAK_MIB] = (double)used.ru_maxrss / 1024;
